@@ -1,0 +1,70 @@
+"""Which link a transfer uses, and what happens to it when the vehicle's coverage changes."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+from vecsim.engine.clock import Clock
+from vecsim.engine.link import Link
+from vecsim.engine.part import Part, Step
+from vecsim.model.codes import CELLULAR, HANDOFF, NO_RSU, PAUSED, RESUMED
+from vecsim.model.time import INSTANT
+from vecsim.world.world import World
+
+Incident = tuple[float, int, int, int]  # time, task, one of codes.INCIDENTS, node
+
+
+class Access:
+    """All uplinks, or all downlinks. It is also the station of the transfers that are paused."""
+
+    def __init__(
+        self, clock: Clock, world: World, on_sent: Step, log: Callable[[Incident], None]
+    ) -> None:
+        self.clock, self.world = clock, world
+        self.on_sent = on_sent
+        self.log = log
+        self.links: dict[int, Link] = {}  # by RSU or CELLULAR, each made when first used
+        self._out_of_coverage = CELLULAR if world.cellular_channel else NO_RSU
+        self._paused_since: dict[Part, float] = {}
+
+    def send(self, part: Part, node: int, now: float, rate: float = 0.0) -> int:
+        """Start a transfer at `node` or pause it, and return the link that it took, if any."""
+        if node == NO_RSU:
+            node = self._out_of_coverage
+        if node == NO_RSU or (node >= 0 and now < part.vehicle.silent_until - INSTANT):
+            self._pause(part, node, now)
+            return NO_RSU
+        (self.links.get(node) or self._open(node)).send(part, now, rate)
+        return node
+
+    def follow(self, part: Part, handoff: bool, now: float) -> None:
+        """Move a transfer of ours to where its vehicle is now served, keeping the bits sent."""
+        station, rsu = part.station, part.vehicle.rsu
+        on_rsu_link = isinstance(station, Link) and station.node != CELLULAR
+        if not (station is self or (on_rsu_link and self.links.get(station.node) is station)):
+            return
+        if handoff:
+            self.log((now, part.task, HANDOFF, rsu))
+        station.cancel(part, now)
+        if (node := self.send(part, rsu, now)) != NO_RSU:
+            self.log((now, part.task, RESUMED, node))
+
+    def cancel(self, part: Part, now: float) -> None:
+        part.pause += now - self._paused_since.pop(part)
+
+    def _pause(self, part: Part, node: int, now: float) -> None:
+        part.station = self
+        self._paused_since[part] = now
+        self.log((now, part.task, PAUSED, node))
+        if node >= 0:
+            part.vehicle.await_reconnection()
+
+    def _open(self, node: int) -> Link:
+        scenario, world = self.world.scenario, self.world
+        spec, channel, station = scenario.rsus.link, world.rsu_channel, node
+        if node == CELLULAR and scenario.cellular and world.cellular_channel:
+            spec, channel, station = scenario.cellular.link, world.cellular_channel, 0
+        refresh = scenario.refresh if channel.varies else math.inf
+        rate_of = partial(channel.rate, station)
+        self.links[node] = Link(self.clock, node, rate_of, spec.shared, refresh, self.on_sent)
+        return self.links[node]

@@ -1,0 +1,126 @@
+"""The tasks that are still open, and their settlement in batches."""
+
+import numpy as np
+
+from vecsim.columns import Array, Columns, concat
+from vecsim.engine.journey import Journeys
+from vecsim.engine.settlement import as_columns, critical_path, never_started, settle
+from vecsim.model.codes import DROPPED, LEFT, LOCAL, UNFINISHED
+from vecsim.model.cost import CostModel
+from vecsim.model.time import INSTANT
+from vecsim.trace.recorder import Recorder
+from vecsim.world.world import Block, World
+
+_KEPT = (
+    *("task", "vehicle", "task_class", "created", "deadline", "size", "cycles", "result"),
+    *("cpu", "rsu", "x", "y"),
+)
+
+
+class Ledger:
+    """Ended parts are settled once a block, or whenever a policy asks what has finished."""
+
+    def __init__(self, world: World, journeys: Journeys, recorder: Recorder) -> None:
+        self.world, self.journeys, self.recorder = world, journeys, recorder
+        self.model = CostModel(world.scenario)
+        self.split: list[int] = []  # tasks just given a second part
+        self._open: Columns | None = None  # sorted by task
+        self._early = as_columns([])  # ended parts whose task has another in flight
+        self._doomed = self._early  # the parts of tasks that will be lost before their decision
+        self._settled: list[tuple[Columns, Columns]] = []  # tasks and parts, not yet recorded
+        self._seen_parts, self._seen_until = 0, -1.0  # as of the previous observation
+
+    def open_block(self, block: Block) -> Columns:
+        """Take in a block's tasks, and return those that will live to be decided."""
+        self.recorder.add_world(block.motion.legs, block.motion.window.start, block.coverage.changes)
+        tasks, count = block.tasks, len(block.tasks)
+        drop_time = np.where(tasks.drops, tasks.created + tasks.deadline, np.inf)
+        boundary = tasks.boundary * self.world.scenario.slot
+        lost = np.minimum(tasks.vehicle_gone, drop_time)
+        doomed = (tasks.vehicle_gone < np.inf) | (drop_time <= boundary + INSTANT)
+        fate = np.where(tasks.vehicle_gone <= drop_time + INSTANT, LEFT, DROPPED)
+        opened = tasks.select(*_KEPT).extended(
+            decided=np.full(count, np.nan),
+            chosen_target=np.full(count, LOCAL),
+            chosen_share=np.full(count, np.nan),
+            parts_left=np.ones(count, int),
+        )
+        if self._open is not None:
+            self._collect(self._seen_parts, self._seen_until)
+            self._record()
+            opened = concat([self._open.take(self._open.parts_left > 0), opened])
+        self._open = opened
+        stubs = never_started(tasks.take(doomed), fate[doomed], lost[doomed])
+        self._doomed = concat([self._doomed, stubs])
+        return tasks.extended(drop_time=drop_time).take(~doomed).read_only()
+
+    def decided(self, task: Array, targets: list[int], shares: list[float], now: float) -> None:
+        self.mark_seen(now)
+        if targets:
+            table = self._table
+            rows = task + (len(table) - 1 - table.task[-1])  # the present block's come last
+            table.decided[rows] = now
+            table.chosen_target[rows] = targets
+            table.chosen_share[rows] = shares
+
+    def mark_seen(self, now: float) -> None:
+        self._seen_parts, self._seen_until = len(self.journeys.ended), now
+
+    def newly_settled(self, now: float) -> Columns:
+        """The tasks settled since `mark_seen`."""
+        if self._seen_parts or len(self._doomed):
+            self._collect(self._seen_parts, self._seen_until)
+        return self._collect(len(self.journeys.ended), now)
+
+    def abandon_undecided(self, now: float) -> None:
+        """The run stops at `now`: tasks made by then are unfinished, and later ones never were."""
+        table = self._table
+        self._doomed = self._doomed.take(self._doomed.ended <= now + INSTANT)
+        waiting = np.isnan(table.decided) & (table.parts_left > 0) & (table.created <= now)
+        tasks = table.take(waiting & ~np.isin(table.task, self._doomed.task))
+        stubs = never_started(tasks, np.full(len(tasks), UNFINISHED), np.full(len(tasks), now))
+        self._doomed = concat([self._doomed, stubs])
+
+    def close(self) -> None:
+        self._collect(len(self.journeys.ended), np.inf)
+        self._record()
+
+    @property
+    def _table(self) -> Columns:
+        assert self._open is not None
+        return self._open
+
+    def _collect(self, count: int, until: float) -> Columns:
+        """Settle what can be, given the first `count` ended parts."""
+        table, ended = self._table, self.journeys.ended
+        if self.split:
+            table.parts_left[np.searchsorted(table.task, self.split)] += 1
+            self.split.clear()
+        parts = as_columns(ended[:count])
+        del ended[:count]
+        self._seen_parts = 0
+        if len(self._doomed):
+            due = self._doomed.ended <= until + INSTANT
+            parts, self._doomed = concat([parts, self._doomed.take(due)]), self._doomed.take(~due)
+        np.subtract.at(table.parts_left, np.searchsorted(table.task, parts.task), 1)
+
+        parts = concat([self._early, parts]) if len(self._early) else parts
+        rows = np.searchsorted(table.task, parts.task)
+        whole = table.parts_left[rows] == 0
+        self._early = parts.take(~whole)
+        order = np.argsort(rows, kind="stable")  # parts of one task stay in order of ending
+        order = order[whole[order]]
+        parts = parts.take(order)
+        tasks = settle(table.take(np.unique(rows[order])), parts, self.model)
+        self._settled.append((tasks, parts))
+        return tasks
+
+    def _record(self) -> None:
+        tasks, parts = (concat(tables) for tables in zip(*self._settled, strict=True))
+        self._settled.clear()
+        if self.recorder.keeps_trace:
+            tasks = tasks.extended(**critical_path(tasks, parts))
+        self.recorder.add_incidents(self.journeys.incidents)
+        self.journeys.incidents.clear()
+        still_open = self._table.task[self._table.parts_left > 0]
+        self.recorder.add_tasks(tasks, parts, still_open[0] if len(still_open) else np.inf)

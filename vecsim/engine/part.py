@@ -1,0 +1,61 @@
+"""The unit of work that moves through the engine."""
+
+from collections.abc import Callable
+from math import nan
+from typing import TYPE_CHECKING, Any, Protocol
+
+from vecsim.model.codes import NO_RSU, ON_TIME
+
+if TYPE_CHECKING:
+    from vecsim.engine.server import Server
+    from vecsim.engine.vehicle import Vehicle
+
+
+class Station(Protocol):
+    """Where a part spends time: a link, a wire or a core."""
+
+    def cancel(self, part: "Part", now: float) -> None: ...
+
+
+class Part:
+    """A share of a task that runs in one place.
+
+    It collects a time stamp at each step, and the whole trace is later derived from those, in
+    NumPy. That is far cheaper than logging each event as it happens.
+    """
+
+    RECORDED = (
+        *("task", "target", "share", "work", "core", "uplink", "downlink", "fate"),
+        *("uploaded", "queued", "started", "computed", "returned", "ended"),
+        *("pause", "upload_pause", "airtime", "upload_airtime"),
+    )
+    __slots__ = (*RECORDED, "bits", "rate", "result", "server", "size", "station", "tag", "vehicle")
+
+    # Set when a transfer starts: the bits to go, its rate alone on the link, its virtual end.
+    bits: float
+    rate: float
+    tag: float
+    # Of a remote part: the bits to upload and to download.
+    size: float
+    result: float
+    station: Any  # a Station while the part is in flight, then None
+
+    def __init__(
+        self, task: int, vehicle: "Vehicle", server: "Server", share: float, cycles: float
+    ) -> None:
+        self.task = task
+        self.vehicle = vehicle
+        self.server = server
+        self.target = server.target
+        self.share = share
+        self.work = share * cycles / server.cpu  # seconds on a core
+        self.core = -1
+        self.uplink = self.downlink = NO_RSU  # where each transfer began
+        self.fate = ON_TIME  # unless it is cancelled
+        self.uploaded = self.queued = self.started = self.computed = nan
+        self.returned = self.ended = nan  # back at the vehicle's link; back at the vehicle
+        # Running totals over both transfers, and their values when the upload ended.
+        self.pause = self.upload_pause = self.airtime = self.upload_airtime = 0.0
+
+
+Step = Callable[[Part, float], None]

@@ -1,0 +1,67 @@
+"""Setting up the record of a run: its manifest, and the map as it was."""
+
+import os
+import platform
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import simpy
+
+from vecsim.columns import Columns
+from vecsim.errors import VecsimError
+from vecsim.files import sha256
+from vecsim.trace.recorder import Recorder, RunFacts
+from vecsim.version import VERSION
+from vecsim.world.road import Road
+from vecsim.world.world import World
+
+
+def make_recorder(
+    world: World,
+    seed: int,
+    policy: Mapping[str, Any],
+    out: str | os.PathLike[str] | None,
+    force: bool,
+    trace: bool,
+) -> Recorder:
+    scenario, layout = world.scenario, world.layout
+    facts = RunFacts(scenario, seed, policy["name"], world.duration)
+    if not trace:
+        if out is not None:
+            raise VecsimError("trace=False writes nothing; leave out either it or out.")
+        return Recorder(facts)
+    from vecsim.trace.writer import RunWriter  # loads pyarrow
+
+    manifest = {
+        "started": datetime.now().astimezone().isoformat(timespec="seconds"),
+        "seed": seed,
+        "policy": policy,
+        "duration": world.duration,
+        "scenario": scenario.to_dict(),
+        "inputs": {
+            key: {"path": str(path), "sha256": sha256(path)}
+            for key, path in scenario.input_files.items()
+        },
+        "versions": {
+            "vecsim": VERSION,
+            "python": platform.python_version(),
+            "numpy": np.__version__,
+            "simpy": simpy.__version__,
+        },
+    }
+    sites = layout.sites
+    writer = RunWriter(facts, manifest, out, force, layout.script and layout.script.names)
+    writer.add_map(
+        _shapes(layout.road),
+        Columns(rsu=np.arange(sites.count), x=sites.x[:-1], y=sites.y[:-1], radius=sites.radius[:-1]),
+    )
+    return writer
+
+
+def _shapes(road: Road | None) -> Columns:
+    if road is None:
+        return Columns(edge=np.empty(0, int), x=np.empty(0), y=np.empty(0))
+    edge = np.repeat(np.arange(len(road.edges)), [len(each.shape) for each in road.edges])
+    return Columns(edge=edge, x=road.points[:, 0], y=road.points[:, 1])

@@ -1,0 +1,114 @@
+"""Running a policy on a scenario from start to end."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from vecsim.engine.simulation import Simulation
+from vecsim.errors import PolicyError, VecsimError
+from vecsim.policy.loading import FoundPolicy, PolicyLike, find_policy
+from vecsim.scenario.loading import ScenarioLike, load_scenario
+from vecsim.trace.result import Result
+from vecsim.world.randomness import Stream
+
+
+def run(
+    scenario: ScenarioLike,
+    policy: PolicyLike | FoundPolicy = "greedy",
+    seed: int = 0,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    trace: bool = True,
+    policy_settings: Mapping[str, Any] | None = None,
+    on_progress: Callable[[float], None] | None = None,
+) -> Result:
+    """Simulate a scenario under a policy.
+
+    The trace goes to the folder `out`, which `force` allows to be an earlier run's. Without
+    `out` it goes to a temporary folder that lasts as long as the result; with `trace=False` only
+    the summary is kept. A run that fails or is interrupted keeps its folder, marked so.
+    """
+    scenario, found = load_scenario(scenario), find_policy(policy, policy_settings)
+    with _interrupts(on_progress) as guard:
+        sim = Simulation(
+            scenario,
+            seed,
+            out=out,
+            force=force,
+            trace=trace,
+            idle_slots=getattr(found.policy, "needs_idle_slots", True),
+            on_progress=guard.at_safe_point,
+            policy=found.describe(),
+        )
+        try:
+            _drive(sim, found, guard)
+        except KeyboardInterrupt:
+            if not guard.forced:
+                sim.stop()
+            raise
+        except (PolicyError, VecsimError) as error:
+            sim.stop("failed", str(error))
+            raise
+    return sim.result
+
+
+class _InterruptGuard:
+    """Holds Ctrl-C back until the engine is between events, so that the run can be closed."""
+
+    def __init__(self, on_progress: Callable[[float], None] | None) -> None:
+        self.on_progress = on_progress
+        self.in_policy = self.pending = self.forced = False
+
+    def handle(self, *_: object) -> None:
+        if self.in_policy or self.pending:
+            self.forced = not self.in_policy  # a second Ctrl-C does not wait
+            raise KeyboardInterrupt
+        self.pending = True
+
+    def at_safe_point(self, time: float) -> None:
+        if self.pending:
+            raise KeyboardInterrupt
+        if self.on_progress:
+            self.on_progress(time)
+
+
+@contextmanager
+def _interrupts(on_progress: Callable[[float], None] | None) -> Iterator[_InterruptGuard]:
+    guard = _InterruptGuard(on_progress)
+    ours = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not ours or threading.current_thread() is not threading.main_thread():
+        yield guard
+        return
+    signal.signal(signal.SIGINT, guard.handle)
+    try:
+        yield guard
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if guard.pending:  # it came as the run was closing; the caller must still hear of it
+        raise KeyboardInterrupt
+
+
+def _drive(sim: Simulation, found: FoundPolicy, guard: _InterruptGuard) -> None:
+    def ask(method: Callable[..., Any], *arguments: Any) -> Any:
+        guard.in_policy = True
+        try:
+            return method(*arguments)
+        except VecsimError:
+            raise
+        except (Exception, SystemExit) as error:
+            slot = round(sim.time / sim.scenario.slot)
+            raise PolicyError(
+                f"policy {found.name} raised {type(error).__name__} at slot {slot} "
+                f"({sim.time:g} s): {error}"
+            ) from error
+        finally:
+            guard.in_policy = False
+
+    if reset := getattr(found.policy, "reset", None):
+        ask(reset, sim.scenario, Stream(sim.seed, "policy").generator())
+    while not sim.done:
+        sim.step(ask(found.policy.decide, sim.observe()))

@@ -1,0 +1,172 @@
+"""One run, stepped from one decision to the next."""
+
+import os
+import weakref
+from collections.abc import Callable, Mapping
+from functools import partial
+from numbers import Integral
+from typing import Any, Self
+
+import simpy
+
+from vecsim.engine.clock import Clock
+from vecsim.engine.controller import Controller, Question
+from vecsim.engine.journey import Journeys
+from vecsim.engine.ledger import Ledger
+from vecsim.engine.observer import Observer
+from vecsim.engine.recording import make_recorder
+from vecsim.engine.vehicle import Fleet
+from vecsim.errors import BacklogError, DecisionError, VecsimError
+from vecsim.model.codes import UNFINISHED
+from vecsim.policy.decision import Decision, unpack
+from vecsim.policy.observation import Observation
+from vecsim.scenario.loading import ScenarioLike, load_scenario
+from vecsim.trace.result import Result
+from vecsim.world.world import World
+
+
+class Simulation:
+    """A run that waits at each slot boundary for a decision.
+
+        sim = Simulation("highway", seed=1)
+        while not sim.done:
+            sim.step(policy.decide(sim.observe()))
+        print(sim.result.summary)
+
+    The trace goes to the folder `out`, or else to a temporary one; with `trace=False` only the
+    summary is kept. `idle_slots=False` skips the boundaries that have no task. `on_progress` is
+    given the simulated time whenever the run could be stopped cleanly.
+    """
+
+    def __init__(
+        self,
+        scenario: ScenarioLike,
+        seed: int = 0,
+        *,
+        out: str | os.PathLike[str] | None = None,
+        force: bool = False,
+        trace: bool = True,
+        idle_slots: bool = True,
+        on_progress: Callable[[float], None] | None = None,
+        policy: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.scenario, self.seed = load_scenario(scenario), checked_seed(seed)
+        self.world = world = World(self.scenario, self.seed)
+        self._policy = policy or {"name": "stepped", "kind": "object", "settings": {}}
+        self._recorder = make_recorder(world, self.seed, self._policy, out, force, trace)
+        self._on_progress = on_progress
+        self._clock = clock = Clock()
+        self._journeys = journeys = Journeys(clock, world)
+        self._fleet = Fleet(clock, world, journeys)
+        self._ledger = Ledger(world, journeys, self._recorder)
+        self._controller = Controller(clock, world, self._fleet, journeys, self._ledger, idle_slots)
+        self._question: Question | None = None
+        self._observation: Callable[[], Observation | None] = lambda: None
+        self._observer: Observer | None = None
+        self._result: Result | None = None
+        self._advance()
+
+    @property
+    def time(self) -> float:
+        return self._controller.time
+
+    @property
+    def done(self) -> bool:
+        return self._result is not None
+
+    @property
+    def result(self) -> Result:
+        if self._result is None:
+            raise VecsimError("the run is not over; step it until it is done, or call stop().")
+        return self._result
+
+    def observe(self) -> Observation:
+        """What there is to see now. Once the run is done: no tasks, and the last `finished`."""
+        if observation := self._observation():
+            return observation
+        question = self._question
+        assert question is not None
+        self._observer = self._observer or Observer(self._controller, question)
+        vehicles = partial(self.world.vehicles_at, question.block, self.time)
+        observation = Observation(self.time, question.slot, self.scenario, self._observer, vehicles)
+        self._observation = weakref.ref(observation)
+        return observation
+
+    def step(self, decision: Decision) -> None:
+        """Carry out a decision, and run on to the next boundary or to the end."""
+        if self.done or (question := self._question) is None:
+            raise VecsimError("the run is over; make a new Simulation.")
+        try:
+            tasks = question.all_tasks.task[question.rows]
+            answer = unpack(decision, tasks, self.world.layout.sites.count)
+        except DecisionError as error:
+            raise DecisionError(
+                f"policy {self._policy['name']}, slot {question.slot} ({self.time:g} s): {error}."
+            ) from None
+        self._leave_boundary()
+        question.answer.succeed(answer)
+        self._advance()
+
+    def stop(self, status: str = "interrupted", message: str | None = None) -> Result:
+        """End the run here. Tasks that are still open count as unfinished."""
+        if self._result is None:
+            self._leave_boundary()
+            for vehicle in self._fleet.vehicles.values():
+                vehicle.cancel_all(UNFINISHED, self.time)
+            self._ledger.abandon_undecided(self.time)
+            controller = self._controller
+            slot = round(self.time / self.scenario.slot)
+            never = simpy.Event(self._clock)
+            self._question = Question(slot, controller.block, controller.tasks, slice(0), never)
+            self._observer = Observer(controller, self._question)
+            self._observer.finished()
+            self._ledger.close()
+            self._result = self._recorder.close(status, message, self.time)
+        return self._result
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _leave_boundary(self) -> None:
+        # Only an observation that someone still holds needs its lazy tables built.
+        if observation := self._observation():
+            observation.freeze()
+        self._observation, self._observer = lambda: None, None
+
+    def _advance(self) -> None:
+        controller = self._controller
+        while True:
+            self._question = self._clock.run(controller.pause)
+            if controller.done:
+                self.stop("complete")
+                return
+            self._check_backlog()
+            if self._on_progress:
+                self._report_progress(self._on_progress)
+            if self._question:
+                return
+
+    def _report_progress(self, on_progress: Callable[[float], None]) -> None:
+        try:
+            on_progress(self.time)
+        except KeyboardInterrupt:
+            self.stop()
+            raise
+
+    def _check_backlog(self) -> None:
+        if self._journeys.in_flight > (limit := self.scenario.max_backlog):
+            message = (
+                f"stopped at {self.time:g} s: the backlog passed max_backlog ({limit:,} parts of "
+                "tasks in flight). Lower the load, add capacity, or raise max_backlog."
+            )
+            self.stop("overloaded", message)
+            raise BacklogError(f"{self.scenario.name} {message}")
+
+
+def checked_seed(seed: object) -> int:
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise VecsimError(f"the seed must be a whole number from 0 up, but is {seed!r}.")
+    return int(seed)

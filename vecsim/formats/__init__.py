@@ -1,0 +1,1 @@
+"""One reader per outside format, each giving plain graphs and arrays."""

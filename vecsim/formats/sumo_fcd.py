@@ -1,0 +1,59 @@
+"""SUMO floating car data (`--fcd-output`) as XML."""
+
+import math
+from array import array
+from pathlib import Path
+from xml.parsers import expat
+
+import numpy as np
+
+from vecsim.columns import Columns
+from vecsim.errors import ScenarioError
+from vecsim.formats.data import Recording
+from vecsim.formats.xml_files import open_xml
+
+
+def read_sumo_fcd(path: Path) -> Recording:
+    """The vehicles' samples. Persons and containers are not vehicles, and are passed over."""
+    numbers: dict[str, int] = {}
+    times: list[float] = []
+    values = array("d")  # five per sample; a list of floats would take four times the memory
+    parser = expat.ParserCreate()
+
+    def element(name: str, attributes: dict[str, str]) -> None:
+        if name == "vehicle":
+            vehicle = numbers.setdefault(attributes["id"], len(numbers))
+            x, y = float(attributes["x"]), float(attributes["y"])
+            if not math.isfinite(x + y):
+                raise ValueError(f"the position is ({x}, {y})")
+            values.extend((vehicle, times[-1], x, y, float(attributes.get("speed", "nan"))))
+        elif name == "timestep":
+            times.append(_seconds(attributes["time"]))
+
+    parser.StartElementHandler = element
+    with open_xml(path, "fcd-export", "a SUMO FCD trace in XML") as file:
+        try:
+            parser.ParseFile(file)
+        except (KeyError, IndexError, ValueError) as error:
+            problem = {
+                KeyError: f"the attribute {error} is missing",
+                IndexError: "a vehicle stands outside any timestep",
+            }.get(type(error), str(error))
+            raise ScenarioError(
+                f"{path}, line {parser.CurrentLineNumber}: {problem}. "
+                "Each timestep needs a time, and each vehicle an id, x and y."
+            ) from None
+    if not numbers:
+        raise ScenarioError(f"{path} holds no vehicles; give a trace that has some.")
+    vehicle, time, x, y, speed = np.frombuffer(values).reshape(-1, 5).T
+    samples = Columns(vehicle=vehicle.astype(int), time=time, x=x, y=y, speed=speed)
+    return Recording(list(numbers), samples, np.unique(times))
+
+
+def _seconds(text: str) -> float:
+    """Plain seconds, or `[days:]hours:minutes:seconds` as `--human-readable-time` writes."""
+    fields = text.split(":")[::-1]
+    seconds = sum(float(f) * unit for f, unit in zip(fields, (1, 60, 3600, 86400), strict=False))
+    if len(fields) not in (1, 3, 4) or not math.isfinite(seconds):
+        raise ValueError(f"'{text}' is not a time")
+    return seconds

@@ -1,0 +1,13 @@
+"""Learners and checkpoint formats, which register as entry points."""
+
+from importlib.metadata import EntryPoint, entry_points
+
+# Each names a module with `train(scenario, out, seed, settings, progress)`.
+AGENTS = "vecsim.agents"
+
+# By file suffix. Each names a module with `load_policy(path)` and `bundled()`.
+CHECKPOINTS = "vecsim.checkpoints"
+
+
+def plugins(group: str) -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=group)}

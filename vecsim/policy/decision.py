@@ -1,0 +1,70 @@
+"""A policy's answer for one slot."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vecsim.columns import Array
+from vecsim.errors import DecisionError
+from vecsim.model.codes import LOCAL
+
+SHARE_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Decision:
+    """For each task in `obs.tasks`, where it goes and how much of it. Scalars broadcast.
+
+    `target` is EDGE (the serving RSU's server), CLOUD, LOCAL or a server's index. `share` is
+    the part to offload, from 0 to 1; the vehicle runs the rest.
+    """
+
+    target: ArrayLike
+    share: ArrayLike = 1.0
+
+
+def unpack(decision: object, tasks: Array, servers: int) -> tuple[list[int], list[float]]:
+    """A target and a share for each of these task ids, or a `DecisionError`."""
+    if not isinstance(decision, Decision):
+        raise DecisionError(
+            f"it returned {type(decision).__name__}; return vecsim.Decision(target, share)"
+        )
+    targets = _per_task(decision.target, "target", tasks)
+    shares = _per_task(decision.share, "share", tasks)
+    for target in set(targets):
+        if not (LOCAL <= target < servers and target == int(target)):
+            indices = f", or a server's index from 0 to {servers - 1}" if servers else ""
+            raise _refusal(tasks, targets, target, "target", f"EDGE, CLOUD or LOCAL{indices}")
+    for share in set(shares):
+        if not -SHARE_TOLERANCE <= share <= 1 + SHARE_TOLERANCE:
+            raise _refusal(tasks, shares, share, "share", "a number from 0 to 1")
+    if targets and type(targets[0]) is not int:
+        targets = list(map(int, targets))
+    return targets, shares
+
+
+def _per_task(given: Any, name: str, tasks: Array) -> list[Any]:
+    if type(given) in (int, float):
+        return [given] * len(tasks)
+    try:
+        values = np.asarray(given)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise DecisionError(f"its {name} is not an array of numbers ({error})") from None
+    if values.dtype.kind not in "iufb":
+        hint = "vecsim.EDGE, CLOUD, LOCAL or a server's index" if name == "target" else "numbers"
+        raise DecisionError(f"its {name} is {given!r:.60}; use {hint}")
+    if values.ndim == 0:
+        return [values.item()] * len(tasks)
+    if values.shape != tasks.shape:
+        first = f" (from task {tasks[0]} on)" if len(tasks) else ""
+        raise DecisionError(
+            f"its {name} has the shape {values.shape}, but there are {len(tasks)} tasks{first}; "
+            "give one value per task, or one scalar for all"
+        )
+    return values.tolist()
+
+
+def _refusal(tasks: Array, values: list[Any], bad: Any, name: str, allowed: str) -> DecisionError:
+    return DecisionError(f"task {tasks[values.index(bad)]} has the {name} {bad}; give {allowed}")

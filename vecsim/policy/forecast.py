@@ -1,0 +1,69 @@
+"""What offloading each task is likely to take, judged from the state of links and queues."""
+
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Columns, concat
+from vecsim.model.backhaul import Path, cloud_path
+from vecsim.model.codes import CLOUD, EDGE
+from vecsim.policy.observation import Observation
+
+REMOTE_TARGETS = (EDGE, CLOUD)
+
+_NOTHING = Columns(
+    cores=np.ones(1),
+    cpu=np.ones(1),
+    **{name: np.zeros(1) for name in ("backlog", "wait", "inbound")},
+    **{name: np.zeros(1) for name in ("uploads", "downloads", "upload_backlog")},
+)
+
+
+def offers(obs: Observation) -> Columns:
+    """A row for each task at its serving RSU, then a row for each task in the cloud.
+
+    `reachable` says whether the row means anything. `link` and `server` number what it would
+    use, and `cores`, `backlog`, `wait`, `inbound`, `uploads` and `upload_backlog` are their
+    state. For the whole task: `airtime` (the upload, alone on its link), `compute`, `transit`
+    (wires and the download), and the fixed `latency` there and back.
+    """
+    scenario, tasks = obs.scenario, obs.tasks
+    far = len(obs.servers)  # numbers the cloud, and the cellular link
+    state = concat([_NOTHING, obs.servers, obs.cloud if len(obs.cloud) else _NOTHING])
+    state = state.take(slice(1, None))
+    covered = tasks.rsu >= 0
+    by_cellular = ~covered | scenario.cloud_via_cellular
+    link = np.concatenate([tasks.rsu, np.where(by_cellular, far, tasks.rsu)])
+    server = np.concatenate([tasks.rsu, np.full(len(tasks), far)])
+    rate = np.concatenate([tasks.rate, np.where(by_cellular, tasks.cellular_rate, tasks.rate)])
+    reachable = rate > 0
+    reachable[len(tasks) :] &= scenario.cloud is not None
+    rate[~reachable] = np.inf
+
+    shared = np.full(far + 1, scenario.rsus.link.shared)
+    shared[far] = bool(scenario.cellular and scenario.cellular.link.shared)
+    shared = shared[link]
+    size, cycles, result = (np.concatenate([tasks[c]] * 2) for c in ("size", "cycles", "result"))
+    paths = Path(), cloud_path(scenario)
+    wired = np.concatenate([(tasks.size + tasks.result) / path.rate for path in paths])
+    return Columns(
+        reachable=reachable,
+        link=link,
+        server=server,
+        shared=shared,
+        cores=state.cores[server],
+        backlog=state.backlog[server],
+        wait=state.wait[server],
+        inbound=state.inbound[server],
+        uploads=state.uploads[link] * shared,
+        upload_backlog=state.upload_backlog[link] * shared,
+        airtime=size / rate,
+        compute=cycles / state.cpu[server],
+        transit=wired + result / rate * (state.downloads[link] * shared + 1),
+        latency=np.repeat([2 * path.latency for path in paths], len(tasks)),
+    )
+
+
+def upload_time(airtime: Any, uploads: Any) -> Any:
+    """If the link stays as crowded as it is now."""
+    return airtime * (uploads + 1)

@@ -1,0 +1,56 @@
+"""Policies that look at nothing."""
+
+import numpy as np
+
+from vecsim.model.codes import CLOUD, EDGE, LOCAL
+from vecsim.policy.decision import Decision
+from vecsim.policy.observation import Observation
+from vecsim.scenario.scenario import Scenario
+
+
+class Local:
+    """Every task runs on its vehicle."""
+
+    needs_idle_slots = False
+
+    def decide(self, obs: Observation) -> Decision:
+        return Decision(LOCAL, 0.0)
+
+
+class _Fixed:
+    needs_idle_slots = False
+    target: int
+
+    def __init__(self, share: float = 1.0) -> None:
+        if not 0 <= share <= 1:
+            raise ValueError(f"share must be from 0 to 1, but is {share}")
+        self.share = share
+
+    def decide(self, obs: Observation) -> Decision:
+        return Decision(self.target, self.share)
+
+
+class Edge(_Fixed):
+    """The same share of every task goes to the serving RSU's server."""
+
+    target = EDGE
+
+
+class Cloud(_Fixed):
+    """The same share of every task goes to the cloud."""
+
+    target = CLOUD
+
+
+class Random:
+    """A random target among those that the scenario has, and a random share."""
+
+    needs_idle_slots = False
+
+    def reset(self, scenario: Scenario, rng: np.random.Generator) -> None:
+        self.rng = rng
+        self.targets = np.array([LOCAL, EDGE, CLOUD] if scenario.cloud else [LOCAL, EDGE])
+
+    def decide(self, obs: Observation) -> Decision:
+        target, share = self.rng.random((2, len(obs.tasks)))
+        return Decision(self.targets[(target * len(self.targets)).astype(int)], share)

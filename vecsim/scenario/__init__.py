@@ -1,0 +1,1 @@
+"""The typed, frozen description of what to simulate, and its YAML form."""

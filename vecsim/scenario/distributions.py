@@ -1,0 +1,183 @@
+"""The distributions that a task or vehicle quantity may follow."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, dataclass, fields
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Array
+from vecsim.errors import suggest
+
+# Gives the n-th independent array of uniform numbers in (0, 1), one number per item.
+Uniforms = Callable[[int], Array]
+
+
+class Distribution(ABC):
+    """A random quantity. Parameters may carry units until a scenario takes them in."""
+
+    @abstractmethod
+    def sample(self, uniforms: Uniforms) -> Array: ...
+
+    @property
+    @abstractmethod
+    def expected(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def largest(self) -> float:
+        """The greatest value or, if there is none, one that is rarely passed."""
+
+
+@dataclass(frozen=True)
+class Uniform(Distribution):
+    low: Any
+    high: Any
+
+    def sample(self, uniforms: Uniforms) -> Array:
+        return self.low + (self.high - self.low) * uniforms(0)
+
+    @property
+    def expected(self) -> float:
+        return (self.low + self.high) / 2
+
+    @property
+    def largest(self) -> float:
+        return self.high
+
+
+@dataclass(frozen=True)
+class Exponential(Distribution):
+    mean: Any
+
+    def sample(self, uniforms: Uniforms) -> Array:
+        return -self.mean * np.log(uniforms(0))
+
+    @property
+    def expected(self) -> float:
+        return self.mean
+
+    @property
+    def largest(self) -> float:
+        return 5 * self.mean
+
+
+@dataclass(frozen=True)
+class _Bell(Distribution):
+    mean: Any
+    sd: Any
+
+    @property
+    def expected(self) -> float:
+        return self.mean
+
+    @property
+    def largest(self) -> float:
+        return self.mean + 4 * self.sd
+
+
+class Normal(_Bell):
+    """Redrawn until positive."""
+
+    def sample(self, uniforms: Uniforms) -> Array:
+        values = self.mean + self.sd * gaussians(uniforms)
+        attempts = count(1)
+        while (refused := values <= 0).any():
+            values[refused] = self.mean + self.sd * gaussians(uniforms, next(attempts))[refused]
+        return values
+
+
+class LogNormal(_Bell):
+    """`mean` and `sd` are the variable's own, not its logarithm's."""
+
+    def sample(self, uniforms: Uniforms) -> Array:
+        variance = math.log1p((self.sd / self.mean) ** 2)
+        return self.mean * np.exp(math.sqrt(variance) * gaussians(uniforms) - variance / 2)
+
+
+@dataclass(frozen=True)
+class Choice(Distribution):
+    values: Sequence[Any]
+
+    def sample(self, uniforms: Uniforms) -> Array:
+        return np.array(self.values)[(uniforms(0) * len(self.values)).astype(int)]
+
+    @property
+    def expected(self) -> float:
+        return sum(self.values) / len(self.values)
+
+    @property
+    def largest(self) -> float:
+        return max(self.values)
+
+
+Quantity = float | Distribution
+
+_BY_NAME: dict[str, Any] = {
+    "uniform": Uniform,
+    "exponential": Exponential,
+    "normal": Normal,
+    "lognormal": LogNormal,
+    "choice": Choice,
+}
+
+
+def gaussians(uniforms: Uniforms, attempt: int = 0) -> Array:
+    """Standard normal numbers, by the Box-Muller transform."""
+    radius = np.sqrt(-2 * np.log(uniforms(2 * attempt)))
+    return radius * np.cos(2 * np.pi * uniforms(2 * attempt + 1))
+
+
+def expected(quantity: Quantity) -> float:
+    return quantity.expected if isinstance(quantity, Distribution) else quantity
+
+
+def largest(quantity: Quantity) -> float:
+    return quantity.largest if isinstance(quantity, Distribution) else quantity
+
+
+def to_plain(quantity: Any, write: Callable[[Any], Any] = lambda number: number) -> Any:
+    """A quantity as a scenario file spells it."""
+    if not isinstance(quantity, Distribution):
+        return write(quantity)
+    name = type(quantity).__name__.lower()
+    if isinstance(quantity, Exponential):
+        return {name: write(quantity.mean)}
+    numbers = quantity.values if isinstance(quantity, Choice) else astuple(quantity)  # type: ignore[call-overload]
+    return {name: [write(number) for number in numbers]}
+
+
+def from_plain(
+    value: Any, read: Callable[[Any], float], read_spread: Callable[[Any], float]
+) -> Quantity:
+    """The inverse of `to_plain`. `read` checks each value, and `read_spread` an sd."""
+    value = to_plain(value)
+    if isinstance(value, list | tuple):
+        raise ValueError("a bare list is ambiguous; write {uniform: [low, high]} or {choice: [...]}")
+    if not isinstance(value, dict):
+        return read(value)
+    if len(value) != 1:
+        raise ValueError("give one distribution, such as {uniform: [low, high]}")
+    [(name, given)] = value.items()
+    if name not in _BY_NAME:
+        raise ValueError(f"unknown distribution '{name}'; {suggest(str(name), _BY_NAME)}")
+    kind = _BY_NAME[name]
+    numbers = list(given) if isinstance(given, list | tuple) else [given]
+    if kind is Choice:
+        if not numbers:
+            raise ValueError("choice needs at least one value")
+        return Choice(tuple(map(read, numbers)))
+    names = [field.name for field in fields(kind)]
+    if len(numbers) != len(names):
+        raise ValueError(f"{name} takes [{', '.join(names)}], but got {len(numbers)} values")
+    if kind is Uniform:
+        low, high = map(read, numbers)
+        if low > high:
+            raise ValueError(f"uniform takes [low, high], but {numbers[0]} is above {numbers[1]}")
+        return Uniform(low, high)
+    if (mean := read(numbers[0])) <= 0:
+        raise ValueError(f"the mean of {name} must be above 0")
+    return kind(mean, *map(read_spread, numbers[1:]))

@@ -1,0 +1,182 @@
+"""The building blocks of the schema: sections, kinds, and fields with units."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetCoreSchemaHandler,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic_core import CoreSchema, PydanticCustomError, core_schema
+
+from vecsim.errors import suggest
+from vecsim.scenario import units
+from vecsim.scenario.distributions import Quantity, from_plain, to_plain
+from vecsim.scenario.units import Dimension
+
+
+def error_at(key: str, message: str) -> PydanticCustomError:
+    """An error about `key` (dotted) below the section that is being checked."""
+    return PydanticCustomError("at_key", "{message}", {"key": key, "message": message})
+
+
+class Section(BaseModel):
+    """A frozen part of a scenario. A key set to null takes its default."""
+
+    # Validators are built on first use, so kinds that a scenario does not use cost no start-up.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, validate_default=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys_only(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            raise ValueError(f"expected keys such as {', '.join(list(cls.model_fields)[:4])}")
+        for key in given:
+            if key not in cls.model_fields:
+                raise error_at(str(key), f"unknown key; {suggest(str(key), cls.model_fields)}")
+        return {key: value for key, value in given.items() if value is not None}
+
+
+class Reader:
+    """An annotation that reads a field from what users write, and writes it back as plain data."""
+
+    def read(self, value: Any, info: ValidationInfo) -> Any:
+        raise NotImplementedError
+
+    def write(self, value: Any) -> Any:
+        return value
+
+    def __get_pydantic_core_schema__(self, _type: Any, _: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.with_info_plain_validator_function(
+            self.read, serialization=core_schema.plain_serializer_function_ser_schema(self.write)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Measure(Reader):
+    """A number with a unit, within bounds."""
+
+    dimension: Dimension
+    low: float = 0.0
+    high: float = math.inf
+    positive: bool = False
+
+    def number(self, value: Any) -> float:
+        number = self.dimension.parse(value)
+        if self.positive and number <= 0:
+            raise ValueError(f"must be above 0, but is {value}")
+        if number < self.low:
+            raise ValueError(f"must be at least {self.low:g}, but is {value}")
+        if number > self.high:
+            raise ValueError(f"must be at most {self.high:g}, but is {value}")
+        return number
+
+    def read(self, value: Any, info: ValidationInfo) -> Any:
+        return self.number(value)
+
+
+class Random(Measure):
+    """A number with a unit, or a distribution of such numbers."""
+
+    def read(self, value: Any, info: ValidationInfo) -> Any:
+        return from_plain(value, self.number, Measure(self.dimension).number)
+
+    def write(self, value: Any) -> Any:
+        return to_plain(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Whole(Reader):
+    """A count, within bounds."""
+
+    low: int
+    high: int
+    unlimited: bool = False
+
+    def read(self, value: Any, info: ValidationInfo) -> Any:
+        if self.unlimited and str(value).lower() == "unlimited":
+            return "unlimited"
+        number = units.whole_number(value)
+        if not self.low <= number <= self.high:
+            raise ValueError(f"must be from {self.low} to {self.high:,}, but is {value}")
+        return number
+
+
+class Kinds(Reader):
+    """One of several sections, told apart by `kind`. With none given, the keys tell."""
+
+    def __init__(self, union: Any) -> None:
+        self.by_name: dict[str, type[Section]] = {
+            section.model_fields["kind"].default: section for section in get_args(union)
+        }
+
+    def read(self, value: Any, info: ValidationInfo) -> Any:
+        sections = list(self.by_name.values())
+        if type(value) in sections:
+            return value
+        given = {"kind": value} if isinstance(value, str) else value
+        if not isinstance(given, dict):
+            raise ValueError(f"expected a kind and its keys; the kinds are {', '.join(self.by_name)}")
+        if given.get("kind") is None:
+            section = max(sections, key=lambda each: len(given.keys() & each.model_fields.keys()))
+            return section.model_validate(given, context=info.context)
+        kind = _folded(str(given["kind"]))
+        if kind not in self.by_name:
+            raise error_at("kind", f"unknown kind '{given['kind']}'; {suggest(kind, self.by_name)}")
+        return self.by_name[kind].model_validate(given | {"kind": kind}, context=info.context)
+
+    def write(self, value: Any) -> Any:
+        return value.model_dump(mode="json")
+
+
+def _folded(word: Any) -> Any:
+    return word.strip().lower().replace("-", "_") if isinstance(word, str) else word
+
+
+def _locate(path: Path, info: ValidationInfo) -> Path:
+    """Make a path absolute, so that a scenario means the same wherever it is used."""
+    folder: Path = (info.context or {}).get("folder", Path())
+    return (folder / path.expanduser()).resolve()
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | float | dict | Section) else value
+
+
+def _pair(meaning: str) -> Callable[[Any], Any]:
+    def check(value: Any) -> Any:
+        if isinstance(value, str | dict) or not hasattr(value, "__len__") or len(value) != 2:
+            raise ValueError(f"expected two values, {meaning}")
+        return value
+
+    return check
+
+
+AnyCase = BeforeValidator(_folded)
+OneOrMany = BeforeValidator(_one_or_many)
+XYPair = BeforeValidator(_pair("[x, y]"))
+
+LONGEST_TIME = 1e7  # s; beyond it a float cannot tell times 1 ns apart
+MAP_SIZE = 1e7  # m; room for UTM coordinates
+
+InputFile = Annotated[Path, AfterValidator(_locate)]
+Time = Annotated[float, Measure(units.TIME, high=LONGEST_TIME)]
+Interval = Annotated[float, Measure(units.TIME, low=1e-6, high=LONGEST_TIME, positive=True)]
+Length = Annotated[float, Measure(units.LENGTH, low=1e-3, high=MAP_SIZE, positive=True)]
+Height = Annotated[float, Measure(units.LENGTH, high=MAP_SIZE)]
+Coordinate = Annotated[float, Measure(units.LENGTH, low=-MAP_SIZE, high=MAP_SIZE)]
+Point = Annotated[tuple[Coordinate, Coordinate], XYPair]
+Frequency = Annotated[float, Measure(units.FREQUENCY, positive=True)]
+DataRate = Annotated[float, Measure(units.DATA_RATE, positive=True)]
+Watts = Annotated[float, Measure(units.POWER)]
+Decibels = Annotated[float, Measure(units.DECIBELS, high=100)]
+Weight = Annotated[float, Measure(units.NUMBER)]
+RandomData = Annotated[Quantity, Random(units.DATA)]

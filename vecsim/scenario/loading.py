@@ -1,0 +1,96 @@
+"""From a file, a bundled name or plain data to a checked `Scenario`."""
+
+import os
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from vecsim.errors import ScenarioError, suggest
+from vecsim.scenario.document import Document, KeyPath, read_document
+from vecsim.scenario.overrides import with_override
+from vecsim.scenario.scenario import Scenario
+
+ScenarioLike = Scenario | Mapping[str, Any] | str | os.PathLike[str]
+
+
+def bundled_scenarios() -> dict[str, Path]:
+    folder = Path(str(files("vecsim_scenarios")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def load_scenario(source: ScenarioLike, overrides: Mapping[str, Any] | None = None) -> Scenario:
+    """Read a scenario from a path, a bundled name, a mapping or another scenario.
+
+    `overrides` replaces values by dotted key: `{"rsus.server.cores": 8}`.
+    """
+    if isinstance(source, Scenario):
+        if not overrides:
+            return source
+        source = source.to_dict()
+    if isinstance(source, Mapping):
+        document, folder = Document("scenario", dict(source)), Path()
+    else:
+        path = _find(source)
+        document, folder = read_document(path), path.parent
+        if not isinstance(document.data, dict):
+            raise ScenarioError(
+                f"{path} is not a scenario: it needs the keys vehicles and tasks. "
+                "`vecsim init NAME` writes one to start from."
+            )
+        document.data = {"name": path.stem} | document.data
+
+    data, overridden = document.data, {}
+    for dotted, value in (overrides or {}).items():
+        data, key_path = with_override(data, dotted, value)
+        overridden[key_path] = f"--set {dotted}"
+
+    def error(key_path: KeyPath, message: str) -> ScenarioError:
+        place = document.place(key_path)
+        for changed, option in overridden.items():
+            if key_path and all(a == b for a, b in zip(changed, key_path, strict=False)):
+                place = f"{document.source} with {option}"
+        return ScenarioError(": ".join(filter(None, [place, ".".join(key_path), message])))
+
+    try:
+        scenario = Scenario.model_validate(data, context={"folder": folder})
+    except ValidationError as invalid:
+        raise error(*explain_invalid(invalid.errors()[0])) from None
+    for key, file in scenario.input_files.items():
+        if not file.is_file():
+            remedy = "a relative path starts from the scenario file's folder"
+            raise error(tuple(key.split(".")), f"there is no file {file}; {remedy}")
+    return scenario
+
+
+def explain_invalid(details: ErrorDetails) -> tuple[KeyPath, str]:
+    """The key that pydantic refused, and why in plain words."""
+    key_path = tuple(str(step) for step in details["loc"])
+    context = details.get("ctx", {})
+    match details["type"]:
+        case "at_key":
+            return (*key_path, *context["key"].split(".")), context["message"]
+        case "value_error":
+            return key_path, str(context["error"])
+        case "missing":
+            return key_path, "this key is required; add it"
+        case "tuple_type":
+            return key_path, "expected a list, such as [a, b]"
+        case _:
+            return key_path, details["msg"].replace("Input should be", "must be")
+
+
+def _find(source: str | os.PathLike[str]) -> Path:
+    path, bundled = Path(source), bundled_scenarios()
+    name = str(source).removesuffix(".yaml")
+    if path.exists() and not path.is_dir():
+        return path
+    if name in bundled:
+        return bundled[name]
+    problem = "is a folder, not a scenario file" if path.is_dir() else "does not exist"
+    raise ScenarioError(
+        f"{path} {problem}. Give a YAML file, or a bundled scenario: {suggest(path.stem, bundled)}"
+    )

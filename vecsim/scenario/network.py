@@ -1,0 +1,142 @@
+"""The sections for RSUs, the cellular network, the backhaul and the cloud."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from vecsim.scenario import units
+from vecsim.scenario.fields import (
+    AnyCase,
+    DataRate,
+    Decibels,
+    Frequency,
+    Kinds,
+    Length,
+    Measure,
+    Point,
+    Section,
+    Time,
+    Whole,
+    error_at,
+)
+from vecsim.scenario.links import FixedRate, LinkSpec
+
+MAX_RSUS = 20_000
+
+_Link = Annotated[LinkSpec, Kinds(LinkSpec)]
+_Cores = Annotated[
+    int | Literal["unlimited"],
+    Whole(1, 10_000, unlimited=True),
+    Field(description="A count, or `unlimited`."),
+]
+_Cpu = Annotated[Frequency, Field(description="The speed of each core.")]
+
+
+class Spacing(Section):
+    """RSUs at even distances, 10 m from the road's centre line."""
+
+    kind: Literal["spacing"] = "spacing"
+    every: Annotated[float, Measure(units.LENGTH, low=1, positive=True)] = Field(
+        "500 m", description="On a highway the first stands at half this distance."
+    )
+
+
+class Cover(Section):
+    """RSUs on the points of the road (or else of the trajectories) that cover most."""
+
+    kind: Literal["cover"] = "cover"
+    count: Annotated[int, Whole(0, MAX_RSUS)] | None = Field(
+        None, description="By default, as many as it takes to cover all."
+    )
+
+
+class Points(Section):
+    """RSUs where you say."""
+
+    kind: Literal["points"] = "points"
+    at: tuple[Point, ...] = Field(description="One `[x, y]` per RSU; `[]` for none.")
+
+
+Placement = Spacing | Cover | Points
+
+
+class _Handoff(Section):
+    interruption: Time = Field("50 ms", description="How long transfers pause at a handoff.")
+
+
+class Nearest(_Handoff):
+    """The nearest RSU in range serves the vehicle."""
+
+    kind: Literal["nearest"] = "nearest"
+
+
+class A3(_Handoff):
+    """Hand off once another RSU has been clearly stronger for a while."""
+
+    kind: Literal["a3"] = "a3"
+    hysteresis: Decibels = Field("3 dB", description="By how much it must be stronger.")
+    time_to_trigger: Time = Field("256 ms", description="For how long.")
+
+
+Handoff = Nearest | A3
+
+
+class Server(Section):
+    """The MEC server at each RSU."""
+
+    cores: _Cores = Field(4)
+    cpu: _Cpu = Field("5 GHz")
+    queue: Annotated[Literal["fifo"], AnyCase] = Field(
+        "fifo", description="The order in which a core serves its queue."
+    )
+
+
+class Rsus(Section):
+    """Roadside units. Each has an uplink, a downlink and a server."""
+
+    placement: Annotated[Placement, Kinds(Placement)] | None = Field(
+        None, description="By default `spacing` on a highway, and `cover` elsewhere."
+    )
+    radius: Length = Field("300 m", description="How far an RSU reaches over the ground.")
+    link: _Link = Field("highway_los", description="Between a vehicle and an RSU.")
+    handoff: Annotated[Handoff, Kinds(Handoff)] = Field(
+        "nearest", description="Which RSU serves a vehicle."
+    )
+    server: Server = Field({}, description="The MEC server at each RSU.")
+
+    @model_validator(mode="after")
+    def _a3_needs_a_signal(self) -> Self:
+        if isinstance(self.handoff, A3) and isinstance(self.link, FixedRate):
+            raise error_at(
+                "handoff.kind",
+                "a3 compares signal strengths, and a fixed_rate link has none; "
+                "use nearest, or a radio link such as urban_los",
+            )
+        return self
+
+
+class Cellular(Section):
+    """One link that covers the whole map."""
+
+    link: _Link = Field("macro", description="Between a vehicle and the base station.")
+    at: Point | None = Field(
+        None, description="The base station of a radio link; by default the map's centre."
+    )
+
+
+class Backhaul(Section):
+    """The wires between RSUs, and from them to the cellular network and the cloud."""
+
+    rate: DataRate | None = Field(None, description="Uncontended; by default unlimited.")
+    latency: Time = Field("0 ms", description="Paid on every hop.")
+
+
+class Cloud(Section):
+    """A far server."""
+
+    cores: _Cores = Field("unlimited")
+    cpu: _Cpu = Field("10 GHz")
+    latency: Time = Field("40 ms", description="One way; paid both ways.")
+    via: Annotated[Literal["rsu", "cellular"], AnyCase] | None = Field(
+        None, description="By default `cellular` if there is such a section, else `rsu`."
+    )

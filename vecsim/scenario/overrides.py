@@ -1,0 +1,69 @@
+"""Changes to a scenario by dotted key, as `--set` makes them."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from vecsim.errors import ScenarioError, suggest
+from vecsim.scenario.document import KeyPath, fold_key, parse_document
+
+# A mapping with one of these keys is a choice among them, so setting one replaces the other.
+_ALTERNATIVES = (
+    {"poisson", "periodic", "per_slot", "at"},
+    {"uniform", "exponential", "normal", "lognormal", "choice"},
+)
+
+
+def parse_settings(settings: Iterable[str], option: str = "--set") -> dict[str, Any]:
+    """Read `key=value` pairs; a value is written as in a scenario file."""
+    parsed: dict[str, Any] = {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not equals or not key.strip():
+            raise ScenarioError(f"{option} {setting}: write it as key=value.")
+        parsed.pop(key.strip(), None)  # a repeated key takes effect in its later place
+        parsed[key.strip()] = parse_document(value, f"{option} {key}").data
+    return parsed
+
+
+def with_override(data: Any, dotted: str, value: Any) -> tuple[Any, KeyPath]:
+    """A copy of `data` with one value replaced, and the path of that value."""
+    steps = [step for step in re.split(r"[.\[\]]", dotted) if step]
+    if not steps:
+        raise ScenarioError(f"'{dotted}' is not a key; write it like rsus.server.cores.")
+    if steps[-1] == "path" and isinstance(value, str | Path) and Path(value).exists():
+        value = Path(value).resolve()  # typed in a shell, so from the current folder
+    try:
+        return _replace(data, steps, value)
+    except LookupError as error:
+        raise ScenarioError(f"--set {dotted}: {error.args[0]}") from None
+
+
+def _replace(node: Any, steps: list[str], value: Any) -> tuple[Any, KeyPath]:
+    if not steps:
+        return value, ()
+    if isinstance(node, list):
+        index = _index(node, steps[0])
+        item, path = _replace(node[index], steps[1:], value)
+        return [*node[:index], item, *node[index + 1 :]], (str(index), *path)
+    key = fold_key(steps[0])
+    if not isinstance(node, dict):
+        # `handoff: a3` is short for `handoff: {kind: a3}`; a plain quantity is simply replaced.
+        node = {"kind": node} if isinstance(node, str) and node[:1].isalpha() else {}
+    for keys in _ALTERNATIVES:
+        if key in keys and node.keys() <= keys:
+            node = {key: node.get(key)}
+    item, path = _replace(node.get(key), steps[1:], value)
+    return node | {key: item}, (key, *path)
+
+
+def _index(items: list[Any], step: str) -> int:
+    """An item of a list is picked by its name or by its position."""
+    names = [item.get("name") if isinstance(item, dict) else None for item in items]
+    if step in names:
+        return names.index(step)
+    if step.isdecimal() and int(step) < len(items):
+        return int(step)
+    known = [str(name or index) for index, name in enumerate(names[:20])]
+    raise LookupError(f"the list has no item '{step}'; {suggest(step, known)}")

@@ -1,0 +1,87 @@
+"""The whole scenario."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from vecsim.scenario.distributions import largest
+from vecsim.scenario.fields import Interval, Kinds, OneOrMany, Section, Time, Whole, error_at
+from vecsim.scenario.network import Backhaul, Cellular, Cloud, Rsus
+from vecsim.scenario.roads import RoadFile, RoadSpec
+from vecsim.scenario.tasks import Cost, Power, TaskClass
+from vecsim.scenario.vehicles import Replay, Vehicles
+
+
+class Scenario(Section):
+    """Everything about a run but the policy and the seed."""
+
+    name: str = Field("scenario", description="Names run folders; by default the file's name.")
+    duration: Interval | None = Field(
+        None, description="How long tasks arrive; by default the trace's length, or else 60 s."
+    )
+    slot: Interval = Field("100 ms", description="The time between decisions.")
+    warmup: Time = Field("0 s", description="Tasks made earlier are traced, but not summarised.")
+    drain: Time | None = Field(
+        None,
+        description="How long tasks may run on after the last decision; "
+        "by default ten times the longest deadline, and at least 60 s.",
+    )
+    refresh: Interval = Field(
+        "100 ms", description="How often transfers read their SNR, and `a3` is judged."
+    )
+    max_backlog: Annotated[int, Whole(1, 10**9)] = Field(
+        500_000, description="The run stops if more parts of tasks than this are in flight."
+    )
+    road: Annotated[RoadSpec, Kinds(RoadSpec)] | None = Field(
+        None, description="By default a highway, if the vehicles or RSUs need a road."
+    )
+    vehicles: Vehicles = Field(description="Who makes the tasks.")
+    rsus: Rsus = Field({}, description="Roadside units and their servers.")
+    backhaul: Backhaul = Field({}, description="By default hops are free.")
+    cellular: Cellular | None = Field(None, description="Absent unless given.")
+    cloud: Cloud | None = Field(None, description="Absent unless given.")
+    tasks: Annotated[tuple[TaskClass, ...], OneOrMany] = Field(description="A list of classes.")
+    power: Power = Field({}, description="What energy is reckoned from.")
+    cost: Cost = Field({}, description="What policies try to keep low.")
+
+    @model_validator(mode="after")
+    def _parts_fit_together(self) -> Self:
+        if not 1 <= len(self.tasks) <= 1000:
+            raise error_at("tasks", "give from 1 to 1,000 classes of task")
+        names = self.class_names
+        for index, name in enumerate(names):
+            if name in names[:index]:
+                raise error_at(f"tasks.{index}.name", f"two classes are named '{name}'; rename one")
+        if self.cloud and self.cloud.via == "cellular" and not self.cellular:
+            raise error_at("cloud.via", "there is no cellular section; add one, or use via: rsu")
+        return self
+
+    @property
+    def class_names(self) -> list[str]:
+        return [task_class.name for task_class in self.tasks]
+
+    @property
+    def drain_time(self) -> float:
+        if self.drain is not None:
+            return self.drain
+        deadlines = [largest(each.deadline) for each in self.tasks if each.deadline is not None]
+        return max(60.0, 10 * max(deadlines, default=0.0))
+
+    @property
+    def cloud_via_cellular(self) -> bool:
+        return bool(self.cloud and self.cellular and self.cloud.via != "rsu")
+
+    @property
+    def input_files(self) -> dict[str, Path]:
+        """The files that the scenario reads, by the key that names each."""
+        sections = {"road.path": self.road, "vehicles.mobility.path": self.vehicles.mobility}
+        return {
+            key: section.path
+            for key, section in sections.items()
+            if isinstance(section, RoadFile | Replay)
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data in SI units, with every default filled in; `Scenario(**data)` reads it."""
+        return self.model_dump(mode="json")

@@ -1,0 +1,72 @@
+"""Between NumPy columns and Arrow tables.
+
+`pyarrow.array` and `to_numpy` import pandas wherever it is installed, which would double the
+start-up of a short run. Going through buffers does not, and copies nothing.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from vecsim.columns import Array
+from vecsim.trace.schema import Column
+
+
+def arrow_schema(columns: Mapping[str, Column]) -> pa.Schema:
+    return pa.schema([(name, pa.type_for_alias(column.type)) for name, column in columns.items()])
+
+
+def numbers(values: Array, valid: Array | None = None) -> pa.Array:
+    """An Arrow array that is null where `valid` is false or, by default, at NaN."""
+    if valid is None and values.dtype.kind == "f":
+        valid = ~np.isnan(values)
+    mask = None if valid is None or valid.all() else _bits(valid)
+    data = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [mask, data])
+
+
+def texts(words: Sequence[str]) -> pa.Array:
+    encoded = [word.encode() for word in words]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(words), buffers)
+
+
+def labels(codes: Array, words: Sequence[str], valid: Array | None = None) -> pa.Array:
+    """`words[code]` for each code, kept as a dictionary."""
+    return pa.DictionaryArray.from_arrays(numbers(codes.astype(np.int32), valid), texts(words))
+
+
+def to_numpy(column: pa.ChunkedArray | pa.Array, null: Any = None) -> Array:
+    """Numbers, with `null` (by default NaN, or -1 in whole numbers) where Arrow has none."""
+    array = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    window = slice(array.offset, array.offset + len(array))
+    validity, data = array.buffers()
+    if pa.types.is_boolean(array.type):
+        return _unpack(data)[window]
+    kind = "f" if pa.types.is_floating(array.type) else "i"
+    values = np.frombuffer(data or b"", f"{kind}{array.type.byte_width}", window.stop)[window]
+    if not array.null_count:
+        return values
+    default = np.nan if kind == "f" else -1
+    return np.where(_unpack(validity)[window], values, default if null is None else null)
+
+
+def to_codes(column: pa.ChunkedArray, words: Sequence[str]) -> Array:
+    """The inverse of `labels`, for a column read as a dictionary; -1 where it is null."""
+    index = {word: code for code, word in enumerate(words)}
+    pieces = [
+        np.array([*map(index.__getitem__, chunk.dictionary.to_pylist()), -1])[to_numpy(chunk.indices)]
+        for chunk in column.chunks
+    ]
+    return np.concatenate([np.empty(0, int), *pieces])
+
+
+def _bits(flags: Array) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
+def _unpack(bits: pa.Buffer | None) -> Array:
+    return np.unpackbits(np.frombuffer(bits or b"", np.uint8), bitorder="little").view(bool)

@@ -1,0 +1,67 @@
+"""Takes in what a run produces. This base keeps only what the summary needs, in memory."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Array, Columns, concat, grown
+from vecsim.model.time import INSTANT
+from vecsim.trace.result import Result
+from vecsim.trace.summary import SUMMARY_COLUMNS, RunFacts, summarise
+
+__all__ = ["Recorder", "RunFacts", "count_handoffs"]
+
+_CHUNK = 65_536
+
+
+def count_handoffs(changes: Columns, until: float) -> int:
+    direct = (changes.rsu >= 0) & (changes.previous >= 0)
+    return int((direct & (changes.time <= until + INSTANT)).sum())
+
+
+class Recorder:
+    keeps_trace = False
+
+    def __init__(self, facts: RunFacts) -> None:
+        self.facts = facts
+        self._tasks: list[Columns] = []
+        self._first_seen = np.empty(0)  # by vehicle
+        self._handoffs = 0
+        self._latest_changes: Columns | None = None  # counted once it is known how far they ran
+
+    def add_world(self, legs: Columns, start: float, changes: Columns) -> None:
+        """One block's legs and coverage changes; legs from before `start` were given already."""
+        self._first_seen = grown(self._first_seen, legs.vehicle.max(initial=0) + 1, np.inf)
+        np.minimum.at(self._first_seen, legs.vehicle, legs.start)
+        self._count_handoffs(self.facts.duration)
+        self._latest_changes = changes
+
+    def add_tasks(self, tasks: Columns, parts: Columns, oldest_open: float) -> None:
+        """Settled tasks, in any order, with their parts."""
+        self._tasks.append(tasks.select("task", *SUMMARY_COLUMNS))
+
+    def add_incidents(self, incidents: Sequence[tuple[float, int, int, int]]) -> None:
+        pass
+
+    def close(self, status: str, message: str | None, time: float) -> Result:
+        return Result(self._summary(status, time))
+
+    def _summary(self, status: str, time: float) -> dict[str, Any]:
+        # The drain is left out of these counts: its length depends on the policy.
+        until = min(time, self.facts.duration)
+        self._count_handoffs(until)
+        vehicles = int((self._first_seen <= until + INSTANT).sum())
+        summary = summarise(self.facts, self._chunks, until)
+        return {"status": status, **summary, "vehicles": vehicles, "handoffs": self._handoffs}
+
+    def _count_handoffs(self, until: float) -> None:
+        if self._latest_changes is not None:
+            self._handoffs += count_handoffs(self._latest_changes, until)
+            self._latest_changes = None
+
+    def _chunks(self) -> Iterable[Columns]:
+        tasks = concat(self._tasks)
+        order: Array = np.argsort(tasks.task, kind="stable")
+        self._tasks = [tasks]
+        return [tasks.take(order[start : start + _CHUNK]) for start in range(0, len(tasks), _CHUNK)]

@@ -1,0 +1,35 @@
+"""What a run gives back."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vecsim.errors import VecsimError
+
+if TYPE_CHECKING:
+    from vecsim.trace.reader import Trace
+
+
+class Result:
+    """`summary` is what `vecsim run --json` prints, and `folder` where the trace is."""
+
+    def __init__(
+        self, summary: dict[str, Any], folder: Path | None = None, keep_alive: object = None
+    ) -> None:
+        self.summary, self.folder = summary, folder
+        self._keep_alive = keep_alive  # a temporary folder is deleted along with this
+
+    @cached_property
+    def trace(self) -> "Trace":
+        if self.folder is None:
+            raise VecsimError("this run kept no trace; run it again without trace=False.")
+        from vecsim.trace.reader import Trace
+
+        return Trace(self.folder, self._keep_alive)
+
+    def __repr__(self) -> str:
+        summary = self.summary
+        rate, cost = summary["on_time_rate"], summary["cost"]["mean"]
+        figures = "" if cost is None else f", {rate:.1%} on time, cost {cost:.4g} per task"
+        tasks = summary["tasks"]["generated"]
+        return f"Result({summary['scenario']}, {summary['policy']}: {tasks:,} tasks{figures})"

@@ -1,0 +1,144 @@
+"""The files of a run folder, and their columns with units."""
+
+from dataclasses import dataclass
+
+FORMAT = "vecsim-run"
+FORMAT_VERSION = 1
+
+MANIFEST, SUMMARY = "manifest.json", "summary.json"
+TARGETS = "local", "cloud", "edge"  # by target code, from LOCAL up
+PART_NAMES = "local", "remote"
+
+
+@dataclass(frozen=True)
+class Column:
+    type: str  # a pyarrow type alias
+    unit: str
+    meaning: str
+
+
+def _time(meaning: str) -> Column:
+    return Column("float64", "s", meaning)
+
+
+def _real(unit: str, meaning: str) -> Column:
+    return Column("float64", unit, meaning)
+
+
+def _index(meaning: str) -> Column:
+    return Column("int64", "", meaning)
+
+
+def _text(meaning: str) -> Column:
+    return Column("string", "", meaning)
+
+
+TASKS = {
+    "task": _index("Rises with the time of creation, from 0."),
+    "vehicle": _index("The vehicle that made it."),
+    "class": _text("The name of its class."),
+    "created": _time("When it was made."),
+    "decided": _time("The boundary that decided it; null if it was lost first."),
+    "finished": _time("When its last part was back at the vehicle; null if never."),
+    "deadline": _time("From `created`; null if it has none."),
+    "latency": _time("`finished` - `created`."),
+    "outcome": _text("`on_time`, `late`, `dropped`, `left`, `unfinished` or `declined`."),
+    "size": _real("bit", "Its whole input."),
+    "cycles": _real("cycles", "Its whole work."),
+    "chosen_share": _real("", "The share that the policy chose."),
+    "chosen_target": _text("`local`, `edge` or `cloud`, as the policy chose."),
+    "share": _real("", "The share that was offloaded."),
+    "target": _text("`local`, `edge` or `cloud`, as carried out."),
+    "server": _index("The MEC server that got the remote part."),
+    "rsu": _index("The serving RSU when it was decided."),
+    "energy": _real("J", "With what a lost task is charged for its undone cycles."),
+    "cost": _real("", "Weighted latency and energy, and any miss penalty."),
+    "t_decision": _time("Waiting for the slot boundary."),
+    "t_upload": _time("Uploading."),
+    "t_backhaul": _time("On wires, both ways, the cloud's latency included."),
+    "t_queue": _time("Waiting for a core."),
+    "t_compute": _time("On a core."),
+    "t_download": _time("Downloading."),
+    "t_outage": _time("Paused by a handoff, or by lack of coverage."),
+    "result": _real("bit", "Its whole output."),
+    "chosen_server": _index("The server's index, if the policy named one."),
+    "settled": _time("When it finished or was lost."),
+    "x": _real("m", "Where the vehicle was at the task's boundary."),
+    "y": _real("m", "As `x`."),
+    "vehicle_name": _text("The vehicle's id in a replayed trace."),
+}
+
+PARTS = {
+    "task": _index("The task that it belongs to."),
+    "part": _text("`local` or `remote`."),
+    "core": _index("The core that it joined."),
+    "uplink": _index("The RSU at which the upload began, or -2 for cellular."),
+    "downlink": _index("The same for the download."),
+    "uploaded": _time("The end of the upload."),
+    "queued": _time("When it joined the core's queue."),
+    "started": _time("The start of computing."),
+    "computed": _time("The end of computing."),
+    "returned": _time("When the result reached the vehicle's link."),
+    "ended": _time("When it was back at the vehicle, or was cancelled."),
+    "cancelled": Column("bool", "", "Whether it ended early."),
+    "upload_airtime": _time("How long the upload would have taken alone on its links."),
+    "download_airtime": _time("The same for the download."),
+}
+
+INCIDENTS = {
+    "time": _time("When it happened."),
+    "task": _index("The task whose transfer it befell."),
+    "event": _text("`handoff`, `paused` or `resumed`."),
+    "node": _index("The RSU, -2 for cellular, or null out of coverage."),
+}
+
+ROADS = {
+    "edge": _index("A directed edge; its rows are the corners of its shape, in order."),
+    "x": _real("m", "East."),
+    "y": _real("m", "North."),
+}
+
+SITES = {
+    "rsu": _index("Also the index of its server."),
+    "x": ROADS["x"],
+    "y": ROADS["y"],
+    "radius": _real("m", "How far it reaches."),
+}
+
+LEGS = {
+    "vehicle": _index("The vehicle."),
+    "start": _time("The start of a straight stretch at an even pace."),
+    "end": _time("Its end; infinite if the vehicle stays."),
+    "x": _real("m", "At the start."),
+    "y": _real("m", "At the start."),
+    "vx": _real("m/s", "East."),
+    "vy": _real("m/s", "North."),
+}
+
+SERVING = {
+    "time": _time("When the vehicle's RSU changed."),
+    "vehicle": _index("The vehicle."),
+    "rsu": _index("From then on: an RSU, -1 out of coverage, or -3 off the map."),
+    "previous": _index("The same until then."),
+}
+
+# Each is a folder of Parquet files.
+TABLES = {
+    "tasks": TASKS,
+    "parts": PARTS,
+    "incidents": INCIDENTS,
+    "world/roads": ROADS,
+    "world/sites": SITES,
+    "world/legs": LEGS,
+    "world/serving": SERVING,
+}
+
+# Derived from the tables above when it is read.
+EVENTS = {
+    "time": _time("When it happened."),
+    "task": _index("The task."),
+    "part": _text("`local` or `remote`; null for the task as a whole."),
+    "event": _text("What happened."),
+    "node": _text("`vehicle`, `rsu 2`, `cellular`, `server 3` or `cloud`."),
+    "core": _index("The core, for queueing and computing."),
+}

@@ -1,0 +1,135 @@
+"""A run's headline figures: for all tasks, for each class, and for each place that ran them."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Array, Columns
+from vecsim.model.codes import CLOUD, DECLINED, LOCAL, ON_TIME, OUTCOMES
+from vecsim.scenario.scenario import Scenario
+from vecsim.trace.percentiles import grouped_percentiles
+
+SUMMARY_COLUMNS = (
+    *("created", "settled", "latency", "outcome", "energy", "cost"),
+    *("task_class", "target"),
+)
+_LEVELS = 50, 95, 99
+_BACKLOG_SAMPLES = 40
+
+
+@dataclass(frozen=True)
+class RunFacts:
+    scenario: Scenario
+    seed: int
+    policy: str
+    duration: float
+
+
+def summarise(
+    facts: RunFacts, chunks: Callable[[], Iterable[Columns]], arrivals_until: float
+) -> dict[str, Any]:
+    """`chunks()` yields the tasks' SUMMARY_COLUMNS, and is called several times."""
+    scenario, classes = facts.scenario, len(facts.scenario.tasks)
+
+    # Every task is in three groups: all (0), its class, and its place.
+    def place_group(target: Any) -> Any:
+        return 1 + classes + target - LOCAL
+
+    def groups_of(tasks: Columns) -> Array:
+        return np.concatenate([0 * tasks.target, 1 + tasks.task_class, place_group(tasks.target)])
+
+    def latencies() -> Iterator[tuple[Array, Array]]:
+        for tasks in chunks():
+            counted = (tasks.created >= scenario.warmup) & ~np.isnan(tasks.latency)
+            tasks = tasks.select("latency", "task_class", "target").take(counted)
+            yield groups_of(tasks), np.tile(tasks.latency, 3)
+
+    totals, backlog = _Totals(place_group(0)), _Backlog(arrivals_until)
+    for tasks in chunks():
+        backlog.add(tasks)
+        tasks = tasks.take(tasks.created >= scenario.warmup) if scenario.warmup else tasks
+        totals.add(groups_of(tasks), tasks)
+    percentiles = grouped_percentiles(latencies, len(totals.sums), _LEVELS)
+
+    def figures(group: int) -> dict[str, Any]:
+        return totals.figures(group, percentiles[group])
+
+    targets = {"local": LOCAL, "cloud": CLOUD}
+    targets |= {f"server {index}": index for index in range(len(totals.sums) - place_group(0))}
+    return {
+        "scenario": scenario.name,
+        "policy": facts.policy,
+        "seed": facts.seed,
+        "duration": facts.duration,
+        "warmup": scenario.warmup,
+        **figures(0),
+        "backlog_growing": backlog.growing(),
+        "classes": {name: figures(1 + index) for index, name in enumerate(scenario.class_names)},
+        "servers": {
+            name: figures(place_group(target))
+            for name, target in targets.items()
+            if totals.sums[place_group(target)].any()
+        },
+    }
+
+
+class _Totals:
+    """For each group: a count per outcome, then the sums of latency, energy and cost."""
+
+    def __init__(self, groups: int) -> None:
+        self.sums = np.zeros((groups, len(OUTCOMES) + 3))
+
+    def add(self, group: Array, tasks: Columns) -> None:
+        groups, kinds = max(len(self.sums), group.max(initial=0) + 1), len(OUTCOMES)
+        sums = np.zeros((groups, kinds + 3))
+        cells = group * kinds + np.tile(tasks.outcome, 3)
+        sums[:, :kinds] = np.bincount(cells, minlength=groups * kinds).reshape(groups, kinds)
+        latency = np.where(np.isnan(tasks.latency), 0, tasks.latency)
+        for column, values in enumerate((latency, tasks.energy, tasks.cost), kinds):
+            sums[:, column] = np.bincount(group, np.tile(values, 3), groups)
+        sums[: len(self.sums)] += self.sums
+        self.sums = sums
+
+    def figures(self, group: int, percentiles: Array) -> dict[str, Any]:
+        *sums, latency, energy, cost = self.sums[group].tolist()
+        counts = dict(zip(OUTCOMES, map(int, sums), strict=True))
+        counted = sum(sums) - sums[DECLINED]
+        finished = counts["on_time"] + counts["late"]
+        return {
+            "tasks": {"generated": sum(counts.values()), **counts},
+            "on_time_rate": _mean(sums[ON_TIME], counted),
+            "latency": {
+                "mean": _mean(latency, finished),
+                **{
+                    f"p{level}": value if finished else None
+                    for level, value in zip(_LEVELS, percentiles.tolist(), strict=True)
+                },
+            },
+            "energy": {"total": energy, "mean": _mean(energy, counted)},
+            "cost": {"total": cost, "mean": _mean(cost, counted)},
+        }
+
+
+def _mean(total: float, count: float) -> float | None:
+    return total / count if count else None
+
+
+class _Backlog:
+    """The number of open tasks at even moments while tasks arrived."""
+
+    def __init__(self, end: float) -> None:
+        self.step = max(end, 1e-9) / _BACKLOG_SAMPLES
+        self.changes = np.zeros(_BACKLOG_SAMPLES + 1)
+
+    def add(self, tasks: Columns) -> None:
+        for times, sign in (tasks.created, 1), (tasks.settled, -1):
+            sample = (times / self.step).clip(max=_BACKLOG_SAMPLES).astype(int)
+            self.changes += sign * np.bincount(sample, minlength=len(self.changes))
+
+    def growing(self) -> bool:
+        """Whether it rose in each quarter after the first, and by more than chance would."""
+        _, second, third, last = self.changes.cumsum()[:-1].reshape(4, -1).mean(axis=1)
+        return bool(second < third < last and last > 1.5 * second + 3 * math.sqrt(second + 1))

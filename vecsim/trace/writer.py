@@ -1,0 +1,156 @@
+"""Streams a run into its folder, so that memory stays flat and a killed run keeps what it had."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from vecsim.columns import Columns, concat
+from vecsim.files import atomic, make_folder
+from vecsim.trace import rows, schema
+from vecsim.trace.folder import claim_folder, write_json
+
+from vecsim.trace.recorder import Recorder, RunFacts
+from vecsim.trace.result import Result
+from vecsim.trace.tables import summary_chunks
+
+# Files double in size up to the largest, so that even a slow run soon has some on disk.
+_FIRST_FILE, _LARGEST_FILE = 1024, 65_536
+_SEARCHED = "task", "time", "created", "start", "ended"  # readers skip files by these ranges
+
+
+class _TemporaryFolder:
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="vecsim-"))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+
+
+class _Table:
+    """Rows that wait to be written to one folder of Parquet files."""
+
+    def __init__(self, folder: Path, convert: Callable[[Columns], pa.Table]) -> None:
+        self.folder, self.convert = folder, convert
+        self._waiting: list[Columns] = []
+        self._files = 0
+        make_folder(folder)
+
+    def add(self, columns: Columns) -> None:
+        if len(columns) or not self._waiting:
+            self._waiting.append(columns)
+
+    @property
+    def rows(self) -> int:
+        return sum(map(len, self._waiting))
+
+    def flush(self, before_task: float | None = None) -> None:
+        """Write all that waits or, in order of task, the rows before one."""
+        columns = concat(self._waiting)
+        self._waiting = [columns.take(np.arange(0))]
+        if before_task is not None:
+            order = np.argsort(columns.task, kind="stable")
+            count = np.count_nonzero(columns.task < before_task)
+            self._waiting, columns = [columns.take(order[count:])], columns.take(order[:count])
+        if len(columns) or (not self._files and before_task in (None, np.inf)):
+            self._write(self.convert(columns))
+
+    def _write(self, table: pa.Table) -> None:
+        words = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
+        with atomic(self.folder / f"part-{self._files:06d}.parquet") as scratch:
+            pq.write_table(
+                table,
+                scratch,
+                compression="lz4",
+                use_dictionary=words,
+                write_statistics=[name for name in _SEARCHED if name in table.column_names],
+                store_schema=False,  # so that dictionaries read back as plain text
+            )
+        self._files += 1
+
+
+class RunWriter(Recorder):
+    keeps_trace = True
+
+    def __init__(
+        self,
+        facts: RunFacts,
+        manifest: Mapping[str, Any],
+        out: str | os.PathLike[str] | None,
+        force: bool,
+        vehicle_names: Sequence[str] | None,
+    ) -> None:
+        super().__init__(facts)
+        self._temporary = None
+        if out is None:
+            self._temporary = _TemporaryFolder()
+            out = self._temporary.path
+        claim_folder(Path(out), force)
+        self.folder = Path(out).absolute()
+        self._manifest = {"format": schema.FORMAT, "version": schema.FORMAT_VERSION, **manifest}
+        self._write_manifest("incomplete", None, None)
+        converters: dict[str, Callable[[Columns], pa.Table]] = {
+            **{name: partial(rows.plain_rows, name) for name in schema.TABLES},
+            "tasks": partial(rows.task_rows, classes=facts.scenario.class_names, names=vehicle_names),
+            "parts": rows.part_rows,
+            "incidents": rows.incident_rows,
+        }
+        self._tables = {name: _Table(self.folder / name, each) for name, each in converters.items()}
+        self._file_size = _FIRST_FILE
+
+    def add_map(self, roads: Columns, sites: Columns) -> None:
+        for name, columns in ("world/roads", roads), ("world/sites", sites):
+            table = self._tables.pop(name)
+            table.add(columns)
+            table.flush()
+
+    def add_world(self, legs: Columns, start: float, changes: Columns) -> None:
+        super().add_world(legs, start, changes)
+        self._tables["world/legs"].add(legs.select(*schema.LEGS).take(legs.start >= start))
+        self._tables["world/serving"].add(changes)
+        for name in "world/legs", "world/serving":
+            if self._tables[name].rows >= _LARGEST_FILE:
+                self._tables[name].flush()
+
+    def add_incidents(self, incidents: Sequence[tuple[float, int, int, int]]) -> None:
+        time, *codes = np.array(incidents).reshape(-1, 4).T
+        task, event, node = (each.astype(int) for each in codes)
+        self._tables["incidents"].add(Columns(time=time, task=task, event=event, node=node))
+
+    def add_tasks(self, tasks: Columns, parts: Columns, oldest_open: float) -> None:
+        self._tables["tasks"].add(tasks)
+        self._tables["parts"].add(parts)
+        if self._tables["tasks"].rows < self._file_size:
+            return
+        # Rows wait for older tasks, to keep the files in order; but not without end.
+        self._flush(oldest_open)
+        if self._tables["tasks"].rows >= _LARGEST_FILE:
+            self._flush(np.inf)
+        self._file_size = min(2 * self._file_size, _LARGEST_FILE)
+
+    def close(self, status: str, message: str | None, time: float) -> Result:
+        self._flush(np.inf)
+        summary = self._summary(status, time)
+        write_json(self.folder / schema.SUMMARY, summary)
+        self._write_manifest(status, message, time)
+        return Result(summary, self.folder, self._temporary)
+
+    def _flush(self, before_task: float) -> None:
+        # Tasks go last, so that whatever a stored task refers to is stored too.
+        for name in "world/legs", "world/serving", "incidents":
+            self._tables[name].flush()
+        self._tables["parts"].flush(before_task)
+        self._tables["tasks"].flush(before_task)
+
+    def _chunks(self) -> Iterable[Columns]:
+        return summary_chunks(self.folder, self.facts.scenario.class_names)
+
+    def _write_manifest(self, status: str, message: str | None, time: float | None) -> None:
+        state = {"status": status, "message": message, "stopped_at": time}
+        write_json(self.folder / schema.MANIFEST, self._manifest | state)

@@ -1,0 +1,81 @@
+"""Where vehicles are during one window of time."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from vecsim.columns import Array, Columns, pair_key, run_starts
+
+
+@dataclass(frozen=True)
+class Window:
+    """The times from `start` up to, but not including, `end`."""
+
+    start: float
+    end: float
+
+
+class MobilitySource(Protocol):
+    def legs(self, window: Window) -> Columns:
+        """The straight, even-paced legs that touch the window; windows come in order from 0.
+
+        Columns: `vehicle`, `start`, `end`; `x`, `y` and `odometer` at the start; `vx`, `vy`;
+        and `leaves`, true if the vehicle leaves the map at the end.
+        """
+
+
+class Motion:
+    """A window's legs, and its visits: the unbroken stays of a vehicle on the map."""
+
+    def __init__(self, legs: Columns, window: Window) -> None:
+        self.window = window
+        legs = legs.take(np.lexsort((legs.start, legs.vehicle)))
+        self.legs = legs = legs.extended(speed=np.hypot(legs.vx, legs.vy))
+        self._keys = pair_key(legs.vehicle, legs.start)
+        opens = run_starts(legs.vehicle)
+        opens[1:] |= legs.leaves[:-1]
+        first = opens.nonzero()[0]
+        last = np.append(first[1:], len(legs))[: len(first)] - 1
+        self.visits = Columns(
+            vehicle=legs.vehicle[first],
+            start=legs.start[first].clip(min=window.start),
+            end=legs.end[last].clip(max=window.end),
+            enters=legs.start[first] >= window.start,
+            leaves=legs.leaves[last] & (legs.end[last] < window.end),
+            first_leg=first,
+            last_leg=last,
+        )
+
+    def leg_at(self, visit: Array, time: Array) -> Array:
+        keys = pair_key(self.visits.vehicle[visit], time)
+        found = np.searchsorted(self._keys, keys, "right") - 1
+        return found.clip(self.visits.first_leg[visit], self.visits.last_leg[visit])
+
+    def position(self, leg: Array, time: Array) -> tuple[Array, Array, Array]:
+        """x, y and the distance driven."""
+        legs = self.legs
+        elapsed = time - legs.start[leg]
+        return (
+            legs.x[leg] + legs.vx[leg] * elapsed,
+            legs.y[leg] + legs.vy[leg] * elapsed,
+            legs.odometer[leg] + legs.speed[leg] * elapsed,
+        )
+
+    def locate(self, vehicle: int, time: float) -> tuple[float, float, float]:
+        """`position` for one vehicle, without NumPy's cost per call."""
+        spans, starts, rows = self._as_lists
+        first, stop = spans[vehicle]
+        start, x, y, odometer, vx, vy, speed = rows[bisect_right(starts, time, first + 1, stop) - 1]
+        elapsed = time - start
+        return x + vx * elapsed, y + vy * elapsed, odometer + speed * elapsed
+
+    @cached_property
+    def _as_lists(self) -> tuple[dict[int, tuple[int, int]], list[float], list[tuple[Any, ...]]]:
+        legs = self.legs
+        first = run_starts(legs.vehicle).nonzero()[0].tolist()
+        spans = zip(first, [*first[1:], len(legs)], strict=False)
+        rows = legs.rows("start", "x", "y", "odometer", "vx", "vy", "speed")
+        return dict(zip(legs.vehicle[first].tolist(), spans, strict=False)), legs.start.tolist(), rows

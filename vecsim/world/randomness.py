@@ -1,0 +1,50 @@
+"""Random numbers that are looked up by what they are for, not drawn in turn.
+
+A number is a hash of (seed, stream name, item, count). So it does not depend on what else was
+drawn: adding a class of task or a vehicle, or running longer, leaves all the rest as it was.
+"""
+
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Array
+from vecsim.scenario.distributions import Distribution, Quantity
+
+_MASK = 2**64 - 1
+_STEP = 0x9E3779B97F4A7C15  # 2^64 / the golden ratio
+
+
+def scramble(value: Any) -> Any:
+    """SplitMix64's output function, on a Python int or a uint64 array."""
+    value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9 & _MASK
+    value = (value ^ value >> 27) * 0x94D049BB133111EB & _MASK
+    return value ^ value >> 31
+
+
+def identity(item: Array, count: Array) -> Array:
+    """One hashed identity for each pair, such as a vehicle and the number of its task."""
+    return scramble(scramble(item.astype(np.uint64) + _STEP) + count.astype(np.uint64) * _STEP)
+
+
+class Stream:
+    """The random numbers of one concern."""
+
+    def __init__(self, seed: int, *name: str) -> None:
+        digest = blake2b(repr((seed, *name)).encode(), digest_size=8).digest()
+        self.key = int.from_bytes(digest)
+
+    def uniform(self, items: Array, draw: int = 0) -> Array:
+        """A number in (0, 1) for each item."""
+        bits = scramble(items.astype(np.uint64) * _STEP + (self.key + scramble(draw) & _MASK))
+        return ((bits >> 12) + 0.5) * 2.0**-52
+
+    def sample(self, quantity: Quantity, items: Array) -> Array:
+        if isinstance(quantity, Distribution):
+            return quantity.sample(lambda draw: self.uniform(items, draw))
+        return np.full(items.shape, quantity)
+
+    def generator(self) -> np.random.Generator:
+        """For numbers that are all drawn at once."""
+        return np.random.default_rng(self.key)

@@ -1,0 +1,48 @@
+"""Log-normal shadowing, as a function of the vehicle, the station and the distance driven."""
+
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Array
+from vecsim.model.radio import from_decibels
+from vecsim.world.randomness import Stream, scramble
+
+_TABLE_SIZE = 2**16
+
+# Blending independent knots leaves a correlation of 1/e at this fraction of their spacing.
+_DECORRELATION_PER_SPACING = 0.9002
+
+
+class Shadowing:
+    """Gaussian knots along the drive, blended so that the variance is the same everywhere.
+
+    Each pair of vehicle and station walks one shared table of Gaussians from its own place
+    and with its own stride, so one hash serves both knots.
+    """
+
+    def __init__(self, sd: float, decorrelation: float, stream: Stream) -> None:
+        self._key = stream.key >> 1  # room to add to it within 64 bits
+        self._knots_per_metre = _DECORRELATION_PER_SPACING / decorrelation
+        self._table = sd * stream.generator().standard_normal(_TABLE_SIZE)
+        self._numbers = self._table.data  # indexing a memoryview gives plain floats
+
+    def gains(self, vehicle: Array, station: Array, driven: Array) -> Array:
+        along = driven * self._knots_per_metre
+        knot = along.astype(np.uint64)
+        pair = vehicle.astype(np.uint64) << 20 | station.astype(np.uint64)
+        return self._blend(self._table, pair, knot, along - knot)
+
+    def gain(self, vehicle: int, station: int, driven: float) -> float:
+        along = driven * self._knots_per_metre
+        knot = int(along)
+        return self._blend(self._numbers, vehicle << 20 | station, knot, along - knot)
+
+    def _blend(self, table: Any, pair: Any, knot: Any, ahead: Any) -> Any:
+        walk = scramble(pair + self._key)
+        stride = walk >> 48 | 1
+        here = walk + knot * stride
+        behind = 1 - ahead
+        level = behind * table[here & _TABLE_SIZE - 1]
+        level += ahead * table[here + stride & _TABLE_SIZE - 1]
+        return from_decibels(level / (behind * behind + ahead * ahead) ** 0.5)

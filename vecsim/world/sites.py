@@ -1,0 +1,75 @@
+"""The RSUs' positions, with an index that finds the few near a point."""
+
+import math
+
+import numpy as np
+
+from vecsim.columns import Array, Columns
+
+_FEW = 6  # so few RSUs need no index
+_SMALLEST_CELL = 50.0  # m
+_MOST_CELLS_ACROSS = 500
+
+
+class Sites:
+    """`x`, `y` and `radius` have one row more than there are RSUs. That last row pads the
+    results of `near`: it is far away, reaches nothing, and its index is also NO_RSU (-1)."""
+
+    def __init__(self, points: Array, radius: float) -> None:
+        self.count = len(points)
+        self.points = points
+        self.x, self.y = np.append(points[:, 0], 1e12), np.append(points[:, 1], 1e12)
+        self.radius = np.append(np.full(self.count, radius), 0.0)
+
+    def time_to_leave(self, rsu: Array, vehicles: Columns) -> Array:
+        """Until each vehicle would pass its RSU's radius, if it kept its course; 0 with no RSU."""
+        dx, dy = vehicles.x - self.x[rsu], vehicles.y - self.y[rsu]
+        outward = dx * vehicles.vx + dy * vehicles.vy
+        speed_squared = vehicles.vx**2 + vehicles.vy**2
+        room = (self.radius[rsu] ** 2 - dx * dx - dy * dy).clip(min=0)
+        time = np.full(len(rsu), np.inf)
+        ahead = np.sqrt(outward * outward + speed_squared * room) - outward
+        np.divide(ahead, speed_squared, out=time, where=speed_squared > 0)
+        return np.where(rsu >= 0, time, 0.0)
+
+
+class SiteIndex:
+    """A grid of cells, each listing the RSUs whose coverage comes within `margin` of it."""
+
+    def __init__(self, sites: Sites, look_ahead: bool) -> None:
+        if sites.count <= _FEW:
+            self.margin, self._cell, self._corner = math.inf, 1.0, np.zeros(2)
+            self._table = np.array([[list(range(sites.count)) or [-1]]])
+            return
+        reach = float(sites.radius.max())
+        self._corner = sites.points.min(axis=0) - reach
+        extent = sites.points.max(axis=0) + reach - self._corner
+        self._cell = max(reach / 4, _SMALLEST_CELL, extent.max() / _MOST_CELLS_ACROSS)
+        self.margin = 2 * self._cell if look_ahead else 0.0
+        self._table = self._list_sites(sites, (extent / self._cell).astype(int) + 1)
+
+    def near(self, x: Array, y: Array) -> Array:
+        """For each point, a row of RSUs in rising order, padded with -1."""
+        columns, rows, _ = self._table.shape
+        column = ((x - self._corner[0]) / self._cell).clip(0, columns - 1).astype(int)
+        row = ((y - self._corner[1]) / self._cell).clip(0, rows - 1).astype(int)
+        return self._table[column, row]
+
+    def _list_sites(self, sites: Sites, shape: Array) -> Array:
+        cells = []
+        for point, radius in zip(sites.points - self._corner, sites.radius, strict=False):
+            reach = radius + self.margin + 1e-3
+            low = np.maximum((point - reach) // self._cell, 0).astype(int)
+            high = np.minimum((point + reach) // self._cell + 1, shape).astype(int)
+            column, row = np.mgrid[low[0] : high[0], low[1] : high[1]]
+            gap_x = (abs((column + 0.5) * self._cell - point[0]) - self._cell / 2).clip(min=0)
+            gap_y = (abs((row + 0.5) * self._cell - point[1]) - self._cell / 2).clip(min=0)
+            cells.append((column * shape[1] + row)[np.hypot(gap_x, gap_y) <= reach])
+        site = np.repeat(np.arange(sites.count), [len(each) for each in cells])
+        cell = np.concatenate(cells)
+        order = np.argsort(cell, kind="stable")
+        cell, site = cell[order], site[order]
+        place = np.arange(len(cell)) - np.searchsorted(cell, cell)
+        table = np.full((shape.prod(), place.max() + 1), -1, np.int32)
+        table[cell, place] = site
+        return table.reshape(*shape, -1)

@@ -1,0 +1,185 @@
+"""The world of one run, worked out a block of time ahead of the engine."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from vecsim.columns import Array, Columns
+from vecsim.errors import ScenarioError
+from vecsim.model.codes import AWAY, NO_RSU
+from vecsim.model.time import INSTANT, first_tick
+from vecsim.scenario.network import A3
+from vecsim.scenario.scenario import Scenario
+from vecsim.scenario.vehicles import Drive, Flow
+from vecsim.world.a3 import A3Rule
+from vecsim.world.channel import Channel, RadioChannel, make_channel
+from vecsim.world.coverage import Coverage, CoverageTracker, HandoffRule
+from vecsim.world.drivers import FixedFleet, FlowingFleet
+from vecsim.world.layout import lay_out
+from vecsim.world.motion import MobilitySource, Motion, Window
+from vecsim.world.nearest import NearestRule
+from vecsim.world.randomness import Stream
+from vecsim.world.workload import Workload
+
+MAX_SLOTS = 10**9
+MAX_TASKS = 10**9
+MAX_TASKS_PER_SLOT = 2_000_000
+
+# A block is large enough to spread NumPy's cost per call, and small enough to keep memory flat.
+_BLOCK_TASKS = 8192
+_BLOCK_VEHICLE_SECONDS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """The world up to and including the last of some slot boundaries."""
+
+    boundaries: range
+    motion: Motion
+    coverage: Coverage
+    tasks: Columns
+
+
+class World:
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        self.scenario = scenario
+        self.layout = layout = lay_out(scenario)
+        self.duration = layout.duration
+        self.rsu_channel = make_channel(
+            scenario.rsus.link, layout.sites.points, Stream(seed, "shadowing")
+        )
+        self.cellular_channel: Channel | None = scenario.cellular and make_channel(
+            scenario.cellular.link,
+            np.array([layout.base_station]),
+            Stream(seed, "cellular shadowing"),
+        )
+        self._mobility, self.mean_vehicles = self._make_mobility(seed)
+        self._coverage = CoverageTracker(self._make_handoff_rule())
+        self._workload = Workload(scenario, self.duration, seed)
+        self._cpus = Stream(seed, "cpu")
+        self.task_rates = [
+            self.mean_vehicles * each.arrivals.mean_rate(scenario.slot, self.duration)
+            for each in scenario.tasks
+        ]
+        self._check_size()
+
+    def cpu(self, vehicle: Array) -> Array:
+        return self._cpus.sample(self.scenario.vehicles.cpu, vehicle)
+
+    def blocks(self) -> Iterator[Block]:
+        """Blocks without end: past the duration they have traffic, but no tasks."""
+        slot = self.scenario.slot
+        seconds = min(
+            _BLOCK_TASKS / max(sum(self.task_rates), 1e-9),
+            _BLOCK_VEHICLE_SECONDS / max(self.mean_vehicles, 10),
+        )
+        longest = max(1, int(seconds / slot))
+        end_of_arrivals = first_tick(self.duration, slot)
+        # The drain is usually short, so its blocks start small.
+        drain_slots = math.ceil(1 / slot)
+        first, start = 0, 0.0
+        while True:
+            last = min(first + longest, max(first, end_of_arrivals + 1) + drain_slots) - 1
+            if last > end_of_arrivals:
+                drain_slots *= 2
+            window = Window(start, last * slot + INSTANT)
+            yield self._block(range(first, last + 1), window)
+            first, start = last + 1, window.end
+
+    def vehicles_at(self, block: Block, time: float) -> Columns:
+        """Those on the map at a boundary of the block."""
+        visits = block.motion.visits
+        visit = ((visits.start <= time + INSTANT) & (visits.end >= time)).nonzero()[0]
+        state = self._state(block.motion, block.coverage, visit, np.full(len(visit), time))
+        return state.take(state.rsu != AWAY).select("vehicle", "x", "y", "vx", "vy", "rsu", "cpu")
+
+    def _block(self, boundaries: range, window: Window) -> Block:
+        motion = Motion(self._mobility.legs(window), window)
+        for channel in filter(None, (self.rsu_channel, self.cellular_channel)):
+            channel.motion = motion
+        coverage = self._coverage.follow(motion)
+        visits = motion.visits if window.start < self.duration else motion.visits.take(slice(0))
+        tasks = self._workload.tasks(visits, boundaries)
+        return Block(boundaries, motion, coverage, self._as_seen(tasks, motion, coverage))
+
+    def _as_seen(self, tasks: Columns, motion: Motion, coverage: Coverage) -> Columns:
+        """Add each vehicle's state at its task's boundary, which is known before any decision."""
+        visits = motion.visits
+        time = tasks.boundary * self.scenario.slot
+        state = self._state(motion, coverage, tasks.visit, time)
+        rsu = state.rsu.clip(min=NO_RSU)
+        where = state.x, state.y, state.driven
+        covered = (rsu >= 0).nonzero()[0]
+        rate, cellular_rate = np.zeros((2, len(tasks)))
+        rate[covered] = self.rsu_channel.rates(
+            tasks.vehicle[covered], rsu[covered], *(each[covered] for each in where)
+        )
+        if self.cellular_channel:
+            cellular_rate = self.cellular_channel.rates(tasks.vehicle, np.zeros_like(rsu), *where)
+        return tasks.extended(
+            **state.select("x", "y", "vx", "vy", "cpu"),
+            rsu=rsu,
+            time_left=tasks.deadline - (time - tasks.created),
+            dwell=self.layout.sites.time_to_leave(rsu, state),
+            rate=rate,
+            cellular_rate=cellular_rate,
+            vehicle_gone=np.where(state.rsu == AWAY, visits.end[tasks.visit], np.inf),
+        ).read_only()
+
+    def _state(self, motion: Motion, coverage: Coverage, visit: Array, time: Array) -> Columns:
+        # A change within an instant of a boundary comes before that boundary's decision.
+        just_after = time + INSTANT
+        leg = motion.leg_at(visit, just_after)
+        x, y, driven = motion.position(leg, time)
+        return Columns(
+            vehicle=motion.visits.vehicle[visit],
+            x=x,
+            y=y,
+            vx=motion.legs.vx[leg],
+            vy=motion.legs.vy[leg],
+            driven=driven.clip(min=0),
+            rsu=coverage.serving(visit, np.maximum(just_after, motion.visits.start[visit])),
+            cpu=self.cpu(motion.visits.vehicle)[visit],
+        )
+
+    def _make_mobility(self, seed: int) -> tuple[MobilitySource, float]:
+        spec, road, script = self.scenario.vehicles.mobility, self.layout.road, self.layout.script
+        if isinstance(spec, Drive) and road:
+            return FixedFleet(spec, road, seed), spec.count
+        if isinstance(spec, Flow) and road:
+            flow = FlowingFleet(spec, road, seed)
+            return flow, flow.mean_count
+        assert script is not None
+        return script, script.mean_count(self.duration)
+
+    def _make_handoff_rule(self) -> HandoffRule:
+        spec, sites = self.scenario.rsus.handoff, self.layout.sites
+        if isinstance(spec, A3):
+            assert isinstance(self.rsu_channel, RadioChannel)
+            return A3Rule(spec, sites, self.rsu_channel, self.scenario.refresh)
+        return NearestRule(sites)
+
+    def _check_size(self) -> None:
+        scenario, rate = self.scenario, sum(self.task_rates)
+        for what, amount, limit, remedy in (
+            ("slots", self.duration / scenario.slot, MAX_SLOTS, "lengthen slot"),
+            ("tasks", rate * self.duration, MAX_TASKS, "lower the arrival rates or duration"),
+            (
+                "tasks in one slot",
+                rate * min(scenario.slot, self.duration),
+                MAX_TASKS_PER_SLOT,
+                "lower the arrival rates, or shorten slot",
+            ),
+        ):
+            if amount > limit:
+                raise ScenarioError(
+                    f"{scenario.name}: this makes {amount:.3g} {what}, and the limit is "
+                    f"{limit:,}; {remedy}."
+                )
+        if scenario.warmup >= self.duration:
+            raise ScenarioError(
+                f"{scenario.name}: warmup ({scenario.warmup:g} s) leaves nothing of the run's "
+                f"{self.duration:g} s; shorten warmup, or lengthen duration."
+            )
