@@ -22,4 +22,8 @@ from .scenario.vehicles import Drive as Drive, Flow as Flow, Parked as Parked, R
 from .trace.reader import Trace as Trace, load_trace as load_trace
 from .trace.result import Result as Result
 
+from .training import train as train
+from .world.description import check as check
+from .errors import suggest as suggest
+
 __version__: str

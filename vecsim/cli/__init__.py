@@ -1,0 +1,11 @@
+"""The command line: arguments and printing only."""
+
+import os
+
+
+def main() -> None:
+    # NumPy's BLAS threads spin at start-up, and vecsim gives them no work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from vecsim.cli.app import app
+
+    app(prog_name="vecsim")

@@ -8,7 +8,7 @@ from vecsim.engine.clock import Clock
 from vecsim.engine.link import Link
 from vecsim.engine.part import Part, Step
 from vecsim.model.codes import CELLULAR, HANDOFF, NO_RSU, PAUSED, RESUMED
-from vecsim.model.time import INSTANT
+from vecsim.model.tolerance import INSTANT
 from vecsim.world.world import World
 
 Incident = tuple[float, int, int, int]  # time, task, one of codes.INCIDENTS, node

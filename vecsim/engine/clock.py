@@ -8,7 +8,7 @@ from typing import Any
 
 import simpy
 
-from vecsim.model.time import INSTANT
+from vecsim.model.tolerance import INSTANT
 
 Process = Generator[simpy.Event, Any, None]
 

@@ -7,7 +7,7 @@ from vecsim.engine.journey import Journeys
 from vecsim.engine.settlement import as_columns, critical_path, never_started, settle
 from vecsim.model.codes import DROPPED, LEFT, LOCAL, UNFINISHED
 from vecsim.model.cost import CostModel
-from vecsim.model.time import INSTANT
+from vecsim.model.tolerance import INSTANT
 from vecsim.trace.recorder import Recorder
 from vecsim.world.world import Block, World
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from vecsim.engine.clock import Alarm, Clock, Process
 from vecsim.engine.part import Part, Step
-from vecsim.model.time import INSTANT
+from vecsim.model.tolerance import INSTANT
 
 
 class Link:

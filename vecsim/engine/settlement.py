@@ -9,7 +9,7 @@ from vecsim.columns import Array, Columns, run_starts
 from vecsim.engine.part import Part
 from vecsim.model.codes import LATE, LOCAL, NO_RSU, ON_TIME
 from vecsim.model.cost import CostModel
-from vecsim.model.time import INSTANT
+from vecsim.model.tolerance import INSTANT
 
 _read_part = attrgetter(*Part.RECORDED)
 _WHOLE_NUMBERS = "task", "target", "core", "uplink", "downlink", "fate"

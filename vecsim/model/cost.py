@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from vecsim.model.time import INSTANT
+from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
 
 

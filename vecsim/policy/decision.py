@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 from vecsim.columns import Array
 from vecsim.errors import DecisionError
 from vecsim.model.codes import LOCAL
-
-SHARE_TOLERANCE = 1e-6
+from vecsim.model.tolerance import SHARE_TOLERANCE
 
 
 @dataclass(frozen=True)

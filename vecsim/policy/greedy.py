@@ -4,7 +4,7 @@ from typing import Any
 
 from vecsim.model.codes import LOCAL
 from vecsim.model.cost import CostModel
-from vecsim.model.time import INSTANT
+from vecsim.model.tolerance import INSTANT
 from vecsim.policy.decision import Decision
 from vecsim.policy.forecast import REMOTE_TARGETS, offers, upload_time
 from vecsim.policy.observation import Observation

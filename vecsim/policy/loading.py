@@ -130,7 +130,11 @@ def _from_file(path: Path, attribute: str) -> Any:
         sys.path.append(folder)  # so that it can import the files beside it
     try:
         # Not from cached bytecode, which misses an edit of equal length in the same second.
-        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+        code = compile(path.read_bytes(), path, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, OSError) as error:
+        raise VecsimError(f"policy file {path} cannot be read as Python: {error}. Mend it.") from None
+    try:
+        exec(code, vars(module))
     except Exception as error:
         raise PolicyError(f"policy file {path} raised while it was loaded") from error
     classes = [

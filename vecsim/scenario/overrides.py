@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,20 @@ def parse_settings(settings: Iterable[str], option: str = "--set") -> dict[str, 
         parsed.pop(key.strip(), None)  # a repeated key takes effect in its later place
         parsed[key.strip()] = parse_document(value, f"{option} {key}").data
     return parsed
+
+
+def typed(value: Any) -> Any:
+    """Text as the number or truth value that it spells, for settings that have no schema."""
+    if isinstance(value, dict):
+        return {key: typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    for convert in int, float:
+        with suppress(ValueError):
+            return convert(value)
+    return {"true": True, "false": False}.get(value.lower(), value)
 
 
 def with_override(data: Any, dotted: str, value: Any) -> tuple[Any, KeyPath]:

@@ -5,7 +5,6 @@ start-up of a short run. Going through buffers does not, and copies nothing.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -39,8 +38,8 @@ def labels(codes: Array, words: Sequence[str], valid: Array | None = None) -> pa
     return pa.DictionaryArray.from_arrays(numbers(codes.astype(np.int32), valid), texts(words))
 
 
-def to_numpy(column: pa.ChunkedArray | pa.Array, null: Any = None) -> Array:
-    """Numbers, with `null` (by default NaN, or -1 in whole numbers) where Arrow has none."""
+def to_numpy(column: pa.ChunkedArray | pa.Array) -> Array:
+    """Numbers, with NaN (or -1, in whole numbers) where Arrow has none."""
     array = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     window = slice(array.offset, array.offset + len(array))
     validity, data = array.buffers()
@@ -50,8 +49,7 @@ def to_numpy(column: pa.ChunkedArray | pa.Array, null: Any = None) -> Array:
     values = np.frombuffer(data or b"", f"{kind}{array.type.byte_width}", window.stop)[window]
     if not array.null_count:
         return values
-    default = np.nan if kind == "f" else -1
-    return np.where(_unpack(validity)[window], values, default if null is None else null)
+    return np.where(_unpack(validity)[window], values, np.nan if kind == "f" else -1)
 
 
 def to_codes(column: pa.ChunkedArray, words: Sequence[str]) -> Array:
@@ -60,6 +58,7 @@ def to_codes(column: pa.ChunkedArray, words: Sequence[str]) -> Array:
     pieces = [
         np.array([*map(index.__getitem__, chunk.dictionary.to_pylist()), -1])[to_numpy(chunk.indices)]
         for chunk in column.chunks
+        if len(chunk)
     ]
     return np.concatenate([np.empty(0, int), *pieces])
 

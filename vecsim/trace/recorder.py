@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.columns import Array, Columns, concat, grown
-from vecsim.model.time import INSTANT
+from vecsim.model.tolerance import INSTANT
 from vecsim.trace.result import Result
 from vecsim.trace.summary import SUMMARY_COLUMNS, RunFacts, summarise
 

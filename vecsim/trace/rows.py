@@ -1,4 +1,4 @@
-"""The engine's columns of codes, as the rows that a run folder stores."""
+"""Between the engine's columns of codes and the rows that a run folder stores."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ import pyarrow as pa
 from vecsim.columns import Array, Columns
 from vecsim.model.codes import EDGE, INCIDENTS, LOCAL, NO_RSU, ON_TIME, OUTCOMES
 from vecsim.trace import schema
-from vecsim.trace.arrow import labels, numbers
+from vecsim.trace.arrow import labels, numbers, to_codes, to_numpy
 
 
 def task_rows(tasks: Columns, classes: Sequence[str], names: Sequence[str] | None) -> pa.Table:
@@ -55,6 +55,34 @@ def incident_rows(incidents: Columns) -> pa.Table:
 
 def plain_rows(table: str, columns: Columns) -> pa.Table:
     return _table(table, columns, {})
+
+
+def coded(table: pa.Table, classes: Sequence[str]) -> Columns:
+    """Stored rows of any table as codes again. Null is NaN or -1, and no deadline is inf."""
+    words = {
+        "class": classes,
+        "outcome": OUTCOMES,
+        "target": schema.TARGETS,
+        "chosen_target": schema.TARGETS,
+        "part": schema.PART_NAMES,
+        "event": INCIDENTS,
+    }
+    columns = {
+        name: to_codes(table[name], words[name]) if name in words else to_numpy(table[name])
+        for name in table.column_names
+        if name != "vehicle_name"
+    }
+    for prefix in "", "chosen_":
+        if f"{prefix}target" in columns:
+            server, place = columns.pop(f"{prefix}server"), columns[f"{prefix}target"]
+            columns[f"{prefix}target"] = np.where(server >= 0, server, place.clip(min=0) + LOCAL)
+    if "deadline" in columns:
+        columns["deadline"] = np.nan_to_num(columns["deadline"], nan=np.inf)
+    if "class" in columns:
+        columns["task_class"] = columns.pop("class")
+    if "part" in columns:
+        columns["remote"] = columns.pop("part").astype(bool)
+    return Columns(**columns)
 
 
 def _table(table: str, columns: Columns, special: dict[str, pa.Array]) -> pa.Table:

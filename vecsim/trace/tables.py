@@ -3,48 +3,41 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from vecsim.columns import Columns
 from vecsim.errors import VecsimError
-from vecsim.model.codes import LOCAL, OUTCOMES
 from vecsim.trace import schema
-from vecsim.trace.arrow import arrow_schema, to_codes, to_numpy
+from vecsim.trace.arrow import arrow_schema
+from vecsim.trace.rows import coded
+
+_FOR_SUMMARY = "created", "settled", "latency", "energy", "cost", "class", "outcome", "target", "server"
 
 
-def read_files(
-    folder: Path, table: str, columns: Sequence[str] | None = None, as_codes: Sequence[str] = ()
-) -> Iterator[pa.Table]:
-    """A table, file by file. The text columns in `as_codes` stay dictionaries."""
-    for path in sorted((folder / table).glob("part-*.parquet")):
+def read_files(folder: Path, table: str, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    """A table file by file, with its text as dictionaries; at least one piece, even if empty."""
+    layout = schema.TABLES[table]
+    columns = list(columns or layout)
+    words = [name for name in columns if layout[name].type == "string"]
+    paths = sorted((folder / table).glob("part-*.parquet"))
+    if not paths:
+        yield arrow_schema(layout).empty_table().select(columns)
+    for path in paths:
         try:
-            with pq.ParquetFile(path, read_dictionary=as_codes) as file:
+            with pq.ParquetFile(path, read_dictionary=words) as file:
                 piece = file.read(columns, use_threads=False)
-            if piece.column_names != list(columns or schema.TABLES[table]):
+            if piece.column_names != columns:
                 raise ValueError("its columns are not a run's")
         except (OSError, ValueError, KeyError, pa.ArrowException) as error:
-            raise VecsimError(
-                f"{path} is damaged ({error}). Restore it, or repeat the run."
-            ) from None
+            raise VecsimError(f"{path} is damaged ({error}). Restore it, or repeat the run.") from None
         yield piece
 
 
 def read_table(folder: Path, table: str) -> pa.Table:
-    pieces = list(read_files(folder, table))
-    return pa.concat_tables(pieces) if pieces else arrow_schema(schema.TABLES[table]).empty_table()
+    plain = arrow_schema(schema.TABLES[table])
+    return pa.concat_tables([piece.cast(plain) for piece in read_files(folder, table)])
 
 
 def summary_chunks(folder: Path, classes: Sequence[str]) -> Iterator[Columns]:
-    """The columns that the summary needs, in the engine's codes."""
-    plain, words = ["created", "settled", "latency", "energy", "cost"], ["class", "outcome", "target"]
-    for piece in read_files(folder, "tasks", [*plain, *words, "server"], words):
-        server = to_numpy(piece["server"])
-        place = to_codes(piece["target"], schema.TARGETS).clip(min=0) + LOCAL
-        yield Columns(
-            **{name: to_numpy(piece[name]) for name in plain},
-            task_class=to_codes(piece["class"], classes),
-            outcome=to_codes(piece["outcome"], OUTCOMES),
-            target=np.where(server >= 0, server, place),
-        )
+    return (coded(piece, classes) for piece in read_files(folder, "tasks", _FOR_SUMMARY))

@@ -9,7 +9,7 @@ import numpy as np
 from vecsim.columns import Array, Columns, concat, grown
 from vecsim.model.codes import NO_RSU
 from vecsim.model.radio import from_decibels
-from vecsim.model.time import INSTANT
+from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.network import A3
 from vecsim.world.channel import RadioChannel
 from vecsim.world.motion import Motion, Window

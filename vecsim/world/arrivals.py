@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from vecsim.columns import Array, Columns, concat, grown
-from vecsim.model.time import INSTANT
+from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.distributions import Quantity
 from vecsim.scenario.tasks import Arrivals
 from vecsim.world.randomness import Stream, identity

@@ -11,7 +11,7 @@ import numpy as np
 
 from vecsim.columns import Array
 from vecsim.errors import ScenarioError
-from vecsim.model.time import INSTANT
+from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.network import Cover, Placement, Points, Spacing
 from vecsim.scenario.roads import Grid, Highway, RoadFile, RoadSpec
 from vecsim.scenario.scenario import Scenario

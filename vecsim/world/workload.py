@@ -3,7 +3,7 @@
 import numpy as np
 
 from vecsim.columns import Columns, concat
-from vecsim.model.time import INSTANT
+from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.tasks import PerBit, TaskClass
 from vecsim.world.arrivals import make_arrivals

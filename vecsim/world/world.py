@@ -9,7 +9,7 @@ import numpy as np
 from vecsim.columns import Array, Columns
 from vecsim.errors import ScenarioError
 from vecsim.model.codes import AWAY, NO_RSU
-from vecsim.model.time import INSTANT, first_tick
+from vecsim.model.tolerance import INSTANT, first_tick
 from vecsim.scenario.network import A3
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Drive, Flow

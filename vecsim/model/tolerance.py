@@ -1,8 +1,9 @@
-"""When two times count as the same."""
+"""When two numbers count as the same."""
 
 import math
 
 INSTANT = 1e-9  # s
+SHARE_TOLERANCE = 1e-6  # a share this near to 0 or 1 is that end
 
 
 def first_tick(time: float, step: float) -> int:

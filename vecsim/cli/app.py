@@ -1,0 +1,35 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is quick."""
+
+from typing import Annotated
+
+import typer
+
+from vecsim.cli import check, init, run, train
+from vecsim.version import VERSION
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"vecsim {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _vecsim(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Simulate vehicular edge computing. Try: vecsim run highway --policy ddpg.pt"""
+
+
+for command in run.run, check.check, init.init, train.train:
+    app.command()(command)

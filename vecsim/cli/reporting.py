@@ -1,0 +1,93 @@
+"""How commands report: errors and their exit codes, notes, JSON and progress."""
+
+import io
+import json
+import sys
+import time
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from vecsim.errors import PolicyError, VecsimError
+
+_QUIET_SECONDS = 1.0  # work that ends sooner shows no progress bar
+_OUR_FOLDER = Path(__file__).parent.parent
+
+
+def printable(text: object) -> str:
+    """Users' text with its control characters spelt out, so that it cannot steer a terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in str(text))
+
+
+def note(message: object) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+@contextmanager
+def reported() -> Iterator[None]:
+    """Exit 2 for the user's mistake, 1 for a policy that raised, and 130 for Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"note: {message}")
+            yield
+    except VecsimError as error:
+        _fail(f"error: {error}", error, 2)
+    except PolicyError as error:
+        _print_own_traceback(error.__cause__ or error)
+        _fail(f"error: {error}", error, 1)
+    except KeyboardInterrupt as error:
+        _fail("interrupted", error, 130)
+
+
+def _fail(message: str, error: BaseException, code: int) -> None:
+    note("\n".join([message, *getattr(error, "__notes__", ())]))
+    raise typer.Exit(code)
+
+
+def _print_own_traceback(error: BaseException) -> None:
+    frames = error.__traceback__
+    while frames and Path(frames.tb_frame.f_code.co_filename).is_relative_to(_OUR_FOLDER):
+        frames = frames.tb_next
+    traceback.print_exception(type(error), error, frames or error.__traceback__)
+
+
+@contextmanager
+def progress_bar(label: str, total: float) -> Iterator[Callable[[float], None] | None]:
+    """Yield a function to call with the amount done, or None if no terminal would show it."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    due = time.monotonic() + _QUIET_SECONDS
+    show: Callable[[float], None] | None = None
+
+    def update(done: float) -> None:
+        nonlocal due, show
+        if (now := time.monotonic()) >= due:
+            due = now + 0.1
+            show = show or _open_bar(stack, label, total)
+            show(min(done, total))
+
+    with ExitStack() as stack:
+        yield update
+
+
+def _open_bar(stack: ExitStack, label: str, total: float) -> Callable[[float], None]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = stack.enter_context(
+        Progress(console=Console(stderr=True), transient=True, auto_refresh=False)
+    )
+    task = bar.add_task(label, total=total)
+    return lambda done: bar.update(task, completed=done, refresh=True)
