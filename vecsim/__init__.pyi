@@ -1,29 +1,66 @@
 from .columns import Columns as Columns
 from .engine.runner import run as run
 from .engine.simulation import Simulation as Simulation
-from .errors import BacklogError as BacklogError, DecisionError as DecisionError, PolicyError as PolicyError, ScenarioError as ScenarioError, VecsimError as VecsimError
+from .errors import BacklogError as BacklogError
+from .errors import DecisionError as DecisionError
+from .errors import PolicyError as PolicyError
+from .errors import ScenarioError as ScenarioError
+from .errors import VecsimError as VecsimError
+from .errors import suggest as suggest
 from .files import atomic as atomic
-from .model.codes import CLOUD as CLOUD, EDGE as EDGE, LOCAL as LOCAL, OUTCOMES as OUTCOMES
+from .model.codes import CLOUD as CLOUD
+from .model.codes import EDGE as EDGE
+from .model.codes import LOCAL as LOCAL
+from .model.codes import OUTCOMES as OUTCOMES
 from .model.cost import CostModel as CostModel
 from .policy.decision import Decision as Decision
-from .policy.forecast import REMOTE_TARGETS as REMOTE_TARGETS, offers as offers, upload_time as upload_time
-from .policy.greedy import Greedy as Greedy, Priced as Priced
+from .policy.forecast import REMOTE_TARGETS as REMOTE_TARGETS
+from .policy.forecast import offers as offers
+from .policy.forecast import upload_time as upload_time
+from .policy.greedy import Greedy as Greedy
+from .policy.greedy import Priced as Priced
 from .policy.loading import load_policy as load_policy
 from .policy.observation import Observation as Observation
 from .policy.protocol import Policy as Policy
-from .scenario.distributions import Choice as Choice, Exponential as Exponential, LogNormal as LogNormal, Normal as Normal, Uniform as Uniform
-from .scenario.links import FixedRate as FixedRate, HighwayLos as HighwayLos, LogDistance as LogDistance, Macro as Macro, UrbanLos as UrbanLos, UrbanNlos as UrbanNlos
+from .scenario.distributions import Choice as Choice
+from .scenario.distributions import Exponential as Exponential
+from .scenario.distributions import LogNormal as LogNormal
+from .scenario.distributions import Normal as Normal
+from .scenario.distributions import Uniform as Uniform
+from .scenario.links import FixedRate as FixedRate
+from .scenario.links import HighwayLos as HighwayLos
+from .scenario.links import LogDistance as LogDistance
+from .scenario.links import Macro as Macro
+from .scenario.links import UrbanLos as UrbanLos
+from .scenario.links import UrbanNlos as UrbanNlos
 from .scenario.loading import load_scenario as load_scenario
-from .scenario.network import A3 as A3, Backhaul as Backhaul, Cellular as Cellular, Cloud as Cloud, Cover as Cover, Nearest as Nearest, Points as Points, Rsus as Rsus, Server as Server, Spacing as Spacing
-from .scenario.roads import Grid as Grid, Highway as Highway, RoadFile as RoadFile
+from .scenario.network import A3 as A3
+from .scenario.network import Backhaul as Backhaul
+from .scenario.network import Cellular as Cellular
+from .scenario.network import Cloud as Cloud
+from .scenario.network import Cover as Cover
+from .scenario.network import Nearest as Nearest
+from .scenario.network import Points as Points
+from .scenario.network import Rsus as Rsus
+from .scenario.network import Server as Server
+from .scenario.network import Spacing as Spacing
+from .scenario.roads import Grid as Grid
+from .scenario.roads import Highway as Highway
+from .scenario.roads import RoadFile as RoadFile
 from .scenario.scenario import Scenario as Scenario
-from .scenario.tasks import Arrivals as Arrivals, Cost as Cost, Power as Power, TaskClass as TaskClass
-from .scenario.vehicles import Drive as Drive, Flow as Flow, Parked as Parked, Replay as Replay, Vehicles as Vehicles
-from .trace.reader import Trace as Trace, load_trace as load_trace
+from .scenario.tasks import Arrivals as Arrivals
+from .scenario.tasks import Cost as Cost
+from .scenario.tasks import Power as Power
+from .scenario.tasks import TaskClass as TaskClass
+from .scenario.vehicles import Drive as Drive
+from .scenario.vehicles import Flow as Flow
+from .scenario.vehicles import Parked as Parked
+from .scenario.vehicles import Replay as Replay
+from .scenario.vehicles import Vehicles as Vehicles
+from .trace.reader import Trace as Trace
+from .trace.reader import load_trace as load_trace
 from .trace.result import Result as Result
-
 from .training import train as train
 from .world.description import check as check
-from .errors import suggest as suggest
 
 __version__: str

@@ -29,7 +29,8 @@ def run(
     seed: options.Seed = 0,
     overrides: options.Overrides = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The run's folder; by default a new one in runs/.")
+        Path | None,
+        typer.Option(metavar="DIR", help="The run's folder; by default a new one in runs/."),
     ] = None,
     force: options.Force = False,
     as_json: options.AsJson = False,

@@ -42,7 +42,9 @@ def print_summary(summary: Mapping[str, Any]) -> None:
     counts = dict(summary["tasks"])
     total = counts.pop("generated")
     if total:
-        outcomes = [f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count]
+        outcomes = [
+            f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count
+        ]
         say(f"\nOutcomes: {', '.join(outcomes)}.")
         say(f"Ran on: {_places(summary['servers'], total)}.")
         say("Latency is of the tasks that finished; energy and cost are per task.")

@@ -45,7 +45,7 @@ class Access:
             return
         if handoff:
             self.log((now, part.task, HANDOFF, rsu))
-        station.cancel(part, now)
+        part.station.cancel(part, now)
         if (node := self.send(part, rsu, now)) != NO_RSU:
             self.log((now, part.task, RESUMED, node))
 

@@ -16,8 +16,7 @@ from vecsim.engine.ledger import Ledger
 from vecsim.engine.part import Part
 from vecsim.engine.vehicle import Fleet
 from vecsim.model.codes import CLOUD, EDGE, LOCAL
-from vecsim.model.tolerance import first_tick
-from vecsim.model.tolerance import SHARE_TOLERANCE
+from vecsim.model.tolerance import SHARE_TOLERANCE, first_tick
 from vecsim.world.world import Block, World
 
 _NEEDED = "task", "vehicle", "size", "cycles", "result", "rate", "drop_time"

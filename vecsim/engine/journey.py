@@ -1,5 +1,8 @@
 """The steps of a part, in the order that it takes them."""
 
+import math
+from collections.abc import Iterable
+
 from vecsim.engine.access import Access, Incident
 from vecsim.engine.clock import Clock
 from vecsim.engine.part import Part
@@ -89,3 +92,8 @@ class Journeys:
         part.station.cancel(part, now)
         part.fate = fate
         self.finish(part, now)
+
+    def cancel_all(self, parts: Iterable[Part], fate: int, now: float) -> None:
+        # Those that wait go first, so that none of them starts on a core just freed.
+        for part in sorted(parts, key=lambda part: not math.isnan(part.started)):
+            self.cancel(part, fate, now)

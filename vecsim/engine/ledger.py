@@ -32,7 +32,9 @@ class Ledger:
 
     def open_block(self, block: Block) -> Columns:
         """Take in a block's tasks, and return those that will live to be decided."""
-        self.recorder.add_world(block.motion.legs, block.motion.window.start, block.coverage.changes)
+        self.recorder.add_world(
+            block.motion.legs, block.motion.window.start, block.coverage.changes
+        )
         tasks, count = block.tasks, len(block.tasks)
         drop_time = np.where(tasks.drops, tasks.created + tasks.deadline, np.inf)
         boundary = tasks.boundary * self.world.scenario.slot

@@ -52,10 +52,13 @@ def make_recorder(
         },
     }
     sites = layout.sites
-    writer = RunWriter(facts, manifest, out, force, layout.script and layout.script.names)
+    names = layout.script.names if layout.script else None
+    writer = RunWriter(facts, manifest, out, force, names)
     writer.add_map(
         _shapes(layout.road),
-        Columns(rsu=np.arange(sites.count), x=sites.x[:-1], y=sites.y[:-1], radius=sites.radius[:-1]),
+        Columns(
+            rsu=np.arange(sites.count), x=sites.x[:-1], y=sites.y[:-1], radius=sites.radius[:-1]
+        ),
     )
     return writer
 

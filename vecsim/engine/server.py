@@ -56,7 +56,9 @@ class Core:
 class Server:
     """An arriving part joins the core with the least work."""
 
-    def __init__(self, clock: Clock, target: int, cores: int, cpu: float, on_computed: Step) -> None:
+    def __init__(
+        self, clock: Clock, target: int, cores: int, cpu: float, on_computed: Step
+    ) -> None:
         self.clock, self.target, self.cpu = clock, target, cpu
         self.on_computed = on_computed
         self.free_at = [0.0] * cores  # when each core will have run all that it holds

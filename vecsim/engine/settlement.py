@@ -54,7 +54,9 @@ def settle(tasks: Columns, parts: Columns, model: CostModel) -> Columns:
     upload_pause = np.where(np.isnan(parts.uploaded), parts.pause, parts.upload_pause)
     uploading = np.fmin(parts.uploaded, ended) - tasks.decided[row] - upload_pause
     uploading = np.where(remote, uploading.clip(min=0), 0)
-    computing = np.where(np.isnan(parts.computed), ended - np.fmin(parts.started, ended), parts.work)
+    computing = np.where(
+        np.isnan(parts.computed), ended - np.fmin(parts.started, ended), parts.work
+    )
     undone_share = parts.share * (1 - computing / parts.work.clip(min=1e-300)).clip(min=0)
     spent = model.energy(computing * ~remote, uploading, computing * remote)
 

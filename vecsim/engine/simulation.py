@@ -111,8 +111,8 @@ class Simulation:
         """End the run here. Tasks that are still open count as unfinished."""
         if self._result is None:
             self._leave_boundary()
-            for vehicle in self._fleet.vehicles.values():
-                vehicle.cancel_all(UNFINISHED, self.time)
+            parts = (part for vehicle in self._fleet.vehicles.values() for part in vehicle.parts)
+            self._journeys.cancel_all(parts, UNFINISHED, self.time)
             self._ledger.abandon_undecided(self.time)
             controller = self._controller
             slot = round(self.time / self.scenario.slot)

@@ -36,10 +36,6 @@ class Vehicle:
             self._reconnects_at = self.silent_until
             self.fleet.clock.process(self._reconnect(self.silent_until))
 
-    def cancel_all(self, fate: int, now: float) -> None:
-        for part in list(self.parts):
-            self.fleet.journeys.cancel(part, fate, now)
-
     def _drive(self) -> Process:
         while True:
             now, rsu = yield self.news
@@ -50,7 +46,7 @@ class Vehicle:
             self.rsu = rsu
             self.silent_until = now + self.fleet.interruption if handoff else 0.0
             self._move_transfers(handoff, now)
-        self.cancel_all(LEFT, now)
+        self.fleet.journeys.cancel_all(self.parts, LEFT, now)
         del self.fleet.vehicles[self.id]
 
     def _reconnect(self, time: float) -> Process:
@@ -76,7 +72,9 @@ class Fleet:
     def follow(self, block: Block) -> Process:
         changes = block.coverage.changes
         changes = changes.extended(cpu=self.world.cpu(changes.vehicle))
-        for now, id, rsu, previous, cpu in changes.rows("time", "vehicle", "rsu", "previous", "cpu"):
+        for now, id, rsu, previous, cpu in changes.rows(
+            "time", "vehicle", "rsu", "previous", "cpu"
+        ):
             yield self.clock.at(now, Phase.WORLD)
             if previous == AWAY:
                 self.vehicles[id] = Vehicle(self, id, cpu, rsu)

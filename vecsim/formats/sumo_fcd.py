@@ -35,10 +35,9 @@ def read_sumo_fcd(path: Path) -> Recording:
         try:
             parser.ParseFile(file)
         except (KeyError, IndexError, ValueError) as error:
-            problem = {
-                KeyError: f"the attribute {error} is missing",
-                IndexError: "a vehicle stands outside any timestep",
-            }.get(type(error), str(error))
+            problem = f"the attribute {error} is missing" if type(error) is KeyError else error
+            if not times and type(error) is IndexError:
+                problem = "a vehicle stands outside any timestep"
             raise ScenarioError(
                 f"{path}, line {parser.CurrentLineNumber}: {problem}. "
                 "Each timestep needs a time, and each vehicle an id, x and y."

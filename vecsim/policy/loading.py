@@ -132,7 +132,9 @@ def _from_file(path: Path, attribute: str) -> Any:
         # Not from cached bytecode, which misses an edit of equal length in the same second.
         code = compile(path.read_bytes(), path, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, OSError) as error:
-        raise VecsimError(f"policy file {path} cannot be read as Python: {error}. Mend it.") from None
+        raise VecsimError(
+            f"policy file {path} cannot be read as Python: {error}. Mend it."
+        ) from None
     try:
         exec(code, vars(module))
     except Exception as error:

@@ -156,7 +156,9 @@ def from_plain(
     """The inverse of `to_plain`. `read` checks each value, and `read_spread` an sd."""
     value = to_plain(value)
     if isinstance(value, list | tuple):
-        raise ValueError("a bare list is ambiguous; write {uniform: [low, high]} or {choice: [...]}")
+        raise ValueError(
+            "a bare list is ambiguous; write {uniform: [low, high]} or {choice: [...]}"
+        )
     if not isinstance(value, dict):
         return read(value)
     if len(value) != 1:

@@ -11,6 +11,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     GetCoreSchemaHandler,
     ValidationInfo,
     model_validator,
@@ -26,6 +27,13 @@ from vecsim.scenario.units import Dimension
 def error_at(key: str, message: str) -> PydanticCustomError:
     """An error about `key` (dotted) below the section that is being checked."""
     return PydanticCustomError("at_key", "{message}", {"key": key, "message": message})
+
+
+def setting(default: Any = ..., *, description: str = "", **limits: Any) -> Any:
+    """A key of a section. Its default is written as a user would, units and all."""
+    if description:
+        limits["description"] = description
+    return Field(default, **limits)
 
 
 class Section(BaseModel):
@@ -124,7 +132,9 @@ class Kinds(Reader):
             return value
         given = {"kind": value} if isinstance(value, str) else value
         if not isinstance(given, dict):
-            raise ValueError(f"expected a kind and its keys; the kinds are {', '.join(self.by_name)}")
+            raise ValueError(
+                f"expected a kind and its keys; the kinds are {', '.join(self.by_name)}"
+            )
         if given.get("kind") is None:
             section = max(sections, key=lambda each: len(given.keys() & each.model_fields.keys()))
             return section.model_validate(given, context=info.context)

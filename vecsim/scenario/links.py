@@ -2,62 +2,71 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
-
 from vecsim.scenario import units
-from vecsim.scenario.fields import DataRate, Decibels, Frequency, Height, Length, Measure, Section
+from vecsim.scenario.fields import (
+    DataRate,
+    Decibels,
+    Frequency,
+    Height,
+    Length,
+    Measure,
+    Section,
+    setting,
+)
 
 _Power = Annotated[float, Measure(units.POWER, positive=True)]
 _AntennaGain = Annotated[float, Measure(units.DECIBELS, low=-100, high=100)]
 
-_StationHeight = Annotated[Height, Field(description="The station's antenna above ground.")]
-_StationGain = Annotated[_AntennaGain, Field(description="The gain of the station's antenna.")]
-_NoiseFigure = Annotated[Decibels, Field(description="Added to thermal noise of -174 dBm/Hz.")]
-_Shadowing = Annotated[Decibels, Field(description="The standard deviation of shadowing.")]
+_StationHeight = Annotated[Height, setting(description="The station's antenna above ground.")]
+_StationGain = Annotated[_AntennaGain, setting(description="The gain of the station's antenna.")]
+_NoiseFigure = Annotated[Decibels, setting(description="Added to thermal noise of -174 dBm/Hz.")]
+_Shadowing = Annotated[Decibels, setting(description="The standard deviation of shadowing.")]
 _Decorrelation = Annotated[
-    Length, Field(description="The drive over which shadowing's correlation falls to 1/e.")
+    Length, setting(description="The drive over which shadowing's correlation falls to 1/e.")
 ]
 
 
 class _Link(Section):
-    shared: bool = Field(True, description="If false, each transfer has the whole link.")
+    shared: bool = setting(True, description="If false, each transfer has the whole link.")
 
 
 class FixedRate(_Link):
     """A stated capacity, whatever the distance."""
 
     kind: Literal["fixed_rate"] = "fixed_rate"
-    rate: DataRate = Field(description="Of the uplink, and again of the downlink.")
+    rate: DataRate = setting(description="Of the uplink, and again of the downlink.")
 
 
 class RadioLink(_Link):
     """A link whose rate follows from its signal-to-noise ratio."""
 
-    bandwidth: Frequency = Field("20 MHz", description="Of the uplink, and again of the downlink.")
-    power: _Power = Field("23 dBm", description="Radiated by the sender, either way.")
-    vehicle_height: Height = Field("1.5 m", description="The vehicle's antenna above ground.")
-    station_height: _StationHeight = Field("5 m")
-    shadowing: _Shadowing = Field("3 dB")
-    decorrelation: _Decorrelation = Field("10 m")
+    bandwidth: Frequency = setting(
+        "20 MHz", description="Of the uplink, and again of the downlink."
+    )
+    power: _Power = setting("23 dBm", description="Radiated by the sender, either way.")
+    vehicle_height: Height = setting("1.5 m", description="The vehicle's antenna above ground.")
+    station_height: _StationHeight = setting("5 m")
+    shadowing: _Shadowing = setting("3 dB")
+    decorrelation: _Decorrelation = setting("10 m")
 
 
 class StandardLink(RadioLink):
     """A radio link with a 3GPP path-loss model and link budget."""
 
-    vehicle_gain: _AntennaGain = Field("3 dBi", description="The gain of the vehicle's antenna.")
-    station_gain: _StationGain = Field("3 dBi")
-    noise_figure: _NoiseFigure = Field("9 dB")
+    vehicle_gain: _AntennaGain = setting("3 dBi", description="The gain of the vehicle's antenna.")
+    station_gain: _StationGain = setting("3 dBi")
+    noise_figure: _NoiseFigure = setting("9 dB")
 
 
 class _V2xLink(StandardLink):
-    frequency: Frequency = Field("5.9 GHz", description="The carrier.")
+    frequency: Frequency = setting("5.9 GHz", description="The carrier.")
 
 
 class HighwayLos(_V2xLink):
     """Line of sight on a highway."""
 
     kind: Literal["highway_los"] = "highway_los"
-    decorrelation: _Decorrelation = Field("25 m")
+    decorrelation: _Decorrelation = setting("25 m")
 
 
 class UrbanLos(_V2xLink):
@@ -70,32 +79,32 @@ class UrbanNlos(_V2xLink):
     """Buildings in the way."""
 
     kind: Literal["urban_nlos"] = "urban_nlos"
-    shadowing: _Shadowing = Field("4 dB")
+    shadowing: _Shadowing = setting("4 dB")
 
 
 class Macro(StandardLink):
     """A cellular base station on a mast."""
 
     kind: Literal["macro"] = "macro"
-    station_height: _StationHeight = Field("25 m")
-    station_gain: _StationGain = Field("8 dBi")
-    noise_figure: _NoiseFigure = Field("5 dB")
-    shadowing: _Shadowing = Field("8 dB")
-    decorrelation: _Decorrelation = Field("50 m")
+    station_height: _StationHeight = setting("25 m")
+    station_gain: _StationGain = setting("8 dBi")
+    noise_figure: _NoiseFigure = setting("5 dB")
+    shadowing: _Shadowing = setting("8 dB")
+    decorrelation: _Decorrelation = setting("50 m")
 
 
 class LogDistance(RadioLink):
     """SNR = power x gain / distance ^ exponent / noise."""
 
     kind: Literal["log_distance"] = "log_distance"
-    gain: Annotated[float, Measure(units.GAIN, positive=True)] = Field(
+    gain: Annotated[float, Measure(units.GAIN, positive=True)] = setting(
         description="The channel gain at 1 m, antennas included."
     )
-    exponent: Annotated[float, Measure(units.NUMBER, high=10)] = Field(
+    exponent: Annotated[float, Measure(units.NUMBER, high=10)] = setting(
         2, description="The path-loss exponent."
     )
-    noise: _Power = Field(description="The noise power over the whole band.")
-    shadowing: _Shadowing = Field("0 dB")
+    noise: _Power = setting(description="The noise power over the whole band.")
+    shadowing: _Shadowing = setting("0 dB")
 
 
 LinkSpec = HighwayLos | UrbanLos | UrbanNlos | Macro | LogDistance | FixedRate

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from vecsim.scenario import units
 from vecsim.scenario.fields import (
@@ -18,6 +18,7 @@ from vecsim.scenario.fields import (
     Time,
     Whole,
     error_at,
+    setting,
 )
 from vecsim.scenario.links import FixedRate, LinkSpec
 
@@ -27,16 +28,16 @@ _Link = Annotated[LinkSpec, Kinds(LinkSpec)]
 _Cores = Annotated[
     int | Literal["unlimited"],
     Whole(1, 10_000, unlimited=True),
-    Field(description="A count, or `unlimited`."),
+    setting(description="A count, or `unlimited`."),
 ]
-_Cpu = Annotated[Frequency, Field(description="The speed of each core.")]
+_Cpu = Annotated[Frequency, setting(description="The speed of each core.")]
 
 
 class Spacing(Section):
     """RSUs at even distances, 10 m from the road's centre line."""
 
     kind: Literal["spacing"] = "spacing"
-    every: Annotated[float, Measure(units.LENGTH, low=1, positive=True)] = Field(
+    every: Annotated[float, Measure(units.LENGTH, low=1, positive=True)] = setting(
         "500 m", description="On a highway the first stands at half this distance."
     )
 
@@ -45,7 +46,7 @@ class Cover(Section):
     """RSUs on the points of the road (or else of the trajectories) that cover most."""
 
     kind: Literal["cover"] = "cover"
-    count: Annotated[int, Whole(0, MAX_RSUS)] | None = Field(
+    count: Annotated[int, Whole(0, MAX_RSUS)] | None = setting(
         None, description="By default, as many as it takes to cover all."
     )
 
@@ -54,14 +55,14 @@ class Points(Section):
     """RSUs where you say."""
 
     kind: Literal["points"] = "points"
-    at: tuple[Point, ...] = Field(description="One `[x, y]` per RSU; `[]` for none.")
+    at: tuple[Point, ...] = setting(description="One `[x, y]` per RSU; `[]` for none.")
 
 
 Placement = Spacing | Cover | Points
 
 
 class _Handoff(Section):
-    interruption: Time = Field("50 ms", description="How long transfers pause at a handoff.")
+    interruption: Time = setting("50 ms", description="How long transfers pause at a handoff.")
 
 
 class Nearest(_Handoff):
@@ -74,8 +75,8 @@ class A3(_Handoff):
     """Hand off once another RSU has been clearly stronger for a while."""
 
     kind: Literal["a3"] = "a3"
-    hysteresis: Decibels = Field("3 dB", description="By how much it must be stronger.")
-    time_to_trigger: Time = Field("256 ms", description="For how long.")
+    hysteresis: Decibels = setting("3 dB", description="By how much it must be stronger.")
+    time_to_trigger: Time = setting("256 ms", description="For how long.")
 
 
 Handoff = Nearest | A3
@@ -84,9 +85,9 @@ Handoff = Nearest | A3
 class Server(Section):
     """The MEC server at each RSU."""
 
-    cores: _Cores = Field(4)
-    cpu: _Cpu = Field("5 GHz")
-    queue: Annotated[Literal["fifo"], AnyCase] = Field(
+    cores: _Cores = setting(4)
+    cpu: _Cpu = setting("5 GHz")
+    queue: Annotated[Literal["fifo"], AnyCase] = setting(
         "fifo", description="The order in which a core serves its queue."
     )
 
@@ -94,15 +95,15 @@ class Server(Section):
 class Rsus(Section):
     """Roadside units. Each has an uplink, a downlink and a server."""
 
-    placement: Annotated[Placement, Kinds(Placement)] | None = Field(
+    placement: Annotated[Placement, Kinds(Placement)] | None = setting(
         None, description="By default `spacing` on a highway, and `cover` elsewhere."
     )
-    radius: Length = Field("300 m", description="How far an RSU reaches over the ground.")
-    link: _Link = Field("highway_los", description="Between a vehicle and an RSU.")
-    handoff: Annotated[Handoff, Kinds(Handoff)] = Field(
+    radius: Length = setting("300 m", description="How far an RSU reaches over the ground.")
+    link: _Link = setting("highway_los", description="Between a vehicle and an RSU.")
+    handoff: Annotated[Handoff, Kinds(Handoff)] = setting(
         "nearest", description="Which RSU serves a vehicle."
     )
-    server: Server = Field({}, description="The MEC server at each RSU.")
+    server: Server = setting({}, description="The MEC server at each RSU.")
 
     @model_validator(mode="after")
     def _a3_needs_a_signal(self) -> Self:
@@ -118,8 +119,8 @@ class Rsus(Section):
 class Cellular(Section):
     """One link that covers the whole map."""
 
-    link: _Link = Field("macro", description="Between a vehicle and the base station.")
-    at: Point | None = Field(
+    link: _Link = setting("macro", description="Between a vehicle and the base station.")
+    at: Point | None = setting(
         None, description="The base station of a radio link; by default the map's centre."
     )
 
@@ -127,16 +128,16 @@ class Cellular(Section):
 class Backhaul(Section):
     """The wires between RSUs, and from them to the cellular network and the cloud."""
 
-    rate: DataRate | None = Field(None, description="Uncontended; by default unlimited.")
-    latency: Time = Field("0 ms", description="Paid on every hop.")
+    rate: DataRate | None = setting(None, description="Uncontended; by default unlimited.")
+    latency: Time = setting("0 ms", description="Paid on every hop.")
 
 
 class Cloud(Section):
     """A far server."""
 
-    cores: _Cores = Field("unlimited")
-    cpu: _Cpu = Field("10 GHz")
-    latency: Time = Field("40 ms", description="One way; paid both ways.")
-    via: Annotated[Literal["rsu", "cellular"], AnyCase] | None = Field(
+    cores: _Cores = setting("unlimited")
+    cpu: _Cpu = setting("10 GHz")
+    latency: Time = setting("40 ms", description="One way; paid both ways.")
+    via: Annotated[Literal["rsu", "cellular"], AnyCase] | None = setting(
         None, description="By default `cellular` if there is such a section, else `rsu`."
     )

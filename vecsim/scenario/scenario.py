@@ -3,10 +3,19 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from vecsim.scenario.distributions import largest
-from vecsim.scenario.fields import Interval, Kinds, OneOrMany, Section, Time, Whole, error_at
+from vecsim.scenario.fields import (
+    Interval,
+    Kinds,
+    OneOrMany,
+    Section,
+    Time,
+    Whole,
+    error_at,
+    setting,
+)
 from vecsim.scenario.network import Backhaul, Cellular, Cloud, Rsus
 from vecsim.scenario.roads import RoadFile, RoadSpec
 from vecsim.scenario.tasks import Cost, Power, TaskClass
@@ -16,34 +25,34 @@ from vecsim.scenario.vehicles import Replay, Vehicles
 class Scenario(Section):
     """Everything about a run but the policy and the seed."""
 
-    name: str = Field("scenario", description="Names run folders; by default the file's name.")
-    duration: Interval | None = Field(
+    name: str = setting("scenario", description="Names run folders; by default the file's name.")
+    duration: Interval | None = setting(
         None, description="How long tasks arrive; by default the trace's length, or else 60 s."
     )
-    slot: Interval = Field("100 ms", description="The time between decisions.")
-    warmup: Time = Field("0 s", description="Tasks made earlier are traced, but not summarised.")
-    drain: Time | None = Field(
+    slot: Interval = setting("100 ms", description="The time between decisions.")
+    warmup: Time = setting("0 s", description="Tasks made earlier are traced, but not summarised.")
+    drain: Time | None = setting(
         None,
         description="How long tasks may run on after the last decision; "
         "by default ten times the longest deadline, and at least 60 s.",
     )
-    refresh: Interval = Field(
+    refresh: Interval = setting(
         "100 ms", description="How often transfers read their SNR, and `a3` is judged."
     )
-    max_backlog: Annotated[int, Whole(1, 10**9)] = Field(
+    max_backlog: Annotated[int, Whole(1, 10**9)] = setting(
         500_000, description="The run stops if more parts of tasks than this are in flight."
     )
-    road: Annotated[RoadSpec, Kinds(RoadSpec)] | None = Field(
+    road: Annotated[RoadSpec, Kinds(RoadSpec)] | None = setting(
         None, description="By default a highway, if the vehicles or RSUs need a road."
     )
-    vehicles: Vehicles = Field(description="Who makes the tasks.")
-    rsus: Rsus = Field({}, description="Roadside units and their servers.")
-    backhaul: Backhaul = Field({}, description="By default hops are free.")
-    cellular: Cellular | None = Field(None, description="Absent unless given.")
-    cloud: Cloud | None = Field(None, description="Absent unless given.")
-    tasks: Annotated[tuple[TaskClass, ...], OneOrMany] = Field(description="A list of classes.")
-    power: Power = Field({}, description="What energy is reckoned from.")
-    cost: Cost = Field({}, description="What policies try to keep low.")
+    vehicles: Vehicles = setting(description="Who makes the tasks.")
+    rsus: Rsus = setting({}, description="Roadside units and their servers.")
+    backhaul: Backhaul = setting({}, description="By default hops are free.")
+    cellular: Cellular | None = setting(None, description="Absent unless given.")
+    cloud: Cloud | None = setting(None, description="Absent unless given.")
+    tasks: Annotated[tuple[TaskClass, ...], OneOrMany] = setting(description="A list of classes.")
+    power: Power = setting({}, description="What energy is reckoned from.")
+    cost: Cost = setting({}, description="What policies try to keep low.")
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:

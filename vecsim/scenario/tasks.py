@@ -1,10 +1,9 @@
 """The `tasks`, `power` and `cost` sections."""
 
-import math
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, model_validator
+from pydantic import ValidationInfo, model_validator
 
 from vecsim.scenario import units
 from vecsim.scenario.distributions import Quantity, expected, to_plain
@@ -19,6 +18,7 @@ from vecsim.scenario.fields import (
     Time,
     Watts,
     Weight,
+    setting,
 )
 
 _RandomTime = Annotated[Quantity, Random(units.TIME, low=1e-6, high=LONGEST_TIME, positive=True)]
@@ -47,16 +47,16 @@ class _Cycles(Random):
 class Arrivals(Section):
     """When each vehicle makes a task of this class. Give exactly one key."""
 
-    poisson: Annotated[Quantity, Random(units.EVENT_RATE)] | None = Field(
+    poisson: Annotated[Quantity, Random(units.EVENT_RATE)] | None = setting(
         None, description="At random, at this rate (drawn per vehicle)."
     )
-    periodic: _RandomTime | None = Field(
+    periodic: _RandomTime | None = setting(
         None, description="At this interval (drawn per vehicle), with a random phase."
     )
-    per_slot: Annotated[float, Measure(units.NUMBER, high=1)] | None = Field(
+    per_slot: Annotated[float, Measure(units.NUMBER, high=1)] | None = setting(
         None, description="On each slot boundary, with this probability."
     )
-    at: Annotated[tuple[Time, ...], OneOrMany] | None = Field(None, description="At these times.")
+    at: Annotated[tuple[Time, ...], OneOrMany] | None = setting(None, description="At these times.")
 
     @model_validator(mode="after")
     def _exactly_one(self) -> Self:
@@ -78,17 +78,17 @@ class Arrivals(Section):
 class TaskClass(Section):
     """One kind of task. Quantities are drawn per task."""
 
-    name: str = Field("task", min_length=1, description="Shown in the trace; must be unique.")
-    arrivals: Arrivals = Field(description="When each vehicle makes one.")
-    size: RandomData = Field(description="The input to upload.")
-    cycles: Annotated[Quantity | PerBit, _Cycles(units.CYCLES)] = Field(
+    name: str = setting("task", min_length=1, description="Shown in the trace; must be unique.")
+    arrivals: Arrivals = setting(description="When each vehicle makes one.")
+    size: RandomData = setting(description="The input to upload.")
+    cycles: Annotated[Quantity | PerBit, _Cycles(units.CYCLES)] = setting(
         description="The work, in all or per bit of `size`."
     )
-    result: RandomData = Field("0 bit", description="The output to download.")
-    deadline: _RandomTime | None = Field(
+    result: RandomData = setting("0 bit", description="The output to download.")
+    deadline: _RandomTime | None = setting(
         None, description="From creation. Without one, a task is never late."
     )
-    on_deadline: Annotated[Literal["continue", "drop"], AnyCase] = Field(
+    on_deadline: Annotated[Literal["continue", "drop"], AnyCase] = setting(
         "continue", description="What becomes of a task that is not done by then."
     )
 
@@ -104,22 +104,18 @@ class TaskClass(Section):
             return expected(self.cycles.cycles) * expected(self.size)
         return expected(self.cycles)
 
-    @property
-    def mean_deadline(self) -> float:
-        return math.inf if self.deadline is None else expected(self.deadline)
-
 
 class Power(Section):
     """What a task's energy is reckoned from."""
 
-    local: Watts = Field("0.6 W", description="While the vehicle computes.")
-    transmit: Watts = Field("0.3 W", description="While it uploads.")
-    remote: Watts = Field("0.5 W", description="While a server or the cloud computes.")
+    local: Watts = setting("0.6 W", description="While the vehicle computes.")
+    transmit: Watts = setting("0.3 W", description="While it uploads.")
+    remote: Watts = setting("0.5 W", description="While a server or the cloud computes.")
 
 
 class Cost(Section):
     """What policies try to keep low."""
 
-    delay_weight: Weight = Field(0.5, description="Per second of latency.")
-    energy_weight: Weight = Field(0.5, description="Per joule.")
-    miss_penalty: Weight = Field(1, description="For each task that is not on time.")
+    delay_weight: Weight = setting(0.5, description="Per second of latency.")
+    energy_weight: Weight = setting(0.5, description="Per joule.")
+    miss_penalty: Weight = setting(1, description="For each task that is not on time.")

@@ -56,7 +56,9 @@ def to_codes(column: pa.ChunkedArray, words: Sequence[str]) -> Array:
     """The inverse of `labels`, for a column read as a dictionary; -1 where it is null."""
     index = {word: code for code, word in enumerate(words)}
     pieces = [
-        np.array([*map(index.__getitem__, chunk.dictionary.to_pylist()), -1])[to_numpy(chunk.indices)]
+        np.array([*map(index.__getitem__, chunk.dictionary.to_pylist()), -1])[
+            to_numpy(chunk.indices)
+        ]
         for chunk in column.chunks
         if len(chunk)
     ]

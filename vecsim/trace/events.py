@@ -29,11 +29,13 @@ def place_name(target: int) -> str:
 def redirected(tasks: Columns) -> Array:
     """Whether each task's chosen target was impossible."""
     wanted = (tasks.chosen_target != LOCAL) & (tasks.chosen_share > SHARE_TOLERANCE)
-    return wanted & ((tasks.target == LOCAL) | ((tasks.target == CLOUD) != (tasks.chosen_target == CLOUD)))
+    return wanted & (
+        (tasks.target == LOCAL) | ((tasks.target == CLOUD) != (tasks.chosen_target == CLOUD))
+    )
 
 
 def derive_events(tasks: Columns, parts: Columns, incidents: Columns) -> pa.Table:
-    """Every step of these tasks (sorted by id), in order of time and, within an instant, of cause."""
+    """Every step of these tasks (sorted by id), in order of time and then of cause."""
     parts = parts.take(np.isin(parts.task, tasks.task))
     incidents = incidents.take(np.isin(incidents.task, tasks.task))
     owner = tasks.take(np.searchsorted(tasks.task, parts.task))
@@ -66,7 +68,9 @@ def derive_events(tasks: Columns, parts: Columns, incidents: Columns) -> pa.Tabl
     def whole_task(time: Array, event: int | Array, node: int | Array) -> Columns:
         return _rows(time, tasks.task, -1, event, node, -1)
 
-    during = np.where(incidents.downlink, EVENTS.index("download_start"), EVENTS.index("upload_start"))
+    during = np.where(
+        incidents.downlink, EVENTS.index("download_start"), EVENTS.index("upload_start")
+    )
     event = len(STEPS) + incidents.event
     found += [
         whole_task(tasks.created, EVENTS.index("created"), _VEHICLE),
@@ -110,7 +114,9 @@ def _last_link(parts: Columns, incidents: Columns, direction: str) -> Array:
 
 # Numbered nodes alternate: rsu 0, server 0, rsu 1, server 1, ...
 def _link_code(node: Array) -> Array:
-    return np.select([node == NO_RSU, node == CELLULAR], [_NOWHERE, _CELLULAR], _FIRST_NUMBERED + 2 * node)
+    return np.select(
+        [node == NO_RSU, node == CELLULAR], [_NOWHERE, _CELLULAR], _FIRST_NUMBERED + 2 * node
+    )
 
 
 def _place_code(target: Array) -> Array:

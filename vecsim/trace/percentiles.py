@@ -39,7 +39,9 @@ def grouped_percentiles(chunks: Chunks, groups: int, levels: Sequence[float]) ->
         keep = np.isin(_bin(group, values), bins.keys[kept])
         exact.add(group[keep] + 1j * values[keep])
     passed_over = (bins.counts * ~kept).cumsum()[wanted]
-    low, high = exact.keys.imag[np.searchsorted(exact.counts.cumsum(), ranks - passed_over, "right")]
+    low, high = exact.keys.imag[
+        np.searchsorted(exact.counts.cumsum(), ranks - passed_over, "right")
+    ]
     table[filled] = low + (high - low) * (within % 1)
     return table
 

@@ -12,10 +12,22 @@ from vecsim.trace import schema
 from vecsim.trace.arrow import arrow_schema
 from vecsim.trace.rows import coded
 
-_FOR_SUMMARY = "created", "settled", "latency", "energy", "cost", "class", "outcome", "target", "server"
+_FOR_SUMMARY = (
+    "created",
+    "settled",
+    "latency",
+    "energy",
+    "cost",
+    "class",
+    "outcome",
+    "target",
+    "server",
+)
 
 
-def read_files(folder: Path, table: str, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+def read_files(
+    folder: Path, table: str, columns: Sequence[str] | None = None
+) -> Iterator[pa.Table]:
     """A table file by file, with its text as dictionaries; at least one piece, even if empty."""
     layout = schema.TABLES[table]
     columns = list(columns or layout)
@@ -30,7 +42,9 @@ def read_files(folder: Path, table: str, columns: Sequence[str] | None = None) -
             if piece.column_names != columns:
                 raise ValueError("its columns are not a run's")
         except (OSError, ValueError, KeyError, pa.ArrowException) as error:
-            raise VecsimError(f"{path} is damaged ({error}). Restore it, or repeat the run.") from None
+            raise VecsimError(
+                f"{path} is damaged ({error}). Restore it, or repeat the run."
+            ) from None
         yield piece
 
 

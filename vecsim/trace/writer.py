@@ -17,7 +17,6 @@ from vecsim.columns import Columns, concat
 from vecsim.files import atomic, make_folder
 from vecsim.trace import rows, schema
 from vecsim.trace.folder import claim_folder, write_json
-
 from vecsim.trace.recorder import Recorder, RunFacts
 from vecsim.trace.result import Result
 from vecsim.trace.tables import summary_chunks
@@ -97,7 +96,9 @@ class RunWriter(Recorder):
         self._write_manifest("incomplete", None, None)
         converters: dict[str, Callable[[Columns], pa.Table]] = {
             **{name: partial(rows.plain_rows, name) for name in schema.TABLES},
-            "tasks": partial(rows.task_rows, classes=facts.scenario.class_names, names=vehicle_names),
+            "tasks": partial(
+                rows.task_rows, classes=facts.scenario.class_names, names=vehicle_names
+            ),
             "parts": rows.part_rows,
             "incidents": rows.incident_rows,
         }

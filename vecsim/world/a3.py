@@ -106,6 +106,8 @@ class A3Rule:
         at = in_range.nonzero()[1]
         vehicle = motion.visits.vehicle[visit[at]]
         signal = np.zeros(near.shape)
-        signal[in_range] = self.channel.snr(vehicle, near[in_range], x[at], y[at], driven[at].clip(0))
+        signal[in_range] = self.channel.snr(
+            vehicle, near[in_range], x[at], y[at], driven[at].clip(0)
+        )
         strongest = signal.argmax(axis=0), np.arange(len(x))
         return near, signal, np.where(in_range[strongest], near[strongest], NO_RSU)

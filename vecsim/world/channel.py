@@ -56,4 +56,6 @@ Channel = FixedChannel | RadioChannel
 
 
 def make_channel(link: LinkSpec, stations: Array, stream: Stream) -> Channel:
-    return FixedChannel(link) if isinstance(link, FixedRate) else RadioChannel(link, stations, stream)
+    return (
+        FixedChannel(link) if isinstance(link, FixedRate) else RadioChannel(link, stations, stream)
+    )

@@ -118,7 +118,7 @@ class Drivers(ABC):
 
 
 class FixedFleet(Drivers):
-    """`drive`: vehicles go from one destination to the next or, on a road with ends, are replaced."""
+    """`drive`: vehicles go on to a new destination or, on a road with ends, are replaced."""
 
     def __init__(self, spec: Drive, road: Road, seed: int) -> None:
         super().__init__(spec, road, seed)

@@ -39,7 +39,7 @@ def lay_out(scenario: Scenario) -> Layout:
     needs_road = isinstance(mobility, Drive | Flow) or isinstance(rsus.placement, Spacing)
     if road_spec is None and needs_road:
         road_spec = Highway()
-    road = road_spec and _road(road_spec, _edition(road_spec))
+    road = _road(road_spec, _edition(road_spec)) if road_spec else None
     script = _script(mobility, _edition(mobility))
     where = rsus.placement or (Spacing() if isinstance(road_spec, Highway) else Cover())
     sites = _sites(where, rsus.radius, road_spec, road, script)
@@ -125,7 +125,7 @@ def _centre(road: Road | None, script: Script | None) -> tuple[float, float]:
 
 
 def _duration(scenario: Scenario, script: Script | None) -> float:
-    length = script and script.length
+    length = script.length if script else None
     if length is None:
         return scenario.duration or DEFAULT_DURATION
     path = scenario.input_files["vehicles.mobility.path"]

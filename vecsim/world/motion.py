@@ -78,4 +78,8 @@ class Motion:
         first = run_starts(legs.vehicle).nonzero()[0].tolist()
         spans = zip(first, [*first[1:], len(legs)], strict=False)
         rows = legs.rows("start", "x", "y", "odometer", "vx", "vy", "speed")
-        return dict(zip(legs.vehicle[first].tolist(), spans, strict=False)), legs.start.tolist(), rows
+        return (
+            dict(zip(legs.vehicle[first].tolist(), spans, strict=False)),
+            legs.start.tolist(),
+            rows,
+        )

@@ -74,11 +74,13 @@ class NearestRule:
             roots[own] = np.where(covered, np.fmax(half_chord[own] - slope[own], 0), roots[own])
             gaining = slope[own] - slope
             overtakes = np.where(covered & (gaining > 0), (squared - squared[own]) / gaining / 2, 0)
-        # Coming in range matters only to an RSU that is by then the nearer one.
-        behind = covered & ~inside & (squared - squared[own] > 2 * gaining * roots)
+            # Coming in range matters only to an RSU that is by then the nearer one.
+            behind = covered & ~inside & (squared - squared[own] > 2 * gaining * roots)
         roots[behind] = np.inf
         roots = np.concatenate([roots, overtakes])
         clear = np.where(roots > _PROBE / 2, roots, np.inf).min(axis=0)
         # The probe may be in range while the exit is nearer still than a root is trusted.
         clear[covered & (roots[own] <= _PROBE / 2)] = _PROBE
-        return np.where(covered, near[own], NO_RSU), np.minimum(clear, self.index.margin).clip(max=1e9)
+        return np.where(covered, near[own], NO_RSU), np.minimum(clear, self.index.margin).clip(
+            max=1e9
+        )

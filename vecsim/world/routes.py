@@ -77,7 +77,11 @@ def _ends_of_trips(road: Road, edge_time: Array) -> tuple[Array, Array, bool]:
         return _spread(core), _spread(core), True
     destinations = _spread(exits or core)
     reaching = nx.multi_source_dijkstra_path_length(graph.reverse(), set(destinations.tolist()))
-    return _spread([edge for edge in entries if edge in reaching] or [*reaching]), destinations, False
+    return (
+        _spread([edge for edge in entries if edge in reaching] or [*reaching]),
+        destinations,
+        False,
+    )
 
 
 def _spread(edges: list[int]) -> Array:

@@ -17,7 +17,8 @@ class _Source:
         self.spec, self.index = spec, index
         self.arrivals = make_arrivals(spec.arrivals, slot, Stream(seed, "arrivals", spec.name))
         self.sizes, self.cycles, self.results, self.deadlines = (
-            Stream(seed, quantity, spec.name) for quantity in ("size", "cycles", "result", "deadline")
+            Stream(seed, quantity, spec.name)
+            for quantity in ("size", "cycles", "result", "deadline")
         )
 
     def tasks(self, visits: Columns) -> Columns:

@@ -50,11 +50,10 @@ class World:
         self.rsu_channel = make_channel(
             scenario.rsus.link, layout.sites.points, Stream(seed, "shadowing")
         )
-        self.cellular_channel: Channel | None = scenario.cellular and make_channel(
-            scenario.cellular.link,
-            np.array([layout.base_station]),
-            Stream(seed, "cellular shadowing"),
-        )
+        self.cellular_channel: Channel | None = None
+        if scenario.cellular:
+            mast, stream = np.array([layout.base_station]), Stream(seed, "cellular shadowing")
+            self.cellular_channel = make_channel(scenario.cellular.link, mast, stream)
         self._mobility, self.mean_vehicles = self._make_mobility(seed)
         self._coverage = CoverageTracker(self._make_handoff_rule())
         self._workload = Workload(scenario, self.duration, seed)

@@ -1,0 +1,79 @@
+"""Checkpoints: tensors and plain metadata only, so that opening one never runs code."""
+
+import io
+import warnings
+from collections.abc import Mapping
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import vecsim
+
+from .agent import Agent
+from .features import FEATURES
+from .settings import Settings
+
+FORMAT = "vecsim-checkpoint"
+FORMAT_VERSION = 1
+
+
+def bundled() -> dict[str, Path]:
+    folder = Path(__file__).with_name("pretrained")
+    return {path.name: path for path in sorted(folder.glob("*.pt"))}
+
+
+def save(agent: Agent, training: Mapping[str, Any], path: Path) -> None:
+    content = {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "agent": agent.name,
+        "features": list(FEATURES),
+        "settings": agent.settings.model_dump(),
+        "weights": dict(agent.state_dict()),  # the normalisation too
+        "training": dict(training),
+    }
+    buffer = io.BytesIO()  # torch reports a full disk as an error of its own
+    torch.save(content, buffer)
+    with vecsim.atomic(path) as scratch:
+        scratch.write_bytes(buffer.getvalue())
+
+
+def read(path: Path) -> dict[str, Any]:
+    remedy = "Give a file that `vecsim train` wrote."
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            content = torch.load(path, map_location="cpu", weights_only=True)
+    except Exception:  # torch raises many kinds, and its advice is to turn the safety off
+        raise vecsim.VecsimError(
+            f"{path} is cut short, or is not a checkpoint of plain tensors. {remedy}"
+        ) from None
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise vecsim.VecsimError(f"{path} is another program's torch file. {remedy}")
+    if content.get("version") != FORMAT_VERSION:
+        raise vecsim.VecsimError(
+            f"{path} has checkpoint format {content.get('version')}, and this vecsim reads "
+            f"{FORMAT_VERSION}; upgrade vecsim."
+        )
+    return content
+
+
+def load_policy(path: Path) -> Agent:
+    content, agents = read(path), entry_points(group="vecsim.agents")
+    if (name := str(content.get("agent"))) not in agents.names:
+        raise vecsim.VecsimError(
+            f"{path} needs the agent '{name}'; install the package that has it."
+        )
+    try:
+        if content["features"] != list(FEATURES):
+            raise ValueError("it has other features")
+        with torch.random.fork_rng([]):
+            agent: Agent = agents[name].load().AGENT(Settings(**content["settings"]))
+        agent.load_state_dict(content["weights"])
+        if not all(weights.isfinite().all() for weights in agent.state_dict().values()):
+            raise ValueError("its weights are not all numbers")
+    except (KeyError, TypeError, ValueError, RuntimeError, AttributeError) as error:
+        reason = str(error).splitlines()[0]
+        raise vecsim.VecsimError(f"{path} is damaged ({reason}); train it again.") from None
+    return agent

@@ -1,0 +1,79 @@
+"""Small scenarios whose numbers can be worked out on paper."""
+
+import subprocess
+import sys
+from pathlib import Path
+from xml.sax.saxutils import quoteattr
+
+from typer.testing import CliRunner
+
+import vecsim
+from vecsim.cli.app import app
+
+ROOT = Path(__file__).parent.parent
+
+# With `edge`: 1 s to upload, then 2 s on a core. With `local`: 4 s.
+SIMPLE = {
+    "duration": 1,
+    "slot": 1,
+    "vehicles": {"mobility": {"kind": "parked", "at": [[10, 0]]}, "cpu": "1 GHz"},
+    "rsus": {
+        "placement": {"kind": "points", "at": [[0, 0]]},
+        "radius": 100,
+        "link": {"kind": "fixed_rate", "rate": "10 Mbit/s"},
+        "server": {"cores": 2, "cpu": "2 GHz"},
+    },
+    "tasks": [{"name": "job", "arrivals": {"at": [0]}, "size": "10 Mbit", "cycles": "4 Gcycles"}],
+}
+CELLULAR = {"link": {"kind": "fixed_rate", "rate": "5 Mbit/s"}}
+_SHORT = {"job": "tasks.0", "parked": "vehicles.mobility.at", "sites": "rsus.placement.at"}
+
+
+def simple(**changes):
+    """SIMPLE with changes; `rsus__server__cores=1` sets that dotted key."""
+    overrides = {}
+    for key, value in changes.items():
+        first, *rest = key.split("__")
+        overrides[".".join([_SHORT.get(first, first), *rest])] = value
+    return vecsim.load_scenario(SIMPLE, overrides)
+
+
+def parked(count):
+    return [[10, 0]] * count
+
+
+def tasks_of(scenario, policy="edge", seed=0):
+    return vecsim.run(scenario, policy, seed).trace.tasks.to_pandas()
+
+
+def only_task(scenario, policy="edge"):
+    [task] = vecsim.run(scenario, policy).trace.tasks.to_pylist()
+    return task
+
+
+def fixed(target, share=1.0):
+    return lambda obs: vecsim.Decision(target, share)
+
+
+def write_fcd(tracks, path="trace.xml", steps=()):
+    """`tracks` maps a vehicle's name to samples of (time, x, y) or (time, x, y, speed)."""
+    lines = ["<fcd-export>"]
+    for time in sorted({sample[0] for track in tracks.values() for sample in track} | {*steps}):
+        lines.append(f'<timestep time="{time}">')
+        for name, track in tracks.items():
+            for _, x, y, *speed in (sample for sample in track if sample[0] == time):
+                stated = f' speed="{speed[0]}"' if speed else ""
+                lines.append(f'<vehicle id={quoteattr(name)} x="{x}" y="{y}"{stated}/>')
+        lines.append("</timestep>")
+    Path(path).write_text("\n".join([*lines, "</fcd-export>"]), encoding="utf-8")
+    return {"kind": "trace", "path": str(Path(path).resolve())}
+
+
+def cli(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def start(*arguments):
+    """The real command, in a process of its own."""
+    command = [sys.executable, "-m", "vecsim", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)

@@ -1,0 +1,77 @@
+"""No key is accepted and then ignored."""
+
+from functools import cache
+
+import pytest
+
+import vecsim
+
+BASE = {
+    "duration": 4,
+    "slot": 0.1,
+    "drain": 0.3,
+    "road": {"kind": "highway", "length": 1000},
+    "vehicles": {"mobility": {"count": 30, "speed": 60}, "cpu": 1e10},
+    "rsus": {"placement": {"every": 200}, "radius": 150, "handoff": "a3"},
+    "backhaul": {"rate": 1e8, "latency": 0.002},
+    "cellular": {"link": "macro"},
+    "cloud": {"cores": 2},
+    "tasks": [
+        {"arrivals": {"poisson": 2}, "size": 2e7, "cycles": 1e9, "result": 1e5, "deadline": 1}
+    ],
+}
+VARIANTS = {
+    "base": {},
+    "grid": {"road": "grid", "rsus.placement": {"count": 3}, "rsus.handoff": "nearest"},
+    "flow": {"vehicles.mobility": {"rate": 1, "speed": 60}, "cellular.link": {"rate": 1e8}},
+    "log": {"rsus.link": {"kind": "log_distance", "gain": 1e-5, "noise": 1e-13, "shadowing": 2}},
+}
+WORDS = {
+    "shared": False,
+    "on_deadline": "drop",
+    "via": "rsu",
+    "name": "other",
+    "blocks": [3, 4],
+    "cellular.at": [0, 900],
+    "warmup": 1,
+    "max_backlog": 3,
+}
+ALTERNATIVES = "periodic", "per_slot", "arrivals.at"  # each has a test of its own
+ONE_VALUE_ONLY = "kind", "queue"
+
+
+def leaves(data, path=()):
+    if isinstance(data, dict) or path == ("tasks",):
+        for key, value in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from leaves(value, (*path, str(key)))
+    else:
+        yield ".".join(path), data
+
+
+def cases():
+    seen = set()
+    for variant, overrides in VARIANTS.items():
+        for key, value in leaves(vecsim.load_scenario(BASE, overrides).to_dict()):
+            if key not in seen and not key.endswith(ALTERNATIVES + ONE_VALUE_ONLY):
+                seen.add(key)
+                yield variant, key, value
+
+
+def outcome(scenario):
+    try:
+        return vecsim.run(scenario, "random", trace=False).summary
+    except vecsim.BacklogError as error:
+        return str(error)
+
+
+@cache
+def unchanged(variant):
+    return outcome(vecsim.load_scenario(BASE, VARIANTS[variant]))
+
+
+@pytest.mark.parametrize(("variant", "key", "value"), list(cases()))
+def test_changing_a_key_changes_the_result(variant, key, value):
+    words = [word for ending, word in WORDS.items() if key.endswith(ending)]
+    changed = words[0] if words else value // 2 if isinstance(value, int) else value / 2
+    scenario = vecsim.load_scenario(BASE, VARIANTS[variant] | {key: changed})
+    assert outcome(scenario) != unchanged(variant)

@@ -1,0 +1,168 @@
+"""What must hold for every scenario."""
+
+import gc
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from pytest import approx
+
+import vecsim
+from tests.strategies import Erratic, policies, scenarios, seeds
+from vecsim.world import world
+
+WORLD = ["task", "vehicle", "class", "created", "deadline", "size", "cycles", "result", "x", "y"]
+
+
+def frames(result):
+    return result.trace.tasks.to_pandas(), result.trace.table("parts").to_pandas()
+
+
+@given(scenarios(), policies, seeds)
+def test_tasks_time_and_work_add_up(scenario, policy, seed):
+    result = vecsim.run(scenario, policy, seed)
+    tasks, parts = frames(result)
+    counts = dict(result.summary["tasks"])
+    assert tasks.task.tolist() == list(range(counts.pop("generated")))
+    assert tasks.created.is_monotonic_increasing
+    assert tasks.outcome.value_counts().to_dict() == {k: n for k, n in counts.items() if n}
+    assert result.summary["cost"]["total"] == approx(tasks.cost.sum())
+
+    done = tasks[tasks.outcome.isin(["on_time", "late"])]
+    assert done.index.equals(tasks.dropna(subset="latency").index)
+    path = done.filter(regex="^t_")
+    assert path.sum(axis=1).tolist() == approx(done.latency.tolist(), abs=1e-8)
+    assert (done.outcome == "late").tolist() == (done.latency > done.deadline + 1e-9).tolist()
+    if len(done):
+        expected = np.percentile(done.latency, [50, 95, 99])
+        assert list(result.summary["latency"].values())[1:] == approx(expected)
+
+    ran = parts.merge(tasks, on="task").dropna(subset="started")
+    ran["place"] = ran.target + ran.server.astype(str)
+    ran.loc[ran.part == "local", "place"] = ran.vehicle.astype(str)
+    ran["stopped"] = ran.computed.fillna(ran.ended)
+    for _, core in ran.sort_values(["started", "stopped"]).groupby(["place", "core"], dropna=False):
+        assert (core.started.to_numpy()[1:] >= core.stopped.to_numpy()[:-1] - 1e-8).all()
+    remote = ran[(ran.part == "remote") & ran.computed.notna()]
+    speed = np.where(remote.target == "cloud", 1e10, 2e9)
+    assert ((remote.computed - remote.started) * speed).tolist() == approx(
+        (remote.share * remote.cycles).tolist(), abs=1
+    )
+
+
+@given(scenarios(), seeds)
+def test_bits_are_conserved(scenario, seed):
+    link = {"kind": "fixed_rate", "rate": 4e6}
+    overrides = {"rsus.link": link, "rsus.handoff.kind": "nearest", "cellular": {"link": link}}
+    interruption = {"rsus.handoff": {"interruption": scenario.rsus.handoff.interruption}}
+    tasks, parts = frames(
+        vecsim.run(vecsim.load_scenario(scenario, overrides | interruption), Erratic, seed)
+    )
+    sent = parts[(parts.part == "remote") & ~parts.cancelled].merge(tasks, on="task")
+    assert (sent.upload_airtime * 4e6).tolist() == approx(
+        (sent.share * sent["size"]).tolist(), abs=1
+    )
+    assert (sent.download_airtime * 4e6).tolist() == approx(
+        (sent.share * sent.result).tolist(), abs=1
+    )
+    assert (sent.uploaded - sent.decided >= sent.upload_airtime - 1e-8).all()
+
+
+ORDER = "upload_start upload_end queued compute_start compute_end download_start download_end"
+
+
+@given(scenarios(), policies, seeds)
+def test_events_are_in_causal_order(scenario, policy, seed):
+    trace = vecsim.run(scenario, policy, seed).trace
+    assert np.all(np.diff(trace.events["time"]) >= 0)
+    stories = {}
+    for event in trace.events.to_pylist():
+        stories.setdefault(event["task"], []).append((event["part"], event["event"]))
+    outcomes = trace.tasks["outcome"].to_pylist()
+    assert sorted(stories) == list(range(len(outcomes)))
+    for task, story in stories.items():
+        assert (story[0][1], story[-1][1]) == ("created", outcomes[task])
+        assert len(story) == 2 or story[1][1] == "decided"
+        for part in "local", "remote":
+            steps = [event for owner, event in story if owner == part]
+            in_order = [step for step in ORDER.split() if step in steps]
+            assert [step for step in steps if step in in_order] == in_order
+            transferring = False
+            for step in steps:
+                assert step in in_order or transferring
+                transferring = step.endswith("load_start") or (
+                    transferring and step not in in_order
+                )
+
+
+@given(scenarios(), seeds)
+def test_every_policy_meets_the_same_world(scenario, seed):
+    local, other = (vecsim.run(scenario, policy, seed) for policy in ("local", Erratic))
+    assert local.trace.tasks.select([*WORLD, "rsu"]).equals(
+        other.trace.tasks.select([*WORLD, "rsu"])
+    )
+    for key in "vehicles", "handoffs":
+        assert local.summary[key] == other.summary[key]
+
+
+@given(scenarios(), policies, seeds)
+def test_the_length_of_blocks_changes_nothing(scenario, policy, seed):
+    whole = vecsim.run(scenario, policy, seed)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(world, "_BLOCK_TASKS", 5)
+        chopped = vecsim.run(scenario, policy, seed)
+    a, b = frames(whole)[0], frames(chopped)[0]
+    assert a[WORLD[:8]].equals(b[WORLD[:8]])
+    assert a.cost.tolist() == approx(b.cost.tolist(), rel=1e-5)
+    assert whole.summary["handoffs"] == chopped.summary["handoffs"]
+
+
+@given(scenarios(), seeds)
+def test_stepping_from_outside_tells_of_each_task_once(scenario, seed):
+    sim, policy, told = vecsim.Simulation(scenario, seed), vecsim.Greedy(), []
+    while True:
+        obs = sim.observe()
+        told += obs.finished.rows("task", "cost")
+        if sim.done:
+            break
+        sim.step(policy.decide(obs))
+    tasks = sim.result.trace.tasks
+    assert sorted(told) == list(enumerate(tasks["cost"].to_pylist()))
+    assert tasks.equals(vecsim.run(scenario, "greedy", seed).trace.tasks)
+    assert sim.result.summary["cost"] == approx(
+        vecsim.run(scenario, seed=seed, trace=False).summary["cost"]
+    )
+
+
+def test_more_vehicles_classes_or_time_leave_the_rest_as_it_was():
+    def planning(**overrides):
+        scenario = vecsim.load_scenario("city", {"duration": 3} | overrides)
+        tasks = vecsim.run(scenario, "local").trace.tasks.to_pandas()
+        kept = tasks[(tasks["class"] == "planning") & (tasks.vehicle < 150) & (tasks.created < 3)]
+        return kept[["vehicle", "created", "size", "x", "y", "rsu"]].reset_index(drop=True)
+
+    more = {"duration": 5, "vehicles.mobility.count": 170, "tasks.map.arrivals.poisson": 2}
+    assert planning().equals(planning(**more))
+
+
+def test_nothing_leaks_from_one_episode_to_the_next():
+    scenario = vecsim.load_scenario("highway", {"duration": 0.2, "vehicles.mobility.count": 20})
+
+    def episodes(count):
+        for _ in range(count):
+            sim = vecsim.Simulation(scenario, trace=False)
+            sim.step(vecsim.Decision(vecsim.EDGE, 0.5))
+            sim.step(vecsim.Decision(vecsim.EDGE, 0.5))  # and abandoned with tasks in flight
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    fresh = vecsim.run(scenario).trace.tasks
+    episodes(400)
+    tracemalloc.start()
+    try:
+        before, after = episodes(10), episodes(90)
+    finally:
+        tracemalloc.stop()
+    assert after - before < 200_000
+    assert vecsim.run(scenario).trace.tasks.equals(fresh)

@@ -1,0 +1,86 @@
+"""Write the reference pages from the schemas that they describe.
+
+python tools/write_reference.py
+"""
+
+import inspect
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel
+
+import vecsim
+from vecsim.trace import schema
+from vecsim_agents.settings import Settings
+
+DOCS = Path(__file__).parent.parent / "docs"
+BEGIN, END = "<!-- Written by tools/write_reference.py -->", "<!-- End of what it writes -->"
+
+
+def sections_in(annotation: Any) -> list[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return [annotation]
+    return [found for inner in get_args(annotation) for found in sections_in(inner)]
+
+
+def key_table(section: type[BaseModel]) -> Iterator[str]:
+    yield from ["| key | default | meaning |", "|---|---|---|"]
+    for name, field in section.model_fields.items():
+        if name == "kind":
+            continue
+        default = (
+            f"`{str(field.default).lower()}`" if field.default is True else f"`{field.default}`"
+        )
+        if field.is_required():
+            default = "required"
+        elif field.default in (None, {}):
+            default = ""
+        inherited = (getattr(base, "model_fields", {}).get(name) for base in section.__mro__)
+        meaning = next(each.description for each in inherited if each and each.description)
+        yield f"| `{name}` | {default} | {meaning} |"
+    yield ""
+
+
+def describe(section: type[BaseModel], path: str, seen: dict[type, str]) -> Iterator[str]:
+    """A section's keys, and then each section below it."""
+    yield from key_table(section)
+    for name, field in section.model_fields.items():
+        if not (inner := sections_in(field.annotation)):
+            continue
+        below = f"{path}.{name}".lstrip(".")
+        yield from [f"{'###' if path else '##'} `{below}`", ""]
+        if inner[0] in seen:
+            yield from [f"As `{seen[inner[0]]}`.", ""]
+            continue
+        for each in inner:
+            seen[each] = below
+            kind = each.model_fields.get("kind")
+            lead = f"**`kind: {kind.default}`** " if kind else ""
+            yield from [f"{lead}(`vecsim.{each.__name__}`) {inspect.getdoc(each)}", ""]
+            yield from describe(each, below, seen)
+
+
+def column_table(name: str, columns: Mapping[str, schema.Column]) -> Iterator[str]:
+    yield from [f"### `{name}`", "", "| column | unit | meaning |", "|---|---|---|"]
+    yield from (f"| `{key}` | {each.unit} | {each.meaning} |" for key, each in columns.items())
+    yield ""
+
+
+def pages() -> dict[Path, str]:
+    tables = {"tasks": schema.TASKS, "events": schema.EVENTS} | schema.TABLES
+    bodies = {
+        "scenarios.md": describe(vecsim.Scenario, "", {}),
+        "traces.md": (line for table in tables.items() for line in column_table(*table)),
+        "learning.md": key_table(Settings),
+    }
+    written = {}
+    for name, lines in bodies.items():
+        before, _, rest = (DOCS / name).read_text(encoding="utf-8").partition(BEGIN)
+        written[DOCS / name] = "\n".join([before + BEGIN, "", *lines, END + rest.partition(END)[2]])
+    return written
+
+
+if __name__ == "__main__":
+    for page, text in pages().items():
+        page.write_text(text, encoding="utf-8")
