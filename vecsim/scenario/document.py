@@ -21,6 +21,10 @@ MAX_VALUES = 500_000  # after aliases are expanded
 KeyPath = tuple[str, ...]
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
+_STRAYS = {
+    "\t": "Use spaces, not tabs.",
+    "```": "Remove the ``` lines around it.",
+}
 
 
 @dataclass
@@ -52,13 +56,16 @@ def parse_document(content: bytes | str, source: str) -> Document:
     try:
         _Builder(document, yaml.parse(content, yaml.BaseLoader)).build()
     except yaml.MarkedYAMLError as error:
-        marks = [mark.line + 1 for mark in (error.problem_mark, error.context_mark) if mark]
-        context = f" ({error.context} from line {marks[-1]})" if error.context_mark else ""
-        remedy = "Check its brackets, colons and indentation."
-        if "'\\t'" in str(error.problem):
-            remedy = "Use spaces, not tabs."
+        marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
+        context = f" ({error.context} from line {marks[-1].line + 1})" if error.context_mark else ""
+        nearby = "".join(mark.get_snippet() or "" for mark in marks)
+        stray = (remedy for character, remedy in _STRAYS.items() if character in nearby)
+        remedy = next(stray, "Check its brackets, colons and indentation.")
+        if "\N{NO-BREAK SPACE}" in (marks[0].buffer or ""):
+            remedy += " It has no-break spaces, as pasted text may; retype them as plain ones."
         raise ScenarioError(
-            f"{source}, line {marks[0]}: not valid YAML: {error.problem}{context}. {remedy}"
+            f"{source}, line {marks[0].line + 1}: not valid YAML: {error.problem}{context}. "
+            + remedy
         ) from None
     except yaml.reader.ReaderError as error:
         raise ScenarioError(
