@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+os.environ["MPLBACKEND"] = "agg"
 
 
 @pytest.fixture(autouse=True)
@@ -26,3 +28,39 @@ def reference():
     if not (folder := os.environ.get("VECSIM_REFERENCE")):
         pytest.skip("VECSIM_REFERENCE is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-gpu", "--disable-quic"]
+        )
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a file, and afterwards checks that it logged no error and asked for nothing else."""
+    page, problems = browser.new_page(viewport={"width": 1280, "height": 900}), []
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("pageerror", problems.append)
+    page.on(
+        "request",
+        lambda r: (
+            r.url.startswith(("data:", "blob:"))
+            or r.is_navigation_request()
+            or problems.append(r.url)
+        ),
+    )
+
+    def open_file(path):
+        page.goto(Path(path).resolve().as_uri())
+        return page
+
+    yield open_file
+    page.close()
+    assert problems == []

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
@@ -25,6 +26,7 @@ SIMPLE = {
     },
     "tasks": [{"name": "job", "arrivals": {"at": [0]}, "size": "10 Mbit", "cycles": "4 Gcycles"}],
 }
+BACKHAUL = {"rate": "100 Mbit/s", "latency": "10 ms"}
 CELLULAR = {"link": {"kind": "fixed_rate", "rate": "5 Mbit/s"}}
 _SHORT = {"job": "tasks.0", "parked": "vehicles.mobility.at", "sites": "rsus.placement.at"}
 
@@ -58,15 +60,30 @@ def fixed(target, share=1.0):
 def write_fcd(tracks, path="trace.xml", steps=()):
     """`tracks` maps a vehicle's name to samples of (time, x, y) or (time, x, y, speed)."""
     lines = ["<fcd-export>"]
-    for time in sorted({sample[0] for track in tracks.values() for sample in track} | {*steps}):
-        lines.append(f'<timestep time="{time}">')
+    for step in sorted({sample[0] for track in tracks.values() for sample in track} | {*steps}):
+        lines.append(f'<timestep time="{step}">')
         for name, track in tracks.items():
-            for _, x, y, *speed in (sample for sample in track if sample[0] == time):
+            for _, x, y, *speed in (sample for sample in track if sample[0] == step):
                 stated = f' speed="{speed[0]}"' if speed else ""
                 lines.append(f'<vehicle id={quoteattr(name)} x="{x}" y="{y}"{stated}/>')
         lines.append("</timestep>")
     Path(path).write_text("\n".join([*lines, "</fcd-export>"]), encoding="utf-8")
     return {"kind": "trace", "path": str(Path(path).resolve())}
+
+
+def driving(**changes):
+    """At 10 m/s from x = 0 along a row of RSUs at 0, 100, 200, ...; the first border is at 5 s."""
+    mobility = write_fcd({"car": [(0, 0, 0), (100, 1000, 0)]})
+    sites = [[100 * n, 0] for n in range(12)]
+    common = {"sites": sites, "rsus__handoff": {"interruption": 0.25}, "backhaul": BACKHAUL}
+    return simple(**{"vehicles__mobility": mobility, **common, **changes})
+
+
+def wait_for(pattern):
+    give_up = time.monotonic() + 60
+    while not list(Path().glob(pattern)):
+        assert time.monotonic() < give_up
+        time.sleep(0.02)
 
 
 def cli(*arguments):

@@ -6,9 +6,18 @@ import pytest
 from pytest import approx
 
 import vecsim
-from tests.helpers import CELLULAR, fixed, only_task, parked, simple, tasks_of, write_fcd
+from tests.helpers import (
+    BACKHAUL,
+    CELLULAR,
+    driving,
+    fixed,
+    only_task,
+    parked,
+    simple,
+    tasks_of,
+    write_fcd,
+)
 
-BACKHAUL = {"rate": "100 Mbit/s", "latency": "10 ms"}
 CLOUD = {"cpu": "4 GHz", "latency": "200 ms"}
 
 
@@ -141,14 +150,6 @@ def test_the_drain_ends_with_tasks_in_every_phase():
     assert result.trace.tasks["outcome"].to_pylist() == ["unfinished"] * 6
     assert result.trace.tasks["settled"].to_pylist() == [1.1] * 6
     assert result.summary["latency"] == {"mean": None, "p50": None, "p95": None, "p99": None}
-
-
-def driving(speed=10, **changes):
-    """From x = 0 along a row of RSUs at 0, 100, 200, ...; the first border is at 50 m."""
-    mobility = write_fcd({"car": [(0, 0, 0), (100, 100 * speed, 0)]})
-    sites = [[100 * n, 0] for n in range(12)]
-    common = {"sites": sites, "rsus__handoff": {"interruption": 0.25}, "backhaul": BACKHAUL}
-    return simple(**{"vehicles__mobility": mobility, **common, **changes})
 
 
 def events_of(scenario, policy="edge"):

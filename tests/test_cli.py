@@ -3,22 +3,14 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 import vecsim
-from tests.helpers import cli, start
+from tests.helpers import cli, start, wait_for
 
 SHORT = "highway", "--set", "duration=2"
-
-
-def wait_for(pattern):
-    give_up = time.monotonic() + 60
-    while not list(Path().glob(pattern)):
-        assert time.monotonic() < give_up
-        time.sleep(0.02)
 
 
 def test_run_prints_a_summary_and_keeps_the_trace():

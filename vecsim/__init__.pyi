@@ -22,6 +22,11 @@ from .policy.greedy import Priced as Priced
 from .policy.loading import load_policy as load_policy
 from .policy.observation import Observation as Observation
 from .policy.protocol import Policy as Policy
+from .repeat import rerun as rerun
+from .report.export import export as export
+from .report.plots import plot as plot
+from .report.plots import save_plots as save_plots
+from .report.run_report import write_report as write_report
 from .scenario.distributions import Choice as Choice
 from .scenario.distributions import Exponential as Exponential
 from .scenario.distributions import LogNormal as LogNormal
@@ -57,6 +62,8 @@ from .scenario.vehicles import Flow as Flow
 from .scenario.vehicles import Parked as Parked
 from .scenario.vehicles import Replay as Replay
 from .scenario.vehicles import Vehicles as Vehicles
+from .trace.causes import CAUSES as CAUSES
+from .trace.explanation import Explanation as Explanation
 from .trace.reader import Trace as Trace
 from .trace.reader import load_trace as load_trace
 from .trace.result import Result as Result

@@ -20,6 +20,10 @@ class BacklogError(VecsimError):
     """More tasks were in flight than the scenario's `max_backlog`."""
 
 
+class WriteError(VecsimError):
+    """A file could not be written."""
+
+
 class PolicyError(Exception):
     """A policy's own code raised; its exception is the `__cause__`."""
 

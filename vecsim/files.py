@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from vecsim.errors import VecsimError
+from vecsim.errors import VecsimError, WriteError
 
 
 @contextmanager
@@ -19,7 +19,7 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
-        raise VecsimError(
+        raise WriteError(
             f"cannot write {path}: {reason}. Free some space, or choose another place with --out."
         ) from error
     finally:

@@ -1,14 +1,8 @@
-"""Figures as people read them."""
+"""Figures and names as people read them."""
 
 import math
+from collections.abc import Sequence
 
-STATUS_NOTES = {
-    "incomplete": "This run is incomplete: it was killed, or is still going. "
-    "Only the tasks that it had stored are here.",
-    "interrupted": "This run was interrupted; tasks that were open then count as unfinished.",
-    "failed": "This run failed; tasks that were open then count as unfinished.",
-    "overloaded": "This run stopped at its backlog limit; open tasks count as unfinished.",
-}
 _NONE = "-"
 
 
@@ -43,3 +37,19 @@ def percent(share: float | None) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(noun: str, items: Sequence[object], most: int = 4) -> str:
+    """Such as `tasks 812 and 815`, or `tasks 1, 2, 3 and 40 more`."""
+    words = list(map(str, items[:most]))
+    if len(items) > most:
+        words[-1] = f"{len(items) - most + 1:,} more"
+    if len(words) == 1:
+        return f"{noun} {words[0]}"
+    return f"{noun}s {', '.join(words[:-1])} and {words[-1]}"
+
+
+def printable(text: object, in_line: bool = False) -> str:
+    """Users' text with its control characters spelt out, so that it cannot steer a terminal."""
+    allowed = "" if in_line else "\n"
+    return "".join(c if c.isprintable() or c in allowed else ascii(c)[1:-1] for c in str(text))

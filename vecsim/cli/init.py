@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from vecsim.cli import options
-from vecsim.cli.reporting import printable, reported
+from vecsim.cli.reporting import reported
 from vecsim.files import atomic, claim_file
+from vecsim.wording import printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

@@ -6,7 +6,7 @@ import sys
 import time
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,18 +14,19 @@ from typing import Any
 import typer
 
 from vecsim.errors import PolicyError, VecsimError
+from vecsim.wording import printable
 
 _QUIET_SECONDS = 1.0  # work that ends sooner shows no progress bar
 _OUR_FOLDER = Path(__file__).parent.parent
 
 
-def printable(text: object) -> str:
-    """Users' text with its control characters spelt out, so that it cannot steer a terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in str(text))
-
-
 def note(message: object) -> None:
     print(printable(message), file=sys.stderr)
+
+
+def say_written(paths: Iterable[Path]) -> None:
+    for path in paths:
+        print(printable(f"Wrote {path}"))
 
 
 def print_json(value: Any) -> None:
@@ -41,11 +42,16 @@ def reported() -> Iterator[None]:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"note: {message}")
             yield
+        sys.stdout.flush()  # so that a full disk is reported here
     except VecsimError as error:
         _fail(f"error: {error}", error, 2)
     except PolicyError as error:
         _print_own_traceback(error.__cause__ or error)
         _fail(f"error: {error}", error, 1)
+    except BrokenPipeError:
+        raise  # typer ends quietly, as `| head` expects
+    except OSError as error:
+        _fail(f"error: {error}. Check the path, its permissions and the free space.", error, 2)
     except KeyboardInterrupt as error:
         _fail("interrupted", error, 130)
 

@@ -4,7 +4,7 @@ import gc
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,21 +12,34 @@ from vecsim.cli import options
 from vecsim.cli.reporting import note, print_json, progress_bar, reported
 from vecsim.errors import BacklogError, DecisionError, PolicyError
 
+if TYPE_CHECKING:
+    from vecsim.policy.loading import FoundPolicy
+    from vecsim.scenario.scenario import Scenario
+
 RUNS = Path("runs")
 
 
 def run(
-    scenario: options.ScenarioArgument,
-    policy: Annotated[
+    scenario: Annotated[
         str,
+        typer.Argument(
+            metavar="SCENARIO", help="A YAML file, a bundled name, or a stored run to repeat."
+        ),
+    ],
+    policy: Annotated[
+        str | None,
         typer.Option(
             "--policy",
             metavar="POLICY",
-            help="local, edge, cloud, random, greedy, priced, a checkpoint, or file.py:Name.",
+            help="local, edge, cloud, random, greedy (the default), priced, a checkpoint, "
+            "or file.py:Name.",
         ),
-    ] = "greedy",
+    ] = None,
     policy_settings: options.PolicySettings = None,
-    seed: options.Seed = 0,
+    seed: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="The same seed (by default 0) gives the same run."),
+    ] = None,
     overrides: options.Overrides = None,
     out: Annotated[
         Path | None,
@@ -38,16 +51,15 @@ def run(
     """Simulate a scenario under a policy, and keep the trace."""
     with reported():
         from vecsim.engine import runner
-        from vecsim.policy.loading import find_policy
         from vecsim.trace.folder import new_folder
         from vecsim.world.world import World
 
         with redirect_stdout(sys.stderr if as_json else sys.stdout):
-            loaded = options.scenario_from(scenario, overrides)
+            settings = options.settings_from(policy_settings, "--policy-set")
+            loaded, found, seed = _recipe(scenario, overrides, policy, settings, seed)
             duration = World(loaded, seed).duration  # refuses bad input before a folder is made
-            found = find_policy(policy, options.settings_from(policy_settings, "--policy-set"))
             if found.kind == "bundled":
-                note(f"note: there is no {policy} in this folder, so the bundled one is used")
+                note(f"note: using the bundled {found.name}")
             out = out or new_folder(RUNS, loaded.name, Path(found.name).name)
             gc.freeze()  # spares the collector from walking every imported module again and again
             try:
@@ -65,3 +77,25 @@ def run(
 
             print_summary(result.summary)
             say(f"Trace: {out}")
+
+
+def _recipe(
+    source: str,
+    overrides: list[str] | None,
+    policy: str | None,
+    settings: dict[str, Any],
+    seed: int | None,
+) -> tuple["Scenario", "FoundPolicy", int]:
+    from vecsim.policy.loading import find_policy
+    from vecsim.scenario.loading import bundled_scenarios
+    from vecsim.scenario.overrides import parse_settings
+
+    # A run stored as `--out highway` must not change what `vecsim run highway` means.
+    if not Path(source).is_dir() or source in bundled_scenarios():
+        scenario = options.scenario_from(source, overrides)
+        return scenario, find_policy(policy or "greedy", settings), seed or 0
+    from vecsim.repeat import recipe_of
+    from vecsim.trace.reader import load_trace
+
+    stored = recipe_of(load_trace(source), policy, settings, parse_settings(overrides or ()))
+    return stored.scenario, stored.policy, stored.seed if seed is None else seed

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from vecsim.cli import options
-from vecsim.cli.reporting import print_json, printable, progress_bar, reported
+from vecsim.cli.reporting import print_json, progress_bar, reported
+from vecsim.wording import printable
 
 
 def train(

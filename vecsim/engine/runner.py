@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from vecsim.engine.simulation import Simulation
-from vecsim.errors import PolicyError, VecsimError
+from vecsim.errors import PolicyError, VecsimError, WriteError
 from vecsim.policy.loading import FoundPolicy, PolicyLike, find_policy
 from vecsim.scenario.loading import ScenarioLike, load_scenario
 from vecsim.trace.result import Result
@@ -50,6 +50,8 @@ def run(
             if not guard.forced:
                 sim.stop()
             raise
+        except WriteError:
+            raise  # nothing more can be written, so the run stays marked as incomplete
         except (PolicyError, VecsimError) as error:
             sim.stop("failed", str(error))
             raise

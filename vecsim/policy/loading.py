@@ -73,7 +73,7 @@ def find_policy(
         path, attribute = (Path(file), attribute) if file.endswith(".py") else (Path(name), "")
         policy = _as_policy(_from_file(path, attribute), name, settings)
         return FoundPolicy(policy, name, "file", settings, path)
-    return _from_checkpoint(name, settings)
+    return from_checkpoint(name, settings)
 
 
 class _Function:
@@ -153,7 +153,9 @@ def _from_file(path: Path, attribute: str) -> Any:
     return getattr(module, attribute)
 
 
-def _from_checkpoint(name: str, settings: Mapping[str, Any]) -> FoundPolicy:
+def from_checkpoint(
+    name: str, settings: Mapping[str, Any], bundled_only: bool = False
+) -> FoundPolicy:
     path, formats = Path(name), plugins(CHECKPOINTS)
     suffix = path.suffix.lower().lstrip(".")
     if suffix not in formats:
@@ -163,7 +165,7 @@ def _from_checkpoint(name: str, settings: Mapping[str, Any]) -> FoundPolicy:
             f"or a built-in policy: {suggest(name, BUILT_IN)}"
         )
     reader, kind = formats[suffix].load(), "checkpoint"
-    if not path.is_file():
+    if bundled_only or not path.is_file():
         bundled = reader.bundled()
         if name not in bundled:
             raise VecsimError(

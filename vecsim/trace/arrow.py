@@ -10,11 +10,16 @@ import numpy as np
 import pyarrow as pa
 
 from vecsim.columns import Array
+from vecsim.errors import VecsimError
 from vecsim.trace.schema import Column
 
 
-def arrow_schema(columns: Mapping[str, Column]) -> pa.Schema:
-    return pa.schema([(name, pa.type_for_alias(column.type)) for name, column in columns.items()])
+def arrow_schema(columns: Mapping[str, Column], text_as_codes: bool = False) -> pa.Schema:
+    text = pa.dictionary(pa.int32(), pa.string()) if text_as_codes else pa.string()
+    return pa.schema(
+        (name, text if column.type == "string" else pa.type_for_alias(column.type))
+        for name, column in columns.items()
+    )
 
 
 def numbers(values: Array, valid: Array | None = None) -> pa.Array:
@@ -40,6 +45,8 @@ def labels(codes: Array, words: Sequence[str], valid: Array | None = None) -> pa
 
 def to_numpy(column: pa.ChunkedArray | pa.Array) -> Array:
     """Numbers, with NaN (or -1, in whole numbers) where Arrow has none."""
+    if not len(column):
+        return np.empty(0, str(column.type).replace("double", "float64"))
     array = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     window = slice(array.offset, array.offset + len(array))
     validity, data = array.buffers()
@@ -52,17 +59,20 @@ def to_numpy(column: pa.ChunkedArray | pa.Array) -> Array:
     return np.where(_unpack(validity)[window], values, np.nan if kind == "f" else -1)
 
 
+def words_of(column: pa.ChunkedArray) -> tuple[Array, list[str]]:
+    """A dictionary column's codes (-1 where it is null), and the words that they stand for."""
+    if not len(column):
+        return np.empty(0, int), []
+    array = column.combine_chunks()
+    return to_numpy(array.indices), array.dictionary.to_pylist()
+
+
 def to_codes(column: pa.ChunkedArray, words: Sequence[str]) -> Array:
-    """The inverse of `labels`, for a column read as a dictionary; -1 where it is null."""
-    index = {word: code for code, word in enumerate(words)}
-    pieces = [
-        np.array([*map(index.__getitem__, chunk.dictionary.to_pylist()), -1])[
-            to_numpy(chunk.indices)
-        ]
-        for chunk in column.chunks
-        if len(chunk)
-    ]
-    return np.concatenate([np.empty(0, int), *pieces])
+    """The inverse of `labels`; -1 where it is null."""
+    codes, stored = words_of(column)
+    if strange := set(stored) - set(words):
+        raise VecsimError(f"the run's tables and its manifest disagree about '{min(strange)}'.")
+    return np.array([*map(words.index, stored), -1])[codes]
 
 
 def _bits(flags: Array) -> pa.Buffer:

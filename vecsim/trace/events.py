@@ -3,11 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
-from vecsim.columns import Array, Columns, concat, pair_key
+from vecsim.columns import Array, Columns, concat
 from vecsim.model.codes import CELLULAR, CLOUD, INCIDENTS, LOCAL, NO_RSU, OUTCOMES, RESUMED
-from vecsim.model.tolerance import INSTANT, SHARE_TOLERANCE
+from vecsim.model.tolerance import SHARE_TOLERANCE
 from vecsim.trace import schema
-from vecsim.trace.arrow import arrow_schema, labels, numbers
+from vecsim.trace.arrow import labels, numbers
+from vecsim.trace.batches import Batch
 
 STEPS = (
     *("created", "decided", "redirected", "upload_start", "upload_end", "queued"),
@@ -34,16 +35,15 @@ def redirected(tasks: Columns) -> Array:
     )
 
 
-def derive_events(tasks: Columns, parts: Columns, incidents: Columns) -> pa.Table:
-    """Every step of these tasks (sorted by id), in order of time and then of cause."""
-    parts = parts.take(np.isin(parts.task, tasks.task))
-    incidents = incidents.take(np.isin(incidents.task, tasks.task))
-    owner = tasks.take(np.searchsorted(tasks.task, parts.task))
-    incidents = _with_direction(incidents, parts)
+def derive_events(batch: Batch) -> Columns:
+    """Every step of these tasks, in no particular order."""
+    tasks, parts = batch.tasks, batch.parts
+    owner = tasks.select("size", "result", "decided").take(batch.row_of(parts.task))
+    incidents = batch.incidents.extended(downlink=batch.incident_parts()[1])
     remote = parts.remote
     uploads = remote & (owner.size > 0)
     downloads = remote & (owner.result > 0)
-    place = _place_code(np.where(remote, owner.target, LOCAL))
+    place = _place_code(batch.places())
     end_of_download = np.where(parts.cancelled, np.nan, parts.ended)
 
     # Times within an instant count as equal, so a stamp may be a hair before the one it follows.
@@ -63,7 +63,7 @@ def derive_events(tasks: Columns, parts: Columns, incidents: Columns) -> pa.Tabl
         rows = _rows(latest, parts.task, remote, EVENTS.index(name), node, core)
         found.append(rows.take(applies & ~np.isnan(time)))
     settled = tasks.settled.copy()
-    np.maximum.at(settled, np.searchsorted(tasks.task, parts.task), latest)
+    np.maximum.at(settled, batch.row_of(parts.task), latest)
 
     def whole_task(time: Array, event: int | Array, node: int | Array) -> Columns:
         return _rows(time, tasks.task, -1, event, node, -1)
@@ -85,20 +85,12 @@ def derive_events(tasks: Columns, parts: Columns, incidents: Columns) -> pa.Tabl
         ),
         whole_task(settled, len(STEPS) + len(INCIDENTS) + tasks.outcome, _VEHICLE),
     ]
-    events = concat(found)
-    return _as_table(events.take(np.lexsort((events.stage, events.task, events.time))))
+    return concat(found)
 
 
 def _rows(time: Array, task: Array, *codes: int | Array) -> Columns:
     part, event, node, core = (np.broadcast_to(each, len(time)).astype(np.int32) for each in codes)
     return Columns(time=time, task=task, part=part, event=event, node=node, core=core, stage=event)
-
-
-def _with_direction(incidents: Columns, parts: Columns) -> Columns:
-    remote = parts.take(parts.remote)
-    order = np.argsort(remote.task)
-    returned = remote.returned[order[np.searchsorted(remote.task[order], incidents.task)]]
-    return incidents.extended(downlink=incidents.time >= returned - INSTANT)
 
 
 def _last_link(parts: Columns, incidents: Columns, direction: str) -> Array:
@@ -107,7 +99,6 @@ def _last_link(parts: Columns, incidents: Columns, direction: str) -> Array:
     moves = incidents.take(moves)
     if not len(moves):
         return _link_code(parts[direction])
-    moves = moves.take(np.argsort(pair_key(moves.task, moves.time), kind="stable"))
     last = np.searchsorted(moves.task, parts.task, "right") - 1
     return _link_code(np.where(moves.task[last] == parts.task, moves.node[last], parts[direction]))
 
@@ -124,7 +115,9 @@ def _place_code(target: Array) -> Array:
     return np.select([target == LOCAL, target == CLOUD], [_VEHICLE, _CLOUD], numbered)
 
 
-def _as_table(events: Columns) -> pa.Table:
+def event_table(events: Columns) -> pa.Table:
+    """In order of time and, within an instant, of cause. Text is kept as dictionaries."""
+    events = events.take(np.lexsort((events.stage, events.task, events.time)))
     nodes = [place_name(LOCAL), link_name(CELLULAR), place_name(CLOUD)]
     for index in range(events.node.max(initial=0) // 2):
         nodes += [link_name(index), place_name(index)]
@@ -134,6 +127,6 @@ def _as_table(events: Columns) -> pa.Table:
         labels(events.part, schema.PART_NAMES, events.part >= 0),
         labels(events.event, EVENTS),
         labels(events.node, nodes, events.node >= 0),
-        numbers(events.core, events.core >= 0),
+        numbers(events.core.astype(int), events.core >= 0),
     ]
-    return pa.Table.from_arrays(arrays, list(schema.EVENTS)).cast(arrow_schema(schema.EVENTS))
+    return pa.Table.from_arrays(arrays, list(schema.EVENTS))

@@ -13,6 +13,7 @@ from vecsim.files import atomic, make_folder
 from vecsim.trace import schema
 
 _OURS = {schema.MANIFEST, schema.SUMMARY, *(table.split("/")[0] for table in schema.TABLES)}
+_OURS |= {schema.REPORT, schema.FIGURES, schema.EXPORT}  # stale once the run is replaced
 
 
 def new_folder(parent: Path, *words: str) -> Path:

@@ -1,8 +1,9 @@
 """Opening a stored run."""
 
 import json
+import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,19 +14,42 @@ import pyarrow as pa
 from vecsim.columns import Columns, concat
 from vecsim.errors import VecsimError
 from vecsim.scenario.scenario import Scenario
+from vecsim.scenario.vehicles import Replay
 from vecsim.trace import schema
-from vecsim.trace.arrow import numbers, to_numpy
-from vecsim.trace.events import derive_events
+from vecsim.trace.arrow import arrow_schema, numbers, to_numpy
+from vecsim.trace.batches import Batch, by_task, joined, of_tasks
+from vecsim.trace.display import summary_html
+from vecsim.trace.events import derive_events, event_table
+from vecsim.trace.explain import explain
+from vecsim.trace.explanation import Explanation
 from vecsim.trace.folder import read_manifest
+from vecsim.trace.query import Matches, Query, search
 from vecsim.trace.recorder import count_handoffs
+from vecsim.trace.result import Result
 from vecsim.trace.rows import coded
 from vecsim.trace.summary import RunFacts, summarise
-from vecsim.trace.tables import read_files, read_table, summary_chunks
+from vecsim.trace.tables import (
+    as_plain_text,
+    files_of,
+    read_file,
+    read_files,
+    summary_chunks,
+    value_ranges,
+)
+
+Period = tuple[float, float]
+ALWAYS = -math.inf, math.inf
 
 
 def load_trace(folder: str | os.PathLike[str]) -> "Trace":
     """Open a run folder, even one whose run was killed."""
     return Trace(Path(folder))
+
+
+def as_trace(run: "RunLike") -> "Trace":
+    if isinstance(run, Result):
+        return run.trace
+    return run if isinstance(run, Trace) else load_trace(run)
 
 
 class Trace:
@@ -75,20 +99,117 @@ class Trace:
     @cached_property
     def events(self) -> pa.Table:
         """Every step of every part, in order of time."""
-        tasks = self.columns("tasks")
-        tasks = tasks.take(np.argsort(tasks.task, kind="stable"))
-        return derive_events(tasks, self.columns("parts"), self.columns("incidents"))
+        plain = arrow_schema(schema.EVENTS)
+        return pa.concat_tables([piece.cast(plain) for piece in self.event_pieces()])
 
     def table(self, name: str) -> pa.Table:
         """Any stored table, such as `parts`, `world/sites` or `world/legs`."""
         if name not in schema.TABLES:
             raise VecsimError(f"a run has no table '{name}'; it has {', '.join(schema.TABLES)}.")
-        return read_table(self.folder, name)
+        return pa.concat_tables(
+            [as_plain_text(each, name) for each in read_files(self.folder, name)]
+        )
+
+    def select(self, **query: Any) -> pa.Table:
+        """The tasks that match, such as `select(outcome="late", sort="cost", limit=5)`.
+
+        Filters: outcome, task_class, vehicle, server, target (each one value or several), and
+        since and until (the time of creation). Then: sort (a column), descending, and limit.
+        """
+        return self.search(Query(**query)).table()
+
+    def explain(self, task: int) -> Explanation:
+        """What happened to one task, and why it took as long as it did."""
+        return self.explain_all([task])[0]
+
+    def explain_all(self, tasks: Iterable[int]) -> list[Explanation]:
+        """Several explanations, from one pass over the files."""
+        ids = list(map(int, tasks))
+        if not ids:
+            return []
+        found = []
+        rows: dict[int, dict[str, Any]] = {}
+        for path, (least, greatest), _, _ in self._files:
+            if any(least <= task <= greatest for task in ids):
+                piece = read_file(path, "tasks")
+                wanted = np.isin(to_numpy(piece["task"]), ids).nonzero()[0]
+                found.append(self._batch(path, piece).only(wanted))
+                stored = (piece.slice(row, 1).to_pylist()[0] for row in wanted)
+                rows |= {row["task"]: row for row in stored}
+        if missing := [task for task in ids if task not in rows]:
+            last = max((greatest for _, (_, greatest), _, _ in self._files), default=-1)
+            extent = f"its tasks go from 0 to {last}" if last >= 0 else "it has none"
+            unstored = ", but not all were stored" if self.status == "incomplete" else ""
+            raise VecsimError(f"{self.folder} has no task {missing[0]}; {extent}{unstored}.")
+        lives = [(row["created"], row["settled"]) for row in rows.values()]
+        stories = explain(joined(found), [rows[task] for task in sorted(rows)], self.batches(lives))
+        by_id = {story.task["task"]: story for story in stories}
+        return [by_id[task] for task in ids]
+
+    @property
+    def last_settled(self) -> float:
+        return max([0.0, *(settled[1] for _, _, _, settled in self._files)])
+
+    def search(self, query: Query) -> Matches:
+        named = isinstance(self.scenario.vehicles.mobility, Replay)
+        return search(self.folder, query, self.scenario.class_names, named)
 
     def columns(self, table: str, names: Sequence[str] | None = None) -> Columns:
         """A stored table as NumPy columns, with codes in place of text."""
         classes = self.scenario.class_names
         return concat([coded(piece, classes) for piece in read_files(self.folder, table, names)])
 
+    def batches(self, during: Sequence[Period] = (ALWAYS,)) -> Iterator[Batch]:
+        """File by file, the tasks that were open at some time in one of these periods."""
+        return (batch for batch, _ in self._batches(during))
+
+    def event_pieces(self, during: Period = ALWAYS) -> Iterator[pa.Table]:
+        """`events` a piece at a time, for the tasks that were open `during` a period."""
+        held = derive_events(self._batch(None, read_file(None, "tasks")))
+        for batch, next_created in self._batches([during]):
+            held = concat([held, derive_events(batch)])
+            ready = held.time < next_created
+            yield event_table(held.take(ready))
+            held = held.take(~ready)
+        yield event_table(held)
+
+    def _batches(self, during: Sequence[Period]) -> Iterator[tuple[Batch, float]]:
+        """Each with the earliest time of creation in the files after it."""
+        starts = [*(created[0] for _, _, created, _ in self._files), math.inf]
+        for index, (path, _, (first, _), (_, last)) in enumerate(self._files):
+            if any(first <= end and last >= start for start, end in during):
+                batch = self._batch(path, read_file(path, "tasks"))
+                tasks = batch.tasks
+                was_open = np.any(
+                    [(tasks.created <= e) & (tasks.settled >= s) for s, e in during], 0
+                )
+                yield batch if was_open.all() else batch.only(was_open), min(starts[index + 1 :])
+
+    def _batch(self, path: Path | None, piece: pa.Table) -> Batch:
+        # A file of parts has the same name as the file of their tasks.
+        parts = read_file(path and self.folder / "parts" / path.name, "parts")
+        tasks = coded(piece, self.scenario.class_names)
+        return Batch(tasks, coded(parts, ()), of_tasks(self._incidents, tasks))
+
+    @cached_property
+    def _files(self) -> list[tuple[Path, Period, Period, Period]]:
+        """The files of tasks, each with its ranges of task, created and settled."""
+        ranges = {
+            p: value_ranges(p, ["task", "created", "settled"])
+            for p in files_of(self.folder, "tasks")
+        }
+        return [(path, task, created, settled) for path, (task, created, settled) in ranges.items()]
+
+    @cached_property
+    def _incidents(self) -> Columns:
+        _ = self._files  # listed first, since a run that is still going writes its tasks last
+        return by_task(self.columns("incidents"))
+
+    def _repr_html_(self) -> str:
+        return summary_html(self.summary)
+
     def __repr__(self) -> str:
         return f"Trace({self.folder}, {self.status})"
+
+
+RunLike = Trace | Result | str | os.PathLike[str]

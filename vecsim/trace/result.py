@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vecsim.errors import VecsimError
+from vecsim.trace.display import summary_html
 
 if TYPE_CHECKING:
     from vecsim.trace.reader import Trace
@@ -26,6 +27,9 @@ class Result:
         from vecsim.trace.reader import Trace
 
         return Trace(self.folder, self._keep_alive)
+
+    def _repr_html_(self) -> str:
+        return summary_html(self.summary)
 
     def __repr__(self) -> str:
         summary = self.summary

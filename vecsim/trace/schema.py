@@ -6,6 +6,7 @@ FORMAT = "vecsim-run"
 FORMAT_VERSION = 1
 
 MANIFEST, SUMMARY = "manifest.json", "summary.json"
+REPORT, FIGURES, EXPORT = "report.html", "figures", "export"  # where these go by default
 TARGETS = "local", "cloud", "edge"  # by target code, from LOCAL up
 PART_NAMES = "local", "remote"
 

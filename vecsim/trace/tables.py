@@ -1,6 +1,8 @@
 """Reading the Parquet tables of a run folder."""
 
+import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,44 +15,63 @@ from vecsim.trace.arrow import arrow_schema
 from vecsim.trace.rows import coded
 
 _FOR_SUMMARY = (
-    "created",
-    "settled",
-    "latency",
-    "energy",
-    "cost",
-    "class",
-    "outcome",
-    "target",
-    "server",
+    *("created", "settled", "latency", "energy", "cost"),
+    *("class", "outcome", "target", "server"),
 )
+
+
+def files_of(folder: Path, table: str) -> list[Path]:
+    return sorted((folder / table).glob("part-*.parquet"))
+
+
+@contextmanager
+def _opened(path: Path, words: Sequence[str] = ()) -> Iterator[pq.ParquetFile]:
+    try:
+        with pq.ParquetFile(path, read_dictionary=words) as file:
+            yield file
+    except (OSError, ValueError, KeyError, pa.ArrowException) as error:
+        raise VecsimError(f"{path} is damaged ({error}). Restore it, or repeat the run.") from None
+
+
+def read_file(path: Path | None, table: str, columns: Sequence[str] | None = None) -> pa.Table:
+    """One file of a table with its text as dictionaries, or with no file an empty table."""
+    layout = schema.TABLES[table]
+    columns = list(columns or layout)
+    words = [name for name in columns if layout[name].type == "string"]
+    if path is None:
+        return arrow_schema(layout, text_as_codes=True).empty_table().select(columns)
+    with _opened(path, words) as file:
+        piece = file.read(columns, use_threads=False)
+        if piece.column_names != columns:
+            raise ValueError("its columns are not a run's")
+        return piece
 
 
 def read_files(
     folder: Path, table: str, columns: Sequence[str] | None = None
 ) -> Iterator[pa.Table]:
-    """A table file by file, with its text as dictionaries; at least one piece, even if empty."""
-    layout = schema.TABLES[table]
-    columns = list(columns or layout)
-    words = [name for name in columns if layout[name].type == "string"]
-    paths = sorted((folder / table).glob("part-*.parquet"))
-    if not paths:
-        yield arrow_schema(layout).empty_table().select(columns)
-    for path in paths:
-        try:
-            with pq.ParquetFile(path, read_dictionary=words) as file:
-                piece = file.read(columns, use_threads=False)
-            if piece.column_names != columns:
-                raise ValueError("its columns are not a run's")
-        except (OSError, ValueError, KeyError, pa.ArrowException) as error:
-            raise VecsimError(
-                f"{path} is damaged ({error}). Restore it, or repeat the run."
-            ) from None
-        yield piece
+    """A table file by file; at least one piece, even if it is empty."""
+    paths: Sequence[Path | None] = files_of(folder, table)
+    return (read_file(path, table, columns) for path in paths or [None])
 
 
-def read_table(folder: Path, table: str) -> pa.Table:
-    plain = arrow_schema(schema.TABLES[table])
-    return pa.concat_tables([piece.cast(plain) for piece in read_files(folder, table)])
+def as_plain_text(piece: pa.Table, table: str) -> pa.Table:
+    return piece.cast(arrow_schema(schema.TABLES[table]))
+
+
+def value_ranges(path: Path, columns: Sequence[str]) -> list[tuple[float, float]]:
+    """The least and greatest value of each column, from the file's footer alone."""
+    with _opened(path) as file:
+        groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+        ranges = []
+        for index in map(file.schema.names.index, columns):
+            found = [group.column(index).statistics for group in groups if group.num_rows]
+            if not all(each and each.has_min_max for each in found):
+                ranges.append((-math.inf, math.inf))
+                continue
+            least = min((each.min for each in found), default=math.inf)
+            ranges.append((least, max((each.max for each in found), default=-math.inf)))
+        return ranges
 
 
 def summary_chunks(folder: Path, classes: Sequence[str]) -> Iterator[Columns]:

@@ -23,7 +23,7 @@ from vecsim.trace.tables import summary_chunks
 
 # Files double in size up to the largest, so that even a slow run soon has some on disk.
 _FIRST_FILE, _LARGEST_FILE = 1024, 65_536
-_SEARCHED = "task", "time", "created", "start", "ended"  # readers skip files by these ranges
+_SEARCHED = "task", "created", "settled"  # readers skip files by these ranges
 
 
 class _TemporaryFolder:

@@ -1,0 +1,35 @@
+"""Take the README's picture of the report. Needs Chromium on the PATH.
+
+python tools/screenshot.py
+"""
+
+import shutil
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+import vecsim
+
+PICTURE = Path(__file__).parent.parent / "docs" / "report.png"
+
+# Less of the page, so that one picture shows each kind of thing on it.
+TRIM = """
+.figures, .grid ~ .grid, .grid figure:is(:nth-child(2), :nth-child(4)), h2, .note, footer,
+.task:nth-of-type(n + 4), main > :last-child { display: none; }
+"""
+
+
+def main() -> None:
+    result = vecsim.run("highway")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1100, "height": 600})
+        page.goto(vecsim.write_report(result).as_uri())
+        page.add_style_tag(content=TRIM)
+        page.locator("#time").fill("27.5")
+        page.locator(".task summary").first.click()
+        page.screenshot(path=PICTURE, full_page=True)
+
+
+if __name__ == "__main__":
+    main()

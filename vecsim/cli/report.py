@@ -1,0 +1,49 @@
+"""`vecsim report` and `vecsim plot`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vecsim.cli import options
+from vecsim.cli.reporting import reported, say_written
+
+
+def report(
+    run: options.RunArgument,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="By default report.html in the folder.")
+    ] = None,
+    force: options.Force = False,
+) -> None:
+    """Write one HTML page about a run, which needs no network."""
+    with reported():
+        from vecsim.report.run_report import write_report
+
+        say_written([write_report(options.trace_from(run), out, force)])
+
+
+def plot(
+    run: options.RunArgument,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="FIGURE",
+            help="latency, breakdown, causes, placement, servers, queues, uplinks, downlinks or "
+            "map; by default all.",
+        ),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default RUN/figures.")] = None,
+    formats: Annotated[
+        list[str] | None,
+        typer.Option("--format", metavar="NAME", help="png, pdf or svg; by default the first two."),
+    ] = None,
+    force: options.Force = False,
+) -> None:
+    """Write a run's figures, fit for a paper."""
+    with reported():
+        from vecsim.report.figures import FORMATS
+        from vecsim.report.plots import PLOTS, save_plots
+
+        kinds = [kind.lower() for kind in formats or FORMATS]
+        say_written(save_plots(options.trace_from(run), out, names or PLOTS, kinds, force))

@@ -1,0 +1,104 @@
+"""Repeating a stored run from its manifest."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from vecsim.engine.runner import run
+from vecsim.errors import VecsimError
+from vecsim.files import sha256
+from vecsim.policy.loading import BUILT_IN, FoundPolicy, PolicyLike, find_policy, from_checkpoint
+from vecsim.scenario.loading import load_scenario
+from vecsim.scenario.scenario import Scenario
+from vecsim.trace.reader import RunLike, Trace, as_trace
+from vecsim.trace.result import Result
+from vecsim.version import VERSION
+
+
+@dataclass(frozen=True)
+class Recipe:
+    scenario: Scenario
+    policy: FoundPolicy
+    seed: int
+
+
+def rerun(
+    stored: RunLike,
+    policy: PolicyLike | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+) -> Result:
+    """Repeat a stored run exactly. A policy that is Python code must be given again."""
+    recipe = recipe_of(as_trace(stored), policy, {}, {})
+    return run(recipe.scenario, recipe.policy, recipe.seed, out=out, force=force)
+
+
+def recipe_of(
+    trace: Trace,
+    policy: PolicyLike | None,
+    policy_settings: Mapping[str, Any],
+    overrides: Mapping[str, Any],
+) -> Recipe:
+    """What a stored run was made from, with any changes that the user asks for.
+
+    A file that has changed is an error, unless the user has named it again.
+    """
+    manifest = trace.manifest
+    try:
+        inputs, stored_policy = manifest["inputs"], manifest["policy"]
+        for key, file in inputs.items():
+            if not any(f"{key}.".startswith(f"{changed}.") for changed in overrides):
+                _require(file, key, trace, f"--set {key}=FILE")
+        scenario = load_scenario(trace.scenario, overrides)
+        for key, path in scenario.input_files.items():
+            _mention_change(path, inputs.get(key, {}), key)
+        found = _policy(trace, stored_policy, policy, policy_settings)
+        if (version := manifest["versions"]["vecsim"]) != VERSION:
+            warnings.warn(f"the run was made by vecsim {version}, so it may differ", stacklevel=2)
+    except (KeyError, TypeError, AttributeError):
+        raise VecsimError(f"the manifest of {trace.folder} is damaged; restore it.") from None
+    return Recipe(scenario, found, manifest["seed"])
+
+
+def _policy(
+    trace: Trace, stored: Mapping[str, Any], given: PolicyLike | None, settings: Mapping[str, Any]
+) -> FoundPolicy:
+    name, kind = stored["name"], stored["kind"]
+    if given is not None:
+        same = isinstance(given, str) and Path(given).name == Path(name).name
+        found = find_policy(given, {**stored["settings"], **settings} if same else settings)
+        if same and found.file:
+            _mention_change(found.file, stored, "the policy")
+        return found
+    if kind == "built-in" and name in BUILT_IN:
+        return find_policy(name, {**stored["settings"], **settings})
+    if kind not in ("checkpoint", "bundled"):
+        raise VecsimError(
+            f"{trace.folder} was run with the policy {name}, which is Python code, and a run "
+            "folder never runs code. Name it again with --policy."
+        )
+    if kind == "bundled":
+        found = from_checkpoint(name, settings, bundled_only=True)
+        _require({**stored, "path": found.file}, "the policy", trace, "--policy FILE")
+        return found
+    _require(stored, "the policy", trace, "--policy FILE")
+    return replace(from_checkpoint(stored["path"], settings), name=name)
+
+
+def _require(file: Mapping[str, Any], what: str, trace: Trace, option: str) -> None:
+    path = Path(file["path"])
+    if not path.is_file() or sha256(path) != file["sha256"]:
+        problem = "has changed" if path.is_file() else "has gone"
+        raise VecsimError(
+            f"{path} ({what}) {problem} since {trace.folder} was run, so the run cannot be "
+            f"repeated exactly. Restore it, or name the file to use with {option}."
+        )
+
+
+def _mention_change(path: Path, stored: Mapping[str, Any], what: str) -> None:
+    if "sha256" in stored and sha256(path) != stored["sha256"]:
+        warnings.warn(f"{path} ({what}) has changed since the stored run", stacklevel=2)

@@ -1,0 +1,1 @@
+"""What is made from a stored run: exports, figures and the HTML report."""

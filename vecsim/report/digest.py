@@ -1,0 +1,121 @@
+"""One pass over a run that gathers all that its pictures show, in memory that does not grow."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from vecsim.columns import Array, Columns, concat
+from vecsim.model.codes import CLOUD, DECLINED, LATE, LOCAL, ON_TIME
+from vecsim.trace import spans as steps
+from vecsim.trace.batches import Batch
+from vecsim.trace.causes import CAUSES, delays, main_causes
+from vecsim.trace.explanation import STEP_COLOURS
+from vecsim.trace.reader import Trace
+
+PATH_STEPS = tuple(STEP_COLOURS)
+PLACEMENTS = (
+    "vehicle only",
+    "split with an RSU",
+    "all on an RSU",
+    "split with the cloud",
+    "all in the cloud",
+)
+LATENCY_EDGES = np.logspace(-6, 8, 14 * 200 + 1)  # about 1% apart
+_TIME_BINS = 200
+_WORST = {"late": 20, "lost": 5, "slow": 10}
+
+
+class Load:
+    """For each node, the mean number of some kind of span in progress in each bin of time."""
+
+    def __init__(self, nodes: int, end: float) -> None:
+        self.step = end / _TIME_BINS
+        self._changes = np.zeros((nodes - LOCAL, _TIME_BINS + 2))  # rows from LOCAL's code up
+
+    def add(self, spans: Columns) -> None:
+        row, flat = (spans.node - LOCAL) * (_TIME_BINS + 2), self._changes.ravel()
+        for time, sign in (spans.start, 1), (spans.end, -1):
+            # A start or an end counts in part for its own bin, and in full from the next on.
+            beyond, index = np.modf((time / self.step).clip(max=_TIME_BINS))
+            cell = row + index.astype(int)
+            flat += np.bincount(cell, sign * (1 - beyond), len(flat))
+            flat += np.bincount(cell + 1, sign * beyond, len(flat))
+
+    def of(self, node: int) -> Array:
+        return self._changes[node - LOCAL].cumsum()[:_TIME_BINS].round(9).clip(min=0)
+
+    @property
+    def times(self) -> Array:
+        return (np.arange(_TIME_BINS) + 0.5) * self.step
+
+
+class Digest:
+    """Tables by class leave out the warm-up, as the summary does. Loads cover the whole run."""
+
+    def __init__(self, trace: Trace) -> None:
+        self.scenario, self.sites = trace.scenario, trace.columns("world/sites")
+        classes = len(self.scenario.tasks)
+        self.end = _busy_until(trace)
+        self.counted = np.zeros(classes)
+        self.latencies = np.zeros((classes, len(LATENCY_EDGES) + 1))  # tasks up to each edge
+        self.paths = np.zeros((classes, 2, len(PATH_STEPS)))  # seconds, by class and lateness
+        self.finished = np.zeros((classes, 2))
+        self.causes = np.zeros((classes, len(CAUSES)))
+        self.placements = np.zeros((classes, len(PLACEMENTS)))
+        self.loads = {
+            step: Load(len(self.sites), self.end)
+            for step in (steps.COMPUTE, steps.QUEUE, steps.UPLOAD, steps.DOWNLOAD)
+        }
+        self._worst = {kind: Columns(task=np.empty(0, int), score=np.empty(0)) for kind in _WORST}
+        misses = [Columns(x=np.empty(0, np.float32), y=np.empty(0, np.float32))]
+        for batch in trace.batches():
+            misses.append(self._add(batch))
+        self.misses = concat(misses)  # where the vehicle was
+
+    @property
+    def worst_tasks(self) -> list[int]:
+        """The latest and the costliest of the lost; or, with few of those, the slowest too."""
+        late, lost, slow = (self._worst[kind].task.tolist() for kind in _WORST)
+        return late + lost + slow[: max(0, _WORST["slow"] - len(late + lost))]
+
+    def _add(self, batch: Batch) -> Columns:
+        spans = steps.spans(batch)
+        for step, load in self.loads.items():
+            load.add(spans.select("node", "start", "end").take(spans.step == step))
+        tasks = batch.tasks.extended(cause=main_causes(batch.tasks, delays(batch, spans)))
+        tasks = tasks.take((tasks.created >= self.scenario.warmup) & (tasks.outcome != DECLINED))
+        missed, late = tasks.outcome != ON_TIME, tasks.outcome == LATE
+        np.add.at(self.counted, tasks.task_class, 1)
+        np.add.at(self.causes, (tasks.task_class, tasks.cause), missed)
+        placement = (tasks.target != LOCAL) * (1 + (tasks.share == 1) + 2 * (tasks.target == CLOUD))
+        np.add.at(self.placements, (tasks.task_class, placement), 1)
+
+        done = tasks.take(~np.isnan(tasks.latency))
+        np.add.at(
+            self.latencies, (done.task_class, np.searchsorted(LATENCY_EDGES, done.latency)), 1
+        )
+        group = done.task_class, (done.outcome == LATE).astype(int)
+        np.add.at(self.finished, group, 1)
+        for index, name in enumerate(PATH_STEPS):
+            np.add.at(self.paths[..., index], group, done[f"t_{name}"])
+
+        self._keep_worst("late", tasks.task[late], (tasks.latency - tasks.deadline)[late])
+        self._keep_worst("lost", tasks.task[missed & ~late], tasks.cost[missed & ~late])
+        self._keep_worst("slow", tasks.task[~missed], tasks.latency[~missed])
+        return Columns(x=tasks.x[missed].astype(np.float32), y=tasks.y[missed].astype(np.float32))
+
+    def _keep_worst(self, kind: str, task: Array, score: Array) -> None:
+        found = concat([self._worst[kind], Columns(task=task, score=score)])
+        self._worst[kind] = found.take(np.argsort(-found.score, kind="stable")[: _WORST[kind]])
+
+
+@lru_cache(maxsize=1)
+def digest_of(trace: Trace) -> Digest:
+    """Several figures of one run share one pass."""
+    return Digest(trace)
+
+
+def _busy_until(trace: Trace) -> float:
+    """The end of the pictures: when tasks stopped arriving or, if later, the last was settled."""
+    stopped = trace.manifest.get("stopped_at") or 0.0
+    return max(trace.last_settled, min(trace.manifest["duration"], stopped)) or 1.0

@@ -1,0 +1,77 @@
+"""Writing a run in formats that other programs read."""
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from vecsim.errors import VecsimError, suggest
+from vecsim.files import atomic, claim_file
+from vecsim.report.perfetto import write_perfetto
+from vecsim.report.text_files import write_csv, write_json_lines
+from vecsim.trace import schema
+from vecsim.trace.arrow import numbers, to_numpy
+from vecsim.trace.query import Query
+from vecsim.trace.reader import Period, RunLike, Trace, as_trace
+
+_SUFFIXES = {"csv": ".csv", "jsonl": ".jsonl", "perfetto": ".json"}
+_TABLES = "tasks", "events"
+
+
+def export(
+    run: RunLike,
+    out: str | os.PathLike[str] | None = None,
+    formats: Sequence[str] | str = (),
+    tables: Sequence[str] | str = (),
+    *,
+    since: float | None = None,
+    until: float | None = None,
+    force: bool = False,
+) -> list[Path]:
+    """Write `tasks` and `events` as `csv` (the default) or `jsonl`, or the run for `perfetto`.
+
+    `out` is a folder, by default `export` in the run's; or one file, whose suffix gives its
+    format. With `since` or `until`, only the tasks that were open in that time are written.
+    """
+    trace = as_trace(run)
+    during = -math.inf if since is None else since, math.inf if until is None else until
+    target = trace.folder / schema.EXPORT if out is None else Path(out)
+    plan = _plan(target, _known("format", formats, [*_SUFFIXES]), _known("table", tables, _TABLES))
+    for path in plan:
+        claim_file(path, force)
+    for path, (format, table) in plan.items():
+        with atomic(path) as scratch:
+            if format == "perfetto":
+                write_perfetto(trace, during, scratch)
+            else:
+                pieces = _tasks(trace, during) if table == "tasks" else trace.event_pieces(during)
+                (write_csv if format == "csv" else write_json_lines)(pieces, scratch)
+    return list(plan)
+
+
+def _known(what: str, given: Sequence[str] | str, known: Sequence[str]) -> list[str]:
+    names = [name.lower() for name in ([given] if isinstance(given, str) else given)]
+    for name in names:
+        if name not in known:
+            raise VecsimError(f"unknown {what} '{name}'; {suggest(name, known)}")
+    return names
+
+
+def _plan(out: Path, formats: list[str], tables: list[str]) -> dict[Path, tuple[str, str]]:
+    for format, suffix in _SUFFIXES.items():
+        if out.suffix.lower() == suffix and not out.is_dir():
+            if len(formats) > 1 or len(tables) > 1:
+                raise VecsimError(f"{out} can hold one table in one format; give --out a folder.")
+            return {out: ((formats or [format])[0], (tables or ["tasks"])[0])}
+    return {
+        out / f"{table}{_SUFFIXES[format]}": (format, table)
+        for format in formats or ["csv"]
+        for table in ([format] if format == "perfetto" else tables or _TABLES)
+    }
+
+
+def _tasks(trace: Trace, during: Period) -> Iterator[pa.Table]:
+    for piece in trace.search(Query(until=during[1])).pieces():
+        yield piece.filter(numbers(to_numpy(piece["settled"]) >= during[0]))

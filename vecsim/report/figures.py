@@ -1,0 +1,151 @@
+"""Charts drawn with matplotlib, at the size of a paper's column."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from vecsim.errors import VecsimError
+from vecsim.files import atomic, claim_file
+from vecsim.report.charts import PALETTE, Bars, Chart, Heatmap, Lines, colour
+from vecsim.wording import printable
+
+FORMATS = "png", "pdf"
+STYLE: Any = {
+    "figure.figsize": (4.6, 3.1),
+    "figure.constrained_layout.use": True,
+    "font.size": 8.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "savefig.dpi": 300,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "text.parse_math": False,  # a $ in a name is only a $
+}
+_MARKERS = "osD^v<>PX*"
+_DASHES = "-", "--", ":", "-."
+
+
+def on_axes(paint: Callable[[Axes], None], ax: Axes | None) -> Axes:
+    """Paint on the given axes or, for a script or a notebook to show, on new ones of pyplot's."""
+    with mpl.rc_context(STYLE):
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.figure().add_subplot()
+        paint(ax)
+    return ax
+
+
+def save_figures(
+    painters: Mapping[str, Callable[[Axes], None]],
+    folder: str | os.PathLike[str],
+    formats: Sequence[str] = FORMATS,
+    force: bool = False,
+) -> list[Path]:
+    if unknown := set(formats) - {*FORMATS, "svg"}:
+        raise VecsimError(f"unknown format '{min(unknown)}'; choose from png, pdf, svg")
+    paths = {(name, kind): Path(folder, f"{name}.{kind}") for name in painters for kind in formats}
+    for path in paths.values():
+        claim_file(path, force)
+    with mpl.rc_context(STYLE):
+        for name, paint in painters.items():
+            figure = Figure()
+            paint(figure.add_subplot())
+            for kind in formats:
+                with atomic(paths[name, kind]) as scratch:
+                    figure.savefig(scratch, format=kind)
+    return list(paths.values())
+
+
+def draw(chart: Chart, ax: Axes) -> None:
+    if chart.empty:
+        ax.text(0.5, 0.5, f"{chart.title}\n{chart.if_empty}", ha="center", transform=ax.transAxes)
+        ax.set_axis_off()
+        return
+    ax.set(xlabel=chart.x_label, ylabel=chart.y_label)
+    match chart:
+        case Lines():
+            _lines(chart, ax)
+        case Bars():
+            _bars(chart, ax)
+        case Heatmap():
+            _heatmap(chart, ax)
+
+
+def legend_above(ax: Axes, handles: Sequence[Any], names: Iterable[str]) -> None:
+    """Given explicitly, since matplotlib would leave out a name that begins with `_`."""
+    labels = _labels(names)
+    columns = max(1, min(len(labels), 52 // (max(map(len, labels), default=0) + 6)))
+    place: Any = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0.2}
+    ax.legend(handles, labels, ncols=columns, columnspacing=1.2, handlelength=1.5, **place)
+
+
+def _labels(names: Iterable[str]) -> list[str]:
+    names = (printable(name, in_line=True) for name in names)
+    return [name if len(name) <= 44 else f"{name[:43]}…" for name in names]
+
+
+def _lines(chart: Lines, ax: Axes) -> None:
+    handles = []
+    for index, line in enumerate(chart.lines):
+        marker = _MARKERS[index % len(_MARKERS)] if chart.points else ""
+        style: Any = {"color": colour(index), "ls": _DASHES[index // len(PALETTE) % len(_DASHES)]}
+        handles += ax.plot(line.x, line.y, marker=marker, ms=3.5, lw=1.3, **style)
+        if line.band:
+            ax.fill_between(line.x, *line.band, color=colour(index), alpha=0.18, lw=0)
+        if line.mark is not None:
+            ax.axvline(line.mark, color=colour(index), ls="--", lw=0.9)
+    if chart.log_x:
+        ax.set_xscale("log")
+    if chart.log_y:
+        ax.set_yscale("log")
+    for axis, is_log in (ax.xaxis, chart.log_x), (ax.yaxis, chart.log_y):
+        low, high = axis.get_view_interval()
+        if is_log and high / low < 1000:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+            axis.set_minor_formatter(NullFormatter())
+    if chart.x_names:
+        ax.set_xticks(range(len(chart.x_names)), _labels(chart.x_names))
+    ax.grid(alpha=0.25, lw=0.5)
+    legend_above(ax, handles, (line.name for line in chart.lines))
+
+
+def _bars(chart: Bars, ax: Axes) -> None:
+    y, left, handles = np.arange(len(chart.rows)), np.zeros(len(chart.rows)), []
+    for name, values in chart.stacks.items():
+        handles.append(ax.barh(y, values, 0.7, left, color=chart.colour(name), xerr=chart.errors))
+        left = left + values
+    ax.use_sticky_edges = False
+    ax.set_xlim(left=min(0, left.min()))
+    spare = max(0, 4 - len(y)) / 2  # or a lone bar would fill the picture
+    ax.set_ylim(len(y) - 0.5 + spare, -0.5 - spare)
+    ax.set_yticks(y, _labels(chart.rows))
+    ax.set_axisbelow(True)
+    ax.grid(axis="x", alpha=0.25, lw=0.5)
+    if chart.errors is None:
+        legend_above(ax, handles, chart.stacks)
+
+
+def _heatmap(chart: Heatmap, ax: Axes) -> None:
+    extent = 0, chart.x[-1] + chart.x[0], len(chart.rows) - 0.5, -0.5
+    image = ax.imshow(
+        chart.values,
+        "YlGnBu",
+        aspect="auto",
+        interpolation="none",
+        extent=extent,
+        norm=PowerNorm(chart.gamma, 0, chart.top),
+    )
+    every = 1 + len(chart.rows) // 21
+    ax.set_yticks(range(0, len(chart.rows), every), chart.rows[::every])
+    beyond = "max" if chart.values.max() > chart.top * 1.001 else "neither"
+    ax.figure.colorbar(image, ax=ax, label=chart.value_label, extend=beyond)

@@ -1,0 +1,39 @@
+"""A scene drawn with matplotlib."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PatchCollection
+from matplotlib.patches import Circle
+
+from vecsim.report.charts import PALETTE
+from vecsim.report.figures import legend_above
+from vecsim.report.scene import Scene
+
+_BLUE, _RED, _GREEN = PALETTE[:3]
+_MOST_LABELS = 40
+
+
+def draw_scene(scene: Scene, ax: Axes, show_tracks: bool = False) -> None:
+    sites, legend = scene.sites, {}
+    discs = [Circle((x, y), radius) for x, y, radius in sites.rows("x", "y", "radius")]
+    ax.add_collection(PatchCollection(discs, fc=f"{_BLUE}12", ec=f"{_BLUE}66", lw=0.5))
+    if len(scene.roads):
+        [legend["road"]] = ax.plot(*scene.roads.T, color="#777777", lw=0.6)
+    if len(scene.tracks) and (show_tracks or not len(scene.roads)):
+        size = float(np.clip(40 / np.sqrt(len(scene.tracks)), 0.5, 3))
+        ax.plot(*scene.tracks.T, "o", color=_GREEN, ms=size, mew=0, alpha=0.6, rasterized=True)
+        [legend["vehicles"]] = ax.plot([], [], "o", color=_GREEN, ms=3)
+    if len(failures := scene.failures):
+        most = failures.count.max()
+        area = 2 + 40 * failures.count / most
+        dots = ax.scatter(failures.x, failures.y, area, _RED, alpha=0.65, lw=0, zorder=3)
+        legend[f"misses (up to {most:,})"] = dots  # type: ignore[assignment]
+    if len(sites):
+        size = 4.5 if len(sites) <= _MOST_LABELS else 2.5
+        [legend["RSU"]] = ax.plot(sites.x, sites.y, "^", color=_BLUE, ms=size, zorder=4)
+    if len(sites) <= _MOST_LABELS:
+        for rsu, point in enumerate(sites.rows("x", "y")):
+            ax.annotate(str(rsu), point, (2, 4), textcoords="offset points", size=6.5, color=_BLUE)
+    (left, bottom), (right, top) = scene.bounds
+    ax.set(xlim=(left, right), ylim=(bottom, top), xlabel="x (m)", ylabel="y (m)", aspect="equal")
+    legend_above(ax, list(legend.values()), legend)

@@ -1,0 +1,193 @@
+// The moving map. Its arrays are flat: points (x, y, time), changes (rsu, time), sites (x, y,
+// radius) and failures (x, y, count). Distances are in metres from the map's lower left corner.
+(() => {
+  const COLOURS = ["#0072b2", "#009e73", "#8e6bbf", "#e69f00", "#56b4e9", "#cc79a7", "#8a6d00"];
+  const AWAY = -3;
+  const HANDOFF_SHOWN = 1; // s
+  const byId = (id) => document.getElementById(id);
+  const data = JSON.parse(byId("replay-data").textContent);
+  const unpack = (name) => new Float32Array(Uint8Array.from(atob(data[name]), (c) => c.charCodeAt(0)).buffer);
+  const [roads, sites, failures, points, firstPoint, changes, firstChange] =
+    ["roads", "sites", "failures", "points", "firstPoint", "changes", "firstChange"].map(unpack);
+  const mostFailures = failures.reduce((most, value, i) => (i % 3 === 2 ? Math.max(most, value) : most), 0);
+
+  const canvas = byId("map"), slider = byId("time");
+  const backdrop = document.createElement("canvas"); // all that stands still, drawn once per view
+  let view, marked = null, playing = false;
+  const screenX = (x) => view.left + x * view.scale;
+  const screenY = (y) => view.bottom - y * view.scale;
+  const colourOf = (rsu) => COLOURS[rsu % COLOURS.length];
+
+  function resetView() {
+    const width = canvas.clientWidth, [across, up] = data.size;
+    const height = Math.round(Math.min(Math.max((width * up) / across, 220), 640));
+    canvas.style.height = `${height}px`;
+    for (const each of [canvas, backdrop]) {
+      [each.width, each.height] = [width * devicePixelRatio, height * devicePixelRatio];
+      each.getContext("2d").scale(devicePixelRatio, devicePixelRatio);
+    }
+    const scale = Math.min(width / across, height / up);
+    view = { width, height, scale, left: (width - across * scale) / 2, bottom: (height + up * scale) / 2 };
+    drawBackdrop();
+  }
+
+  function circle(pen, x, y, radius) {
+    pen.beginPath();
+    pen.arc(screenX(x), screenY(y), radius, 0, 2 * Math.PI);
+  }
+
+  function drawBackdrop() {
+    const pen = backdrop.getContext("2d");
+    pen.clearRect(0, 0, view.width, view.height);
+    pen.lineWidth = 1;
+    for (let i = 0; i < sites.length; i += 3) {
+      circle(pen, sites[i], sites[i + 1], sites[i + 2] * view.scale);
+      [pen.fillStyle, pen.strokeStyle] = [`${colourOf(i / 3)}10`, `${colourOf(i / 3)}70`];
+      pen.fill();
+      pen.stroke();
+    }
+    const lineWidth = Math.min(Math.max(1.5, 6 * view.scale), 8);
+    Object.assign(pen, { strokeStyle: "#bcc3cb", lineWidth, lineCap: "round" });
+    pen.beginPath();
+    for (let i = 0; i < roads.length; i += 2) {
+      if (Number.isNaN(roads[i])) continue; // the pen lifts between roads
+      if (i && !Number.isNaN(roads[i - 2])) pen.lineTo(screenX(roads[i]), screenY(roads[i + 1]));
+      else pen.moveTo(screenX(roads[i]), screenY(roads[i + 1]));
+    }
+    pen.stroke();
+    pen.fillStyle = "#d5000055";
+    for (let i = 0; byId("show-misses").checked && i < failures.length; i += 3) {
+      const largest = Math.max(9, (data.cell * view.scale) / 2);
+      circle(pen, failures[i], failures[i + 1], Math.max(2.5, largest * Math.sqrt(failures[i + 2] / mostFailures)));
+      pen.fill();
+    }
+    drawSites(pen);
+    drawScale(pen);
+    draw();
+  }
+
+  function drawSites(pen) {
+    pen.font = "bold 12px system-ui, sans-serif";
+    for (let i = 0; i < sites.length; i += 3) {
+      const x = screenX(sites[i]), y = screenY(sites[i + 1]);
+      pen.fillStyle = colourOf(i / 3);
+      pen.fill(new Path2D(`M${x} ${y - 12} l6 12 h-12 z`));
+      if (sites[i + 2] * view.scale > 25 && sites.length < 3 * 60) pen.fillText(i / 3, x + 6, y - 10);
+    }
+  }
+
+  function drawScale(pen) {
+    const metres = 10 ** Math.floor(Math.log10(view.width / 5 / view.scale));
+    Object.assign(pen, { fillStyle: "#5d6b7a", font: "12px system-ui, sans-serif" });
+    pen.fillRect(4, view.height - 4, metres * view.scale, 2);
+    pen.fillText(metres >= 1000 ? `${metres / 1000} km` : `${metres} m`, 4, view.height - 9);
+  }
+
+  // The last of a vehicle's rows whose time (its last field) is not after `time`.
+  function rowAt(rows, width, first, vehicle, time) {
+    let low = first[vehicle] - 1, high = first[vehicle + 1] - 1;
+    while (low < high) {
+      const middle = Math.ceil((low + high) / 2);
+      if (rows[middle * width + width - 1] <= time) low = middle;
+      else high = middle - 1;
+    }
+    return low < first[vehicle] ? -1 : low;
+  }
+
+  function vehicleAt(vehicle, time) {
+    const change = rowAt(changes, 2, firstChange, vehicle, time);
+    const point = rowAt(points, 3, firstPoint, vehicle, time);
+    if (change < 0 || point < 0 || changes[2 * change] === AWAY) return null;
+    const from = 3 * point, to = point + 1 < firstPoint[vehicle + 1] ? from + 3 : from;
+    const along = (time - points[from + 2]) / (points[to + 2] - points[from + 2] || Infinity);
+    const [x, y] = [0, 1].map((axis) => points[from + axis] + (points[to + axis] - points[from + axis]) * along);
+    const rsu = changes[2 * change];
+    const direct = change > firstChange[vehicle] && rsu >= 0 && changes[2 * change - 2] >= 0;
+    return { x, y, rsu, handoff: direct && time - changes[2 * change + 1] < HANDOFF_SHOWN };
+  }
+
+  function drawVehicle(pen, { x, y, rsu, handoff }) {
+    circle(pen, x, y, 3.5);
+    [pen.fillStyle, pen.strokeStyle] = rsu < 0 ? ["#fff", "#333"] : [colourOf(rsu), "#fff"];
+    pen.fill();
+    pen.stroke();
+    if (!handoff) return;
+    pen.strokeStyle = colourOf(rsu);
+    circle(pen, x, y, 7);
+    pen.moveTo(screenX(x), screenY(y));
+    pen.lineTo(screenX(sites[3 * rsu]), screenY(sites[3 * rsu + 1]));
+    pen.stroke();
+  }
+
+  function draw() {
+    const pen = canvas.getContext("2d"), time = Number(slider.value);
+    pen.clearRect(0, 0, view.width, view.height);
+    pen.drawImage(backdrop, 0, 0, view.width, view.height);
+    pen.lineWidth = 1;
+    let count = 0, handoffs = 0;
+    const shown = byId("show-vehicles").checked;
+    for (let vehicle = 0; vehicle < firstPoint.length - 1; vehicle++) {
+      const state = vehicleAt(vehicle, time);
+      if (!state) continue;
+      count += 1;
+      handoffs += state.handoff;
+      if (shown) drawVehicle(pen, state);
+    }
+    if (marked) {
+      Object.assign(pen, { strokeStyle: "#000", lineWidth: 2.5 });
+      circle(pen, marked.x, marked.y, 13);
+      pen.stroke();
+    }
+    byId("clock").value = `${time.toFixed(1)} s · vehicles ${count} · handoffs ${handoffs}`;
+  }
+
+  function setPlaying(on) {
+    playing = on;
+    byId("play").textContent = on ? "Pause" : "Play";
+    if (on && Number(slider.value) >= data.end - 1e-6) slider.value = 0;
+    let before = performance.now();
+    const frame = () => {
+      if (!playing) return;
+      const now = performance.now();
+      const time = Number(slider.value) + ((now - before) / 1000) * Number(byId("pace").value);
+      [slider.value, before] = [time, now];
+      draw();
+      if (time < data.end) requestAnimationFrame(frame);
+      else setPlaying(false);
+    };
+    requestAnimationFrame(frame);
+  }
+
+  slider.max = data.end;
+  slider.oninput = byId("show-vehicles").onchange = draw;
+  byId("show-misses").onchange = drawBackdrop;
+  byId("play").onclick = () => setPlaying(!playing);
+  byId("largest").textContent = mostFailures ? `the largest stands for ${mostFailures.toLocaleString("en")}` : "there were none";
+  canvas.ondblclick = window.onresize = resetView;
+  canvas.onpointermove = (event) => {
+    if (!event.buttons) return;
+    view.left += event.movementX;
+    view.bottom += event.movementY;
+    drawBackdrop();
+  };
+  canvas.addEventListener("wheel", (event) => {
+    if (!event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    const factor = event.deltaY < 0 ? 1.25 : 0.8;
+    view.scale *= factor;
+    view.left = event.offsetX + (view.left - event.offsetX) * factor;
+    view.bottom = event.offsetY + (view.bottom - event.offsetY) * factor;
+    drawBackdrop();
+  }, { passive: false });
+  for (const button of document.querySelectorAll("[data-place]")) {
+    button.onclick = () => {
+      const [x, y, time] = JSON.parse(button.dataset.place);
+      marked = { x: x - data.corner[0], y: y - data.corner[1] };
+      setPlaying(false);
+      slider.value = time;
+      resetView();
+      byId("replay").scrollIntoView({ block: "center" });
+    };
+  }
+  resetView();
+})();

@@ -1,0 +1,61 @@
+"""What a map shows: roads, RSUs, and the places where tasks failed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vecsim.columns import Array, Columns, run_starts
+from vecsim.report.digest import digest_of
+from vecsim.trace.reader import Trace
+
+_CELLS_ACROSS = 70
+_MOST_TRACK_POINTS = 60_000
+
+
+@dataclass(frozen=True)
+class Scene:
+    roads: Array  # rows of (x, y), with a row of NaN between lines
+    sites: Columns  # x, y, radius
+    tracks: Array  # as roads: where vehicles drove, or stood
+    misses: Array  # rows of (x, y)
+
+    @cached_property
+    def bounds(self) -> tuple[Array, Array]:
+        """The lower left and upper right corners of all that is drawn."""
+        centres, reach = np.column_stack([self.sites.x, self.sites.y]), self.sites.radius[:, None]
+        points = np.concatenate([self.roads, self.tracks, centres - reach, centres + reach])
+        points = points[~np.isnan(points[:, 0])]
+        low, high = (points.min(0), points.max(0)) if len(points) else np.zeros((2, 2))
+        margin = max(0.03 * (high - low).max(), 10.0)
+        return low - margin, high + margin
+
+    @cached_property
+    def cell(self) -> float:
+        low, high = self.bounds
+        return float((high - low).max()) / _CELLS_ACROSS
+
+    @cached_property
+    def failures(self) -> Columns:
+        """The misses gathered by square cell: their mean x and y, and their count."""
+        cells = np.round(self.misses / self.cell) @ [1, 1j]
+        _, group, count = np.unique(cells, return_inverse=True, return_counts=True)
+        x, y = (np.bincount(group, values, len(count)) / count for values in self.misses.T)
+        return Columns(x=x, y=y, count=count)
+
+
+def polylines(line: Array, x: Array, y: Array) -> Array:
+    """Points with a row of NaN wherever `line` changes, which is where a pen lifts."""
+    return np.insert(np.column_stack([x, y]), run_starts(line).nonzero()[0][1:], np.nan, axis=0)
+
+
+def scene_of(trace: Trace) -> Scene:
+    digest, roads = digest_of(trace), trace.columns("world/roads")
+    legs = trace.columns("world/legs", ["x", "y"])
+    legs = legs.take(slice(None, None, 1 + len(legs) // _MOST_TRACK_POINTS))
+    return Scene(
+        roads=polylines(roads.edge, roads.x, roads.y),
+        sites=digest.sites,
+        tracks=np.column_stack([legs.x, legs.y]),
+        misses=np.column_stack([digest.misses.x, digest.misses.y]),
+    )

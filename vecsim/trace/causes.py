@@ -1,0 +1,67 @@
+"""Why a task took as long as it did, for many tasks at once."""
+
+import numpy as np
+
+from vecsim.columns import Array, Columns
+from vecsim.model.codes import DECLINED, LATE, LEFT, UNFINISHED
+from vecsim.model.tolerance import INSTANT
+from vecsim.trace.batches import Batch
+from vecsim.trace.spans import STEPS
+
+# Time lost to waiting, and time that the work needs even on an idle system. Ties go to the first.
+WAITS = {
+    "queue": "waiting for a core",
+    "shared_uplink": "a crowded uplink",
+    "shared_downlink": "a crowded downlink",
+    "handoff": "paused by a handoff",
+    "no_coverage": "out of coverage",
+    "slot": "waiting for the slot",
+}
+WORK = {
+    "compute": "long to compute",
+    "upload": "long to upload",
+    "download": "long to download",
+    "backhaul": "long on the backhaul",
+}
+FATES = {
+    "left": "the vehicle left",
+    "unfinished": "the run ended",
+    "declined": "not admitted",
+}
+DELAYS = (*WAITS, *WORK)
+CAUSE_LABELS = WAITS | WORK | FATES
+CAUSES = tuple(CAUSE_LABELS)
+
+
+def delays(batch: Batch, spans: Columns) -> Array:
+    """Seconds for each task and each of DELAYS, along its critical part. A row sums to the time
+    from the task's creation until it finished or was lost."""
+    tasks, parts, critical = batch.tasks, batch.parts, batch.critical()
+    row = batch.row_of(parts.task)
+    spans = spans.take(critical[spans.part])
+    cell = row[spans.part] * len(STEPS) + spans.step
+    table = np.bincount(cell, spans.end - spans.start, len(tasks) * len(STEPS))
+    times = dict(zip(STEPS, table.reshape(-1, len(STEPS)).T, strict=True))
+    times["slot"] = np.fmin(tasks.decided, tasks.settled) - tasks.created
+    for transfer, link in ("upload", "uplink"), ("download", "downlink"):
+        airtime = np.bincount(row, parts[f"{transfer}_airtime"] * critical, len(tasks))
+        shared = times[transfer] - airtime
+        times[f"shared_{link}"] = shared = np.where(shared > INSTANT, shared, 0)
+        times[transfer] = times[transfer] - shared
+    return np.column_stack([times[name] for name in DELAYS])
+
+
+def main_causes(tasks: Columns, delays: Array) -> Array:
+    """An index into CAUSES for each task.
+
+    A late task's cause is its longest wait, unless the work alone overran the deadline by more
+    than all its waits together; then it is the longest step of the work. For any other task it
+    is the longest of either, or its fate.
+    """
+    rounded = np.round(delays / INSTANT / 10)
+    waits, work = rounded[:, : len(WAITS)], rounded[:, len(WAITS) :]
+    overrun = delays[:, len(WAITS) :].sum(axis=1) - tasks.deadline
+    waited = delays[:, : len(WAITS)].sum(axis=1) >= overrun
+    if_late = np.where(waited, waits.argmax(axis=1), len(WAITS) + work.argmax(axis=1))
+    outcomes = [tasks.outcome == each for each in (LATE, LEFT, UNFINISHED, DECLINED)]
+    return np.select(outcomes, [if_late, *map(CAUSES.index, FATES)], rounded.argmax(axis=1))

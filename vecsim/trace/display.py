@@ -1,0 +1,87 @@
+"""A summary as rows of text and as HTML, for the terminal, notebooks and the report alike."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+from typing import Any
+
+from vecsim.wording import figure, percent, plural, seconds
+
+Summary = Mapping[str, Any]
+
+HEADER = "", "tasks", "on time", "mean", "p50", "p95", "p99", "energy", "cost"
+STATUS_NOTES = {
+    "incomplete": "This run is incomplete: it was killed, or is still going. "
+    "Only the tasks that it had stored are here.",
+    "interrupted": "This run was interrupted; tasks that were open then count as unfinished.",
+    "failed": "This run failed; tasks that were open then count as unfinished.",
+    "overloaded": "This run stopped at its backlog limit; open tasks count as unfinished.",
+}
+
+
+def title(summary: Summary) -> str:
+    return f"{summary['scenario']} under {summary['policy']}, seed {summary['seed']}"
+
+
+def extent(summary: Summary) -> str:
+    counts = plural(summary["vehicles"], "vehicle"), plural(summary["handoffs"], "handoff")
+    return ", ".join([seconds(summary["duration"]), *counts])
+
+
+def class_rows(summary: Summary) -> list[list[str]]:
+    classes = summary["classes"] if len(summary["classes"]) > 1 else {}
+    return [_row("all tasks", summary), *(_row(f"  {k}", v) for k, v in classes.items())]
+
+
+def server_rows(summary: Summary) -> list[list[str]]:
+    return [_row(name, figures) for name, figures in summary["servers"].items()]
+
+
+def _row(name: str, figures: Summary) -> list[str]:
+    return [
+        name,
+        f"{figures['tasks']['generated']:,}",
+        percent(figures["on_time_rate"]),
+        *map(seconds, figures["latency"].values()),
+        figure(figures["energy"]["mean"], "J"),
+        figure(figures["cost"]["mean"]),
+    ]
+
+
+def footnotes(summary: Summary) -> list[str]:
+    counts = dict(summary["tasks"])
+    if not (total := counts.pop("generated")):
+        return []
+    outcomes = [f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count]
+    places = {"edge servers": 0, "the cloud": 0, "the vehicle alone": 0}
+    for name, figures in summary["servers"].items():
+        place = {"local": "the vehicle alone", "cloud": "the cloud"}.get(name, "edge servers")
+        places[place] += figures["tasks"]["generated"]
+    shares = [f"{place} {percent(count / total)}" for place, count in places.items() if count]
+    return [
+        f"Outcomes: {', '.join(outcomes)}.",
+        f"Sent to: {', '.join(shares)}.",
+        "Latency is of the tasks that finished; energy and cost are per task.",
+    ]
+
+
+def cautions(summary: Summary) -> list[str]:
+    notes = [STATUS_NOTES.get(summary["status"])]
+    if summary["backlog_growing"]:
+        notes.append("The backlog was still growing, so these figures depend on the run's length.")
+    if summary["warmup"]:
+        notes.append(f"Tasks made in the first {seconds(summary['warmup'])} are left out.")
+    return list(filter(None, notes))
+
+
+def html_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    body = "".join(line("td", row) for row in rows)
+    return f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>"
+
+
+def summary_html(summary: Summary) -> str:
+    notes = " ".join(footnotes(summary) + cautions(summary))
+    heading = f"<p><b>{escape(title(summary))}</b>: {extent(summary)}</p>"
+    return f"{heading}{html_table(HEADER, class_rows(summary))}<p>{notes}</p>"
