@@ -39,4 +39,5 @@ class Ddpg(Agent):
 
 
 AGENT = Ddpg
+check = training.check
 train = partial(training.train, Ddpg)

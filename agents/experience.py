@@ -91,4 +91,11 @@ class Explorer:
         features, terms, share, unit, waited = map(np.array, zip(*kept, strict=True))
         missed = finished.outcome[usable] != _ON_TIME
         own = (finished.cost[usable] - self._model.cost(waited, 0.0, missed)) / unit
-        return {"features": features, "terms": terms, "share": share, "own": own, "missed": missed}
+        return {
+            "features": features,
+            "terms": terms,
+            "share": share,
+            "own": own,
+            "missed": missed,
+            "cost": finished.cost[usable],
+        }

@@ -21,6 +21,10 @@ _WARMUP_TASKS = 5000
 _GUIDED_UPDATES = 200
 
 
+def check(scenario: vecsim.Scenario, given: Mapping[str, Any]) -> None:
+    Settings.read(given)
+
+
 def train(
     kind: type[Agent],
     scenario: vecsim.Scenario,
@@ -32,7 +36,7 @@ def train(
     settings, started = Settings.read(given), time.process_time()
     with _seeded_on_one_thread(seed):
         agent = kind(settings)
-        updates = _learn(agent, scenario, np.random.default_rng(seed), on_progress)
+        updates, curve = _learn(agent, scenario, np.random.default_rng(seed), on_progress)
     record = {
         "agent": agent.name,
         "scenario": scenario.to_dict(),
@@ -42,7 +46,7 @@ def train(
         "vecsim": vecsim.__version__,
     }
     checkpoint.save(agent, record, out)
-    return record
+    return record | {"curve": curve}
 
 
 def _learn(
@@ -50,13 +54,19 @@ def _learn(
     scenario: vecsim.Scenario,
     rng: np.random.Generator,
     on_progress: Callable[[float], None],
-) -> int:
+) -> tuple[int, list[dict[str, Any]]]:
     settings = agent.settings
     explorer, replay = Explorer(agent, scenario, rng), Replay(settings.buffer, rng)
     optimiser = torch.optim.Adam(agent.parameters(), settings.learning_rate, fused=True)
-    updates = 0
+    updates, curve, recent = 0, list[dict[str, Any]](), []
     for rows in explorer.experience():
+        recent.append(rows.pop("cost"))
         replay.add(**rows)
+        if replay.added >= settings.tasks * (len(curve) + 1) / 50:
+            curve.append(
+                {"unit": "task", "step": replay.added, "cost": float(np.concatenate(recent).mean())}
+            )
+            recent.clear()
         agent.normaliser.widen(torch.from_numpy(rows["features"]))
         if replay.added < min(_WARMUP_TASKS, settings.tasks):
             continue
@@ -71,7 +81,7 @@ def _learn(
         on_progress(done)
         if done == 1:
             break
-    return updates
+    return updates, curve
 
 
 def _update(agent: Agent, optimiser: torch.optim.Optimizer, batch: Batch) -> None:

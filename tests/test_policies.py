@@ -119,3 +119,13 @@ def test_a_policy_file_with_settings_and_a_neighbour():
     ]:
         with pytest.raises(vecsim.VecsimError, match=message):
             vecsim.load_policy(name, **settings)
+
+
+def test_two_policy_files_keep_their_own_helpers():
+    for folder, share in ("a", 0.25), ("b", 0.75):
+        Path(folder).mkdir()
+        Path(folder, "common.py").write_text(f"SHARE = {share}")
+        Path(folder, "p.py").write_text(
+            "import vecsim, common\nf = lambda _: vecsim.Decision(-1, common.SHARE)"
+        )
+        assert only_task(simple(), f"{folder}/p.py:f")["share"] == share

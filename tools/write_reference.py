@@ -11,6 +11,7 @@ from typing import Any, get_args
 from pydantic import BaseModel
 
 import vecsim
+from vecsim.study.spec import Study
 from vecsim.trace import schema
 from vecsim_agents.settings import Settings
 
@@ -34,7 +35,7 @@ def key_table(section: type[BaseModel]) -> Iterator[str]:
         )
         if field.is_required():
             default = "required"
-        elif field.default in (None, {}):
+        elif field.default in (None, {}, []):
             default = ""
         inherited = (getattr(base, "model_fields", {}).get(name) for base in section.__mro__)
         meaning = next(each.description for each in inherited if each and each.description)
@@ -57,7 +58,8 @@ def describe(section: type[BaseModel], path: str, seen: dict[type, str]) -> Iter
             seen[each] = below
             kind = each.model_fields.get("kind")
             lead = f"**`kind: {kind.default}`** " if kind else ""
-            yield from [f"{lead}(`vecsim.{each.__name__}`) {inspect.getdoc(each)}", ""]
+            python = f"(`vecsim.{each.__name__}`) " * hasattr(vecsim, each.__name__)
+            yield from [f"{lead}{python}{inspect.getdoc(each)}", ""]
             yield from describe(each, below, seen)
 
 
@@ -72,6 +74,7 @@ def pages() -> dict[Path, str]:
     bodies = {
         "scenarios.md": describe(vecsim.Scenario, "", {}),
         "traces.md": (line for table in tables.items() for line in column_table(*table)),
+        "studies.md": describe(Study, "", {}),
         "learning.md": key_table(Settings),
     }
     written = {}

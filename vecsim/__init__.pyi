@@ -62,6 +62,10 @@ from .scenario.vehicles import Flow as Flow
 from .scenario.vehicles import Parked as Parked
 from .scenario.vehicles import Replay as Replay
 from .scenario.vehicles import Vehicles as Vehicles
+from .study.result import StudyResult as StudyResult
+from .study.result import load_study as load_study
+from .study.running import compare as compare
+from .study.running import sweep as sweep
 from .trace.causes import CAUSES as CAUSES
 from .trace.explanation import Explanation as Explanation
 from .trace.reader import Trace as Trace

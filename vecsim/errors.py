@@ -1,7 +1,9 @@
 """The errors that vecsim raises on purpose."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class VecsimError(Exception):
@@ -26,6 +28,16 @@ class WriteError(VecsimError):
 
 class PolicyError(Exception):
     """A policy's own code raised; its exception is the `__cause__`."""
+
+    def own_traceback(self) -> str:
+        """The cause's traceback, without the frames of vecsim that led to it."""
+        cause = self.__cause__ or self
+        frames, ours = cause.__traceback__, Path(__file__).parent
+        while frames and Path(frames.tb_frame.f_code.co_filename).is_relative_to(ours):
+            frames = frames.tb_next
+        return "".join(
+            traceback.format_exception(type(cause), cause, frames or cause.__traceback__)
+        )
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -2,6 +2,10 @@
 
 import hashlib
 import os
+import re
+import shutil
+import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,6 +46,20 @@ def make_folder(path: Path) -> None:
         raise VecsimError(
             f"cannot create the folder {path}: {error.strerror}. Choose another place with --out."
         ) from error
+
+
+def file_name(*words: str) -> str:
+    """A name from users' words that every system accepts."""
+    plain = [re.sub(r"[^\w.-]+", "-", word).strip("-.")[:40] for word in words]
+    return "-".join(filter(None, plain)) or "unnamed"
+
+
+class TemporaryFolder:
+    """A folder that is deleted along with this object."""
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="vecsim-"))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
 def sha256(path: Path) -> str:

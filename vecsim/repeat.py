@@ -13,7 +13,7 @@ from vecsim.files import sha256
 from vecsim.policy.loading import BUILT_IN, FoundPolicy, PolicyLike, find_policy, from_checkpoint
 from vecsim.scenario.loading import load_scenario
 from vecsim.scenario.scenario import Scenario
-from vecsim.trace.reader import RunLike, Trace, as_trace
+from vecsim.trace.reader import RunLike, as_trace
 from vecsim.trace.result import Result
 from vecsim.version import VERSION
 
@@ -22,7 +22,6 @@ from vecsim.version import VERSION
 class Recipe:
     scenario: Scenario
     policy: FoundPolicy
-    seed: int
 
 
 def rerun(
@@ -33,12 +32,14 @@ def rerun(
     force: bool = False,
 ) -> Result:
     """Repeat a stored run exactly. A policy that is Python code must be given again."""
-    recipe = recipe_of(as_trace(stored), policy, {}, {})
-    return run(recipe.scenario, recipe.policy, recipe.seed, out=out, force=force)
+    trace = as_trace(stored)
+    recipe = recipe_of(trace.manifest, trace.folder, policy, {}, {})
+    return run(recipe.scenario, recipe.policy, trace.manifest["seed"], out=out, force=force)
 
 
 def recipe_of(
-    trace: Trace,
+    manifest: Mapping[str, Any],
+    folder: Path,
     policy: PolicyLike | None,
     policy_settings: Mapping[str, Any],
     overrides: Mapping[str, Any],
@@ -47,25 +48,24 @@ def recipe_of(
 
     A file that has changed is an error, unless the user has named it again.
     """
-    manifest = trace.manifest
     try:
         inputs, stored_policy = manifest["inputs"], manifest["policy"]
         for key, file in inputs.items():
             if not any(f"{key}.".startswith(f"{changed}.") for changed in overrides):
-                _require(file, key, trace, f"--set {key}=FILE")
-        scenario = load_scenario(trace.scenario, overrides)
+                _require(file, key, folder, f"--set {key}=FILE")
+        scenario = load_scenario(dict(manifest["scenario"]), overrides)
         for key, path in scenario.input_files.items():
             _mention_change(path, inputs.get(key, {}), key)
-        found = _policy(trace, stored_policy, policy, policy_settings)
+        found = _policy(folder, stored_policy, policy, policy_settings)
         if (version := manifest["versions"]["vecsim"]) != VERSION:
             warnings.warn(f"the run was made by vecsim {version}, so it may differ", stacklevel=2)
     except (KeyError, TypeError, AttributeError):
-        raise VecsimError(f"the manifest of {trace.folder} is damaged; restore it.") from None
-    return Recipe(scenario, found, manifest["seed"])
+        raise VecsimError(f"the manifest of {folder} is damaged; restore it.") from None
+    return Recipe(scenario, found)
 
 
 def _policy(
-    trace: Trace, stored: Mapping[str, Any], given: PolicyLike | None, settings: Mapping[str, Any]
+    folder: Path, stored: Mapping[str, Any], given: PolicyLike | None, settings: Mapping[str, Any]
 ) -> FoundPolicy:
     name, kind = stored["name"], stored["kind"]
     if given is not None:
@@ -78,23 +78,23 @@ def _policy(
         return find_policy(name, {**stored["settings"], **settings})
     if kind not in ("checkpoint", "bundled"):
         raise VecsimError(
-            f"{trace.folder} was run with the policy {name}, which is Python code, and a run "
+            f"{folder} was run with the policy {name}, which is Python code, and a run "
             "folder never runs code. Name it again with --policy."
         )
     if kind == "bundled":
         found = from_checkpoint(name, settings, bundled_only=True)
-        _require({**stored, "path": found.file}, "the policy", trace, "--policy FILE")
+        _require({**stored, "path": found.file}, "the policy", folder, "--policy FILE")
         return found
-    _require(stored, "the policy", trace, "--policy FILE")
+    _require(stored, "the policy", folder, "--policy FILE")
     return replace(from_checkpoint(stored["path"], settings), name=name)
 
 
-def _require(file: Mapping[str, Any], what: str, trace: Trace, option: str) -> None:
+def _require(file: Mapping[str, Any], what: str, folder: Path, option: str) -> None:
     path = Path(file["path"])
     if not path.is_file() or sha256(path) != file["sha256"]:
         problem = "has changed" if path.is_file() else "has gone"
         raise VecsimError(
-            f"{path} ({what}) {problem} since {trace.folder} was run, so the run cannot be "
+            f"{path} ({what}) {problem} since {folder} was run, so the run cannot be "
             f"repeated exactly. Restore it, or name the file to use with {option}."
         )
 

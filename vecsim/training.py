@@ -10,6 +10,7 @@ from vecsim.errors import VecsimError, suggest
 from vecsim.files import claim_file
 from vecsim.plugins import AGENTS, CHECKPOINTS, plugins
 from vecsim.scenario.loading import ScenarioLike, load_scenario
+from vecsim.scenario.scenario import Scenario
 from vecsim.world.description import check
 
 
@@ -27,15 +28,23 @@ def train(
 
     `settings` are the agent's hyper-parameters. `on_progress` is given the share that is done.
     """
-    scenario, out, agents = load_scenario(scenario), Path(out), plugins(AGENTS)
-    if agent.lower() not in agents:
-        raise VecsimError(f"unknown agent '{agent}'; {suggest(agent, agents)}")
+    scenario, out = load_scenario(scenario), Path(out)
+    learner = check_training(scenario, agent, settings or {})
     if out.suffix.lower().lstrip(".") not in plugins(CHECKPOINTS):
         raise VecsimError(f"{out} would not be known as a checkpoint; end its name with .pt.")
-    if not check(scenario)["tasks"]["expected"]:
-        raise VecsimError(f"{scenario.name} makes no tasks to learn from; raise its arrival rates.")
     claim_file(out, force)
-    learner = agents[agent.lower()].load()
     return learner.train(
         scenario, out, checked_seed(seed), dict(settings or {}), on_progress or (lambda done: None)
     )
+
+
+def check_training(scenario: Scenario, agent: str, settings: Mapping[str, Any]) -> Any:
+    """The learner's module, once it is known to accept this scenario and these settings."""
+    agents = plugins(AGENTS)
+    if agent.lower() not in agents:
+        raise VecsimError(f"unknown agent '{agent}'; {suggest(agent, agents)}")
+    if not check(scenario)["tasks"]["expected"]:
+        raise VecsimError(f"{scenario.name} makes no tasks to learn from; raise its arrival rates.")
+    learner = agents[agent.lower()].load()
+    learner.check(scenario, settings)
+    return learner

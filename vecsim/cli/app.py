@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from vecsim.cli import check, init, report, run, trace, train
+from vecsim.cli import check, init, report, run, study, trace, train
 from vecsim.version import VERSION
 
 app = typer.Typer(
@@ -31,6 +31,15 @@ def _vecsim(
     """Simulate vehicular edge computing. Try: vecsim run highway --policy ddpg.pt"""
 
 
-for command in run.run, check.check, init.init, train.train, report.report, report.plot:
+for command in (
+    run.run,
+    check.check,
+    init.init,
+    study.compare,
+    study.sweep,
+    train.train,
+    report.report,
+    report.plot,
+):
     app.command()(command)
 app.add_typer(trace.app, name="trace")

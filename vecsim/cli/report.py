@@ -10,17 +10,23 @@ from vecsim.cli.reporting import reported, say_written
 
 
 def report(
-    run: options.RunArgument,
+    run: Annotated[Path, typer.Argument(metavar="RUN_OR_STUDY", help="Its folder.")],
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="By default report.html in the folder.")
     ] = None,
     force: options.Force = False,
 ) -> None:
-    """Write one HTML page about a run, which needs no network."""
+    """Write one HTML page about a run or a study, which needs no network."""
     with reported():
         from vecsim.report.run_report import write_report
+        from vecsim.study.outputs import write_study_report
+        from vecsim.study.result import load_study
+        from vecsim.study.store import is_study
 
-        say_written([write_report(options.trace_from(run), out, force)])
+        if is_study(run):
+            say_written([write_study_report(load_study(run), out, force)])
+        else:
+            say_written([write_report(options.trace_from(run), out, force)])
 
 
 def plot(

@@ -4,7 +4,6 @@ import io
 import json
 import sys
 import time
-import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,7 +16,6 @@ from vecsim.errors import PolicyError, VecsimError
 from vecsim.wording import printable
 
 _QUIET_SECONDS = 1.0  # work that ends sooner shows no progress bar
-_OUR_FOLDER = Path(__file__).parent.parent
 
 
 def note(message: object) -> None:
@@ -46,7 +44,7 @@ def reported() -> Iterator[None]:
     except VecsimError as error:
         _fail(f"error: {error}", error, 2)
     except PolicyError as error:
-        _print_own_traceback(error.__cause__ or error)
+        note(error.own_traceback())
         _fail(f"error: {error}", error, 1)
     except BrokenPipeError:
         raise  # typer ends quietly, as `| head` expects
@@ -59,13 +57,6 @@ def reported() -> Iterator[None]:
 def _fail(message: str, error: BaseException, code: int) -> None:
     note("\n".join([message, *getattr(error, "__notes__", ())]))
     raise typer.Exit(code)
-
-
-def _print_own_traceback(error: BaseException) -> None:
-    frames = error.__traceback__
-    while frames and Path(frames.tb_frame.f_code.co_filename).is_relative_to(_OUR_FOLDER):
-        frames = frames.tb_next
-    traceback.print_exception(type(error), error, frames or error.__traceback__)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import typer
 
 from vecsim.cli import options
 from vecsim.cli.reporting import note, print_json, progress_bar, reported
-from vecsim.errors import BacklogError, DecisionError, PolicyError
+from vecsim.errors import BacklogError, DecisionError, PolicyError, VecsimError
 
 if TYPE_CHECKING:
     from vecsim.policy.loading import FoundPolicy
@@ -41,6 +41,9 @@ def run(
         typer.Option(min=0, metavar="N", help="The same seed (by default 0) gives the same run."),
     ] = None,
     overrides: options.Overrides = None,
+    cell: Annotated[
+        int | None, typer.Option(metavar="N", help="With a study's folder: the cell to repeat.")
+    ] = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="The run's folder; by default a new one in runs/."),
@@ -56,7 +59,7 @@ def run(
 
         with redirect_stdout(sys.stderr if as_json else sys.stdout):
             settings = options.settings_from(policy_settings, "--policy-set")
-            loaded, found, seed = _recipe(scenario, overrides, policy, settings, seed)
+            loaded, found, seed = _recipe(scenario, cell, overrides, policy, settings, seed)
             duration = World(loaded, seed).duration  # refuses bad input before a folder is made
             if found.kind == "bundled":
                 note(f"note: using the bundled {found.name}")
@@ -81,21 +84,38 @@ def run(
 
 def _recipe(
     source: str,
+    cell: int | None,
     overrides: list[str] | None,
     policy: str | None,
     settings: dict[str, Any],
     seed: int | None,
 ) -> tuple["Scenario", "FoundPolicy", int]:
+    from vecsim.engine.runner import seed_global_generators
     from vecsim.policy.loading import find_policy
     from vecsim.scenario.loading import bundled_scenarios
     from vecsim.scenario.overrides import parse_settings
 
     # A run stored as `--out highway` must not change what `vecsim run highway` means.
-    if not Path(source).is_dir() or source in bundled_scenarios():
+    if cell is None and (not Path(source).is_dir() or source in bundled_scenarios()):
+        seed_global_generators(seed or 0)
         scenario = options.scenario_from(source, overrides)
         return scenario, find_policy(policy or "greedy", settings), seed or 0
     from vecsim.repeat import recipe_of
+
+    manifest = _stored_manifest(Path(source), cell)
+    seed = manifest["seed"] if seed is None else seed
+    seed_global_generators(seed)
+    stored = recipe_of(manifest, Path(source), policy, settings, parse_settings(overrides or ()))
+    return stored.scenario, stored.policy, seed
+
+
+def _stored_manifest(folder: Path, cell: int | None) -> dict[str, Any]:
+    from vecsim.study.result import load_study
+    from vecsim.study.store import is_study
     from vecsim.trace.reader import load_trace
 
-    stored = recipe_of(load_trace(source), policy, settings, parse_settings(overrides or ()))
-    return stored.scenario, stored.policy, stored.seed if seed is None else seed
+    if cell is not None:
+        return load_study(folder).run_manifest(cell)
+    if is_study(folder):
+        raise VecsimError(f"{folder} is a study; say which of its cells to repeat with --cell N.")
+    return load_trace(folder).manifest

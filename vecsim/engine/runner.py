@@ -1,11 +1,14 @@
 """Running a policy on a scenario from start to end."""
 
 import os
+import random
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
+
+import numpy as np
 
 from vecsim.engine.simulation import Simulation
 from vecsim.errors import PolicyError, VecsimError, WriteError
@@ -56,6 +59,12 @@ def run(
             sim.stop("failed", str(error))
             raise
     return sim.result
+
+
+def seed_global_generators(seed: int) -> None:
+    """In a process that vecsim owns, even a policy that ignores its `rng` should repeat."""
+    random.seed(seed)
+    np.random.seed(Stream(seed, "global").key % 2**32)  # noqa: NPY002
 
 
 class _InterruptGuard:

@@ -1,9 +1,7 @@
 """Finding a policy by name, in a checkpoint, or in the user's Python file."""
 
-import importlib.util
 import inspect
 import os
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +15,7 @@ from vecsim.policy.greedy import Greedy, Priced
 from vecsim.policy.observation import Observation
 from vecsim.policy.protocol import Policy
 from vecsim.policy.rules import Cloud, Edge, Local, Random
+from vecsim.policy.user_file import from_file
 
 BUILT_IN: dict[str, Callable[..., Policy]] = {
     "local": Local,
@@ -26,6 +25,8 @@ BUILT_IN: dict[str, Callable[..., Policy]] = {
     "greedy": Greedy,
     "priced": Priced,
 }
+
+HEURISTICS = "greedy", "priced", "local", "edge", "cloud", "random"
 
 PolicyLike = Policy | Callable[[Observation], Decision] | str | os.PathLike[str]
 
@@ -68,12 +69,17 @@ def find_policy(
             return FoundPolicy(_build(BUILT_IN[name], name, settings), name, "built-in", settings)
         except (TypeError, ValueError) as error:
             raise VecsimError(f"policy {name}: cannot use {dict(settings)}: {error}") from None
-    file, _, attribute = name.rpartition(":")
-    if file.endswith(".py") or name.endswith(".py"):
-        path, attribute = (Path(file), attribute) if file.endswith(".py") else (Path(name), "")
-        policy = _as_policy(_from_file(path, attribute), name, settings)
-        return FoundPolicy(policy, name, "file", settings, path)
+    file, attribute = split_name(name)
+    if file.endswith(".py"):
+        policy = _as_policy(from_file(Path(file), attribute), name, settings)
+        return FoundPolicy(policy, name, "file", settings, Path(file))
     return from_checkpoint(name, settings)
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """`file.py:Name` as its two parts; any other name with an empty second one."""
+    file, _, attribute = name.rpartition(":")
+    return (file, attribute) if file.endswith(".py") else (name, "")
 
 
 class _Function:
@@ -116,41 +122,6 @@ def _check_settings(callee: Any, name: str, settings: Mapping[str, Any], *first:
         raise VecsimError(
             f"policy {name}: {error}. Its settings (--policy-set key=value) are: {known}."
         ) from None
-
-
-def _from_file(path: Path, attribute: str) -> Any:
-    if not path.is_file():
-        raise VecsimError(f"policy file {path} does not exist; check the path.")
-    # Its own name would shadow a library if the file is called, say, random.py.
-    module_name = f"vecsim_user_{path.stem}"
-    spec = importlib.util.spec_from_file_location(module_name, path)
-    assert spec is not None
-    sys.modules[module_name] = module = importlib.util.module_from_spec(spec)
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)  # so that it can import the files beside it
-    try:
-        # Not from cached bytecode, which misses an edit of equal length in the same second.
-        code = compile(path.read_bytes(), path, "exec", dont_inherit=True)
-    except (SyntaxError, ValueError, OSError) as error:
-        raise VecsimError(
-            f"policy file {path} cannot be read as Python: {error}. Mend it."
-        ) from None
-    try:
-        exec(code, vars(module))
-    except Exception as error:
-        raise PolicyError(f"policy file {path} raised while it was loaded") from error
-    classes = [
-        key
-        for key, value in vars(module).items()
-        if hasattr(value, "decide") and getattr(value, "__module__", "") == module_name
-    ]
-    if not attribute and len(classes) == 1:
-        attribute = classes[0]
-    if not hasattr(module, attribute):
-        remedy = suggest(attribute, classes) if classes else "add a class with a decide method"
-        problem = f"has no '{attribute}'" if attribute else f"needs a name, as in {path}:Name"
-        raise VecsimError(f"policy file {path} {problem}; {remedy}")
-    return getattr(module, attribute)
 
 
 def from_checkpoint(

@@ -17,6 +17,7 @@ class _Chart:
     title: str
     x_label: str
     y_label: str = ""
+    subtitle: str = ""  # tells it from others of the same title
     note: str = ""  # how to read it, and what it leaves out
     if_empty: str = "No tasks."
 
@@ -51,6 +52,7 @@ class Bars(_Chart):
     stacks: dict[str, Array]
     colours: dict[str, str] = field(default_factory=dict)
     errors: Array | None = None  # half-widths, for a chart of one stack
+    log_x: bool = False
 
     @property
     def empty(self) -> bool:

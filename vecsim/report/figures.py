@@ -70,7 +70,8 @@ def draw(chart: Chart, ax: Axes) -> None:
         ax.text(0.5, 0.5, f"{chart.title}\n{chart.if_empty}", ha="center", transform=ax.transAxes)
         ax.set_axis_off()
         return
-    ax.set(xlabel=chart.x_label, ylabel=chart.y_label)
+    below = f"\n{printable(chart.subtitle, in_line=True)}" if chart.subtitle else ""
+    ax.set(xlabel=chart.x_label + below, ylabel=chart.y_label)
     match chart:
         case Lines():
             _lines(chart, ax)
@@ -125,7 +126,7 @@ def _bars(chart: Bars, ax: Axes) -> None:
         handles.append(ax.barh(y, values, 0.7, left, color=chart.colour(name), xerr=chart.errors))
         left = left + values
     ax.use_sticky_edges = False
-    ax.set_xlim(left=min(0, left.min()))
+    ax.set_xscale("log") if chart.log_x else ax.set_xlim(left=0)
     spare = max(0, 4 - len(y)) / 2  # or a lone bar would fill the picture
     ax.set_ylim(len(y) - 0.5 + spare, -0.5 - spare)
     ax.set_yticks(y, _labels(chart.rows))

@@ -11,6 +11,8 @@ from vecsim.report.charts import Bars, Chart, Heatmap, Lines, colour
 
 _HEAT = {0: "#ffffe5", 0.25: "#c7e9b4", 0.5: "#41b6c4", 0.75: "#225ea8", 1: "#081d58"}
 
+_LOG_AXIS = {"type": "log", "dtick": "D2", "tickformat": "~g", "minorloglabels": "complete"}
+
 Json = dict[str, Any]
 
 
@@ -66,12 +68,7 @@ def _lines(chart: Lines, layout: Json) -> list[Json]:
     layout["showlegend"] = True
     for axis, is_log in ("xaxis", chart.log_x), ("yaxis", chart.log_y):
         if is_log:
-            layout[axis] |= {
-                "type": "log",
-                "dtick": "D2",
-                "tickformat": "~g",
-                "minorloglabels": "complete",
-            }
+            layout[axis] |= _LOG_AXIS
     if chart.x_names:
         ticks = list(range(len(chart.x_names)))
         layout["xaxis"] |= {"tickvals": ticks, "ticktext": _texts(chart.x_names)}
@@ -82,6 +79,8 @@ def _bars(chart: Bars, layout: Json) -> list[Json]:
     height = 130 + 32 * max(len(chart.rows), 3)
     layout |= {"barmode": "stack", "height": max(height, 340), "showlegend": chart.errors is None}
     layout["yaxis"] |= {"type": "category", "autorange": "reversed", "ticklabelstandoff": 6}
+    if chart.log_x:
+        layout["xaxis"] |= _LOG_AXIS
     errors = {} if chart.errors is None else {"error_x": {"array": _numbers(chart.errors)}}
     common: Json = {"type": "bar", "orientation": "h", "y": _texts(chart.rows), **errors}
     common["width"] = min(0.75, 0.2 * len(chart.rows))

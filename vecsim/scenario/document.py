@@ -5,7 +5,7 @@ Scalars stay text, and the schema decides what they mean: YAML 1.1's own guesses
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -40,7 +40,7 @@ class Document:
         return f"{self.source}, line {self.lines[path]}" if path else self.source
 
 
-def read_document(path: Path) -> Document:
+def read_document(path: Path, keeps_case: Callable[[KeyPath], bool] | None = None) -> Document:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -48,13 +48,16 @@ def read_document(path: Path) -> Document:
         raise ScenarioError(f"cannot read {path}: {error.strerror}. Check the path.") from error
     if len(content) > MAX_BYTES:
         raise ScenarioError(f"{path} is over {MAX_BYTES:,} bytes; is it really a YAML file?")
-    return parse_document(content, str(path))
+    return parse_document(content, str(path), keeps_case)
 
 
-def parse_document(content: bytes | str, source: str) -> Document:
+def parse_document(
+    content: bytes | str, source: str, keeps_case: Callable[[KeyPath], bool] | None = None
+) -> Document:
+    """`keeps_case` says, given a mapping's path, that its keys are to stay as written."""
     document = Document(source)
     try:
-        _Builder(document, yaml.parse(content, yaml.BaseLoader)).build()
+        _Builder(document, yaml.parse(content, yaml.BaseLoader), keeps_case).build()
     except yaml.MarkedYAMLError as error:
         marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
         context = f" ({error.context} from line {marks[-1].line + 1})" if error.context_mark else ""
@@ -82,7 +85,13 @@ def fold_key(key: str) -> str:
 class _Builder:
     """Turns parser events into dicts, lists and strings, within the limits."""
 
-    def __init__(self, document: Document, events: Iterator[Any]) -> None:
+    def __init__(
+        self,
+        document: Document,
+        events: Iterator[Any],
+        keeps_case: Callable[[KeyPath], bool] | None,
+    ) -> None:
+        self.keeps_case = keeps_case
         self.document = document
         self.events = events
         self.anchors: dict[str, tuple[Any, int]] = {}  # a value, and how many values it holds
@@ -132,7 +141,8 @@ class _Builder:
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._error(event, "a key must be a word; check the brackets and colons")
             self._refuse_decimal_comma(previous, event)
-            key = fold_key(event.value)
+            as_written = self.keeps_case and self.keeps_case(path)
+            key = event.value if as_written else fold_key(event.value)
             if key in own:
                 first = self.document.lines[*path, key]
                 raise self._error(event, f"duplicate key '{key}' (first on line {first}); keep one")

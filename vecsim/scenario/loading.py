@@ -22,17 +22,20 @@ def bundled_scenarios() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
-def load_scenario(source: ScenarioLike, overrides: Mapping[str, Any] | None = None) -> Scenario:
+def load_scenario(
+    source: ScenarioLike, overrides: Mapping[str, Any] | None = None, start: Path = Path()
+) -> Scenario:
     """Read a scenario from a path, a bundled name, a mapping or another scenario.
 
-    `overrides` replaces values by dotted key: `{"rsus.server.cores": 8}`.
+    `overrides` replaces values by dotted key: `{"rsus.server.cores": 8}`. Paths that do not
+    come from a scenario file are looked for from `start`.
     """
     if isinstance(source, Scenario):
         if not overrides:
             return source
         source = source.to_dict()
     if isinstance(source, Mapping):
-        document, folder = Document("scenario", dict(source)), Path()
+        document, folder = Document("scenario", dict(source)), start
     else:
         path = _find(source)
         document, folder = read_document(path), path.parent
@@ -45,7 +48,7 @@ def load_scenario(source: ScenarioLike, overrides: Mapping[str, Any] | None = No
 
     data, overridden = document.data, {}
     for dotted, value in (overrides or {}).items():
-        data, key_path = with_override(data, dotted, value)
+        data, key_path = with_override(data, dotted, value, start)
         overridden[key_path] = f"--set {dotted}"
 
     def error(key_path: KeyPath, message: str) -> ScenarioError:

@@ -42,13 +42,13 @@ def typed(value: Any) -> Any:
     return {"true": True, "false": False}.get(value.lower(), value)
 
 
-def with_override(data: Any, dotted: str, value: Any) -> tuple[Any, KeyPath]:
+def with_override(data: Any, dotted: str, value: Any, start: Path = Path()) -> tuple[Any, KeyPath]:
     """A copy of `data` with one value replaced, and the path of that value."""
     steps = [step for step in re.split(r"[.\[\]]", dotted) if step]
     if not steps:
         raise ScenarioError(f"'{dotted}' is not a key; write it like rsus.server.cores.")
-    if steps[-1] == "path" and isinstance(value, str | Path) and Path(value).exists():
-        value = Path(value).resolve()  # typed in a shell, so from the current folder
+    if steps[-1] == "path" and isinstance(value, str | Path) and (start / value).exists():
+        value = (start / value).resolve()  # from where it was typed, not from the scenario file
     try:
         return _replace(data, steps, value)
     except LookupError as error:

@@ -1,7 +1,6 @@
 """Choosing and claiming the folder of a run."""
 
 import json
-import re
 import shutil
 from datetime import datetime
 from itertools import count
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vecsim.errors import VecsimError
-from vecsim.files import atomic, make_folder
+from vecsim.files import atomic, file_name, make_folder
 from vecsim.trace import schema
 
 _OURS = {schema.MANIFEST, schema.SUMMARY, *(table.split("/")[0] for table in schema.TABLES)}
@@ -18,8 +17,7 @@ _OURS |= {schema.REPORT, schema.FIGURES, schema.EXPORT}  # stale once the run is
 
 def new_folder(parent: Path, *words: str) -> Path:
     """Create a folder named for the time and these words, which no other process has taken."""
-    plain = [re.sub(r"[^\w.-]+", "-", word).strip("-.")[:40] for word in words]
-    name = "-".join(filter(None, [f"{datetime.now():%Y%m%d-%H%M%S}", *plain]))
+    name = file_name(f"{datetime.now():%Y%m%d-%H%M%S}", *words)
     make_folder(parent)
     for attempt in count(1):
         folder = parent / (name if attempt == 1 else f"{name}-{attempt}")

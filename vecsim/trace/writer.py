@@ -1,9 +1,6 @@
 """Streams a run into its folder, so that memory stays flat and a killed run keeps what it had."""
 
 import os
-import shutil
-import tempfile
-import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from vecsim.columns import Columns, concat
-from vecsim.files import atomic, make_folder
+from vecsim.files import TemporaryFolder, atomic, make_folder
 from vecsim.trace import rows, schema
 from vecsim.trace.folder import claim_folder, write_json
 from vecsim.trace.recorder import Recorder, RunFacts
@@ -24,12 +21,6 @@ from vecsim.trace.tables import summary_chunks
 # Files double in size up to the largest, so that even a slow run soon has some on disk.
 _FIRST_FILE, _LARGEST_FILE = 1024, 65_536
 _SEARCHED = "task", "created", "settled"  # readers skip files by these ranges
-
-
-class _TemporaryFolder:
-    def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix="vecsim-"))
-        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
 class _Table:
@@ -88,7 +79,7 @@ class RunWriter(Recorder):
         super().__init__(facts)
         self._temporary = None
         if out is None:
-            self._temporary = _TemporaryFolder()
+            self._temporary = TemporaryFolder()
             out = self._temporary.path
         claim_folder(Path(out), force)
         self.folder = Path(out).absolute()

@@ -1,0 +1,200 @@
+"""A stored study, with its statistics."""
+
+import os
+import re
+import shlex
+from collections import defaultdict
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vecsim.errors import VecsimError
+from vecsim.files import sha256
+from vecsim.scenario.overrides import typed
+from vecsim.study import tables
+from vecsim.study.intervals import interval, paired_difference
+from vecsim.study.metrics import COUNTS, METRICS
+from vecsim.study.store import MANIFEST, Store
+from vecsim.trace.display import html_table
+from vecsim.wording import listing, plural
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from matplotlib.axes import Axes
+
+_MOST_ERRORS_SHOWN = 5
+
+
+def load_study(folder: str | os.PathLike[str]) -> "StudyResult":
+    """Open a study's folder, even one whose study was killed."""
+    return StudyResult(Path(folder))
+
+
+class StudyResult:
+    """`table` has a row per cell, and `policies` the intervals and paired differences."""
+
+    def __init__(self, folder: Path, keep_alive: object = None, reused: int = 0) -> None:
+        self.folder, self._keep_alive, self.reused = folder, keep_alive, reused
+        self.store = Store(folder)
+        self.manifest = manifest = self.store.read_manifest()
+        try:
+            self.name: str = manifest["name"]
+            self.metrics = {name: METRICS[name] for name in manifest["metrics"]}
+            self.axes: list[str] = list(manifest["points"][0]["values"])
+            self.rows = [self._row(number, *cell) for number, cell in enumerate(manifest["cells"])]
+        except (LookupError, TypeError, ValueError, AttributeError):
+            raise VecsimError(f"{folder / MANIFEST} is damaged; run the study again.") from None
+        self.failures = [row for row in self.rows if row["status"] == "failed"]
+
+    @cached_property
+    def table(self) -> "pa.Table":
+        """One tidy row for each point, policy and seed."""
+        return tables.tidy(self.rows)
+
+    @cached_property
+    def policies(self) -> list[dict[str, Any]]:
+        """For each point and policy: every metric's mean and 95% interval over seeds, and under
+        `difference` the same for its paired difference from the first policy."""
+        groups: dict[tuple[int, int], list[dict[str, Any]]] = defaultdict(list)
+        for (point, policy, *_), row in zip(self.manifest["cells"], self.rows, strict=True):
+            groups[point, policy] += [row] * (row["status"] == "done")
+
+        def by_seed(rows: list[dict[str, Any]], metric: str) -> dict[int, float]:
+            return {row["seed"]: row[metric] for row in rows if row[metric] is not None}
+
+        entries = []
+        for (point, policy), rows in groups.items():
+            differences = {
+                metric: paired_difference(by_seed(rows, metric), by_seed(groups[point, 0], metric))
+                for metric in METRICS
+            }
+            entries.append(
+                {
+                    "name": self.manifest["policies"][policy]["label"],
+                    "point": self.manifest["points"][point]["values"],
+                    "seeds": len(rows),
+                    **{metric: interval(by_seed(rows, metric)) for metric in METRICS},
+                    "difference": differences if policy else None,
+                    "backlog_growing": any(row["backlog_growing"] for row in rows),
+                }
+            )
+        return entries
+
+    @cached_property
+    def curves(self) -> list[dict[str, Any]]:
+        """The learning curves of the agents that were trained, as tidy rows."""
+        rows, seen = [], set()
+        for (*_, training), row in zip(self.manifest["cells"], self.rows, strict=True):
+            place = {name: row[name] for name in (*self.axes, "policy")}
+            if training and (identity := (training, *place.values())) not in seen:
+                seen.add(identity)
+                curve = (self.store.record(training) or {}).get("curve", [])
+                rows += [place | {"training": training} | step for step in curve]
+        return rows
+
+    @cached_property
+    def notes(self) -> list[str]:
+        notes = sorted({f"{row['policy']}: {note}." for row in self.rows for note in row["notes"]})
+        if len(self.manifest["seeds"]) == 1:
+            notes.append(
+                "One seed gives no interval, since there is no spread to measure; use more seeds."
+            )
+        if growing := list(dict.fromkeys(e["name"] for e in self.policies if e["backlog_growing"])):
+            notes.append(
+                f"* The backlog was still growing (under {', '.join(growing)}), "
+                "so those figures depend on the run's length."
+            )
+        if missing := sum(row["status"] == "missing" for row in self.rows):
+            notes.append(f"This study is incomplete: {plural(missing, 'cell')} did not run yet.")
+        if self.failures:
+            notes.append(f"The figures leave out {plural(len(self.failures), 'failed cell')}.")
+        return notes
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        shown = "cell", *self.axes, "policy", "seed", "error"
+        return {
+            "name": self.name,
+            "seeds": self.manifest["seeds"],
+            "policies": self.policies,
+            "notes": self.notes,
+            "failures": [{name: row[name] for name in shown} for row in self.failures],
+        }
+
+    @property
+    def heading(self) -> str:
+        seeds, episodes = len(self.manifest["seeds"]), self.manifest["episodes"]
+        each = f" of {episodes:,} episodes" if episodes > 1 else ""
+        return f"means{' ± 95% intervals' * (seeds > 1)} over {plural(seeds, 'seed')}{each}"
+
+    def grids(self) -> list[tables.Grid]:
+        """The tables to show: the metrics, and the differences in the first of them."""
+        return tables.grids(self.policies, self.axes, self.metrics)
+
+    def plot(self, metric: str = "", ax: "Axes | None" = None) -> "Axes":
+        """Draw a metric (by default the first) or `learning`, and return the matplotlib axes."""
+        from vecsim.report.figures import draw, on_axes
+        from vecsim.study.study_charts import first_chart
+
+        chart = first_chart(self, metric or next(iter(self.metrics)))
+        return on_axes(lambda axes: draw(chart, axes), ax)
+
+    def run_manifest(self, cell: int) -> dict[str, Any]:
+        """What repeating one cell takes, in the form of a run's manifest."""
+        if not 0 <= cell < len(self.rows):
+            raise VecsimError(f"{self.folder} has cells 0 to {len(self.rows) - 1}; choose one.")
+        point, policy, seed, _, training = self.manifest["cells"][cell]
+        described = self.manifest["policies"][policy]["policy"]
+        if training:
+            path = self.store.checkpoint(training)
+            file = {"path": str(path), "sha256": sha256(path) if path.is_file() else None}
+            described = described | {"kind": "checkpoint", "settings": {}} | file
+        stored = {"policy": described, "seed": seed, "versions": self.manifest["versions"]}
+        return self.manifest["points"][point] | stored
+
+    def failure_lines(self) -> list[str]:
+        by_error = defaultdict(list)
+        for row in self.failures:
+            by_error[row["error"]].append(row)
+        lines = [f"{len(self.failures):,} of {plural(len(self.rows), 'cell')} failed."]
+        for error, rows in list(by_error.items())[:_MOST_ERRORS_SHOWN]:
+            first = ", ".join(f"{name} {rows[0][name]}" for name in (*self.axes, "policy", "seed"))
+            lines.append(f"{listing('cell', [row['cell'] for row in rows])} ({first}): {error}")
+        return lines
+
+    def _row(
+        self, number: int, point: int, policy: int, seed: int, key: str, training: str | None
+    ) -> dict[str, Any]:
+        if not re.fullmatch(r"[0-9a-f]+", key + (training or "")):
+            raise ValueError("a key is used as a file's name")
+        entrant, error = self.manifest["policies"][policy], self.manifest["errors"].get(key)
+        record = self.store.record(key) or {}
+        figures = dict.fromkeys([*METRICS, *COUNTS, "backlog_growing"]) | record.get("figures", {})
+        command = ["vecsim", "run", self.folder.as_posix(), "--cell", str(number)]
+        if entrant["policy"]["kind"] == "file":
+            command += ["--policy", entrant["policy"]["name"]]
+        trace = self.store.trace(key)
+        return {
+            "cell": number,
+            **typed(self.manifest["points"][point]["values"]),
+            "policy": entrant["label"],
+            **{f"policy.{name}": typed(value) for name, value in entrant["varied"].items()},
+            "seed": seed,
+            **figures,
+            "status": "done" if record else "failed" if error else "missing",
+            "error": error,
+            "notes": record.get("notes", []),
+            "trace": trace.relative_to(self.folder).as_posix() if trace.is_dir() else None,
+            "command": shlex.join(command),
+        }
+
+    def _repr_html_(self) -> str:
+        shown = "".join(html_table(grid.header, grid.rows) for grid in self.grids())
+        heading = f"<p><b>{escape(self.name)}</b>: {self.heading}</p>"
+        return f"{heading}{shown}<p>{escape(' '.join(self.notes))}</p>"
+
+    def __repr__(self) -> str:
+        blocks = [f"{self.name}: {self.heading}", *map(tables.markdown, self.grids()), *self.notes]
+        return "\n\n".join(blocks)

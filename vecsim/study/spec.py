@@ -1,0 +1,163 @@
+"""What a study asks for, and its YAML form."""
+
+import os
+import re
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, ValidationError, model_validator
+
+from vecsim.errors import VecsimError, suggest
+from vecsim.scenario.document import Document, KeyPath, read_document
+from vecsim.scenario.fields import OneOrMany, Section, Whole, error_at, setting
+from vecsim.scenario.loading import explain_invalid
+from vecsim.scenario.overrides import parse_settings, typed, with_override
+from vecsim.scenario.units import whole_number
+from vecsim.study.metrics import METRICS, USUAL_METRICS
+
+MAX_CELLS = 200_000
+_TRAILING_SETTINGS = re.compile(r"(.+?)((?:\s+[A-Za-z_]\w*=\S+)*)", re.DOTALL)
+
+
+def _seeds(value: Any) -> list[int]:
+    if isinstance(value, list | tuple | range):
+        seeds = list(map(whole_number, value[: MAX_CELLS + 1]))
+    else:
+        seeds = list(range(min(whole_number(value), MAX_CELLS + 1)))
+    if not seeds or len(set(seeds)) < len(seeds) or not all(0 <= seed < 2**31 for seed in seeds):
+        raise ValueError("give a count of at least 1, or a list of different seeds below 2^31")
+    return seeds
+
+
+def _entry(value: Any) -> Any:
+    if isinstance(value, dict | PolicyEntry):
+        return value
+    if isinstance(value, str) and (match := _TRAILING_SETTINGS.fullmatch(value.strip())):
+        return {"policy": match[1], "settings": parse_settings(match[2].split(), match[1])}
+    return {"policy": value}
+
+
+def _check_grid(grid: Mapping[str, Any], with_cases: bool) -> None:
+    for key, values in grid.items():
+        cases = isinstance(values, dict) and all(isinstance(v, dict) for v in values.values())
+        if not values or not (isinstance(values, list | tuple | range) or (cases and with_cases)):
+            raise error_at("grid", f"give '{key}' a list of values, such as [1, 2, 4]")
+        if len({str(value) for value in values}) < len(values):
+            raise error_at("grid", f"'{key}' has the same value twice; keep one")
+
+
+class PolicyEntry(Section):
+    """A policy to evaluate, or an agent to train first. A name alone is short for `policy`."""
+
+    policy: Any = setting(None, description="A built-in name, a checkpoint, or `file.py:Name`.")
+    train: str | None = setting(None, description="An agent to train at each point, instead.")
+    name: str | None = setting(None, description="Its label in tables and figures.")
+    settings: dict[str, Any] = setting({}, description="Its parameters, or the agent's.")
+    grid: dict[str, Any] = setting({}, description="Parameters to vary, each with a list.")
+    each_seed: bool = setting(
+        False, description="Train anew for each seed, so that intervals cover training's luck too."
+    )
+    files: Annotated[tuple[Path, ...], OneOrMany] = setting(
+        [], description="Further files that it reads, if vecsim does not find them itself."
+    )
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.policy is None) == (self.train is None):
+            raise ValueError("give exactly one of policy and train")
+        if self.each_seed and not self.train:
+            raise error_at("each_seed", "this goes with train; remove it")
+        _check_grid(self.grid, with_cases=False)
+        return self
+
+
+class Study(Section):
+    """Every policy, at every point of the grid, on every seed."""
+
+    name: str = setting("study", description="Names its folder; by default the file's name.")
+    scenario: Any = setting(description="A scenario file, a bundled name, or a scenario's keys.")
+    set: dict[str, Any] = setting({}, description="Dotted scenario keys to change at all points.")
+    grid: dict[str, Any] = setting(
+        {}, description="Dotted scenario keys, each with a list. The first is the figures' x axis."
+    )
+    policies: Annotated[tuple[Annotated[PolicyEntry, BeforeValidator(_entry)], ...], OneOrMany] = (
+        setting([], description="The first is the baseline. By default, all built-in heuristics.")
+    )
+    seeds: Annotated[tuple[int, ...], BeforeValidator(_seeds)] = setting(
+        10, description="A count (from seed 0), or a list."
+    )
+    episodes: Annotated[int, Whole(1, 100_000)] = setting(
+        1, description="Runs that are averaged for each seed, where one run is short."
+    )
+    metrics: Annotated[tuple[str, ...], OneOrMany] = setting(
+        USUAL_METRICS, description="What tables and figures show. The first is compared."
+    )
+    traces: bool = setting(False, description="Keep the full trace of every cell.")
+
+    @model_validator(mode="after")
+    def _parts_are_known(self) -> Self:
+        _check_grid(self.grid, with_cases=True)
+        for metric in self.metrics or [""]:
+            if metric not in METRICS:
+                raise error_at("metrics", f"unknown metric '{metric}'; {suggest(metric, METRICS)}")
+        return self
+
+
+StudyLike = Study | Mapping[str, Any] | str | os.PathLike[str]
+
+
+def bundled_studies() -> dict[str, Path]:
+    folder = Path(str(files("vecsim_scenarios")), "studies")
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def load_study_spec(
+    source: StudyLike, overrides: Mapping[str, Any] | None = None
+) -> tuple[Study, Document]:
+    """The study, and the document that it came from. `overrides` are the study's own keys."""
+    if isinstance(source, Study):
+        source = dict(source)
+    if isinstance(source, Mapping):
+        document = Document("study", dict(source))
+    else:
+        path = _find(Path(source))
+        document = read_document(path, keeps_case=_is_users_key)
+        if not isinstance(document.data, dict) or "vehicles" in document.data:
+            raise VecsimError(
+                f"{path} is not a study: it needs the key scenario, and usually grid and policies. "
+                "To compare policies on a scenario, use `vecsim compare`."
+            )
+        document.data = {"name": path.stem} | document.data
+    data = document.data
+    for dotted, value in (overrides or {}).items():
+        data, _ = with_override(data, dotted, value)
+    try:
+        return Study.model_validate(data), document
+    except ValidationError as invalid:
+        key_path, message = explain_invalid(invalid.errors()[0])
+        where = [document.place(key_path), ".".join(key_path), message]
+        raise VecsimError(": ".join(filter(None, where))) from None
+
+
+def settings_of(entry: PolicyEntry, varied: Mapping[str, Any]) -> dict[str, Any]:
+    return typed({**entry.settings, **varied})
+
+
+def _is_users_key(parent: KeyPath) -> bool:
+    """Class names in dotted keys, and a policy's parameters, keep their letter case."""
+    if parent[:1] == ("grid",):
+        return len(parent) == 1 or (len(parent) <= 3 and not any(map(str.isdecimal, parent[2:])))
+    return parent == ("set",) or (parent[:1] == ("policies",) and len(parent) > 2)
+
+
+def _find(path: Path) -> Path:
+    bundled = bundled_studies()
+    if path.exists() and not path.is_dir():
+        return path
+    if (name := str(path).removesuffix(".yaml")) in bundled:
+        return bundled[name]
+    raise VecsimError(
+        f"there is no study file {path}. Give one, or a bundled one: {suggest(path.stem, bundled)}"
+    )

@@ -1,0 +1,165 @@
+"""The charts of a study."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from vecsim.columns import Array
+from vecsim.errors import VecsimError, suggest
+from vecsim.report.charts import Bars, Chart, Line, Lines
+from vecsim.study.intervals import interval
+from vecsim.study.metrics import METRICS, Metric
+
+if TYPE_CHECKING:
+    from vecsim.study.result import StudyResult
+
+Entry = Mapping[str, Any]
+
+_MOST_PANELS = 12  # for each metric
+_MOST_CURVE_POINTS = 100
+_QUANTITY = re.compile(r"([-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)\s*([^\d\s,-]*)")
+_WIDE_RANGE = 30
+
+
+def study_charts(result: "StudyResult") -> dict[str, Chart]:
+    """By file name. Further axes give a chart for each combination of their values."""
+    charts: dict[str, Chart] = {}
+    for name in [*result.metrics, "learning"]:
+        panels = list(_panels(result, name))
+        for index, chart in enumerate(panels, 1):
+            charts[name if len(panels) == 1 else f"{name}-{index}"] = chart
+    return charts
+
+
+def first_chart(result: "StudyResult", name: str) -> Chart:
+    known = [*METRICS, *["learning"] * bool(result.curves)]
+    if name not in known:
+        raise VecsimError(f"this study has no figure '{name}'; {suggest(name, known)}")
+    return next(_panels(result, name))
+
+
+def _panels(result: "StudyResult", name: str) -> Iterator[Chart]:
+    if name == "learning":
+        groups = _grouped(result.curves, lambda row: _place(row, result.axes))
+    else:
+        groups = _grouped(result.policies, lambda entry: _place(entry["point"], result.axes[1:]))
+    note = f"Only {_MOST_PANELS} of {len(groups)} combinations are drawn. " * (
+        len(groups) > _MOST_PANELS
+    )
+    for place, rows in list(groups.items())[:_MOST_PANELS]:
+        if name == "learning":
+            yield _learning(rows, place, note)
+        else:
+            yield _metric_chart(result, rows, name, place, f"{note}{result.heading.capitalize()}.")
+
+
+def _place(values: Entry, axes: Sequence[str]) -> str:
+    return ", ".join(f"{axis} = {values[axis]}" for axis in axes)
+
+
+def _grouped(rows: Iterable[Entry], key: Callable[[Entry], Any]) -> dict[Any, list[Entry]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return groups
+
+
+def _estimates(found: Iterable[Entry], scale: float = 1) -> Array:
+    """Rows of mean, low and high."""
+    return np.array([[each[k] for k in ("mean", "low", "high")] for each in found], float).T * scale
+
+
+def _metric_chart(
+    result: "StudyResult", entries: list[Entry], name: str, place: str, note: str
+) -> Chart:
+    metric: Metric = METRICS[name]
+    common: Any = {"title": metric.label.capitalize(), "subtitle": place, "note": note}
+    axis, series = _series(result, entries)
+    if not axis:
+        mean, low, high = _estimates((entry[name] for entry in entries), metric.scale)
+        return Bars(
+            x_label=metric.title,
+            rows=[entry["name"] for entry in entries],
+            stacks={metric.label: np.nan_to_num(mean)},
+            errors=np.nan_to_num(high - low) / 2,
+            log_x=_is_wide(mean) and metric.unit != "%",
+            **common,
+        )
+    written = list(dict.fromkeys(value for points in series.values() for value in points))
+    positions, x_label, x_names = _axis(axis, written)
+    lines = []
+    for label, points in series.items():
+        values = sorted(points, key=positions.__getitem__)
+        mean, low, high = _estimates((points[value][name] for value in values), metric.scale)
+        band = (low.clip(min=0), high.clip(max=100) if metric.unit == "%" else high)
+        lines.append(Line(label, np.array([positions[value] for value in values]), mean, band))
+    return Lines(
+        x_label=x_label,
+        y_label=metric.title,
+        lines=lines,
+        points=True,
+        x_names=x_names,
+        log_x=not x_names and _is_wide(np.array(list(positions.values()))),
+        log_y=_is_wide(np.concatenate([line.y for line in lines])) and metric.unit != "%",
+        **common,
+    )
+
+
+def _series(result: "StudyResult", entries: list[Entry]) -> tuple[str, dict[str, dict[str, Entry]]]:
+    """The x axis, and each line's entries by their value on it: the grid's first key or, with
+    no grid, the one parameter that policies vary."""
+    series: dict[str, dict[str, Entry]] = defaultdict(dict)
+    if result.axes:
+        for entry in entries:
+            series[entry["name"]][entry["point"][result.axes[0]]] = entry
+        return result.axes[0], series
+    entrants = result.manifest["policies"]
+    varied = {name for entrant in entrants for name in entrant["varied"]}
+    if len(varied) != 1:
+        return "", {}
+    [axis] = varied
+    values = [str(each["varied"][axis]) for each in entrants if each["varied"]]
+    for entrant, entry in zip(entrants, entries, strict=True):
+        for value in [str(entrant["varied"][axis])] if entrant["varied"] else values:
+            series[entrant["family"]][value] = entry
+    return axis, series
+
+
+def _axis(axis: str, written: list[str]) -> tuple[dict[str, float], str, list[str]]:
+    """Numbers with one unit lie on a scale; any other values are evenly spaced and named."""
+    matches = list(filter(None, map(_QUANTITY.fullmatch, written)))
+    if len(matches) < len(written) or len({match[2] for match in matches}) > 1:
+        return {value: index for index, value in enumerate(written)}, axis, written
+    unit = f" ({matches[0][2]})" if matches[0][2] else ""
+    return {match[0]: float(match[1]) for match in matches}, axis + unit, []
+
+
+def _is_wide(values: Array) -> bool:
+    values = values[np.isfinite(values)]
+    return bool(len(values) and 0 < values.min() * _WIDE_RANGE < values.max())
+
+
+def _learning(rows: list[Entry], place: str, note: str) -> Lines:
+    lines, unit = [], rows[0]["unit"]
+    y = "total_cost" if unit == "episode" else "cost"
+    for label, steps in _grouped(rows, lambda row: row["policy"]).items():
+        curves = list(_grouped(steps, lambda row: row["training"]).values())
+        length = min(map(len, curves))
+        table = np.array([[(row["step"], row[y]) for row in c[:length]] for c in curves], float)
+        pieces = np.array_split(table, min(length, _MOST_CURVE_POINTS), axis=1)
+        means = np.array([piece.mean(axis=1) for piece in pieces])  # [point, training, step or y]
+        finite = (dict(enumerate(point[np.isfinite(point)].tolist())) for point in means[..., 1])
+        mean, low, high = _estimates(map(interval, finite))
+        lines.append(Line(label, means[..., 0].mean(axis=1), mean, (low.clip(min=0), high)))
+    return Lines(
+        title="Learning curves",
+        subtitle=place,
+        x_label=f"{unit}s of training",
+        y_label=METRICS[y].title,
+        lines=lines,
+        log_y=_is_wide(np.concatenate([line.y for line in lines])),
+        note=f"{note}Neighbouring steps are averaged; bands are 95% intervals over trainings.",
+    )
