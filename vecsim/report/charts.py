@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from vecsim.columns import Array
 
 # Okabe and Ito's colours stay distinct to colour-blind readers; grey and purple extend them.
@@ -51,8 +53,6 @@ class Bars(_Chart):
     rows: Sequence[str]
     stacks: dict[str, Array]
     colours: dict[str, str] = field(default_factory=dict)
-    errors: Array | None = None  # half-widths, for a chart of one stack
-    log_x: bool = False
 
     @property
     def empty(self) -> bool:
@@ -60,6 +60,20 @@ class Bars(_Chart):
 
     def colour(self, name: str) -> str:
         return self.colours.get(name) or colour(list(self.stacks).index(name))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimates(_Chart):
+    """A point with whiskers for each row."""
+
+    rows: Sequence[str]
+    means: Array
+    margins: Array  # below and above each mean
+    log_x: bool = False
+
+    @property
+    def empty(self) -> bool:
+        return bool(np.isnan(self.means).all())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +90,7 @@ class Heatmap(_Chart):
         return not self.rows
 
 
-Chart = Lines | Bars | Heatmap
+Chart = Lines | Bars | Estimates | Heatmap
 
 
 def colour(index: int) -> str:

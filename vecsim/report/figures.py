@@ -8,13 +8,14 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from vecsim.errors import VecsimError
 from vecsim.files import atomic, claim_file
-from vecsim.report.charts import PALETTE, Bars, Chart, Heatmap, Lines, colour
+from vecsim.report.charts import PALETTE, Bars, Chart, Estimates, Heatmap, Lines, colour
 from vecsim.wording import printable
 
 FORMATS = "png", "pdf"
@@ -77,6 +78,8 @@ def draw(chart: Chart, ax: Axes) -> None:
             _lines(chart, ax)
         case Bars():
             _bars(chart, ax)
+        case Estimates():
+            _estimates(chart, ax)
         case Heatmap():
             _heatmap(chart, ax)
 
@@ -94,6 +97,13 @@ def _labels(names: Iterable[str]) -> list[str]:
     return [name if len(name) <= 44 else f"{name[:43]}…" for name in names]
 
 
+def _plain_log_ticks(axis: Axis) -> None:
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 1000 else (1,)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
 def _lines(chart: Lines, ax: Axes) -> None:
     handles = []
     for index, line in enumerate(chart.lines):
@@ -106,14 +116,10 @@ def _lines(chart: Lines, ax: Axes) -> None:
             ax.axvline(line.mark, color=colour(index), ls="--", lw=0.9)
     if chart.log_x:
         ax.set_xscale("log")
+        _plain_log_ticks(ax.xaxis)
     if chart.log_y:
         ax.set_yscale("log")
-    for axis, is_log in (ax.xaxis, chart.log_x), (ax.yaxis, chart.log_y):
-        low, high = axis.get_view_interval()
-        if is_log and high / low < 1000:
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-            axis.set_minor_formatter(NullFormatter())
+        _plain_log_ticks(ax.yaxis)
     if chart.x_names:
         ax.set_xticks(range(len(chart.x_names)), _labels(chart.x_names))
     ax.grid(alpha=0.25, lw=0.5)
@@ -123,17 +129,30 @@ def _lines(chart: Lines, ax: Axes) -> None:
 def _bars(chart: Bars, ax: Axes) -> None:
     y, left, handles = np.arange(len(chart.rows)), np.zeros(len(chart.rows)), []
     for name, values in chart.stacks.items():
-        handles.append(ax.barh(y, values, 0.7, left, color=chart.colour(name), xerr=chart.errors))
+        handles.append(ax.barh(y, values, 0.7, left, color=chart.colour(name)))
         left = left + values
     ax.use_sticky_edges = False
-    ax.set_xscale("log") if chart.log_x else ax.set_xlim(left=0)
-    spare = max(0, 4 - len(y)) / 2  # or a lone bar would fill the picture
-    ax.set_ylim(len(y) - 0.5 + spare, -0.5 - spare)
-    ax.set_yticks(y, _labels(chart.rows))
+    ax.set_xlim(left=0)
+    _name_rows(chart.rows, ax)
+    legend_above(ax, handles, chart.stacks)
+
+
+def _estimates(chart: Estimates, ax: Axes) -> None:
+    y = np.arange(len(chart.rows))
+    ax.errorbar(chart.means, y, xerr=chart.margins, fmt="o", ms=4, capsize=3, color=colour(0))
+    if chart.log_x:
+        ax.set_xscale("log")
+        _plain_log_ticks(ax.xaxis)
+    _name_rows(chart.rows, ax)
+    ax.grid(axis="y", alpha=0.25, lw=0.5)
+
+
+def _name_rows(rows: Sequence[str], ax: Axes) -> None:
+    spare = max(0, 4 - len(rows)) / 2  # or a lone bar would fill the picture
+    ax.set_ylim(len(rows) - 0.5 + spare, -0.5 - spare)
+    ax.set_yticks(range(len(rows)), _labels(rows))
     ax.set_axisbelow(True)
     ax.grid(axis="x", alpha=0.25, lw=0.5)
-    if chart.errors is None:
-        legend_above(ax, handles, chart.stacks)
 
 
 def _heatmap(chart: Heatmap, ax: Axes) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.columns import Array
-from vecsim.report.charts import Bars, Chart, Heatmap, Lines, colour
+from vecsim.report.charts import Bars, Chart, Estimates, Heatmap, Lines, colour
 
 _HEAT = {0: "#ffffe5", 0.25: "#c7e9b4", 0.5: "#41b6c4", 0.75: "#225ea8", 1: "#081d58"}
 
@@ -31,6 +31,8 @@ def plotly_figure(chart: Chart) -> Json:
             traces = _lines(chart, layout)
         case Bars():
             traces = _bars(chart, layout)
+        case Estimates():
+            traces = _estimates(chart, layout)
         case Heatmap():
             traces = _heatmap(chart, layout)
     return {"data": traces, "layout": layout}
@@ -76,14 +78,10 @@ def _lines(chart: Lines, layout: Json) -> list[Json]:
 
 
 def _bars(chart: Bars, layout: Json) -> list[Json]:
-    height = 130 + 32 * max(len(chart.rows), 3)
-    layout |= {"barmode": "stack", "height": max(height, 340), "showlegend": chart.errors is None}
-    layout["yaxis"] |= {"type": "category", "autorange": "reversed", "ticklabelstandoff": 6}
-    if chart.log_x:
-        layout["xaxis"] |= _LOG_AXIS
-    errors = {} if chart.errors is None else {"error_x": {"array": _numbers(chart.errors)}}
-    common: Json = {"type": "bar", "orientation": "h", "y": _texts(chart.rows), **errors}
-    common["width"] = min(0.75, 0.2 * len(chart.rows))
+    _name_rows(len(chart.rows), layout)
+    layout |= {"barmode": "stack", "showlegend": True}
+    width = min(0.75, 0.2 * len(chart.rows))
+    common = {"type": "bar", "orientation": "h", "y": _texts(chart.rows), "width": width}
     return [
         common
         | {"x": _numbers(values), "name": _text(name), "marker": {"color": chart.colour(name)}}
@@ -91,9 +89,23 @@ def _bars(chart: Bars, layout: Json) -> list[Json]:
     ]
 
 
-def _heatmap(chart: Heatmap, layout: Json) -> list[Json]:
-    layout["height"] = max(260, 70 + 14 * len(chart.rows))
+def _estimates(chart: Estimates, layout: Json) -> list[Json]:
+    _name_rows(len(chart.rows), layout)
+    if chart.log_x:
+        layout["xaxis"] |= _LOG_AXIS
+    below, above = _numbers(chart.margins)
+    points = {"mode": "markers", "marker": {"color": colour(0), "size": 8}}
+    whiskers = {"array": above, "arrayminus": below}
+    return [points | {"x": _numbers(chart.means), "y": _texts(chart.rows), "error_x": whiskers}]
+
+
+def _name_rows(count: int, layout: Json, row_height: int = 32) -> None:
+    layout["height"] = max(layout["height"], 100 + row_height * count)
     layout["yaxis"] |= {"type": "category", "autorange": "reversed", "ticklabelstandoff": 6}
+
+
+def _heatmap(chart: Heatmap, layout: Json) -> list[Json]:
+    _name_rows(len(chart.rows), layout, row_height=14)
     return [
         {
             "type": "heatmap",

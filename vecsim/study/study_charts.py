@@ -9,7 +9,7 @@ import numpy as np
 
 from vecsim.columns import Array
 from vecsim.errors import VecsimError, suggest
-from vecsim.report.charts import Bars, Chart, Line, Lines
+from vecsim.report.charts import Chart, Estimates, Line, Lines
 from vecsim.study.intervals import interval
 from vecsim.study.metrics import METRICS, Metric
 
@@ -69,22 +69,23 @@ def _grouped(rows: Iterable[Entry], key: Callable[[Entry], Any]) -> dict[Any, li
 
 def _estimates(found: Iterable[Entry], scale: float = 1) -> Array:
     """Rows of mean, low and high."""
-    return np.array([[each[k] for k in ("mean", "low", "high")] for each in found], float).T * scale
+    table = np.array([[each[k] for k in ("mean", "low", "high")] for each in found], float).T
+    return (table * scale).clip(0, 100 if scale == 100 else None)  # no metric is ever outside this
 
 
 def _metric_chart(
     result: "StudyResult", entries: list[Entry], name: str, place: str, note: str
 ) -> Chart:
     metric: Metric = METRICS[name]
-    common: Any = {"title": metric.label.capitalize(), "subtitle": place, "note": note}
+    common: Any = {"title": metric.title, "subtitle": place, "note": note}
     axis, series = _series(result, entries)
     if not axis:
         mean, low, high = _estimates((entry[name] for entry in entries), metric.scale)
-        return Bars(
+        return Estimates(
             x_label=metric.title,
             rows=[entry["name"] for entry in entries],
-            stacks={metric.label: np.nan_to_num(mean)},
-            errors=np.nan_to_num(high - low) / 2,
+            means=mean,
+            margins=np.nan_to_num([mean - low, high - mean]).clip(min=0),
             log_x=_is_wide(mean) and metric.unit != "%",
             **common,
         )
@@ -94,8 +95,9 @@ def _metric_chart(
     for label, points in series.items():
         values = sorted(points, key=positions.__getitem__)
         mean, low, high = _estimates((points[value][name] for value in values), metric.scale)
-        band = (low.clip(min=0), high.clip(max=100) if metric.unit == "%" else high)
-        lines.append(Line(label, np.array([positions[value] for value in values]), mean, band))
+        lines.append(
+            Line(label, np.array([positions[value] for value in values]), mean, (low, high))
+        )
     return Lines(
         x_label=x_label,
         y_label=metric.title,
@@ -153,7 +155,7 @@ def _learning(rows: list[Entry], place: str, note: str) -> Lines:
         means = np.array([piece.mean(axis=1) for piece in pieces])  # [point, training, step or y]
         finite = (dict(enumerate(point[np.isfinite(point)].tolist())) for point in means[..., 1])
         mean, low, high = _estimates(map(interval, finite))
-        lines.append(Line(label, means[..., 0].mean(axis=1), mean, (low.clip(min=0), high)))
+        lines.append(Line(label, means[..., 0].mean(axis=1), mean, (low, high)))
     return Lines(
         title="Learning curves",
         subtitle=place,
