@@ -12,8 +12,6 @@ import torch
 import vecsim
 
 from .agent import Agent
-from .features import FEATURES
-from .settings import Settings
 
 FORMAT = "vecsim-checkpoint"
 FORMAT_VERSION = 1
@@ -24,20 +22,22 @@ def bundled() -> dict[str, Path]:
     return {path.name: path for path in sorted(folder.glob("*.pt"))}
 
 
-def save(agent: Agent, training: Mapping[str, Any], path: Path) -> None:
+def save(agent: Agent, weights: Mapping[str, Any], training: Mapping[str, Any], path: Path) -> None:
     content = {
-        "format": FORMAT,
-        "version": FORMAT_VERSION,
         "agent": agent.name,
-        "features": list(FEATURES),
+        "shape": agent.shape,  # its features, and their scales
         "settings": agent.settings.model_dump(),
-        "weights": dict(agent.state_dict()),  # the normalisation too
+        "weights": dict(weights),  # the normalisation too
         "training": dict(training),
     }
+    write(content, path)
+
+
+def write(content: dict[str, Any], path: Path) -> None:
     buffer = io.BytesIO()  # torch reports a full disk as an error of its own
-    torch.save(content, buffer)
+    torch.save({"format": FORMAT, "version": FORMAT_VERSION} | content, buffer)
     with vecsim.atomic(path) as scratch:
-        scratch.write_bytes(buffer.getvalue())
+        scratch.write_bytes(buffer.getbuffer())
 
 
 def read(path: Path) -> dict[str, Any]:
@@ -59,6 +59,10 @@ def read(path: Path) -> dict[str, Any]:
     return content
 
 
+def all_finite(agent: Agent) -> bool:
+    return all(weights.isfinite().all() for weights in agent.state_dict().values())
+
+
 def load_policy(path: Path) -> Agent:
     content, agents = read(path), entry_points(group="vecsim.agents")
     if (name := str(content.get("agent"))) not in agents.names:
@@ -66,12 +70,11 @@ def load_policy(path: Path) -> Agent:
             f"{path} needs the agent '{name}'; install the package that has it."
         )
     try:
-        if content["features"] != list(FEATURES):
-            raise ValueError("it has other features")
+        kind: type[Agent] = agents[name].load()
         with torch.random.fork_rng([]):
-            agent: Agent = agents[name].load().AGENT(Settings(**content["settings"]))
+            agent = kind(kind.settings_type(**content["settings"]), content["shape"])
         agent.load_state_dict(content["weights"])
-        if not all(weights.isfinite().all() for weights in agent.state_dict().values()):
+        if not all_finite(agent):
             raise ValueError("its weights are not all numbers")
     except (KeyError, TypeError, ValueError, RuntimeError, AttributeError) as error:
         reason = str(error).splitlines()[0]

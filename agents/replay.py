@@ -27,6 +27,15 @@ class Replay:
             self._arrays[name][rows] = values
         self.added += count
 
-    def sample(self, count: int) -> dict[str, torch.Tensor]:
+    def sample(self, count: int) -> dict[str, NDArray[np.float32]]:
         rows = self.rng.integers(len(self), size=count)
-        return {name: torch.from_numpy(values[rows]) for name, values in self._arrays.items()}
+        return {name: values.take(rows, axis=0) for name, values in self._arrays.items()}
+
+    def state_dict(self) -> dict[str, Any]:
+        filled = {name: torch.tensor(each[: len(self)]) for name, each in self._arrays.items()}
+        return {"added": self.added, "arrays": filled}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        if state["arrays"]:
+            self.add(**{name: values.numpy() for name, values in state["arrays"].items()})
+        self.added = state["added"]

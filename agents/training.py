@@ -1,9 +1,10 @@
-"""The training loop."""
+"""A training from start to end: its rounds and evaluations, its checkpoint, and resuming."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+import warnings
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -12,95 +13,162 @@ import torch
 import vecsim
 
 from . import checkpoint
-from .agent import Agent, Batch
-from .experience import Explorer
-from .replay import Replay
-from .settings import Settings
+from .agent import Agent
+from .episodes import Episodes
+from .learner import Learner
+from .practice import DivergedError, Practice
+from .threads import one_thread
 
-_WARMUP_TASKS = 5000
-_GUIDED_UPDATES = 200
-
-
-def check(scenario: vecsim.Scenario, given: Mapping[str, Any]) -> None:
-    Settings.read(given)
+_SNAPSHOT_EVERY = 10.0  # s
 
 
-def train(
-    kind: type[Agent],
-    scenario: vecsim.Scenario,
-    out: Path,
-    seed: int,
-    given: Mapping[str, Any],
-    on_progress: Callable[[float], None],
-) -> dict[str, Any]:
-    settings, started = Settings.read(given), time.process_time()
-    with _seeded_on_one_thread(seed):
-        agent = kind(settings)
-        updates, curve = _learn(agent, scenario, np.random.default_rng(seed), on_progress)
-    record = {
-        "agent": agent.name,
-        "scenario": scenario.to_dict(),
-        "seed": seed,
-        "updates": updates,
-        "cpu_seconds": round(time.process_time() - started, 1),
-        "vecsim": vecsim.__version__,
-    }
-    checkpoint.save(agent, record, out)
-    return record | {"curve": curve}
+def train(kind: type[Agent], job: vecsim.TrainingJob) -> dict[str, Any]:
+    with _seeded(job.seed), one_thread():
+        agent = kind(
+            kind.settings_type.read(job.settings), kind.shape_for(job.curriculum.scenarios[0])
+        )
+        agent.device = _usable(job.device)
+        training = _Training(agent.to(agent.device), job)
+        try:
+            training.run()
+        except KeyboardInterrupt as interrupt:
+            interrupt.add_note("The same command resumes the training.")
+            raise
+        except (DivergedError, vecsim.DecisionError):
+            job.snapshot.unlink()  # it would only diverge again
+            raise vecsim.VecsimError(
+                f"the loss turned NaN in episode {len(training.curve) + 1}; lower the learning "
+                f"rate. {job.out} holds the last good checkpoint."
+            ) from None
+    job.snapshot.unlink()
+    return training.record() | {"curve": training.curve}
 
 
-def _learn(
-    agent: Agent,
-    scenario: vecsim.Scenario,
-    rng: np.random.Generator,
-    on_progress: Callable[[float], None],
-) -> tuple[int, list[dict[str, Any]]]:
-    settings = agent.settings
-    explorer, replay = Explorer(agent, scenario, rng), Replay(settings.buffer, rng)
-    optimiser = torch.optim.Adam(agent.parameters(), settings.learning_rate, fused=True)
-    updates, curve, recent = 0, list[dict[str, Any]](), []
-    for rows in explorer.experience():
-        recent.append(rows.pop("cost"))
-        replay.add(**rows)
-        if replay.added >= settings.tasks * (len(curve) + 1) / 50:
-            curve.append(
-                {"unit": "task", "step": replay.added, "cost": float(np.concatenate(recent).mean())}
+class _Training:
+    """Round 0 only evaluates, so there is a good checkpoint before the first update."""
+
+    def __init__(self, agent: Agent, job: vecsim.TrainingJob) -> None:
+        self.agent, self.job, self.settings = agent, job, agent.settings
+        rng = np.random.default_rng(job.seed)
+        self.episodes = Episodes(job.curriculum, self.settings, rng)
+        self.practice = Practice(agent, self.episodes, rng) if isinstance(agent, Learner) else None
+        self.curve: list[dict[str, Any]] = []
+        self.evaluations: list[dict[str, Any]] = []
+        self.kept: dict[str, Any] = {}  # the weights that the checkpoint holds, and their round
+        self._started, self._snapshot_at = time.process_time(), time.monotonic()
+        self._identity = {
+            "agent": agent.name,
+            **job.curriculum.to_dict(),
+            "seed": job.seed,
+            "vecsim": vecsim.__version__,
+        }
+
+    def run(self) -> None:
+        self._resume()
+        self._snapshot()
+        total = self.settings.episodes if self.practice else 0
+        rounds = min(self.settings.rounds, total or self.settings.rounds)
+        for round in range(len(self.evaluations), rounds + 1):
+            while self.practice and len(self.curve) * rounds < total * round:
+                self.curve.append(self.practice.run_episode())
+                self._pause(len(self.curve) / total)
+            self._evaluate(round)
+            self._save(complete=False)
+            self.job.on_curve(self.curve, self.evaluations)
+            self._pause(round / rounds)
+        if self.practice and not self.practice.progress.rows:
+            raise vecsim.VecsimError(
+                "no task lived to be decided and settled, so there was nothing to learn from; "
+                "check the scenario's arrivals and deadlines."
             )
-            recent.clear()
-        agent.normaliser.widen(torch.from_numpy(rows["features"]))
-        if replay.added < min(_WARMUP_TASKS, settings.tasks):
-            continue
-        if not updates:
-            agent.normaliser.fit(replay.sample(_WARMUP_TASKS)["features"])
-        done = min(replay.added / settings.tasks, 1.0)
-        optimiser.param_groups[0]["lr"] = settings.learning_rate * max(1 - done, 0.02)
-        while updates * settings.tasks_per_update < replay.added:
-            _update(agent, optimiser, replay.sample(settings.batch))
-            updates += 1
-        explorer.noise, explorer.guided = 1 - 0.8 * done, updates < _GUIDED_UPDATES
-        on_progress(done)
-        if done == 1:
-            break
-    return updates, curve
+        self._save(complete=True)
+
+    def record(self) -> dict[str, Any]:
+        return self._identity | {
+            "episodes": len(self.curve),
+            "updates": self.practice.progress.updates if self.practice else 0,
+            "cpu_seconds": round(time.process_time() - self._started, 1),
+            "evaluations": self.evaluations,
+            "kept_round": self.kept["round"],
+            **self.kept["findings"],
+        }
+
+    def _evaluate(self, round: int) -> None:
+        agent = self.agent
+        if not checkpoint.all_finite(agent):
+            raise DivergedError
+        cost = agent.evaluate(self.episodes.judge, round)
+        if self.settings.keep == "last" or all(cost <= each["cost"] for each in self.evaluations):
+            weights = {name: each.cpu().clone() for name, each in agent.state_dict().items()}
+            self.kept = {"round": round, "weights": weights, "findings": deepcopy(agent.findings())}
+        self.evaluations.append({"episode": len(self.curve), "cost": cost})
+
+    def _save(self, complete: bool) -> None:
+        record = self.record() | {"complete": complete}
+        checkpoint.save(self.agent, self.kept["weights"], record, self.job.out)
+
+    def _pause(self, done: float) -> None:
+        """Between episodes, where all that a training has come to can be written down."""
+        if time.monotonic() > self._snapshot_at + _SNAPSHOT_EVERY:
+            self._snapshot()
+        try:
+            self.job.on_progress(done)
+        except KeyboardInterrupt:
+            self._snapshot()
+            raise
+
+    def _snapshot(self) -> None:
+        state = {
+            "identity": [self._identity, self.settings.model_dump()],
+            "weights": dict(self.agent.state_dict()),
+            "practice": self.practice and self.practice.state_dict(),
+            "so_far": [self.curve, self.evaluations, self.kept],
+            "cpu_seconds": time.process_time() - self._started,
+        }
+        checkpoint.write(state, self.job.snapshot)
+        self._snapshot_at = time.monotonic()
+
+    def _resume(self) -> None:
+        path = self.job.snapshot
+        if not path.exists():
+            return
+        try:
+            state = checkpoint.read(path)
+        except vecsim.VecsimError:
+            state = {}
+        if state.get("identity") != [self._identity, self.settings.model_dump()]:
+            if self.job.force:
+                return
+            raise vecsim.VecsimError(
+                f"{path} is from another training, which was cut off; repeat its command to "
+                "resume it, choose another name, or add --force."
+            )
+        self.agent.load_state_dict(state["weights"])
+        if self.practice:
+            self.practice.load_state_dict(state["practice"])
+        self.curve, self.evaluations, self.kept = state["so_far"]
+        self._started -= state["cpu_seconds"]
+        warnings.warn(f"resuming from {path}, after episode {len(self.curve)}", stacklevel=2)
 
 
-def _update(agent: Agent, optimiser: torch.optim.Optimizer, batch: Batch) -> None:
-    optimiser.zero_grad()
-    for network, loss in agent.losses(batch):
-        if not loss.isfinite():
-            raise vecsim.VecsimError("the loss is no longer a number; lower learning_rate.")
-        torch.autograd.backward(loss, inputs=list(network.parameters()))
-    optimiser.step()
+def _usable(name: str) -> torch.device:
+    try:
+        torch.ones(1, device=name).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).splitlines()[0][:80]
+        raise vecsim.VecsimError(
+            f"--device {name} cannot be used here ({reason}); try cpu."
+        ) from None
+    return torch.device(name)
 
 
 @contextmanager
-def _seeded_on_one_thread(seed: int) -> Iterator[None]:
-    """Networks this small run faster on one thread. The caller's own settings come back after."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
+def _seeded(seed: int) -> Iterator[None]:
+    """The caller's own generator comes back after."""
+    torch.set_flush_denormal(True)  # Adam's averages for dead units decay into them, and crawl
     try:
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(seed % 2**63)
             yield
     finally:
-        torch.set_num_threads(threads)
+        torch.set_flush_denormal(False)

@@ -23,6 +23,7 @@ mobilities = one_of(
     ]
 )
 radios = one_of(["highway_los", "urban_nlos", {"kind": "urban_los", "bandwidth": "1 MHz"}])
+radios |= st.just({"kind": "urban_los", "split": "per_slot", "blockage": {"probability": 0.3}})
 links = radios | st.fixed_dictionaries({"rate": one_of([2e6, 5e7]), "shared": st.booleans()})
 arrivals = one_of(
     [{"poisson": 2}, {"poisson": 6}, {"periodic": 0.4}, {"per_slot": 0.4}, {"at": [0, 0.3, 0.3, 2]}]
@@ -45,7 +46,7 @@ def task_classes(draw, name):
 
 @st.composite
 def scenarios(draw):
-    handoff = draw(one_of(["nearest", "a3"]))
+    handoff = draw(one_of(["nearest", "a3", "per_slot"]))
     cellular = draw(st.none() | st.fixed_dictionaries({"link": links}))
     cloud = {"cores": one_of([1, "unlimited"]), "via": one_of(["rsu", None])}
     return vecsim.Scenario(
@@ -59,9 +60,15 @@ def scenarios(draw):
             "radius": draw(one_of([30, 50, 150])),
             "link": draw(radios if handoff == "a3" else links),
             "handoff": {"kind": handoff, "interruption": draw(one_of([0, 0.05, 0.9]))},
-            "server": {"cores": draw(one_of([1, 3, "unlimited"])), "cpu": 2e9},
+            "server": {
+                "cores": draw(one_of([1, 3, "unlimited"])),
+                "cpu": 2e9,
+                "capacity": draw(one_of([None, None, 0, 2])),
+            },
         },
         backhaul=draw(one_of([None, {"rate": 1e7, "latency": 0.02}])),
+        admit=draw(one_of([None, None, None, 2])),
+        budget=draw(one_of([None, None, None, {"data": 1e7}, {"data": 2e7, "last": "trimmed"}])),
         cellular=cellular,
         cloud=draw(st.none() | st.fixed_dictionaries(cloud)),
         tasks=[draw(task_classes(name)) for name in "ab"[: draw(one_of([1, 2]))]],

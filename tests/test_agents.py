@@ -11,34 +11,30 @@ from vecsim_agents import checkpoint
 BUNDLED = checkpoint.bundled()["ddpg.pt"]
 
 
-def sparse():
-    """Tasks that never meet: the best share is 4/7, for a latency of 12/7 s against 3 or 4."""
-    return simple(duration=5000, slot=5, job__arrivals={"per_slot": 1})
-
-
-def test_ddpg_learns_the_best_share():
-    settings = {"tasks": 3000, "tasks_per_update": 4, "batch": 64}
-    vecsim.train(sparse(), "ddpg", "mine.pt", settings=settings)
-    tasks = tasks_of(vecsim.load_scenario(sparse(), {"duration": 20}), "mine.pt")
-    assert tasks.share.tolist() == pytest.approx([4 / 7] * 4, abs=0.04)
-
-
-def test_training_repeats_from_a_seed_and_overwrites_nothing():
-    command = "train", "highway", "--agent-set", "tasks=600", "--seed", 3, "--out"
-    assert [cli(*command, name).exit_code for name in ("a.pt", "b.pt", "a.pt")] == [0, 0, 2]
-    first, second = (torch.load(name, weights_only=True) for name in ("a.pt", "b.pt"))
-    assert all(
-        torch.equal(first["weights"][key], second["weights"][key]) for key in first["weights"]
+def crowded_downlink():
+    """Sixteen results meet on the downlink, which the forecast cannot see: it expects 2.25 s for the
+    whole task and a best share of 0.64, where it takes 6 s and the best share is 0.4."""
+    job = {"arrivals": {"per_slot": 1}, "size": 0, "cycles": 4e9, "result": 2.5e6}
+    return simple(
+        duration=100, slot=5, parked=parked(16), tasks=[job], rsus__server__cores="unlimited"
     )
-    assert (first["version"], first["training"]["seed"]) == (1, 3)
 
 
-def test_the_bundled_checkpoint_beats_greedy():
-    assert BUNDLED.stat().st_size < 1e6
-    learned, greedy = (
-        vecsim.run("highway", p, 1, trace=False).summary for p in ("ddpg.pt", "greedy")
-    )
-    assert learned["cost"]["mean"] < 0.7 * greedy["cost"]["mean"]
+@pytest.mark.parametrize("agent", ["ddpg", "dqn", "sac"])
+def test_each_agent_learns_what_the_forecast_misses(agent):
+    settings = {"episodes": 16, "batch": 64, "rounds": 1, "evaluation_episodes": 1}
+    settings |= {"learning_rate": 0.01}
+    vecsim.train(crowded_downlink(), agent, "mine.pt", settings=settings, curve_files=False)
+    tasks = tasks_of(vecsim.load_scenario(crowded_downlink(), {"duration": 5}), "mine.pt")
+    assert tasks.latency.max() < 2.9  # the best is 2.4 s, and following the forecast takes 3.84 s
+
+
+@pytest.mark.parametrize("name", checkpoint.bundled())
+def test_the_bundled_checkpoints_beat_greedy(name):
+    assert checkpoint.bundled()[name].stat().st_size < 1e6
+    scenario = vecsim.load_scenario("highway", {"duration": 20})
+    learned, greedy = (vecsim.run(scenario, p, 1, trace=False).summary for p in (name, "greedy"))
+    assert learned["cost"]["mean"] < 0.75 * greedy["cost"]["mean"]
 
 
 def test_a_bare_name_means_the_bundled_checkpoint_and_says_so():

@@ -24,6 +24,7 @@ VARIANTS = {
     "base": {},
     "grid": {"road": "grid", "rsus.placement": {"count": 3}, "rsus.handoff": "nearest"},
     "flow": {"vehicles.mobility": {"rate": 1, "speed": 60}, "cellular.link": {"rate": 1e8}},
+    "limited": {"budget": {"data": 1.01e9}, "rsus.link.blockage": {"probability": 0.5}},
     "log": {"rsus.link": {"kind": "log_distance", "gain": 1e-5, "noise": 1e-13, "shadowing": 2}},
 }
 WORDS = {
@@ -35,8 +36,14 @@ WORDS = {
     "cellular.at": [0, 900],
     "warmup": 1,
     "max_backlog": 3,
+    "split": "per_slot",
+    "capacity": 1,
+    "admit": 1,
+    "budget": {"data": 1e8},
+    "last": "trimmed",
+    "blockage": {"probability": 0.5},
 }
-ALTERNATIVES = "periodic", "per_slot", "arrivals.at"  # each has a test of its own
+ALTERNATIVES = "periodic", "per_slot", "arrivals.at", "noise_density"  # each has a test of its own
 ONE_VALUE_ONLY = "kind", "queue"
 
 

@@ -15,7 +15,7 @@ from scipy import stats
 
 import vecsim
 from tests.helpers import SIMPLE, cli, simple, start, wait_for, write_fcd
-from vecsim.study import tables
+from vecsim.study import sources, tables
 from vecsim.study.intervals import interval
 from vecsim.study.metrics import METRICS
 
@@ -267,7 +267,7 @@ def test_an_agent_is_trained_at_each_point_and_its_curve_kept():
                 "many": {"vehicles.mobility.count": 90},
             }
         },
-        "policies": [{"train": "ddpg", "settings": {"tasks": 400}}],
+        "policies": [{"train": "ddpg", "settings": {"episodes": 2, "rounds": 1}}],
         "seeds": 2,
         "metrics": "cost",
     }
@@ -286,7 +286,7 @@ def test_an_agent_is_trained_at_each_point_and_its_curve_kept():
         ("Job.cycles", "Job.cycle", "did you mean 'cycles'"),
         ("greedy", "gredy", "line 6: unknown policy"),
         ("Bias", "bias", "line 7: .*are: Bias"),
-        ("greedy", "{train: ddpg, settings: {tsks: 1}}", "did you mean 'tasks'"),
+        ("greedy", "{train: ddpg, settings: {episods: 1}}", "did you mean 'episodes'"),
         ("seeds: 4", "seed: 4", "line 8: .*did you mean 'seeds'"),
         ("seeds: 4", "seeds: 1e9", "limit"),
         ("metrics: cost", "metrics: cots", "did you mean 'cost'"),
@@ -314,3 +314,13 @@ def test_names_stay_text_in_markdown_and_latex():
         tables.plus_minus({"mean": 0.29312, "low": np.float64(0.28), "high": 0.30624})
         == "0.293 ± 0.013"
     )
+
+
+def test_packages_on_pythonpath_count_as_installed(monkeypatch):
+    Path("site/big-1.0.dist-info").mkdir(parents=True)
+    for name in "site/big.py", "mine.py":
+        Path(name).touch()
+    monkeypatch.setattr(sys, "path", ["", str(Path("site").resolve()), *sys.path])
+    sources._installation.cache_clear()
+    assert sources.is_users("mine.py") and not sources.is_users("site/big.py")
+    sources._installation.cache_clear()

@@ -31,7 +31,11 @@ from .scenario.distributions import Choice as Choice
 from .scenario.distributions import Exponential as Exponential
 from .scenario.distributions import LogNormal as LogNormal
 from .scenario.distributions import Normal as Normal
+from .scenario.distributions import SlotChoice as SlotChoice
 from .scenario.distributions import Uniform as Uniform
+from .scenario.distributions import largest as largest
+from .scenario.distributions import smallest as smallest
+from .scenario.links import Blockage as Blockage
 from .scenario.links import FixedRate as FixedRate
 from .scenario.links import HighwayLos as HighwayLos
 from .scenario.links import LogDistance as LogDistance
@@ -45,6 +49,7 @@ from .scenario.network import Cellular as Cellular
 from .scenario.network import Cloud as Cloud
 from .scenario.network import Cover as Cover
 from .scenario.network import Nearest as Nearest
+from .scenario.network import PerSlotHandoff as PerSlotHandoff
 from .scenario.network import Points as Points
 from .scenario.network import Rsus as Rsus
 from .scenario.network import Server as Server
@@ -54,6 +59,7 @@ from .scenario.roads import Highway as Highway
 from .scenario.roads import RoadFile as RoadFile
 from .scenario.scenario import Scenario as Scenario
 from .scenario.tasks import Arrivals as Arrivals
+from .scenario.tasks import Budget as Budget
 from .scenario.tasks import Cost as Cost
 from .scenario.tasks import Power as Power
 from .scenario.tasks import TaskClass as TaskClass
@@ -71,7 +77,10 @@ from .trace.explanation import Explanation as Explanation
 from .trace.reader import Trace as Trace
 from .trace.reader import load_trace as load_trace
 from .trace.result import Result as Result
-from .training import train as train
+from .training.curriculum import Curriculum as Curriculum
+from .training.job import TrainingJob as TrainingJob
+from .training.start import train as train
 from .world.description import check as check
+from .world.description import shortened as shortened
 
 __version__: str

@@ -3,8 +3,7 @@
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
-# Each names a module with `check(scenario, settings)` and
-# `train(scenario, out, seed, settings, progress)`.
+# Each names a learner with `check(scenarios, settings)` and `train_on(job)`.
 AGENTS = "vecsim.agents"
 
 # By file suffix. Each names a module with `load_policy(path)` and `bundled()`.

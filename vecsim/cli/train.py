@@ -1,45 +1,78 @@
 """`vecsim train`"""
 
 import shlex
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from vecsim.cli import options
-from vecsim.cli.reporting import print_json, progress_bar, reported
-from vecsim.wording import printable
+from vecsim.cli.reporting import note, print_json, progress_bar, reported
+from vecsim.wording import figure, printable
 
 
 def train(
-    scenario: options.ScenarioArgument,
-    agent: Annotated[str, typer.Option(metavar="NAME", help="The learner.")] = "ddpg",
+    scenarios: Annotated[
+        list[str], typer.Argument(metavar="SCENARIO...", help="YAML files, or bundled names.")
+    ],
+    agent: Annotated[
+        str, typer.Option(metavar="NAME", help="ddpg, dqn, sac, priced, or a paper's learner.")
+    ] = "ddpg",
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE.pt", help="The checkpoint; by default SCENARIO-AGENT.pt."),
     ] = None,
     seed: options.Seed = 0,
     overrides: options.Overrides = None,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=RANGE", help="Draw a scenario key for each episode: 2..8, or [a, b]."
+        ),
+    ] = None,
     agent_settings: Annotated[
         list[str] | None,
-        typer.Option("--agent-set", metavar="KEY=VALUE", help="Set a hyper-parameter: tasks=1e5."),
+        typer.Option(
+            "--agent-set", metavar="KEY=VALUE", help="Set a hyper-parameter: episodes=50."
+        ),
     ] = None,
+    device: Annotated[
+        str, typer.Option(metavar="NAME", help="Where the networks run: cpu, cuda, mps.")
+    ] = "cpu",
     force: options.Force = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Train an agent on a scenario, and save it as a checkpoint."""
+    """Train an agent, and save it as a checkpoint. The same command resumes after a kill."""
     with reported():
-        from vecsim import training
+        from vecsim.scenario.overrides import parse_settings
+        from vecsim.training import start
 
-        loaded = options.scenario_from(scenario, overrides)
-        settings = options.settings_from(agent_settings, "--agent-set")
-        out = out or Path(f"{Path(scenario).stem}-{agent}.pt")
+        out = out or Path(f"{Path(scenarios[0]).stem}-{agent}.pt")
         with progress_bar("training", 1.0) as progress:
-            record = training.train(
-                loaded, agent, out, seed, settings=settings, force=force, on_progress=progress
+            record = start.train(
+                [options.scenario_from(each, overrides) for each in scenarios],
+                agent,
+                out,
+                seed,
+                vary=parse_settings(vary or (), "--vary"),
+                settings=options.settings_from(agent_settings, "--agent-set"),
+                device=device,
+                force=force,
+                on_progress=progress,
+                on_evaluation=_note_latest,
             )
         if as_json:
             print_json(record | {"checkpoint": str(out)})
-        else:
-            command = shlex.join(["vecsim", "run", scenario, "--policy", out.as_posix()])
-            print(printable(f"Saved {out}. Run it with:\n\n  {command}"))
+            return
+        if prices := record.get("prices"):
+            print("Prices:", ", ".join(f"{name}={figure(each)}" for name, each in prices.items()))
+        command = shlex.join(["vecsim", "run", scenarios[0], "--policy", out.as_posix()])
+        print(
+            printable(f"Saved {out}, and its learning curve beside it. Run it with:\n\n  {command}")
+        )
+
+
+def _note_latest(evaluations: Sequence[Mapping[str, Any]]) -> None:
+    latest = evaluations[-1]
+    note(f"evaluation {len(evaluations) - 1}: {figure(latest['cost'], digits=4)} a task")

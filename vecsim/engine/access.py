@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from vecsim.engine.clock import Clock
-from vecsim.engine.link import Link
+from vecsim.engine.link import Link, SplitLink
 from vecsim.engine.part import Part, Step
 from vecsim.model.codes import CELLULAR, HANDOFF, NO_RSU, PAUSED, RESUMED
 from vecsim.model.tolerance import INSTANT
@@ -18,11 +18,17 @@ class Access:
     """All uplinks, or all downlinks. It is also the station of the transfers that are paused."""
 
     def __init__(
-        self, clock: Clock, world: World, on_sent: Step, log: Callable[[Incident], None]
+        self,
+        clock: Clock,
+        world: World,
+        on_sent: Step,
+        log: Callable[[Incident], None],
+        upward: bool,
     ) -> None:
         self.clock, self.world = clock, world
         self.on_sent = on_sent
         self.log = log
+        self.upward = upward
         self.links: dict[int, Link] = {}  # by RSU or CELLULAR, each made when first used
         self._out_of_coverage = CELLULAR if world.cellular_channel else NO_RSU
         self._paused_since: dict[Part, float] = {}
@@ -66,5 +72,8 @@ class Access:
             spec, channel, station = scenario.cellular.link, world.cellular_channel, 0
         refresh = scenario.refresh if channel.varies else math.inf
         rate_of = partial(channel.rate, station)
-        self.links[node] = Link(self.clock, node, rate_of, spec.shared, refresh, self.on_sent)
+        if self.upward and spec.split == "per_slot":
+            self.links[node] = SplitLink(self.clock, node, rate_of, spec, refresh, self.on_sent)
+        else:
+            self.links[node] = Link(self.clock, node, rate_of, spec.shared, refresh, self.on_sent)
         return self.links[node]

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import simpy
 
 from vecsim.columns import Columns
+from vecsim.engine.admission import Admission, Details, Places
 from vecsim.engine.clock import Clock, Phase, Process
 from vecsim.engine.deadlines import drop_at
 from vecsim.engine.journey import Journeys
@@ -17,6 +17,7 @@ from vecsim.engine.part import Part
 from vecsim.engine.vehicle import Fleet
 from vecsim.model.codes import CLOUD, EDGE, LOCAL
 from vecsim.model.tolerance import SHARE_TOLERANCE, first_tick
+from vecsim.policy.decision import Answer
 from vecsim.world.world import Block, World
 
 _NEEDED = "task", "vehicle", "size", "cycles", "result", "rate", "drop_time"
@@ -30,7 +31,7 @@ class Question:
     block: Block
     all_tasks: Columns
     rows: slice
-    answer: simpy.Event  # takes a list of targets and a list of shares
+    answer: simpy.Event  # takes an `Answer`
 
 
 class Controller:
@@ -53,13 +54,19 @@ class Controller:
         self.time = 0.0
         self.done = False
         self.pause = simpy.Event(clock)
-        self._idle_until = first_tick(world.duration, self.slot)
+        self.admission = Admission(world.scenario, ledger)
+        capacity = world.scenario.rsus.server.capacity
+        self.places = None if capacity is None else Places(capacity)
         self._has_cellular = world.scenario.cellular is not None
         clock.process(self._run())
 
+    @property
+    def _idle_until(self) -> int:
+        """The first boundary at which no more tasks are made."""
+        return first_tick(self.world.duration, self.slot)
+
     def _run(self) -> Process:
-        drain, horizon = self.world.scenario.drain_time, math.inf
-        last_decision = self.world.duration
+        drain, horizon, last_decision = self.world.scenario.drain_time, math.inf, 0.0
         for block in self.world.blocks():
             self.block = block
             self.clock.process(self.fleet.follow(block))
@@ -67,15 +74,20 @@ class Controller:
             details = tasks.rows(*_NEEDED)
             for boundary, rows in self._boundaries(block, tasks):
                 yield from self._until(boundary * self.slot)
-                last_decision = max(last_decision, self.time)
+                last_decision = self.time
                 question = Question(boundary, block, tasks, rows, simpy.Event(self.clock))
                 self._hand_over(question)
-                targets, shares = yield question.answer
-                self.ledger.decided(tasks.task[rows], targets, shares, self.time)
-                self._carry_out(details[rows], targets, shares)
+                answer = yield question.answer
+                self.ledger.decided(tasks.task[rows], answer.targets, answer.shares, self.time)
+                self._carry_out(details[rows], answer)
+                if self.admission.budget_left <= 0:
+                    self.world.end_arrivals(self.time)
+                    self.ledger.end_arrivals(self.time)
+                    break
             end = block.boundaries[-1] * self.slot
             if block.boundaries[-1] >= self._idle_until:
-                horizon = max(last_decision + drain, self._idle_until * self.slot)
+                horizon = max(last_decision, self.world.duration) + drain
+                horizon = max(horizon, self._idle_until * self.slot)
             yield from self._until(min(end, horizon))
             self.done = end >= horizon or (horizon < math.inf and not self.journeys.in_flight)
             self._hand_over(None)
@@ -100,17 +112,22 @@ class Controller:
         starts = np.searchsorted(tasks.boundary, asked).tolist()
         return zip(asked.tolist(), map(slice, starts, [*starts[1:], len(tasks)]), strict=False)
 
-    def _carry_out(self, tasks: list[Any], targets: list[int], shares: list[float]) -> None:
+    def _carry_out(self, tasks: list[Details], answer: Answer) -> None:
         now, journeys, vehicles = self.time, self.journeys, self.fleet.vehicles
-        servers = journeys.servers
-        for row, target, share in zip(tasks, targets, shares, strict=True):
+        servers, places = journeys.servers, self.places
+        if self.admission.applies:
+            tasks, answer = self.admission.admit(tasks, answer, now)
+        for row, target, share in zip(tasks, answer.targets, answer.shares, strict=True):
             task, vehicle_id, size, cycles, result, rate, drop_time = row
             vehicle = vehicles[vehicle_id]
-            if target == EDGE and vehicle.rsu >= 0:
-                target = vehicle.rsu
-            elif target != LOCAL and (target < 0 or vehicle.rsu < 0):
-                reachable = CLOUD in servers and (self._has_cellular or vehicle.rsu >= 0)
-                target = CLOUD if reachable else LOCAL
+            if target >= EDGE:
+                target = vehicle.rsu if target == EDGE else target
+                if vehicle.rsu < 0 or (places and not places.has_room(target)):
+                    target = CLOUD
+            if target == CLOUD and not (
+                CLOUD in servers and (self._has_cellular or vehicle.rsu >= 0)
+            ):
+                target = LOCAL
             if target == LOCAL or share <= SHARE_TOLERANCE:
                 share = 0.0
             elif share >= 1 - SHARE_TOLERANCE:
@@ -124,6 +141,8 @@ class Controller:
             if share > 0:
                 part = Part(task, vehicle, servers[target], share, cycles)
                 journeys.offload(part, share * size, share * result, rate, now)
+                if places and target >= 0:
+                    places.take(part)
                 if drop_time < math.inf:
                     drop_at(self.clock, journeys, part, drop_time)
                 if share < 1:

@@ -22,8 +22,8 @@ class Journeys:
         self.ended: list[Part] = []  # the ledger empties these two
         self.incidents: list[Incident] = []
 
-        self.uplinks = Access(clock, world, self._uploaded, self.incidents.append)
-        self.downlinks = Access(clock, world, self.finish, self.incidents.append)
+        self.uplinks = Access(clock, world, self._uploaded, self.incidents.append, upward=True)
+        self.downlinks = Access(clock, world, self.finish, self.incidents.append, upward=False)
         self._outward, self._homeward = Wire(clock, self._arrived), Wire(clock, self._returned)
         self._hop, self._to_cloud = hop(scenario), cloud_path(scenario)
         self._cloud_via_cellular = scenario.cloud_via_cellular

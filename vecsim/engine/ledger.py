@@ -5,14 +5,14 @@ import numpy as np
 from vecsim.columns import Array, Columns, concat
 from vecsim.engine.journey import Journeys
 from vecsim.engine.settlement import as_columns, critical_path, never_started, settle
-from vecsim.model.codes import DROPPED, LEFT, LOCAL, UNFINISHED
+from vecsim.model.codes import DECLINED, DROPPED, LEFT, LOCAL, UNFINISHED
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.recorder import Recorder
 from vecsim.world.world import Block, World
 
 _KEPT = (
-    *("task", "vehicle", "task_class", "created", "deadline", "size", "cycles", "result"),
+    *("task", "vehicle", "task_class", "created", "deadline"),
     *("cpu", "rsu", "x", "y"),
 )
 
@@ -27,6 +27,8 @@ class Ledger:
         self._open: Columns | None = None  # sorted by task
         self._early = as_columns([])  # ended parts whose task has another in flight
         self._doomed = self._early  # the parts of tasks that will be lost before their decision
+        self._declined: list[Columns] = []  # and those of tasks that were declined
+        self._seen_declined = 0
         self._settled: list[tuple[Columns, Columns]] = []  # tasks and parts, not yet recorded
         self._seen_parts, self._seen_until = 0, -1.0  # as of the previous observation
 
@@ -42,13 +44,14 @@ class Ledger:
         doomed = (tasks.vehicle_gone < np.inf) | (drop_time <= boundary + INSTANT)
         fate = np.where(tasks.vehicle_gone <= drop_time + INSTANT, LEFT, DROPPED)
         opened = tasks.select(*_KEPT).extended(
+            **{name: tasks[name].copy() for name in ("size", "cycles", "result")},  # may be trimmed
             decided=np.full(count, np.nan),
             chosen_target=np.full(count, LOCAL),
             chosen_share=np.full(count, np.nan),
             parts_left=np.ones(count, int),
         )
         if self._open is not None:
-            self._collect(self._seen_parts, self._seen_until)
+            self._collect()
             self._record()
             opened = concat([self._open.take(self._open.parts_left > 0), opened])
         self._open = opened
@@ -65,14 +68,36 @@ class Ledger:
             table.chosen_target[rows] = targets
             table.chosen_share[rows] = shares
 
+    def resize(self, task: int, size: float, cycles: float, result: float) -> None:
+        table, row = self._table, np.searchsorted(self._table.task, task)
+        table.size[row], table.cycles[row], table.result[row] = size, cycles, result
+
+    def decline(self, declined: list[int], now: float) -> None:
+        tasks = self._table.select("task", "created", "cycles", "cpu")
+        tasks = tasks.take(np.searchsorted(tasks.task, declined))
+        self._declined.append(
+            never_started(tasks, np.full(len(tasks), DECLINED), np.full(len(tasks), now))
+        )
+
+    def end_arrivals(self, now: float) -> None:
+        """The tasks that were to be made after `now` never were."""
+        table = self._table
+        table.parts_left[table.created > now] = 0
+        self._doomed = self._doomed.take(
+            np.isin(self._doomed.task, table.task[table.created <= now])
+        )
+        self.recorder.end_arrivals(now)
+
     def mark_seen(self, now: float) -> None:
         self._seen_parts, self._seen_until = len(self.journeys.ended), now
+        self._seen_declined = len(self._declined)
 
     def newly_settled(self, now: float) -> Columns:
         """The tasks settled since `mark_seen`."""
-        if self._seen_parts or len(self._doomed):
-            self._collect(self._seen_parts, self._seen_until)
-        return self._collect(len(self.journeys.ended), now)
+        if self._seen_parts or self._seen_declined or len(self._doomed):
+            self._collect()
+        self.mark_seen(now)
+        return self._collect()
 
     def abandon_undecided(self, now: float) -> None:
         """The run stops at `now`: tasks made by then are unfinished, and later ones never were."""
@@ -84,7 +109,8 @@ class Ledger:
         self._doomed = concat([self._doomed, stubs])
 
     def close(self) -> None:
-        self._collect(len(self.journeys.ended), np.inf)
+        self.mark_seen(np.inf)
+        self._collect()
         self._record()
 
     @property
@@ -92,17 +118,19 @@ class Ledger:
         assert self._open is not None
         return self._open
 
-    def _collect(self, count: int, until: float) -> Columns:
-        """Settle what can be, given the first `count` ended parts."""
+    def _collect(self) -> Columns:
+        """Settle what can be, of all that had ended by the last `mark_seen`."""
         table, ended = self._table, self.journeys.ended
         if self.split:
             table.parts_left[np.searchsorted(table.task, self.split)] += 1
             self.split.clear()
-        parts = as_columns(ended[:count])
-        del ended[:count]
-        self._seen_parts = 0
+        parts = concat(
+            [as_columns(ended[: self._seen_parts]), *self._declined[: self._seen_declined]]
+        )
+        del ended[: self._seen_parts], self._declined[: self._seen_declined]
+        self._seen_parts = self._seen_declined = 0
         if len(self._doomed):
-            due = self._doomed.ended <= until + INSTANT
+            due = self._doomed.ended <= self._seen_until + INSTANT
             parts, self._doomed = concat([parts, self._doomed.take(due)]), self._doomed.take(~due)
         np.subtract.at(table.parts_left, np.searchsorted(table.task, parts.task), 1)
 

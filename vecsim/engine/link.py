@@ -6,7 +6,9 @@ from collections.abc import Callable
 
 from vecsim.engine.clock import Alarm, Clock, Process
 from vecsim.engine.part import Part, Step
+from vecsim.model.radio import narrowed_rate
 from vecsim.model.tolerance import INSTANT
+from vecsim.scenario.links import LinkSpec
 
 
 class Link:
@@ -106,6 +108,7 @@ class Link:
             vehicle = part.vehicle.id
             if not (rate := rates.get(vehicle)):
                 rate = rates[vehicle] = self.rate_of(vehicle, now)
+            rate = self._own_rate(part, rate)
             left = tag - self._virtual
             part.tag = left * part.rate / rate
             part.airtime += part.tag - left
@@ -114,9 +117,43 @@ class Link:
         transfers.sort()
         self.transfers, self._virtual = transfers, 0.0
 
+    def _own_rate(self, part: Part, whole_rate: float) -> float:
+        return whole_rate
+
     def _catch_up(self, now: float) -> None:
         self._virtual += (now - self._updated) / self._crowd
         self._updated = now
 
     def _tick_after(self, now: float) -> float:
         return (math.floor((now + 2 * INSTANT) / self.refresh) + 1) * self.refresh
+
+
+class SplitLink(Link):
+    """Transfers that start together divide the band once, counting those already on it."""
+
+    def __init__(
+        self,
+        clock: Clock,
+        node: int,
+        rate_of: Callable[[int, float], float],
+        spec: LinkSpec,
+        refresh: float,
+        on_sent: Step,
+    ) -> None:
+        super().__init__(clock, node, rate_of, False, refresh, on_sent)
+        self.spec = spec
+        self._divisor: dict[Part, int] = {}
+
+    def send(self, part: Part, now: float, rate: float = 0.0) -> None:
+        self._divisor.pop(part, None)
+        super().send(part, now, rate)
+        self._next_refresh = now  # how many start together is known only when all have
+        self._plan()
+
+    def _read_rates(self, now: float) -> None:
+        crowd = len(self.transfers)
+        self._divisor = {part: self._divisor.get(part, crowd) for _, _, part in self.transfers}
+        super()._read_rates(now)
+
+    def _own_rate(self, part: Part, whole_rate: float) -> float:
+        return float(narrowed_rate(self.spec, whole_rate, self._divisor[part]))

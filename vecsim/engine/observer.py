@@ -11,6 +11,7 @@ from vecsim.model.codes import CELLULAR, CLOUD
 _FROM_THE_WORLD = (
     *("task", "vehicle", "task_class", "created", "deadline", "size", "cycles", "result"),
     *("x", "y", "vx", "vy", "cpu", "rsu", "rate", "cellular_rate", "time_left", "dwell"),
+    "blocked",
 )
 _FINISHED = (
     *("task", "vehicle", "task_class", "outcome", "latency", "energy", "cost"),
@@ -54,13 +55,13 @@ class Observer:
         return self._finished
 
     def _describe(
-        self, places: list[tuple[int, int]], cores: int | str, cpu: float
+        self, pairs: list[tuple[int, int]], cores: int | str, cpu: float
     ) -> dict[str, Array]:
         """The columns for some pairs of a server and the link that leads to it."""
         journeys, now = self.controller.journeys, self.now
         uplinks, downlinks = journeys.uplinks.links, journeys.downlinks.links
         rows = []
-        for target, node in places:
+        for target, node in pairs:
             server, up, down = journeys.servers[target], uplinks.get(node), downlinks.get(node)
             uploads = up.transfers if up else ()
             inbound = sum([part.work for _, _, part in uploads if part.server is server])
@@ -68,7 +69,10 @@ class Observer:
             downloads = len(down.transfers) if down else 0
             rows.append((*server.load(now), inbound, len(uploads), downloads, airtime))
         columns = dict(zip(_LOAD, np.array(rows, float).reshape(-1, len(_LOAD)).T, strict=True))
+        places = self.controller.places
+        room = [places.room(target) if places and target >= 0 else math.inf for target, _ in pairs]
         return {
+            "room": np.array(room, float),
             "cores": np.full(len(rows), float(cores) if isinstance(cores, int) else math.inf),
             "cpu": np.full(len(rows), cpu),
             **columns,

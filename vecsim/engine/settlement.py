@@ -7,7 +7,7 @@ import numpy as np
 
 from vecsim.columns import Array, Columns, run_starts
 from vecsim.engine.part import Part
-from vecsim.model.codes import LATE, LOCAL, NO_RSU, ON_TIME
+from vecsim.model.codes import DECLINED, LATE, LOCAL, NO_RSU, ON_TIME
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
 
@@ -71,12 +71,13 @@ def settle(tasks: Columns, parts: Columns, model: CostModel) -> Columns:
     deadline = np.where(np.isfinite(tasks.deadline), tasks.deadline, 0)
     charged = np.where(finished, latency, np.maximum(deadline, settled - tasks.created) + rest)
     energy = np.add.reduceat(spent, first) + model.energy(rest, 0, 0)
+    admitted = fate != DECLINED
     return tasks.extended(
         settled=settled,
         latency=latency,
         outcome=outcome,
-        energy=energy,
-        cost=model.cost(charged, energy, outcome != ON_TIME),
+        energy=energy * admitted,
+        cost=model.cost(charged, energy, outcome != ON_TIME) * admitted,
         share=np.add.reduceat(parts.share * remote, first),
         target=np.maximum.reduceat(parts.target, first),
     )

@@ -88,7 +88,10 @@ class Simulation:
         assert question is not None
         self._observer = self._observer or Observer(self._controller, question)
         vehicles = partial(self.world.vehicles_at, question.block, self.time)
-        observation = Observation(self.time, question.slot, self.scenario, self._observer, vehicles)
+        budget_left = max(self._controller.admission.budget_left, 0.0)
+        observation = Observation(
+            self.time, question.slot, budget_left, self.scenario, self._observer, vehicles
+        )
         self._observation = weakref.ref(observation)
         return observation
 

@@ -4,7 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from vecsim.scenario.links import LogDistance, Macro, RadioLink, StandardLink
+import numpy as np
+
+from vecsim.scenario.links import FixedRate, LinkSpec, LogDistance, Macro, RadioLink, StandardLink
 
 THERMAL_NOISE = -174.0  # dBm/Hz
 
@@ -31,7 +33,8 @@ class Radio:
 
     def __init__(self, link: RadioLink) -> None:
         if isinstance(link, LogDistance):
-            gain, exponent, noise = link.gain, link.exponent, link.noise
+            gain, exponent = link.gain, link.exponent
+            noise = link.noise or (link.noise_density or 0.0) * link.bandwidth
         else:
             assert isinstance(link, StandardLink)
             gain, exponent = _standard_gain(link)
@@ -51,6 +54,17 @@ class Radio:
     def rate(self, snr: Any, log1p: Callable[[Any], Any] = math.log1p) -> Any:
         """Shannon's rate for a transfer that has the whole link. For arrays pass `np.log1p`."""
         return self._rate_per_nat * log1p(snr)
+
+
+def narrowed_rate(link: LinkSpec, whole_rate: Any, parts: Any) -> Any:
+    """The rate on one of several equal parts of the band, from that on the whole of it.
+
+    The sender's power stays, and a narrower band lets in less noise.
+    """
+    if isinstance(link, FixedRate) or (isinstance(link, LogDistance) and link.noise):
+        return whole_rate / parts
+    rate_per_nat = link.bandwidth / math.log(2)
+    return rate_per_nat / parts * np.log1p(parts * np.expm1(whole_rate / rate_per_nat))
 
 
 def _standard_gain(link: Any) -> tuple[float, float]:

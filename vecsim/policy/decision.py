@@ -1,7 +1,8 @@
 """A policy's answer for one slot."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,15 +18,25 @@ class Decision:
     """For each task in `obs.tasks`, where it goes and how much of it. Scalars broadcast.
 
     `target` is EDGE (the serving RSU's server), CLOUD, LOCAL or a server's index. `share` is
-    the part to offload, from 0 to 1; the vehicle runs the rest.
+    the part to offload, from 0 to 1; the vehicle runs the rest. Where a scenario admits only some
+    tasks, those of the highest `rank` are admitted.
     """
 
     target: ArrayLike
     share: ArrayLike = 1.0
+    rank: ArrayLike = 0.0
 
 
-def unpack(decision: object, tasks: Array, servers: int) -> tuple[list[int], list[float]]:
-    """A target and a share for each of these task ids, or a `DecisionError`."""
+class Answer(NamedTuple):
+    """A decision that has been checked, with a value for each task."""
+
+    targets: list[int]
+    shares: list[float]
+    ranks: list[float]
+
+
+def unpack(decision: object, tasks: Array, servers: int) -> Answer:
+    """The answer for these task ids, or a `DecisionError`."""
     if not isinstance(decision, Decision):
         raise DecisionError(
             f"it returned {type(decision).__name__}; return vecsim.Decision(target, share)"
@@ -39,9 +50,13 @@ def unpack(decision: object, tasks: Array, servers: int) -> tuple[list[int], lis
     for share in set(shares):
         if not -SHARE_TOLERANCE <= share <= 1 + SHARE_TOLERANCE:
             raise _refusal(tasks, shares, share, "share", "a number from 0 to 1")
+    ranks = _per_task(decision.rank, "rank", tasks)
+    for rank in set(ranks):
+        if math.isnan(rank):
+            raise _refusal(tasks, ranks, rank, "rank", "a number")
     if targets and type(targets[0]) is not int:
         targets = list(map(int, targets))
-    return targets, shares
+    return Answer(targets, shares, ranks)
 
 
 def _per_task(given: Any, name: str, tasks: Array) -> list[Any]:

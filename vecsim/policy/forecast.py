@@ -4,16 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.columns import Columns, concat
+from vecsim.columns import Array, Columns, concat
 from vecsim.model.backhaul import Path, cloud_path
 from vecsim.model.codes import CLOUD, EDGE
+from vecsim.model.radio import narrowed_rate
 from vecsim.policy.observation import Observation
+from vecsim.scenario.links import LinkSpec
 
 REMOTE_TARGETS = (EDGE, CLOUD)
 
 _NOTHING = Columns(
     cores=np.ones(1),
     cpu=np.ones(1),
+    room=np.zeros(1),
     **{name: np.zeros(1) for name in ("backlog", "wait", "inbound")},
     **{name: np.zeros(1) for name in ("uploads", "downloads", "upload_backlog")},
 )
@@ -23,8 +26,9 @@ def offers(obs: Observation) -> Columns:
     """A row for each task at its serving RSU, then a row for each task in the cloud.
 
     `reachable` says whether the row means anything. `link` and `server` number what it would
-    use, and `cores`, `backlog`, `wait`, `inbound`, `uploads` and `upload_backlog` are their
-    state. For the whole task: `airtime` (the upload, alone on its link), `compute`, `transit`
+    use, and `cores`, `room`, `backlog`, `wait`, `inbound`, `uploads` and `upload_backlog` are
+    their state, an upload counting for its `crowding` (1 on a shared link, 0 on an unshared one).
+    For the whole task: `airtime` (the upload, alone on its link), `compute`, `transit`
     (wires and the download), and the fixed `latency` there and back.
     """
     scenario, tasks = obs.scenario, obs.tasks
@@ -36,13 +40,12 @@ def offers(obs: Observation) -> Columns:
     link = np.concatenate([tasks.rsu, np.where(by_cellular, far, tasks.rsu)])
     server = np.concatenate([tasks.rsu, np.full(len(tasks), far)])
     rate = np.concatenate([tasks.rate, np.where(by_cellular, tasks.cellular_rate, tasks.rate)])
-    reachable = rate > 0
-    reachable[len(tasks) :] &= scenario.cloud is not None
+    reachable = (rate > 0) & (state.room[server] > 0)
+    crowding = _crowding(scenario.rsus.link, rate)
+    if scenario.cellular:
+        crowding = np.where(link == far, _crowding(scenario.cellular.link, rate), crowding)
     rate[~reachable] = np.inf
 
-    shared = np.full(far + 1, scenario.rsus.link.shared)
-    shared[far] = bool(scenario.cellular and scenario.cellular.link.shared)
-    shared = shared[link]
     size, cycles, result = (np.concatenate([tasks[c]] * 2) for c in ("size", "cycles", "result"))
     paths = Path(), cloud_path(scenario)
     wired = np.concatenate([(tasks.size + tasks.result) / path.rate for path in paths])
@@ -50,18 +53,27 @@ def offers(obs: Observation) -> Columns:
         reachable=reachable,
         link=link,
         server=server,
-        shared=shared,
+        crowding=crowding,
+        room=state.room[server],
         cores=state.cores[server],
         backlog=state.backlog[server],
         wait=state.wait[server],
         inbound=state.inbound[server],
-        uploads=state.uploads[link] * shared,
-        upload_backlog=state.upload_backlog[link] * shared,
+        uploads=state.uploads[link] * crowding,
+        upload_backlog=state.upload_backlog[link] * crowding,
         airtime=size / rate,
         compute=cycles / state.cpu[server],
-        transit=wired + result / rate * (state.downloads[link] * shared + 1),
+        transit=wired + result / rate * (state.downloads[link] * (crowding > 0) + 1),
         latency=np.repeat([2 * path.latency for path in paths], len(tasks)),
     )
+
+
+def _crowding(link: LinkSpec, rate: Array) -> Array:
+    """How much longer an upload takes for each other one on the link, as a part of its airtime."""
+    if link.split == "per_slot":
+        rate = rate.clip(min=1e-6)
+        return rate / narrowed_rate(link, rate, 2) - 1
+    return np.full(len(rate), float(link.shared))
 
 
 def upload_time(airtime: Any, uploads: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from vecsim.columns import Columns
 from vecsim.model.codes import LOCAL
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
@@ -9,7 +10,10 @@ from vecsim.policy.decision import Decision
 from vecsim.policy.forecast import REMOTE_TARGETS, offers, upload_time
 from vecsim.policy.observation import Observation
 
-_OFFER = "reachable link server shared cores backlog wait uploads airtime compute transit latency"
+_OFFER = (
+    *("reachable", "link", "server", "crowding", "cores", "room", "backlog", "wait", "uploads"),
+    *("airtime", "compute", "transit", "latency"),
+)
 
 
 class Priced:
@@ -31,14 +35,20 @@ class Priced:
         return self.link_price * uploads * airtime + self.server_price * backlog * compute
 
     def decide(self, obs: Observation) -> Decision:
+        return self.choose(obs, offers(obs))
+
+    def choose(self, obs: Observation, offered: Columns) -> Decision:
+        """For a caller that has the `offers` already."""
         model = CostModel(obs.scenario)
         tasks = obs.tasks.rows("vehicle", "time_left", "cycles", "cpu", "local_backlog")
-        options = offers(obs).rows(*_OFFER.split())
+        options = offered.rows(*_OFFER)
         # What this slot's earlier choices add to each link, server and vehicle.
-        new_uploads = [0] * (len(obs.servers) + 1)
+        new_uploads = [0.0] * (len(obs.servers) + 1)
         new_work = [0.0] * len(new_uploads)
+        new_parts = [0] * len(new_uploads)
         new_local: dict[int, float] = {}
-        targets, shares = [], []
+        targets, shares, ranks = [], [], []
+        all_admitted = len(tasks) <= (obs.scenario.admit or len(tasks))
         for row, (vehicle, time_left, cycles, cpu, local_wait) in enumerate(tasks):
             local_time = cycles / cpu
             local_wait += new_local.get(vehicle, 0.0)
@@ -46,8 +56,8 @@ class Priced:
             least = model.cost(local_end, 0.0, local_end > time_left + INSTANT)
             best_target, best_share, best = LOCAL, 0.0, None
             for target, option in zip(REMOTE_TARGETS, options[row :: len(tasks)], strict=True):
-                reachable, link, server, _, _, backlog, wait, uploads, *times = option
-                if not reachable:
+                reachable, link, server, _, _, room, backlog, wait, uploads, *times = option
+                if not reachable or new_parts[server] >= room:
                     continue
                 airtime, compute, transit, latency = times
                 uploads += new_uploads[link]
@@ -63,14 +73,18 @@ class Priced:
                 )
                 if cost < least:
                     least, best_target, best_share, best = cost, target, share, option
-            if best:
-                _, link, server, shared, cores, _, _, _, airtime, compute, _, _ = best
-                new_uploads[link] += shared and airtime > 0
-                new_work[server] += best_share * compute / cores
-            new_local[vehicle] = new_local.get(vehicle, 0.0) + (1 - best_share) * local_time
             targets.append(best_target)
             shares.append(best_share)
-        return Decision(targets, shares)
+            if not all_admitted:  # most will be declined, so none counts against another
+                ranks.append(-least - model.cost(0.0, model.energy(local_time, 0.0, 0.0), False))
+                continue
+            if best:
+                _, link, server, crowding, cores, *_, airtime, compute, _, _ = best
+                new_uploads[link] += crowding * (airtime > 0)
+                new_parts[server] += 1
+                new_work[server] += best_share * compute / cores
+            new_local[vehicle] = new_local.get(vehicle, 0.0) + (1 - best_share) * local_time
+        return Decision(targets, shares, ranks or 0.0)
 
 
 class Greedy(Priced):

@@ -15,6 +15,7 @@ from vecsim.policy.greedy import Greedy, Priced
 from vecsim.policy.observation import Observation
 from vecsim.policy.protocol import Policy
 from vecsim.policy.rules import Cloud, Edge, Local, Random
+from vecsim.policy.slot_model import CheapestPerBit, EdgeFirst, Optimal
 from vecsim.policy.user_file import from_file
 
 BUILT_IN: dict[str, Callable[..., Policy]] = {
@@ -24,6 +25,9 @@ BUILT_IN: dict[str, Callable[..., Policy]] = {
     "random": Random,
     "greedy": Greedy,
     "priced": Priced,
+    "optimal": Optimal,
+    "edge_first": EdgeFirst,
+    "cheapest_per_bit": CheapestPerBit,
 }
 
 HEURISTICS = "greedy", "priced", "local", "edge", "cloud", "random"

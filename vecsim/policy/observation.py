@@ -28,12 +28,14 @@ class Observation:
         self,
         time: float,
         slot: int,
+        budget_left: float,
         scenario: Scenario,
         source: Source,
         vehicles: Callable[[], Columns],
     ) -> None:
         self.time = time
         self.slot = slot
+        self.budget_left = budget_left  # bits; inf without a budget
         self.scenario = scenario
         self._source = source
         self._vehicles = vehicles
@@ -45,8 +47,8 @@ class Observation:
         task, vehicle, task_class (an index into `scenario.tasks`), created, deadline (a
         duration; inf if none), time_left (to the deadline), size, cycles, result;
         and of the task's vehicle: x, y, vx, vy, cpu, local_backlog (seconds of work on its
-        CPU), rsu (-1 if none), rate and cellular_rate (with the whole link; 0 if none), and
-        dwell (seconds until it would leave its RSU's radius on its present course).
+        CPU), rsu (-1 if none), rate and cellular_rate (with the whole link; 0 if none), blocked,
+        and dwell (seconds until it would leave its RSU's radius on its present course).
         """
         return self._source.tasks().read_only()
 
@@ -54,7 +56,7 @@ class Observation:
     def servers(self) -> Columns:
         """A row per RSU.
 
-        x, y, radius, cores (inf if unlimited), cpu, parts (queued or running), backlog
+        x, y, radius, cores (inf if unlimited), cpu, room (for more parts), parts, backlog
         (seconds of work per core), wait (until a core is free), inbound (core-seconds still
         being uploaded to it), uploads and downloads (active on its links), and upload_backlog
         (seconds of airtime that those uploads still need).
@@ -68,7 +70,7 @@ class Observation:
 
     @cached_property
     def vehicles(self) -> Columns:
-        """Every vehicle on the map: vehicle, x, y, vx, vy, rsu, cpu."""
+        """Every vehicle on the map: vehicle, x, y, vx, vy, rsu, cpu, blocked."""
         return self._vehicles().read_only()
 
     @cached_property

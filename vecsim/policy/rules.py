@@ -43,13 +43,21 @@ class Cloud(_Fixed):
 
 
 class Random:
-    """A random target among those that the scenario has, and a random share."""
+    """A random target among those that the scenario has, and a random share.
+
+    `target` fixes the target, and leaves only the share to chance.
+    """
 
     needs_idle_slots = False
 
+    def __init__(self, target: str | None = None) -> None:
+        if target not in (None, "edge", "cloud"):
+            raise ValueError(f"target must be edge or cloud, but is {target}")
+        self.only = [EDGE if target == "edge" else CLOUD] if target else []
+
     def reset(self, scenario: Scenario, rng: np.random.Generator) -> None:
         self.rng = rng
-        self.targets = np.array([LOCAL, EDGE, CLOUD] if scenario.cloud else [LOCAL, EDGE])
+        self.targets = np.array(self.only or [LOCAL, EDGE, *[CLOUD] * bool(scenario.cloud)])
 
     def decide(self, obs: Observation) -> Decision:
         target, share = self.rng.random((2, len(obs.tasks)))

@@ -14,6 +14,7 @@ from vecsim.errors import suggest
 
 # Gives the n-th independent array of uniform numbers in (0, 1), one number per item.
 Uniforms = Callable[[int], Array]
+OF_THE_SLOT = -1  # this n gives the same number to all items of one slot
 
 
 class Distribution(ABC):
@@ -114,6 +115,29 @@ class Choice(Distribution):
         return max(self.values)
 
 
+@dataclass(frozen=True)
+class SlotChoice(Distribution):
+    """One of several quantities, picked once in each slot for all the tasks made in it."""
+
+    options: Sequence[Any]
+
+    def sample(self, uniforms: Uniforms) -> Array:
+        picked = (uniforms(OF_THE_SLOT) * len(self.options)).astype(int)
+        drawn = [
+            each.sample(uniforms) if isinstance(each, Distribution) else each
+            for each in self.options
+        ]
+        return np.select([picked == index for index in range(len(drawn))], drawn)
+
+    @property
+    def expected(self) -> float:
+        return sum(map(expected, self.options)) / len(self.options)
+
+    @property
+    def largest(self) -> float:
+        return max(map(largest, self.options))
+
+
 Quantity = float | Distribution
 
 _BY_NAME: dict[str, Any] = {
@@ -122,6 +146,7 @@ _BY_NAME: dict[str, Any] = {
     "normal": Normal,
     "lognormal": LogNormal,
     "choice": Choice,
+    "slot_choice": SlotChoice,
 }
 
 
@@ -139,10 +164,21 @@ def largest(quantity: Quantity) -> float:
     return quantity.largest if isinstance(quantity, Distribution) else quantity
 
 
+def smallest(quantity: Quantity) -> float:
+    match quantity:
+        case Uniform(low=low):
+            return low
+        case Choice(values=options) | SlotChoice(options=options):
+            return min(map(smallest, options))
+    return 0.0 if isinstance(quantity, Distribution) else quantity
+
+
 def to_plain(quantity: Any, write: Callable[[Any], Any] = lambda number: number) -> Any:
     """A quantity as a scenario file spells it."""
     if not isinstance(quantity, Distribution):
         return write(quantity)
+    if isinstance(quantity, SlotChoice):
+        return {"slot_choice": [to_plain(each, write) for each in quantity.options]}
     name = type(quantity).__name__.lower()
     if isinstance(quantity, Exponential):
         return {name: write(quantity.mean)}
@@ -168,9 +204,11 @@ def from_plain(
         raise ValueError(f"unknown distribution '{name}'; {suggest(str(name), _BY_NAME)}")
     kind = _BY_NAME[name]
     numbers = list(given) if isinstance(given, list | tuple) else [given]
+    if not numbers:
+        raise ValueError(f"{name} needs at least one value")
+    if kind is SlotChoice:
+        return SlotChoice(tuple(from_plain(each, read, read_spread) for each in numbers))
     if kind is Choice:
-        if not numbers:
-            raise ValueError("choice needs at least one value")
         return Choice(tuple(map(read, numbers)))
     names = [field.name for field in fields(kind)]
     if len(numbers) != len(names):

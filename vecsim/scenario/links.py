@@ -1,9 +1,12 @@
 """The kinds of link between a vehicle and an RSU or the cellular network."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
+
+from pydantic import model_validator
 
 from vecsim.scenario import units
 from vecsim.scenario.fields import (
+    AnyCase,
     DataRate,
     Decibels,
     Frequency,
@@ -11,6 +14,7 @@ from vecsim.scenario.fields import (
     Length,
     Measure,
     Section,
+    error_at,
     setting,
 )
 
@@ -28,6 +32,17 @@ _Decorrelation = Annotated[
 
 class _Link(Section):
     shared: bool = setting(True, description="If false, each transfer has the whole link.")
+    split: Annotated[Literal["airtime", "per_slot"], AnyCase] = setting(
+        "airtime",
+        description="With `per_slot`, uploads that start together divide the band once, "
+        "and keep their part until they end.",
+    )
+
+    @model_validator(mode="after")
+    def _only_a_shared_link_is_split(self) -> Self:
+        if self.split == "per_slot" and not self.shared:
+            raise error_at("split", "an unshared link is not split; remove one of the two keys")
+        return self
 
 
 class FixedRate(_Link):
@@ -35,6 +50,15 @@ class FixedRate(_Link):
 
     kind: Literal["fixed_rate"] = "fixed_rate"
     rate: DataRate = setting(description="Of the uplink, and again of the downlink.")
+
+
+class Blockage(Section):
+    """Obstacles that come and go: drawn anew for each vehicle in each slot."""
+
+    probability: Annotated[float, Measure(units.NUMBER, high=1)] = setting(
+        description="That a vehicle is blocked."
+    )
+    loss: Decibels = setting("20 dB", description="How far its SNR then falls.")
 
 
 class RadioLink(_Link):
@@ -48,6 +72,7 @@ class RadioLink(_Link):
     station_height: _StationHeight = setting("5 m")
     shadowing: _Shadowing = setting("3 dB")
     decorrelation: _Decorrelation = setting("10 m")
+    blockage: Blockage | None = setting(None, description="Absent unless given.")
 
 
 class StandardLink(RadioLink):
@@ -103,8 +128,17 @@ class LogDistance(RadioLink):
     exponent: Annotated[float, Measure(units.NUMBER, high=10)] = setting(
         2, description="The path-loss exponent."
     )
-    noise: _Power = setting(description="The noise power over the whole band.")
+    noise: _Power | None = setting(None, description="The noise power, whatever the band.")
+    noise_density: Annotated[float, Measure(units.POWER_DENSITY, positive=True)] | None = setting(
+        None, description="Instead of `noise`: the noise per hertz of the band in use."
+    )
     shadowing: _Shadowing = setting("0 dB")
+
+    @model_validator(mode="after")
+    def _one_noise(self) -> Self:
+        if (self.noise is None) == (self.noise_density is None):
+            raise ValueError("give exactly one of noise and noise_density")
+        return self
 
 
 LinkSpec = HighwayLos | UrbanLos | UrbanNlos | Macro | LogDistance | FixedRate

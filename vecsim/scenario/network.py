@@ -79,7 +79,14 @@ class A3(_Handoff):
     time_to_trigger: Time = setting("256 ms", description="For how long.")
 
 
-Handoff = Nearest | A3
+class PerSlotHandoff(_Handoff):
+    """At each boundary, the nearest RSU that is in range now and, on the vehicle's present
+    course, at the end of the slot. It then serves for the whole slot."""
+
+    kind: Literal["per_slot"] = "per_slot"
+
+
+Handoff = Nearest | A3 | PerSlotHandoff
 
 
 class Server(Section):
@@ -87,6 +94,11 @@ class Server(Section):
 
     cores: _Cores = setting(4)
     cpu: _Cpu = setting("5 GHz")
+    capacity: Annotated[int, Whole(0, 10**9)] | None = setting(
+        None,
+        description="The most parts that it takes on at once, those on their way included. "
+        "More overflow to the cloud, or stay on their vehicles.",
+    )
     queue: Annotated[Literal["fifo"], AnyCase] = setting(
         "fifo", description="The order in which a core serves its queue."
     )

@@ -12,7 +12,7 @@ from vecsim.scenario.document import KeyPath, fold_key, parse_document
 # A mapping with one of these keys is a choice among them, so setting one replaces the other.
 _ALTERNATIVES = (
     {"poisson", "periodic", "per_slot", "at"},
-    {"uniform", "exponential", "normal", "lognormal", "choice"},
+    {"uniform", "exponential", "normal", "lognormal", "choice", "slot_choice"},
 )
 
 

@@ -18,7 +18,7 @@ from vecsim.scenario.fields import (
 )
 from vecsim.scenario.network import Backhaul, Cellular, Cloud, Rsus
 from vecsim.scenario.roads import RoadFile, RoadSpec
-from vecsim.scenario.tasks import Cost, Power, TaskClass
+from vecsim.scenario.tasks import Budget, Cost, Power, TaskClass
 from vecsim.scenario.vehicles import Replay, Vehicles
 
 
@@ -51,6 +51,10 @@ class Scenario(Section):
     cellular: Cellular | None = setting(None, description="Absent unless given.")
     cloud: Cloud | None = setting(None, description="Absent unless given.")
     tasks: Annotated[tuple[TaskClass, ...], OneOrMany] = setting(description="A list of classes.")
+    admit: Annotated[int, Whole(1, 10**9)] | None = setting(
+        None, description="Tasks admitted in each slot, by `Decision.rank`; the rest are declined."
+    )
+    budget: Budget | None = setting(None, description="Absent unless given.")
     power: Power = setting({}, description="What energy is reckoned from.")
     cost: Cost = setting({}, description="What policies try to keep low.")
 

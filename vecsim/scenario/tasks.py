@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ValidationInfo, model_validator
 
 from vecsim.scenario import units
-from vecsim.scenario.distributions import Quantity, expected, to_plain
+from vecsim.scenario.distributions import Quantity, expected, largest, smallest, to_plain
 from vecsim.scenario.fields import (
     LONGEST_TIME,
     AnyCase,
@@ -99,10 +99,28 @@ class TaskClass(Section):
         return self
 
     @property
+    def cycles_range(self) -> tuple[float, float]:
+        if isinstance(self.cycles, PerBit):
+            per_bit = self.cycles.cycles
+            return smallest(per_bit) * smallest(self.size), largest(per_bit) * largest(self.size)
+        return smallest(self.cycles), largest(self.cycles)
+
+    @property
     def mean_cycles(self) -> float:
         if isinstance(self.cycles, PerBit):
             return expected(self.cycles.cycles) * expected(self.size)
         return expected(self.cycles)
+
+
+class Budget(Section):
+    """An amount of work that ends the run when it is spent."""
+
+    data: Annotated[float, Measure(units.DATA, positive=True)] = setting(
+        description="Each admitted task spends its whole size."
+    )
+    last: Annotated[Literal["whole", "trimmed"], AnyCase] = setting(
+        "whole", description="Whether the last slot is kept whole, or its tasks cut to fit."
+    )
 
 
 class Power(Section):

@@ -126,6 +126,7 @@ CYCLES_PER_BIT = Dimension(
 POWER = Dimension(
     "a power", "0.2 W or 23 dBm", {"W": 1.0, "mW": 1e-3, "kW": 1e3}, {"dBm": 1e-3, "dBW": 1.0}
 )
+POWER_DENSITY = Dimension("a power per hertz", "-174 dBm/Hz", {"W/Hz": 1.0}, {"dBm/Hz": 1e-3})
 GAIN = Dimension("a gain", "1e-5 or -50 dB", {}, {"dB": 1.0})
 DECIBELS = Dimension("a level in decibels", "3 dB", {"dB": 1.0, "dBi": 1.0})
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
@@ -20,7 +21,8 @@ from vecsim.scenario.scenario import Scenario
 from vecsim.study.jobs import PolicyRecipe
 from vecsim.study.sources import files_among, files_named_by, is_users, watching
 from vecsim.study.spec import PolicyEntry, settings_of
-from vecsim.training import check_training
+from vecsim.training.curriculum import Curriculum
+from vecsim.training.start import check_training
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def entrants_of(
         settings = settings_of(entry, varied)
         if entry.train:
             for scenario in scenarios:
-                check_training(scenario, entry.train, settings)
+                check_training(Curriculum(scenario), entry.train, settings)
             recipe, identity = PolicyRecipe(entry.train, settings), [entry.train, settings]
             described = {"name": label, "kind": "trained", "settings": settings}
             yield Entrant(label, family, varied, recipe, described, identity, True, entry.each_seed)
@@ -80,8 +82,9 @@ def _examine(
         found = recipe.build(Path(scratch))
         described = found.describe()
         if found.kind not in ("file", "object") and hasattr(found.policy, "reset"):
-            for scenario in scenarios:  # lets it refuse a scenario that it does not fit
-                found.policy.reset(scenario, np.random.default_rng(0))
+            with warnings.catch_warnings(action="ignore"):  # each cell keeps its own
+                for scenario in scenarios:  # lets it refuse a scenario that it does not fit
+                    found.policy.reset(scenario, np.random.default_rng(0))
     files |= used | ({found.file.resolve()} if found.kind == "checkpoint" and found.file else set())
     what = _pickle_hash(recipe.pickled) if recipe.pickled else described.get("sha256")
     name = split_name(recipe.name)[1] if found.kind == "file" else what or found.name

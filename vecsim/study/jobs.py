@@ -23,7 +23,7 @@ from vecsim.policy.loading import FoundPolicy, find_policy
 from vecsim.scenario.scenario import Scenario
 from vecsim.study.metrics import measure
 from vecsim.study.sources import Hashes, watching
-from vecsim.training import train
+from vecsim.training.start import train
 
 _EPISODE_STRIDE = 2**64  # far from both the seeds that users type and those of training
 
@@ -101,7 +101,8 @@ def _evaluate(job: Job, scratch: Path) -> Outcome:
 
 def _train(job: Job, scratch: Path) -> Outcome:
     out = scratch / "trained.pt"
-    record = train(job.scenario, job.policy.name, out, job.seed, settings=job.policy.settings)
+    agent, settings = job.policy.name, job.policy.settings
+    record = train(job.scenario, agent, out, job.seed, settings=settings, curve_files=False)
     kept = {"curve": record.get("curve", []), "cpu_seconds": record.get("cpu_seconds")}
     return Outcome(kept, checkpoint=out.read_bytes())
 

@@ -34,6 +34,7 @@ METRICS = {
     "latency_p95": Metric("p95 latency", "s", lambda run: run["latency"]["p95"]),
     "latency_p99": Metric("p99 latency", "s", lambda run: run["latency"]["p99"]),
     "energy": Metric("energy per task", "J", lambda run: run["energy"]["mean"]),
+    "offloaded_share": Metric("share offloaded", "%", lambda run: run["offloaded_share"]),
     "total_energy": Metric("energy per run", "J", lambda run: run["energy"]["total"]),
 }
 USUAL_METRICS = ["cost", "on_time_rate", "latency_p50", "latency_p95", "latency_p99", "energy"]

@@ -42,6 +42,8 @@ def _own_packages() -> list[Path]:
 def _installation() -> tuple[str, ...]:
     folders = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
     folders += [*site.getsitepackages(), site.getusersitepackages(), *map(str, _own_packages())]
+    # Clusters put installed packages on PYTHONPATH. torch would not survive being forgotten.
+    folders += [each for each in sys.path[1:] if each and any(Path(each).glob("*.dist-info"))]
     folders += ["/proc", "/sys", "/dev", "/etc"]
     return tuple(f"{form}{os.sep}" for each in folders for form in (each, Path(each).resolve()))
 

@@ -51,7 +51,9 @@ def _panels(result: "StudyResult", name: str) -> Iterator[Chart]:
     )
     for place, rows in list(groups.items())[:_MOST_PANELS]:
         if name == "learning":
-            yield _learning(rows, place, note)
+            yield _learning(
+                rows, "total_cost" if "total_cost" in result.metrics else "cost", place, note
+            )
         else:
             yield _metric_chart(result, rows, name, place, f"{note}{result.heading.capitalize()}.")
 
@@ -144,13 +146,12 @@ def _is_wide(values: Array) -> bool:
     return bool(len(values) and 0 < values.min() * _WIDE_RANGE < values.max())
 
 
-def _learning(rows: list[Entry], place: str, note: str) -> Lines:
-    lines, unit = [], rows[0]["unit"]
-    y = "total_cost" if unit == "episode" else "cost"
+def _learning(rows: list[Entry], y: str, place: str, note: str) -> Lines:
+    lines = []
     for label, steps in _grouped(rows, lambda row: row["policy"]).items():
         curves = list(_grouped(steps, lambda row: row["training"]).values())
         length = min(map(len, curves))
-        table = np.array([[(row["step"], row[y]) for row in c[:length]] for c in curves], float)
+        table = np.array([[(row["episode"], row[y]) for row in c[:length]] for c in curves], float)
         pieces = np.array_split(table, min(length, _MOST_CURVE_POINTS), axis=1)
         means = np.array([piece.mean(axis=1) for piece in pieces])  # [point, training, step or y]
         finite = (dict(enumerate(point[np.isfinite(point)].tolist())) for point in means[..., 1])
@@ -159,9 +160,10 @@ def _learning(rows: list[Entry], place: str, note: str) -> Lines:
     return Lines(
         title="Learning curves",
         subtitle=place,
-        x_label=f"{unit}s of training",
+        x_label="episodes of training",
         y_label=METRICS[y].title,
         lines=lines,
         log_y=_is_wide(np.concatenate([line.y for line in lines])),
-        note=f"{note}Neighbouring steps are averaged; bands are 95% intervals over trainings.",
+        note=f"{note}With exploration. Neighbouring episodes are averaged; "
+        "bands are 95% intervals over trainings.",
     )

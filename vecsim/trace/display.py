@@ -49,14 +49,18 @@ def _row(name: str, figures: Summary) -> list[str]:
 
 def footnotes(summary: Summary) -> list[str]:
     counts = dict(summary["tasks"])
-    if not (total := counts.pop("generated")):
+    if not counts.pop("generated"):
         return []
     outcomes = [f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count]
     places = {"edge servers": 0, "the cloud": 0, "the vehicle alone": 0}
     for name, figures in summary["servers"].items():
         place = {"local": "the vehicle alone", "cloud": "the cloud"}.get(name, "edge servers")
-        places[place] += figures["tasks"]["generated"]
-    shares = [f"{place} {percent(count / total)}" for place, count in places.items() if count]
+        places[place] += figures["tasks"]["generated"] - figures["tasks"]["declined"]
+    shares = [
+        f"{place} {percent(count / sum(places.values()))}"
+        for place, count in places.items()
+        if count
+    ]
     return [
         f"Outcomes: {', '.join(outcomes)}.",
         f"Sent to: {', '.join(shares)}.",
@@ -68,6 +72,8 @@ def cautions(summary: Summary) -> list[str]:
     notes = [STATUS_NOTES.get(summary["status"])]
     if summary["backlog_growing"]:
         notes.append("The backlog was still growing, so these figures depend on the run's length.")
+    if summary["terminated"]:
+        notes.append("The run ended when its data budget was spent.")
     if summary["warmup"]:
         notes.append(f"Tasks made in the first {seconds(summary['warmup'])} are left out.")
     return list(filter(None, notes))

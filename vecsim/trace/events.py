@@ -4,7 +4,16 @@ import numpy as np
 import pyarrow as pa
 
 from vecsim.columns import Array, Columns, concat
-from vecsim.model.codes import CELLULAR, CLOUD, INCIDENTS, LOCAL, NO_RSU, OUTCOMES, RESUMED
+from vecsim.model.codes import (
+    CELLULAR,
+    CLOUD,
+    DECLINED,
+    INCIDENTS,
+    LOCAL,
+    NO_RSU,
+    OUTCOMES,
+    RESUMED,
+)
 from vecsim.model.tolerance import SHARE_TOLERANCE
 from vecsim.trace import schema
 from vecsim.trace.arrow import labels, numbers
@@ -30,6 +39,7 @@ def place_name(target: int) -> str:
 def redirected(tasks: Columns) -> Array:
     """Whether each task's chosen target was impossible."""
     wanted = (tasks.chosen_target != LOCAL) & (tasks.chosen_share > SHARE_TOLERANCE)
+    wanted &= tasks.outcome != DECLINED
     return wanted & (
         (tasks.target == LOCAL) | ((tasks.target == CLOUD) != (tasks.chosen_target == CLOUD))
     )

@@ -220,8 +220,10 @@ class _Story:
         plan = _plan(int(tasks.target[0]), self.row["share"])
         if not redirected(tasks)[0]:
             return plan
-        reason = "had no coverage" if self.row["rsu"] is None else "could not use the chosen target"
-        return f"{plan}, since the vehicle {reason}"
+        if self.row["rsu"] is None:
+            return f"{plan}, since the vehicle had no coverage"
+        reason = "there is no cloud" if tasks.chosen_target[0] == CLOUD else "the server was full"
+        return f"{plan}, since {reason}"
 
 
 def _plan(target: int, share: float) -> str:

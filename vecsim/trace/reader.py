@@ -84,6 +84,7 @@ class Trace:
         classes = self.scenario.class_names
         return {
             "status": self.status,
+            "terminated": False,
             **summarise(self._facts, lambda: summary_chunks(self.folder, classes), until),
             "vehicles": len(np.unique(changes.vehicle[changes.time <= until])),
             "handoffs": count_handoffs(changes, until),

@@ -1,6 +1,7 @@
 """Takes in what a run produces. This base keeps only what the summary needs, in memory."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ class Recorder:
         self._tasks: list[Columns] = []
         self._first_seen = np.empty(0)  # by vehicle
         self._handoffs = 0
+        self._terminated = False
         self._latest_changes: Columns | None = None  # counted once it is known how far they ran
 
     def add_world(self, legs: Columns, start: float, changes: Columns) -> None:
@@ -44,6 +46,10 @@ class Recorder:
     def add_incidents(self, incidents: Sequence[tuple[float, int, int, int]]) -> None:
         pass
 
+    def end_arrivals(self, time: float) -> None:
+        """The data budget was spent, so the run is shorter than its duration."""
+        self.facts, self._terminated = replace(self.facts, duration=time), True
+
     def close(self, status: str, message: str | None, time: float) -> Result:
         return Result(self._summary(status, time))
 
@@ -53,7 +59,13 @@ class Recorder:
         self._count_handoffs(until)
         vehicles = int((self._first_seen <= until + INSTANT).sum())
         summary = summarise(self.facts, self._chunks, until)
-        return {"status": status, **summary, "vehicles": vehicles, "handoffs": self._handoffs}
+        return {
+            "status": status,
+            "terminated": self._terminated,
+            **summary,
+            "vehicles": vehicles,
+            "handoffs": self._handoffs,
+        }
 
     def _count_handoffs(self, until: float) -> None:
         if self._latest_changes is not None:

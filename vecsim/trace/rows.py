@@ -6,13 +6,14 @@ import numpy as np
 import pyarrow as pa
 
 from vecsim.columns import Array, Columns
-from vecsim.model.codes import EDGE, INCIDENTS, LOCAL, NO_RSU, ON_TIME, OUTCOMES
+from vecsim.model.codes import DECLINED, EDGE, INCIDENTS, LOCAL, NO_RSU, ON_TIME, OUTCOMES
 from vecsim.trace import schema
 from vecsim.trace.arrow import labels, numbers, to_codes, to_numpy
 
 
 def task_rows(tasks: Columns, classes: Sequence[str], names: Sequence[str] | None) -> pa.Table:
     decided = ~np.isnan(tasks.decided)
+    executed = decided & (tasks.outcome != DECLINED)
     special = {
         "class": labels(tasks.task_class, classes),
         "finished": numbers(tasks.settled, ~np.isnan(tasks.latency)),
@@ -20,8 +21,8 @@ def task_rows(tasks: Columns, classes: Sequence[str], names: Sequence[str] | Non
         "outcome": labels(tasks.outcome, OUTCOMES),
         "chosen_target": _target_names(tasks.chosen_target, decided),
         "chosen_server": numbers(tasks.chosen_target, tasks.chosen_target >= 0),
-        "share": numbers(tasks.share, decided),
-        "target": _target_names(tasks.target, decided),
+        "share": numbers(tasks.share, executed),
+        "target": _target_names(tasks.target, executed),
         "server": numbers(tasks.target, tasks.target >= 0),
         "rsu": numbers(tasks.rsu.astype(int), decided & (tasks.rsu >= 0)),
         "vehicle_name": _vehicle_names(tasks.vehicle, names),

@@ -14,7 +14,7 @@ from vecsim.trace.percentiles import grouped_percentiles
 
 SUMMARY_COLUMNS = (
     *("created", "settled", "latency", "outcome", "energy", "cost"),
-    *("task_class", "target"),
+    *("task_class", "target", "share"),
 )
 _LEVELS = 50, 95, 99
 _BACKLOG_SAMPLES = 40
@@ -77,24 +77,24 @@ def summarise(
 
 
 class _Totals:
-    """For each group: a count per outcome, then the sums of latency, energy and cost."""
+    """For each group: a count per outcome, then the sums of latency, energy, cost and share."""
 
     def __init__(self, groups: int) -> None:
-        self.sums = np.zeros((groups, len(OUTCOMES) + 3))
+        self.sums = np.zeros((groups, len(OUTCOMES) + 4))
 
     def add(self, group: Array, tasks: Columns) -> None:
         groups, kinds = max(len(self.sums), group.max(initial=0) + 1), len(OUTCOMES)
-        sums = np.zeros((groups, kinds + 3))
+        sums = np.zeros((groups, kinds + 4))
         cells = group * kinds + np.tile(tasks.outcome, 3)
         sums[:, :kinds] = np.bincount(cells, minlength=groups * kinds).reshape(groups, kinds)
-        latency = np.where(np.isnan(tasks.latency), 0, tasks.latency)
-        for column, values in enumerate((latency, tasks.energy, tasks.cost), kinds):
+        latency, share = (np.fmax(each, 0) for each in (tasks.latency, tasks.share))  # NaN to 0
+        for column, values in enumerate((latency, tasks.energy, tasks.cost, share), kinds):
             sums[:, column] = np.bincount(group, np.tile(values, 3), groups)
         sums[: len(self.sums)] += self.sums
         self.sums = sums
 
     def figures(self, group: int, percentiles: Array) -> dict[str, Any]:
-        *sums, latency, energy, cost = self.sums[group].tolist()
+        *sums, latency, energy, cost, share = self.sums[group].tolist()
         counts = dict(zip(OUTCOMES, map(int, sums), strict=True))
         counted = sum(sums) - sums[DECLINED]
         finished = counts["on_time"] + counts["late"]
@@ -110,6 +110,7 @@ class _Totals:
             },
             "energy": {"total": energy, "mean": _mean(energy, counted)},
             "cost": {"total": cost, "mean": _mean(cost, counted)},
+            "offloaded_share": _mean(share, counted),
         }
 
 

@@ -15,7 +15,7 @@ from vecsim.trace.arrow import arrow_schema
 from vecsim.trace.rows import coded
 
 _FOR_SUMMARY = (
-    *("created", "settled", "latency", "energy", "cost"),
+    *("created", "settled", "latency", "energy", "cost", "share"),
     *("class", "outcome", "target", "server"),
 )
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache
 
 import numpy as np
 
@@ -13,14 +12,9 @@ from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.network import A3
 from vecsim.world.channel import RadioChannel
 from vecsim.world.motion import Motion, Window
-from vecsim.world.sites import SiteIndex, Sites
+from vecsim.world.sites import Sites, index_of
 
 _CHUNK = 8192  # ticks x vehicles measured at once; about what the CPU's cache holds
-
-
-@lru_cache(maxsize=8)
-def _index(sites: Sites) -> SiteIndex:
-    return SiteIndex(sites, look_ahead=False)
 
 
 class A3Rule:
@@ -28,7 +22,7 @@ class A3Rule:
     by the hysteresis, for the time to trigger. With its own out of range it does not wait."""
 
     def __init__(self, spec: A3, sites: Sites, channel: RadioChannel, refresh: float) -> None:
-        self.sites, self.index = sites, _index(sites)
+        self.sites, self.index = sites, index_of(sites, look_ahead=False)
         self.channel = channel
         self.refresh = refresh
         self.margin = from_decibels(spec.hysteresis)
@@ -104,10 +98,10 @@ class A3Rule:
         near = np.ascontiguousarray(self.index.near(x, y).T, dtype=int)
         in_range = (x - sites.x[near]) ** 2 + (y - sites.y[near]) ** 2 <= sites.radius[near] ** 2
         at = in_range.nonzero()[1]
-        vehicle = motion.visits.vehicle[visit[at]]
-        signal = np.zeros(near.shape)
-        signal[in_range] = self.channel.snr(
-            vehicle, near[in_range], x[at], y[at], driven[at].clip(0)
+        senders = Columns(
+            vehicle=motion.visits.vehicle[visit], time=time, x=x, y=y, driven=driven.clip(0)
         )
+        signal = np.zeros(near.shape)
+        signal[in_range] = self.channel.snr(senders.take(at), near[in_range])
         strongest = signal.argmax(axis=0), np.arange(len(x))
         return near, signal, np.where(in_range[strongest], near[strongest], NO_RSU)

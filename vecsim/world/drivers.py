@@ -40,10 +40,12 @@ class Drivers(ABC):
             )
             driven.append(fleet)
             done = fleet.end < window.end
-            waiting.append(fleet.take(~done))
-            if not done.any():
+            if not (len(done) and done.all()):
+                waiting.append(fleet.take(~done))
+                fleet = fleet.take(done)
+            if not len(fleet):
                 break
-            fleet = self._step(fleet.take(done))
+            fleet = self._step(fleet)
         self.fleet = concat(waiting).select(*self.fleet)
         passes = concat(driven)
         return self._as_legs(passes.take(passes.end >= window.start))

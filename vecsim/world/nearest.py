@@ -1,21 +1,14 @@
 """Handoff to the nearest RSU, at the exact moments when that changes."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from vecsim.columns import Array, Columns, concat
 from vecsim.model.codes import NO_RSU
 from vecsim.world.motion import Motion
-from vecsim.world.sites import SiteIndex, Sites
+from vecsim.world.sites import Sites, index_of
 
 _PROBE = 1e-4  # m; on a border, look this far ahead to see which side the vehicle is going to
 _TIE = 1e-6  # m^2; squared distances this close are equal
-
-
-@lru_cache(maxsize=8)
-def _index(sites: Sites) -> SiteIndex:
-    return SiteIndex(sites, look_ahead=True)
 
 
 class NearestRule:
@@ -27,7 +20,7 @@ class NearestRule:
 
     def __init__(self, sites: Sites) -> None:
         self.sites = sites
-        self.index = _index(sites)
+        self.index = index_of(sites, look_ahead=True)
 
     def follow(self, motion: Motion, serving: Array) -> Columns:
         """Rows of (visit, time, rsu): each visit's start, and at least every change after it."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.columns import Array
-from vecsim.scenario.distributions import Distribution, Quantity
+from vecsim.scenario.distributions import OF_THE_SLOT, Distribution, Quantity
 
 _MASK = 2**64 - 1
 _STEP = 0x9E3779B97F4A7C15  # 2^64 / the golden ratio
@@ -40,9 +40,14 @@ class Stream:
         bits = scramble(items.astype(np.uint64) * _STEP + (self.key + scramble(draw) & _MASK))
         return ((bits >> 12) + 0.5) * 2.0**-52
 
-    def sample(self, quantity: Quantity, items: Array) -> Array:
+    def sample(self, quantity: Quantity, items: Array, slots: Array | int = 0) -> Array:
+        def uniforms(draw: int) -> Array:
+            if draw == OF_THE_SLOT:
+                return self.uniform(np.broadcast_to(slots, items.shape), _MASK)
+            return self.uniform(items, draw)
+
         if isinstance(quantity, Distribution):
-            return quantity.sample(lambda draw: self.uniform(items, draw))
+            return quantity.sample(uniforms)
         return np.full(items.shape, quantity)
 
     def generator(self) -> np.random.Generator:

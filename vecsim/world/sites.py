@@ -1,6 +1,7 @@
 """The RSUs' positions, with an index that finds the few near a point."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -73,3 +74,8 @@ class SiteIndex:
         table = np.full((shape.prod(), place.max() + 1), -1, np.int32)
         table[cell, place] = site
         return table.reshape(*shape, -1)
+
+
+@lru_cache(maxsize=8)
+def index_of(sites: Sites, look_ahead: bool) -> SiteIndex:
+    return SiteIndex(sites, look_ahead)

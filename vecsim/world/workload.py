@@ -14,7 +14,7 @@ class _Source:
     """One class of task. Its streams go by its name, so other classes never disturb them."""
 
     def __init__(self, spec: TaskClass, index: int, slot: float, seed: int) -> None:
-        self.spec, self.index = spec, index
+        self.spec, self.index, self.slot = spec, index, slot
         self.arrivals = make_arrivals(spec.arrivals, slot, Stream(seed, "arrivals", spec.name))
         self.sizes, self.cycles, self.results, self.deadlines = (
             Stream(seed, quantity, spec.name)
@@ -25,20 +25,21 @@ class _Source:
         spec, made = self.spec, self.arrivals.during(visits)
         vehicle = visits.vehicle[made.visit]
         items = identity(vehicle, made.number)
-        size = self.sizes.sample(spec.size, items)
+        slots = np.ceil((made.time - INSTANT) / self.slot).clip(min=0)
+        size = self.sizes.sample(spec.size, items, slots)
         if isinstance(spec.cycles, PerBit):
-            cycles = self.cycles.sample(spec.cycles.cycles, items) * size
+            cycles = self.cycles.sample(spec.cycles.cycles, items, slots) * size
         else:
-            cycles = self.cycles.sample(spec.cycles, items)
+            cycles = self.cycles.sample(spec.cycles, items, slots)
         return Columns(
             visit=made.visit,
             vehicle=vehicle,
             task_class=np.full(len(made), self.index),
             created=np.maximum(made.time, visits.start[made.visit]),
-            deadline=self.deadlines.sample(spec.deadline or np.inf, items),
+            deadline=self.deadlines.sample(spec.deadline or np.inf, items, slots),
             size=size,
             cycles=cycles,
-            result=self.results.sample(spec.result, items),
+            result=self.results.sample(spec.result, items, slots),
             drops=np.full(len(made), spec.on_deadline == "drop"),
         )
 

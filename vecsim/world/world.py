@@ -10,7 +10,8 @@ from vecsim.columns import Array, Columns
 from vecsim.errors import ScenarioError
 from vecsim.model.codes import AWAY, NO_RSU
 from vecsim.model.tolerance import INSTANT, first_tick
-from vecsim.scenario.network import A3
+from vecsim.scenario.distributions import expected
+from vecsim.scenario.network import A3, PerSlotHandoff
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Drive, Flow
 from vecsim.world.a3 import A3Rule
@@ -20,6 +21,7 @@ from vecsim.world.drivers import FixedFleet, FlowingFleet
 from vecsim.world.layout import lay_out
 from vecsim.world.motion import MobilitySource, Motion, Window
 from vecsim.world.nearest import NearestRule
+from vecsim.world.per_slot import PerSlotRule
 from vecsim.world.randomness import Stream
 from vecsim.world.workload import Workload
 
@@ -48,12 +50,14 @@ class World:
         self.layout = layout = lay_out(scenario)
         self.duration = layout.duration
         self.rsu_channel = make_channel(
-            scenario.rsus.link, layout.sites.points, Stream(seed, "shadowing")
+            scenario.rsus.link, layout.sites.points, scenario.slot, Stream(seed, "shadowing")
         )
         self.cellular_channel: Channel | None = None
         if scenario.cellular:
             mast, stream = np.array([layout.base_station]), Stream(seed, "cellular shadowing")
-            self.cellular_channel = make_channel(scenario.cellular.link, mast, stream)
+            self.cellular_channel = make_channel(
+                scenario.cellular.link, mast, scenario.slot, stream
+            )
         self._mobility, self.mean_vehicles = self._make_mobility(seed)
         self._coverage = CoverageTracker(self._make_handoff_rule())
         self._workload = Workload(scenario, self.duration, seed)
@@ -73,13 +77,14 @@ class World:
         seconds = min(
             _BLOCK_TASKS / max(sum(self.task_rates), 1e-9),
             _BLOCK_VEHICLE_SECONDS / max(self.mean_vehicles, 10),
+            1.2 * self._time_to_spend_budget(),
         )
         longest = max(1, int(seconds / slot))
-        end_of_arrivals = first_tick(self.duration, slot)
         # The drain is usually short, so its blocks start small.
         drain_slots = math.ceil(1 / slot)
         first, start = 0, 0.0
         while True:
+            end_of_arrivals = first_tick(self.duration, slot)
             last = min(first + longest, max(first, end_of_arrivals + 1) + drain_slots) - 1
             if last > end_of_arrivals:
                 drain_slots *= 2
@@ -87,12 +92,17 @@ class World:
             yield self._block(range(first, last + 1), window)
             first, start = last + 1, window.end
 
+    def end_arrivals(self, time: float) -> None:
+        """Make no tasks in further blocks."""
+        self.duration = time
+
     def vehicles_at(self, block: Block, time: float) -> Columns:
         """Those on the map at a boundary of the block."""
         visits = block.motion.visits
         visit = ((visits.start <= time + INSTANT) & (visits.end >= time)).nonzero()[0]
         state = self._state(block.motion, block.coverage, visit, np.full(len(visit), time))
-        return state.take(state.rsu != AWAY).select("vehicle", "x", "y", "vx", "vy", "rsu", "cpu")
+        state = state.extended(blocked=self.rsu_channel.blocked(state)).take(state.rsu != AWAY)
+        return state.select("vehicle", "x", "y", "vx", "vy", "rsu", "cpu", "blocked")
 
     def _block(self, boundaries: range, window: Window) -> Block:
         motion = Motion(self._mobility.legs(window), window)
@@ -109,19 +119,17 @@ class World:
         time = tasks.boundary * self.scenario.slot
         state = self._state(motion, coverage, tasks.visit, time)
         rsu = state.rsu.clip(min=NO_RSU)
-        where = state.x, state.y, state.driven
-        covered = (rsu >= 0).nonzero()[0]
+        senders, covered = state.select("vehicle", "time", "x", "y", "driven"), rsu >= 0
         rate, cellular_rate = np.zeros((2, len(tasks)))
-        rate[covered] = self.rsu_channel.rates(
-            tasks.vehicle[covered], rsu[covered], *(each[covered] for each in where)
-        )
+        rate[covered] = self.rsu_channel.rates(senders.take(covered), rsu[covered])
         if self.cellular_channel:
-            cellular_rate = self.cellular_channel.rates(tasks.vehicle, np.zeros_like(rsu), *where)
+            cellular_rate = self.cellular_channel.rates(senders, np.zeros_like(rsu))
         return tasks.extended(
             **state.select("x", "y", "vx", "vy", "cpu"),
             rsu=rsu,
             time_left=tasks.deadline - (time - tasks.created),
             dwell=self.layout.sites.time_to_leave(rsu, state),
+            blocked=self.rsu_channel.blocked(state),
             rate=rate,
             cellular_rate=cellular_rate,
             vehicle_gone=np.where(state.rsu == AWAY, visits.end[tasks.visit], np.inf),
@@ -134,6 +142,7 @@ class World:
         x, y, driven = motion.position(leg, time)
         return Columns(
             vehicle=motion.visits.vehicle[visit],
+            time=time,
             x=x,
             y=y,
             vx=motion.legs.vx[leg],
@@ -142,6 +151,15 @@ class World:
             rsu=coverage.serving(visit, np.maximum(just_after, motion.visits.start[visit])),
             cpu=self.cpu(motion.visits.vehicle)[visit],
         )
+
+    def _time_to_spend_budget(self) -> float:
+        scenario, rates = self.scenario, self.task_rates
+        if not scenario.budget:
+            return math.inf
+        bits = sum(
+            rate * expected(each.size) for each, rate in zip(scenario.tasks, rates, strict=True)
+        )
+        return scenario.budget.data / bits if bits and not scenario.admit else math.inf
 
     def _make_mobility(self, seed: int) -> tuple[MobilitySource, float]:
         spec, road, script = self.scenario.vehicles.mobility, self.layout.road, self.layout.script
@@ -158,6 +176,8 @@ class World:
         if isinstance(spec, A3):
             assert isinstance(self.rsu_channel, RadioChannel)
             return A3Rule(spec, sites, self.rsu_channel, self.scenario.refresh)
+        if isinstance(spec, PerSlotHandoff):
+            return PerSlotRule(sites, self.scenario.slot)
         return NearestRule(sites)
 
     def _check_size(self) -> None:

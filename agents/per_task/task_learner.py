@@ -1,0 +1,144 @@
+"""What every per-task agent does once it can rate a task's options.
+
+A task is credited with its own cost plus a charge for the congestion that it causes. That charge
+stands in for the future, so the discount is 0 and no target networks are needed.
+"""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor
+
+import vecsim
+
+from ..learner import Learner, Progress, Rows
+from ..priced import PricingAgent
+from ..settings import Settings
+from ..threads import one_thread
+from .experience import Experience
+from .features import FEATURES, TARGETS, Array, Options, options
+from .networks import Normaliser
+
+_ENOUGH_TO_JUDGE = 20  # options seen
+_WATCHED = 20_000
+_STRANGE_SHARE = 0.05
+
+
+class TaskSettings(Settings):
+    episodes: int = Field(80, ge=1, description="How many to train for.")
+    updates: int = Field(
+        12_000, ge=1, description="Gradient steps in all, but at most one for every 20 tasks."
+    )
+    batch: int = Field(512, ge=1, le=65_536, description="Tasks in each gradient step.")
+    buffer: int = Field(200_000, ge=1, le=10**7, description="Tasks in the replay buffer.")
+    hidden: int = Field(64, ge=1, le=4096, description="Units in each of two hidden layers.")
+    learning_rate: float = Field(2e-3, gt=0, description="At the start; it falls towards 0.")
+    share_noise: float = Field(0.15, ge=0, description="The sd of exploring shares, at the start.")
+    random_targets: float = Field(
+        0.1, ge=0, le=1, description="How often a target is explored, at the start."
+    )
+
+
+class TaskLearner(PricingAgent, Learner):
+    """Each task goes to the target whose best share is rated cheapest."""
+
+    settings_type: ClassVar[type[Settings]] = TaskSettings
+    first_prices = {**PricingAgent.first_prices, "vehicle_price": 0.05}  # noqa: RUF012
+
+    def __init__(self, settings: TaskSettings, shape: Mapping[str, Any]) -> None:
+        super().__init__(settings, shape)
+        if shape["features"] != list(FEATURES):
+            raise ValueError("it has other features than this agent")
+        self.normaliser = Normaliser()
+        self._watched, self._strange = 0, np.zeros(len(FEATURES))
+
+    @classmethod
+    def shape_for(cls, scenario: vecsim.Scenario) -> dict[str, Any]:
+        return {"features": list(FEATURES)}
+
+    @abstractmethod
+    def rate(self, inputs: Tensor, terms: Tensor) -> tuple[Tensor, Tensor]:
+        """For each (candidate, target, task): a share to offload, and what it will cost."""
+
+    def reset(self, scenario: vecsim.Scenario, rng: np.random.Generator) -> None:
+        self._watched, self._strange = 0, np.zeros(len(FEATURES))
+
+    def decide(self, obs: vecsim.Observation) -> vecsim.Decision:
+        if not len(obs.tasks):
+            return vecsim.Decision(vecsim.LOCAL)
+        found = options(obs, *self.prices.tolist())
+        with one_thread():
+            if self._watched < _WATCHED:
+                self._watch(found)
+            shares, costs = self.best_shares(found)
+        choice = costs.argmin(0)
+        return vecsim.Decision(TARGETS[choice], shares[choice, np.arange(len(choice))], found.rank)
+
+    @torch.inference_mode()
+    def best_shares(self, found: Options) -> tuple[Array, Array]:
+        """For each (target, task): the share to offload, and what that will cost."""
+        inputs = self.normaliser(self.tensor(found.features))
+        shares, costs = self.rate(inputs, self.tensor(found.terms))
+        least, best = costs.min(0)
+        share = shares.gather(0, best[None])[0].numpy(force=True)
+        return share, np.where(found.reachable, least.numpy(force=True), np.inf)
+
+    def try_options(
+        self, found: Options, rng: np.random.Generator, noise: float
+    ) -> tuple[Array, Array]:
+        """For each task: an exploring choice among `TARGETS`, and a share."""
+        shares, costs = self.best_shares(found)
+        settings, tasks = self.settings, costs.shape[1]
+        any_target = (rng.random(shares.shape) * found.reachable).argmax(0)
+        strays = rng.random(tasks) < settings.random_targets * noise
+        choice = np.where(strays, any_target, costs.argmin(0))
+        jitter = rng.normal(0, settings.share_noise * noise, tasks) * (rng.random(tasks) < 0.5)
+        share = shares[choice, np.arange(tasks)] + jitter
+        share = np.where(rng.random(tasks) < 0.03 * noise, rng.uniform(0, 1.2, tasks), share)
+        return choice, share.clip(0.01, 1)
+
+    def explore(
+        self, sim: vecsim.Simulation, rng: np.random.Generator, progress: Progress
+    ) -> Iterator[Rows]:
+        experience = Experience(sim.scenario)
+        while True:
+            obs = sim.observe()
+            if rows := experience.credit(obs.finished, last=sim.done):
+                self.normaliser.take_in(self.tensor(rows["features"]))
+                yield rows
+            if sim.done:
+                return
+            found = options(obs, *self.prices.tolist())
+            choice, share = self.try_options(found, rng, noise=1 - 0.8 * progress.done)
+            share = share * (TARGETS[choice] != vecsim.LOCAL)
+            experience.remember(obs, found, choice, share)
+            sim.step(vecsim.Decision(TARGETS[choice], share, found.rank))
+
+    def updates_due(self, progress: Progress) -> int:
+        return min(round(progress.done * self.settings.updates), progress.rows // 20)
+
+    def optimiser(self) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.parameters(), self.settings.learning_rate, fused=True)
+
+    def after_update(self, optimiser: torch.optim.Optimizer, progress: Progress) -> None:
+        optimiser.param_groups[0]["lr"] = self.settings.learning_rate * max(1 - progress.done, 0.02)
+
+    def _watch(self, found: Options) -> None:
+        """Say so, once, if the scenario is unlike those that the agent was trained on."""
+        features = self.tensor(found.features[found.reachable])
+        self._watched += len(features)
+        self._strange += self.normaliser.far_outside(features).sum(0).numpy(force=True)
+        often = self._strange > _STRANGE_SHARE * max(self._watched, _ENOUGH_TO_JUDGE)
+        if often.any():
+            self._watched = _WATCHED
+            names = ", ".join(name for name, far in zip(FEATURES, often, strict=True) if far)
+            warnings.warn(
+                f"the checkpoint meets features far outside its training ({names}), so it may "
+                "decide badly; train one on this scenario with `vecsim train`",
+                stacklevel=2,
+            )

@@ -1,0 +1,64 @@
+"""Congestion prices, and their tuning by trials on the same episodes."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+
+import vecsim
+
+from .agent import Agent, Judge
+from .settings import Settings
+
+_SCALES = 1 / 64, 1 / 8, 1 / 2, 1, 3  # of all prices at once, tried first
+_WORTH_A_STEP = 0.9999  # of the cost; a smaller gain ends the search along a price
+
+
+class PricingAgent(Agent):
+    """Its `prices` start from `first_prices`, and are searched in each round."""
+
+    first_prices: Mapping[str, float] = vars(vecsim.Priced())
+    prices: Tensor
+
+    def __init__(self, settings: Any, shape: Mapping[str, Any]) -> None:
+        super().__init__(settings, shape)
+        first = torch.tensor(list(self.first_prices.values()))
+        self.register_buffer("prices", first)
+
+    def findings(self) -> dict[str, Any]:
+        return {"prices": dict(zip(self.first_prices, self.prices.tolist(), strict=True))}
+
+    def evaluate(self, judge: Judge, round: int) -> float:
+        def cost_at(prices: Tensor) -> float:
+            self.prices = prices
+            return judge(self)
+
+        if round:
+            least, self.prices = _step(cost_at, self.prices, 1 + 1.5 / round)
+        else:
+            tried = [scale * self.prices for scale in _SCALES]
+            least, self.prices = min(((cost_at(each), each) for each in tried), key=lambda t: t[0])
+        return least
+
+
+def _step(cost_at: Callable[[Tensor], float], best: Tensor, factor: float) -> tuple[float, Tensor]:
+    """Move each price up or down by a factor, for as long as that lowers the cost."""
+    least = cost_at(best)
+    for axis in torch.eye(len(best), device=best.device):
+        for change in factor**axis, factor**-axis:
+            before = least
+            while (cost := cost_at(best * change)) < least * _WORTH_A_STEP:
+                least, best = cost, best * change
+            if least < before:
+                break
+    return least, best
+
+
+class TunedPriced(PricingAgent):
+    """The `priced` heuristic, at the prices that suit a scenario."""
+
+    name, settings_type = "priced", Settings
+
+    def decide(self, obs: vecsim.Observation) -> vecsim.Decision:
+        return vecsim.Priced(*self.prices.tolist()).decide(obs)

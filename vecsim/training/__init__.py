@@ -1,0 +1,1 @@
+"""What training needs whatever the learner: its scenarios, its files and its curve."""

@@ -1,0 +1,75 @@
+"""Training through whichever learner is registered under a name."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from vecsim.engine.simulation import checked_seed
+from vecsim.errors import VecsimError, suggest
+from vecsim.files import claim_file
+from vecsim.plugins import AGENTS, CHECKPOINTS, plugins
+from vecsim.scenario.loading import ScenarioLike
+from vecsim.training.curriculum import Curriculum
+from vecsim.training.curve import CurveFiles
+from vecsim.training.job import Points, TrainingJob
+from vecsim.world.description import expected_tasks
+
+
+def train(
+    scenario: ScenarioLike | Sequence[ScenarioLike],
+    agent: str,
+    out: str | os.PathLike[str],
+    seed: int = 0,
+    *,
+    vary: Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    device: str = "cpu",
+    force: bool = False,
+    curve_files: bool = True,
+    on_progress: Callable[[float], None] | None = None,
+    on_evaluation: Callable[[Points], None] | None = None,
+) -> dict[str, Any]:
+    """Train an agent on one scenario or a list of them, save it to `out`, and say how it went.
+
+    `vary` gives dotted scenario keys a range (`"40..160"`) or a list, to draw from for each
+    episode. `settings` are the agent's hyper-parameters. `on_progress` is given the share that is
+    done, and `on_evaluation` the evaluations so far. The same call resumes one that was cut off.
+    """
+    curriculum, out, settings = Curriculum(scenario, vary), Path(out), dict(settings or {})
+    learner = check_training(curriculum, agent, settings)
+    if out.suffix.lower().lstrip(".") not in plugins(CHECKPOINTS):
+        raise VecsimError(f"{out} would not be known as a checkpoint; end its name with .pt.")
+    snapshot, curve = out.with_suffix(".resume"), CurveFiles(out) if curve_files else None
+    claim_file(out, force or snapshot.is_file())
+    if curve:
+        curve.claim(force or snapshot.is_file())
+
+    def on_curve(episodes: Points, evaluations: Points) -> None:
+        if curve:
+            curve.update(episodes, evaluations)
+        if on_evaluation:
+            on_evaluation(evaluations)
+
+    progress = on_progress or (lambda done: None)
+    job = TrainingJob(
+        curriculum, out, snapshot, checked_seed(seed), settings, device, force, progress, on_curve
+    )
+    record: dict[str, Any] = learner.train_on(job)
+    if curve and record.get("evaluations"):
+        curve.finish(record.get("curve", []), record["evaluations"])
+    return record
+
+
+def check_training(curriculum: Curriculum, agent: str, settings: Mapping[str, Any]) -> Any:
+    """The learner, once it is known to accept these scenarios and settings."""
+    agents = plugins(AGENTS)
+    if agent.lower() not in agents:
+        raise VecsimError(f"unknown agent '{agent}'; {suggest(agent, agents)}")
+    scenarios = list(curriculum.extremes())
+    if not any(list(map(expected_tasks, scenarios))):
+        name = scenarios[0].name
+        raise VecsimError(f"{name} makes no tasks to learn from; raise its arrival rates.")
+    learner = agents[agent.lower()].load()
+    learner.check(scenarios, settings)
+    return learner
