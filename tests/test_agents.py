@@ -12,8 +12,8 @@ BUNDLED = checkpoint.bundled()["ddpg.pt"]
 
 
 def crowded_downlink():
-    """Sixteen results meet on the downlink, which the forecast cannot see: it expects 2.25 s for the
-    whole task and a best share of 0.64, where it takes 6 s and the best share is 0.4."""
+    """Sixteen results meet on the downlink, which the forecast cannot see: it expects 2.25 s for
+    the whole task and a best share of 0.64, where it takes 6 s and the best share is 0.4."""
     job = {"arrivals": {"per_slot": 1}, "size": 0, "cycles": 4e9, "result": 2.5e6}
     return simple(
         duration=100, slot=5, parked=parked(16), tasks=[job], rsus__server__cores="unlimited"

@@ -4,6 +4,7 @@ python tools/write_reference.py
 """
 
 import inspect
+import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_args
@@ -11,9 +12,9 @@ from typing import Any, get_args
 from pydantic import BaseModel
 
 import vecsim
+from vecsim.plugins import AGENTS, plugins
 from vecsim.study.spec import Study
 from vecsim.trace import schema
-from vecsim_agents.settings import Settings
 
 DOCS = Path(__file__).parent.parent / "docs"
 BEGIN, END = "<!-- Written by tools/write_reference.py -->", "<!-- End of what it writes -->"
@@ -40,6 +41,19 @@ def key_table(section: type[BaseModel]) -> Iterator[str]:
         inherited = (getattr(base, "model_fields", {}).get(name) for base in section.__mro__)
         meaning = next(each.description for each in inherited if each and each.description)
         yield f"| `{name}` | {default} | {meaning} |"
+    yield ""
+
+
+def settings_table(*agents: str) -> Iterator[str]:
+    """Each agent's defaults side by side; a blank where it has no such setting."""
+    kinds = [plugins(AGENTS)[name].load().settings_type.model_fields for name in agents]
+    yield "| key | " + " | ".join(f"`{name}`" for name in agents) + " | meaning |"
+    yield "|---" * (len(agents) + 2) + "|"
+    for name, field in {name: field for kind in kinds for name, field in kind.items()}.items():
+        defaults = (
+            json.dumps(kind[name].default).strip('"') if name in kind else "" for kind in kinds
+        )
+        yield f"| `{name}` | {' | '.join(defaults)} | {field.description} |"
     yield ""
 
 
@@ -75,7 +89,9 @@ def pages() -> dict[Path, str]:
         "scenarios.md": describe(vecsim.Scenario, "", {}),
         "traces.md": (line for table in tables.items() for line in column_table(*table)),
         "studies.md": describe(Study, "", {}),
-        "learning.md": key_table(Settings),
+        "learning.md": settings_table("ddpg", "dqn", "sac"),
+        "papers/todm.md": settings_table("todm-ddpg", "todm-dqn", "todm-ac"),
+        "papers/nlddpg.md": settings_table("nlddpg", "nldqn", "nlddpg-ddpg", "nlddpg-dqn"),
     }
     written = {}
     for name, lines in bodies.items():

@@ -1,6 +1,11 @@
 from .columns import Columns as Columns
 from .engine.runner import run as run
 from .engine.simulation import Simulation as Simulation
+from .env.offload import OffloadEnv as OffloadEnv
+from .env.paper_views import FleetView as FleetView
+from .env.paper_views import NlddpgView as NlddpgView
+from .env.paper_views import TodmView as TodmView
+from .env.parallel import ParallelOffloadEnv as ParallelOffloadEnv
 from .errors import BacklogError as BacklogError
 from .errors import DecisionError as DecisionError
 from .errors import PolicyError as PolicyError

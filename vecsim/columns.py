@@ -76,8 +76,8 @@ def pair_key(major: Array, minor: Array | float) -> Array:
 
 def run_starts(values: Array) -> Array:
     """A mask of the elements that differ from the one before."""
-    starts = np.ones(len(values), bool)
-    starts[1:] = values[1:] != values[:-1]
+    starts = np.empty(len(values), bool)
+    starts[:1], starts[1:] = True, values[1:] != values[:-1]
     return starts
 
 

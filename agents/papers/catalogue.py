@@ -4,9 +4,10 @@ from typing import Any, TypeVar
 
 from pydantic import Field, create_model
 
+from vecsim import NlddpgView, TodmView
+
 from .methods import ActorCritic, ActorSettings, Ddpg, Dqn, DqnSettings
 from .slot_learner import SlotSettings
-from .views import NlddpgView, TodmView
 
 _Settings = TypeVar("_Settings", bound=SlotSettings)
 

@@ -12,8 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..learner import Batch, Losses, Progress
-from .slot_learner import SlotLearner, SlotSettings
-from .views import Vector
+from .slot_learner import SlotLearner, SlotSettings, Vector
 
 
 class ActorSettings(SlotSettings):

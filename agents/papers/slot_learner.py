@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field
 from torch import Tensor
 
@@ -17,7 +18,8 @@ from ..learner import Learner, Progress, Rows
 from ..settings import Settings
 from ..threads import one_thread
 from .body import Body
-from .views import Vector, View
+
+Vector = NDArray[Any]
 
 _Units = Annotated[int, Field(ge=1, le=4096)]
 Layers = Annotated[
@@ -48,7 +50,7 @@ class _Transition:
 
 
 class SlotLearner(Learner):
-    view_type: ClassVar[type[View]]
+    view_type: ClassVar[type[vecsim.FleetView]]
     needs_idle_slots = True
 
     def __init__(self, settings: SlotSettings, shape: Mapping[str, Any]) -> None:

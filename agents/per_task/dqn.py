@@ -15,7 +15,7 @@ from .task_learner import TaskLearner, TaskSettings
 
 
 class DqnSettings(TaskSettings):
-    levels: int = Field(20, ge=1, le=1000, description="For `dqn`: shares above 0 to choose from.")
+    levels: int = Field(20, ge=1, le=1000, description="Shares above 0 to choose from.")
 
 
 class Dqn(TaskLearner):

@@ -17,7 +17,7 @@ from .task_learner import TaskLearner, TaskSettings
 
 
 class SacSettings(TaskSettings):
-    entropy: float = Field(-1.5, description="For `sac`: what the temperature holds shares to.")
+    entropy: float = Field(-1.5, description="That the temperature holds shares to.")
 
 
 class _Temperature(nn.Module):

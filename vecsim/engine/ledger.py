@@ -2,9 +2,17 @@
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, concat
+from vecsim.columns import Array, Columns, concat, run_starts
 from vecsim.engine.journey import Journeys
-from vecsim.engine.settlement import as_columns, critical_path, never_started, settle
+from vecsim.engine.settlement import (
+    ENDED,
+    TASK,
+    as_columns,
+    as_matrix,
+    critical_path,
+    never_started,
+    settle,
+)
 from vecsim.model.codes import DECLINED, DROPPED, LEFT, LOCAL, UNFINISHED
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
@@ -25,9 +33,9 @@ class Ledger:
         self.model = CostModel(world.scenario)
         self.split: list[int] = []  # tasks just given a second part
         self._open: Columns | None = None  # sorted by task
-        self._early = as_columns([])  # ended parts whose task has another in flight
-        self._doomed = self._early  # the parts of tasks that will be lost before their decision
-        self._declined: list[Columns] = []  # and those of tasks that were declined
+        self._early = as_matrix([])  # ended parts whose task has another in flight
+        self._doomed = self._early  # the parts of tasks that will be lost undecided, by time
+        self._declined: list[Array] = []  # and those of tasks that were declined
         self._seen_declined = 0
         self._settled: list[tuple[Columns, Columns]] = []  # tasks and parts, not yet recorded
         self._seen_parts, self._seen_until = 0, -1.0  # as of the previous observation
@@ -56,7 +64,7 @@ class Ledger:
             opened = concat([self._open.take(self._open.parts_left > 0), opened])
         self._open = opened
         stubs = never_started(tasks.take(doomed), fate[doomed], lost[doomed])
-        self._doomed = concat([self._doomed, stubs])
+        self._doom(stubs)
         return tasks.extended(drop_time=drop_time).take(~doomed).read_only()
 
     def decided(self, task: Array, targets: list[int], shares: list[float], now: float) -> None:
@@ -75,17 +83,15 @@ class Ledger:
     def decline(self, declined: list[int], now: float) -> None:
         tasks = self._table.select("task", "created", "cycles", "cpu")
         tasks = tasks.take(np.searchsorted(tasks.task, declined))
-        self._declined.append(
-            never_started(tasks, np.full(len(tasks), DECLINED), np.full(len(tasks), now))
-        )
+        self._declined.append(never_started(tasks, DECLINED, now))
 
     def end_arrivals(self, now: float) -> None:
         """The tasks that were to be made after `now` never were."""
         table = self._table
         table.parts_left[table.created > now] = 0
-        self._doomed = self._doomed.take(
-            np.isin(self._doomed.task, table.task[table.created <= now])
-        )
+        self._doomed = self._doomed[
+            np.isin(self._doomed[:, TASK], table.task[table.created <= now])
+        ]
         self.recorder.end_arrivals(now)
 
     def mark_seen(self, now: float) -> None:
@@ -94,7 +100,7 @@ class Ledger:
 
     def newly_settled(self, now: float) -> Columns:
         """The tasks settled since `mark_seen`."""
-        if self._seen_parts or self._seen_declined or len(self._doomed):
+        if self._seen_parts or self._seen_declined or self._doomed_by(self._seen_until):
             self._collect()
         self.mark_seen(now)
         return self._collect()
@@ -102,11 +108,11 @@ class Ledger:
     def abandon_undecided(self, now: float) -> None:
         """The run stops at `now`: tasks made by then are unfinished, and later ones never were."""
         table = self._table
-        self._doomed = self._doomed.take(self._doomed.ended <= now + INSTANT)
+        self._doomed = self._doomed[self._doomed[:, ENDED] <= now + INSTANT]
         waiting = np.isnan(table.decided) & (table.parts_left > 0) & (table.created <= now)
-        tasks = table.take(waiting & ~np.isin(table.task, self._doomed.task))
-        stubs = never_started(tasks, np.full(len(tasks), UNFINISHED), np.full(len(tasks), now))
-        self._doomed = concat([self._doomed, stubs])
+        tasks = table.take(waiting & ~np.isin(table.task, self._doomed[:, TASK]))
+        stubs = never_started(tasks, UNFINISHED, now)
+        self._doom(stubs)
 
     def close(self) -> None:
         self.mark_seen(np.inf)
@@ -118,30 +124,36 @@ class Ledger:
         assert self._open is not None
         return self._open
 
+    def _doom(self, stubs: Array) -> None:
+        doomed = np.concatenate([self._doomed, stubs])
+        self._doomed = doomed[doomed[:, ENDED].argsort(kind="stable")]
+
+    def _doomed_by(self, time: float) -> int:
+        return int(self._doomed[:, ENDED].searchsorted(time + INSTANT, "right"))
+
     def _collect(self) -> Columns:
         """Settle what can be, of all that had ended by the last `mark_seen`."""
         table, ended = self._table, self.journeys.ended
         if self.split:
-            table.parts_left[np.searchsorted(table.task, self.split)] += 1
+            table.parts_left[table.task.searchsorted(self.split)] += 1
             self.split.clear()
-        parts = concat(
-            [as_columns(ended[: self._seen_parts]), *self._declined[: self._seen_declined]]
+        due, early = self._doomed_by(self._seen_until), len(self._early)
+        declined, doomed = self._declined[: self._seen_declined], self._doomed[:due]
+        matrix = np.concatenate(
+            [self._early, as_matrix(ended[: self._seen_parts]), *declined, doomed]
         )
         del ended[: self._seen_parts], self._declined[: self._seen_declined]
-        self._seen_parts = self._seen_declined = 0
-        if len(self._doomed):
-            due = self._doomed.ended <= self._seen_until + INSTANT
-            parts, self._doomed = concat([parts, self._doomed.take(due)]), self._doomed.take(~due)
-        np.subtract.at(table.parts_left, np.searchsorted(table.task, parts.task), 1)
+        self._doomed, self._seen_parts, self._seen_declined = self._doomed[due:], 0, 0
 
-        parts = concat([self._early, parts]) if len(self._early) else parts
-        rows = np.searchsorted(table.task, parts.task)
-        whole = table.parts_left[rows] == 0
-        self._early = parts.take(~whole)
-        order = np.argsort(rows, kind="stable")  # parts of one task stay in order of ending
-        order = order[whole[order]]
-        parts = parts.take(order)
-        tasks = settle(table.take(np.unique(rows[order])), parts, self.model)
+        rows = table.task.searchsorted(matrix[:, TASK].astype(int))
+        np.subtract.at(table.parts_left, rows[early:], 1)
+        waits = table.parts_left[rows] > 0
+        self._early = matrix[waits]
+        order = rows.argsort(kind="stable")  # parts of one task stay in order of ending
+        order = order[~waits[order]]
+        rows, parts = rows[order], as_columns(matrix.take(order, 0))
+        first = run_starts(rows).nonzero()[0]
+        tasks = settle(table.take(rows[first]), parts, first, self.model)
         self._settled.append((tasks, parts))
         return tasks
 

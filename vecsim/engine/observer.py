@@ -15,7 +15,7 @@ _FROM_THE_WORLD = (
 )
 _FINISHED = (
     *("task", "vehicle", "task_class", "outcome", "latency", "energy", "cost"),
-    *("target", "share"),
+    *("target", "share", "created", "rsu"),
 )
 _LOAD = "parts", "backlog", "wait", "inbound", "uploads", "downloads", "upload_backlog"
 

@@ -14,7 +14,7 @@ from vecsim.errors import VecsimError
 from vecsim.files import sha256
 from vecsim.trace.recorder import Recorder, RunFacts
 from vecsim.version import VERSION
-from vecsim.world.road import Road
+from vecsim.world.road import shapes_of
 from vecsim.world.world import World
 
 
@@ -55,16 +55,9 @@ def make_recorder(
     names = layout.script.names if layout.script else None
     writer = RunWriter(facts, manifest, out, force, names)
     writer.add_map(
-        _shapes(layout.road),
+        shapes_of(layout.road),
         Columns(
             rsu=np.arange(sites.count), x=sites.x[:-1], y=sites.y[:-1], radius=sites.radius[:-1]
         ),
     )
     return writer
-
-
-def _shapes(road: Road | None) -> Columns:
-    if road is None:
-        return Columns(edge=np.empty(0, int), x=np.empty(0), y=np.empty(0))
-    edge = np.repeat(np.arange(len(road.edges)), [len(each.shape) for each in road.edges])
-    return Columns(edge=edge, x=road.points[:, 0], y=road.points[:, 1])

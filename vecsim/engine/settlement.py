@@ -13,71 +13,81 @@ from vecsim.model.tolerance import INSTANT
 
 _read_part = attrgetter(*Part.RECORDED)
 _WHOLE_NUMBERS = "task", "target", "core", "uplink", "downlink", "fate"
+_WHOLE_ROWS = np.array([Part.RECORDED.index(name) for name in _WHOLE_NUMBERS])
+
+# Until they are settled, parts are the rows of one matrix, with a column for each recorded value.
+# A policy may ask what has finished at every slot, and a matrix moves in one NumPy call.
+TASK, ENDED = Part.RECORDED.index("task"), Part.RECORDED.index("ended")
 
 
-def as_columns(parts: list[Part]) -> Columns:
+def as_matrix(parts: list[Part]) -> Array:
     width = len(Part.RECORDED)
     values = np.fromiter(chain.from_iterable(map(_read_part, parts)), float, width * len(parts))
-    return _named(values.reshape(-1, width).T)
+    return values.reshape(-1, width)
 
 
-def never_started(tasks: Columns, fate: Array, lost: Array) -> Columns:
+def as_columns(matrix: Array) -> Columns:
+    values = np.ascontiguousarray(matrix.T)
+    columns = dict(zip(Part.RECORDED, values, strict=False))
+    columns.update(zip(_WHOLE_NUMBERS, values.take(_WHOLE_ROWS, 0).astype(int), strict=False))
+    return Columns(**columns)
+
+
+def never_started(tasks: Columns, fate: Array | int, lost: Array | float) -> Array:
     """One part for each task that was lost before its decision."""
-    blank = _named(np.zeros((len(Part.RECORDED), len(tasks))))
-    never = np.full(len(tasks), np.nan)
-    return blank.extended(
-        **dict.fromkeys(("uploaded", "queued", "started", "computed", "returned"), never),
-        **dict.fromkeys(("core", "uplink", "downlink"), np.full(len(tasks), NO_RSU)),
-        task=tasks.task,
-        target=np.full(len(tasks), LOCAL),
-        share=np.ones(len(tasks)),
-        work=tasks.cycles / tasks.cpu,
-        fate=fate,
-        ended=np.maximum(lost, tasks.created),
-    )
+    values = {
+        **dict.fromkeys(("uploaded", "queued", "started", "computed", "returned"), np.nan),
+        **dict.fromkeys(("core", "uplink", "downlink"), NO_RSU),
+        "task": tasks.task,
+        "target": LOCAL,
+        "share": 1,
+        "work": tasks.cycles / tasks.cpu,
+        "fate": fate,
+        "ended": np.maximum(lost, tasks.created),
+    }
+    matrix = np.zeros((len(tasks), len(Part.RECORDED)))
+    for name, value in values.items():
+        matrix[:, Part.RECORDED.index(name)] = value
+    return matrix
 
 
-def _named(values: Array) -> Columns:
-    columns = dict(zip(Part.RECORDED, values, strict=True))
-    return Columns(**columns | {name: columns[name].astype(int) for name in _WHOLE_NUMBERS})
-
-
-def settle(tasks: Columns, parts: Columns, model: CostModel) -> Columns:
-    """Add the results to `tasks`. `parts` are all of theirs, sorted by task and then by end."""
-    opens = run_starts(parts.task)
-    first, row = opens.nonzero()[0], opens.cumsum() - 1
-    last = np.append(first[1:], len(parts))[: len(first)] - 1
+def settle(tasks: Columns, parts: Columns, first: Array, model: CostModel) -> Columns:
+    """Add the results to `tasks`. `parts` are all of theirs, sorted by task and then by end, and
+    `first` is the row where each task's begin."""
     remote = parts.target != LOCAL
-    ended = parts.ended
-
-    # A stamp that was never reached is NaN, which fmin replaces with the part's end.
-    upload_pause = np.where(np.isnan(parts.uploaded), parts.pause, parts.upload_pause)
-    uploading = np.fmin(parts.uploaded, ended) - tasks.decided[row] - upload_pause
-    uploading = np.where(remote, uploading.clip(min=0), 0)
-    computing = np.where(
-        np.isnan(parts.computed), ended - np.fmin(parts.started, ended), parts.work
-    )
-    undone_share = parts.share * (1 - computing / parts.work.clip(min=1e-300)).clip(min=0)
-    spent = model.energy(computing * ~remote, uploading, computing * remote)
-
     fate = np.maximum.reduceat(parts.fate, first)
-    finished = fate == ON_TIME
-    settled = ended[last]
-    latency = np.where(finished, settled - tasks.created, np.nan)
-    outcome = np.where(latency > tasks.deadline + INSTANT, LATE, fate)
+    settled = np.maximum.reduceat(parts.ended, first)
+    latency = settled - tasks.created
+    decided = tasks.decided[tasks.task.searchsorted(parts.task)]
+    uploaded, upload_pause, computing = parts.uploaded, parts.upload_pause, parts.work
+    if some_lost := fate.any():
+        # A stamp that was never reached is NaN, which fmin replaces with the part's end.
+        upload_pause = np.where(np.isnan(uploaded), parts.pause, upload_pause)
+        uploaded = np.fmin(uploaded, parts.ended)
+        ran_for = parts.ended - np.fmin(parts.started, parts.ended)
+        computing = np.where(np.isnan(parts.computed), ran_for, computing)
+    uploading = np.fmax(uploaded - decided - upload_pause, 0.0) * remote
+    remotely = computing * remote
+    energy = np.add.reduceat(model.energy(computing - remotely, uploading, remotely), first)
 
-    # A lost task is charged as if its vehicle ran the rest, after the deadline and the loss.
-    rest = np.add.reduceat(undone_share, first) * tasks.cycles / tasks.cpu * ~finished
-    deadline = np.where(np.isfinite(tasks.deadline), tasks.deadline, 0)
-    charged = np.where(finished, latency, np.maximum(deadline, settled - tasks.created) + rest)
-    energy = np.add.reduceat(spent, first) + model.energy(rest, 0, 0)
-    admitted = fate != DECLINED
+    charged = latency
+    if some_lost:
+        # A lost task is charged as if its vehicle ran the rest, after the deadline and the loss.
+        lost = fate != ON_TIME
+        undone = parts.share * np.maximum(1 - computing / np.maximum(parts.work, 1e-300), 0.0)
+        rest = np.add.reduceat(undone, first) * tasks.cycles / tasks.cpu * lost
+        deadline = np.where(lost & np.isfinite(tasks.deadline), tasks.deadline, 0.0)
+        charged = np.maximum(deadline, latency) + rest
+        energy = (energy + model.energy(rest, 0, 0)) * (fate != DECLINED)
+        latency = np.where(lost, np.nan, latency)
+    outcome = np.where(latency > tasks.deadline + INSTANT, LATE, fate)
+    cost = model.cost(charged, energy, outcome != ON_TIME)
     return tasks.extended(
         settled=settled,
         latency=latency,
         outcome=outcome,
-        energy=energy * admitted,
-        cost=model.cost(charged, energy, outcome != ON_TIME) * admitted,
+        energy=energy,
+        cost=cost * (fate != DECLINED) if some_lost else cost,
         share=np.add.reduceat(parts.share * remote, first),
         target=np.maximum.reduceat(parts.target, first),
     )

@@ -78,7 +78,8 @@ class Observation:
         """The tasks settled since the last observation.
 
         task, vehicle, task_class, outcome (an index into `vecsim.OUTCOMES`), latency (NaN
-        unless it finished), energy, cost, and the target and share as executed.
+        unless it finished), energy, cost, the target and share as executed, created, and rsu (at
+        its boundary).
         """
         return self._source.finished().read_only()
 

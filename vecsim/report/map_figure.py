@@ -13,13 +13,14 @@ _BLUE, _RED, _GREEN = PALETTE[:3]
 _MOST_LABELS = 40
 
 
-def draw_scene(scene: Scene, ax: Axes, show_tracks: bool = False) -> None:
+def draw_scene(scene: Scene, ax: Axes, show_tracks: bool | None = None) -> None:
+    """By default, tracks are shown only if there are no roads."""
     sites, legend = scene.sites, {}
     discs = [Circle((x, y), radius) for x, y, radius in sites.rows("x", "y", "radius")]
     ax.add_collection(PatchCollection(discs, fc=f"{_BLUE}12", ec=f"{_BLUE}66", lw=0.5))
     if len(scene.roads):
         [legend["road"]] = ax.plot(*scene.roads.T, color="#777777", lw=0.6)
-    if len(scene.tracks) and (show_tracks or not len(scene.roads)):
+    if len(scene.tracks) and (not len(scene.roads) if show_tracks is None else show_tracks):
         size = float(np.clip(40 / np.sqrt(len(scene.tracks)), 0.5, 3))
         ax.plot(*scene.tracks.T, "o", color=_GREEN, ms=size, mew=0, alpha=0.6, rasterized=True)
         [legend["vehicles"]] = ax.plot([], [], "o", color=_GREEN, ms=3)

@@ -8,6 +8,8 @@ import numpy as np
 from vecsim.columns import Array, Columns, run_starts
 from vecsim.report.digest import digest_of
 from vecsim.trace.reader import Trace
+from vecsim.world.layout import Layout
+from vecsim.world.road import shapes_of
 
 _CELLS_ACROSS = 70
 _MOST_TRACK_POINTS = 60_000
@@ -47,6 +49,19 @@ class Scene:
 def polylines(line: Array, x: Array, y: Array) -> Array:
     """Points with a row of NaN wherever `line` changes, which is where a pen lifts."""
     return np.insert(np.column_stack([x, y]), run_starts(line).nonzero()[0][1:], np.nan, axis=0)
+
+
+def scene_of_layout(layout: Layout) -> Scene:
+    """A scenario's map, with no run."""
+    nothing, sites = np.empty((0, 2)), layout.sites
+    shapes = shapes_of(layout.road)
+    points = layout.script.points if layout.script else nothing
+    return Scene(
+        roads=polylines(shapes.edge, shapes.x, shapes.y),
+        sites=Columns(x=sites.x[:-1], y=sites.y[:-1], radius=sites.radius[:-1]),
+        tracks=points[:: 1 + len(points) // _MOST_TRACK_POINTS],
+        misses=nothing,
+    )
 
 
 def scene_of(trace: Trace) -> Scene:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from functools import cached_property
 from html import escape
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from vecsim.errors import VecsimError
@@ -75,6 +76,7 @@ class StudyResult:
                     "point": self.manifest["points"][point]["values"],
                     "seeds": len(rows),
                     **{metric: interval(by_seed(rows, metric)) for metric in METRICS},
+                    "training_seconds": self._training_seconds(rows),
                     "difference": differences if policy else None,
                     "backlog_growing": any(row["backlog_growing"] for row in rows),
                 }
@@ -163,6 +165,12 @@ class StudyResult:
             first = ", ".join(f"{name} {rows[0][name]}" for name in (*self.axes, "policy", "seed"))
             lines.append(f"{listing('cell', [row['cell'] for row in rows])} ({first}): {error}")
         return lines
+
+    def _training_seconds(self, rows: list[dict[str, Any]]) -> float | None:
+        """The mean CPU time of the trainings behind these rows."""
+        keys = {self.manifest["cells"][row["cell"]][-1] for row in rows} - {None}
+        times = [(self.store.record(key) or {}).get("cpu_seconds") or 0.0 for key in keys]
+        return fmean(times) if times else None
 
     def _row(
         self, number: int, point: int, policy: int, seed: int, key: str, training: str | None

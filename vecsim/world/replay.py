@@ -1,6 +1,7 @@
 """Movement that is known in advance: recorded traces and parked vehicles."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,14 @@ class Script:
     @property
     def count(self) -> int:
         return len(self.names or self.all_legs)
+
+    @cached_property
+    def most_at_once(self) -> int:
+        legs = self.all_legs
+        # A leg that another continues is over at its end; a vehicle that leaves is there still.
+        ends = np.sort(np.where(legs.leaves, np.nextafter(legs.end, np.inf), legs.end))
+        over = np.searchsorted(ends, legs.start, "right")
+        return int((np.arange(len(legs)) + 1 - over).max(initial=0))
 
     def mean_count(self, duration: float) -> float:
         legs = self.all_legs

@@ -91,6 +91,14 @@ class Road:
         return samples.extended(x=samples.x + samples.ux * along, y=samples.y + samples.uy * along)
 
 
+def shapes_of(road: Road | None) -> Columns:
+    """Every corner, with its edge."""
+    if road is None:
+        return Columns(edge=np.empty(0, int), x=np.empty(0), y=np.empty(0))
+    edge = np.repeat(np.arange(len(road.edges)), [len(each.shape) for each in road.edges])
+    return Columns(edge=edge, x=road.points[:, 0], y=road.points[:, 1])
+
+
 def highway(spec: Highway) -> Road:
     shape = np.array([[0.0, 0.0], [spec.length, 0.0]])
     edges = [

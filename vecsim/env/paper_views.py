@@ -1,39 +1,38 @@
 """Each paper's state and action, for a fleet of fixed size."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-import vecsim
+from vecsim.columns import Array, Columns
+from vecsim.env.view import SHARES, View
+from vecsim.errors import VecsimError
+from vecsim.model.codes import CLOUD, EDGE
+from vecsim.policy.decision import Decision
+from vecsim.policy.observation import Observation
+from vecsim.scenario.distributions import largest, smallest
+from vecsim.scenario.scenario import Scenario
+from vecsim.world.description import check
 
-Vector = NDArray[Any]
 
-SHARES = np.linspace(0, 1, 21)  # the levels that DQN chooses among
+class FleetView(View):
+    """It has inputs for each vehicle. `shape` is what `shape_for` gave."""
 
-
-class View(ABC):
-    """An action is a vector in [0, 1]; or, for DQN, one of `options` for each of `heads`."""
-
-    state_size: int
-    action_size: int
-    heads: int
-    options: int
+    state_range = -1e30, 1e30
 
     def __init__(self, shape: Mapping[str, Any], normalise: bool) -> None:
         self.shape, self.normalise = shape, normalise
         self.vehicles: int = shape["vehicles"]
 
     @classmethod
-    def shape_for(cls, scenario: vecsim.Scenario) -> dict[str, Any]:
+    def shape_for(cls, scenario: Scenario) -> dict[str, Any]:
         """The sizes, and the scales for normalising."""
-        facts, classes = vecsim.check(scenario), scenario.tasks
+        facts, classes = check(scenario), scenario.tasks
         if facts["vehicles"]["kind"] not in ("drive", "parked"):
-            raise vecsim.VecsimError(
-                f"this agent has an input for each vehicle, and {scenario.name} has no fixed "
-                "fleet; use drive or parked mobility, or the agent ddpg."
+            raise VecsimError(
+                f"the papers' states have an input for each vehicle, and {scenario.name} has no "
+                "fixed fleet; use drive or parked mobility, or a per-task agent."
             )
         least, most = zip(*(each.cycles_range for each in classes), strict=True)
         return {
@@ -43,56 +42,46 @@ class View(ABC):
             "extent": facts["extent"],
             "budget": scenario.budget.data if scenario.budget else None,
             "size": [
-                min(vecsim.smallest(c.size) for c in classes),
-                max(vecsim.largest(c.size) for c in classes),
+                min(smallest(c.size) for c in classes),
+                max(largest(c.size) for c in classes),
             ],
             "cycles": [min(least), max(most)],
         }
 
-    def check_fit(self, scenario: vecsim.Scenario) -> None:
+    def check_fit(self, scenario: Scenario) -> None:
         found = self.shape_for(scenario)
         for key, noun in ("vehicles", "vehicles"), ("rsus", "RSUs"), ("admit", "as its admit"):
             if found[key] != self.shape[key]:
-                raise vecsim.VecsimError(
+                raise VecsimError(
                     f"the checkpoint was trained with {self.shape[key]} {noun}, and "
                     f"{scenario.name} has {found[key]}; train one on this scenario, or use "
                     "ddpg.pt, which fits any."
                 )
 
-    @abstractmethod
-    def state(self, obs: vecsim.Observation) -> Vector: ...
-
-    @abstractmethod
-    def decision(self, obs: vecsim.Observation, action: Vector) -> vecsim.Decision: ...
-
-    @abstractmethod
-    def as_action(self, choices: Vector) -> Vector:
-        """The action vector that DQN's choices stand for."""
-
-    def heads_in_use(self, obs: vecsim.Observation) -> Vector:
+    def heads_in_use(self, obs: Observation) -> Array:
         return np.ones(self.heads)
 
-    def _seat(self, vehicle: Vector) -> Vector:
+    def _seat(self, vehicle: Array) -> Array:
         return vehicle % self.vehicles  # a vehicle that replaces another takes its place
 
-    def _by_seat(self, table: vecsim.Columns, column: str) -> Vector:
+    def _by_seat(self, table: Columns, column: str) -> Array:
         return np.bincount(self._seat(table.vehicle), table[column], self.vehicles)
 
-    def _places(self, *coordinates: Vector) -> Vector:
+    def _places(self, *coordinates: Array) -> Array:
         return np.column_stack(coordinates).ravel() / (
             self.shape["extent"] if self.normalise else 1
         )
 
-    def _vehicle_places(self, obs: vecsim.Observation) -> Vector:
+    def _vehicle_places(self, obs: Observation) -> Array:
         return self._places(self._by_seat(obs.vehicles, "x"), self._by_seat(obs.vehicles, "y"))
 
-    def _budget_left(self, obs: vecsim.Observation) -> list[float]:
+    def _budget_left(self, obs: Observation) -> list[float]:
         if not self.shape["budget"] or obs.budget_left == np.inf:
             return [0.0]
         return [obs.budget_left / (self.shape["budget"] if self.normalise else 1)]
 
 
-class TodmView(View):
+class TodmView(FleetView):
     """The state of Eq. 30, normalised by Algorithm 1. The action of Eq. 31: for each vehicle, MEC
     or cloud, and a share."""
 
@@ -102,7 +91,7 @@ class TodmView(View):
         self.action_size = 2 * self.vehicles
         self.heads, self.options = self.vehicles, 2 * len(SHARES)
 
-    def state(self, obs: vecsim.Observation) -> Vector:
+    def state(self, obs: Observation) -> Array:
         request, loads = self.heads_in_use(obs), []
         for column in "size", "cycles":
             load, (low, high) = self._by_seat(obs.tasks, column), self.shape[column]
@@ -114,19 +103,19 @@ class TodmView(View):
             [self._budget_left(obs), request, servers, self._vehicle_places(obs), *loads]
         )
 
-    def heads_in_use(self, obs: vecsim.Observation) -> Vector:
+    def heads_in_use(self, obs: Observation) -> Array:
         return np.bincount(self._seat(obs.tasks.vehicle), minlength=self.vehicles).clip(max=1)
 
-    def decision(self, obs: vecsim.Observation, action: Vector) -> vecsim.Decision:
+    def decision(self, obs: Observation, action: Array) -> Decision:
         to_edge, share = action.reshape(2, -1)[:, self._seat(obs.tasks.vehicle)]
-        return vecsim.Decision(np.where(to_edge >= 0.5, vecsim.EDGE, vecsim.CLOUD), share)
+        return Decision(np.where(to_edge >= 0.5, EDGE, CLOUD), share)
 
-    def as_action(self, choices: Vector) -> Vector:
+    def as_action(self, choices: Array) -> Array:
         to_edge, level = np.divmod(choices, len(SHARES))
         return np.concatenate([to_edge, SHARES[level]])
 
 
-class NlddpgView(View):
+class NlddpgView(FleetView):
     """The state of Eq. 15, normalised by Eq. 16. The action of Eq. 17: a vehicle, and its share."""
 
     def __init__(self, shape: Mapping[str, Any], normalise: bool) -> None:
@@ -135,27 +124,25 @@ class NlddpgView(View):
         self.heads, self.options = 1, self.vehicles * len(SHARES)
 
     @classmethod
-    def shape_for(cls, scenario: vecsim.Scenario) -> dict[str, Any]:
+    def shape_for(cls, scenario: Scenario) -> dict[str, Any]:
         if scenario.admit != 1:
-            raise vecsim.VecsimError(
-                f"this agent picks one task a slot, and {scenario.name} does not say `admit: 1`; "
-                "add that, or use the agent ddpg."
+            raise VecsimError(
+                f"NLDDPG's action picks one task a slot, and {scenario.name} does not say "
+                "`admit: 1`; add that, or use a per-task agent."
             )
         return super().shape_for(scenario)
 
-    def state(self, obs: vecsim.Observation) -> Vector:
+    def state(self, obs: Observation) -> Array:
         size = self._by_seat(obs.tasks, "size")
         if self.normalise:
             size = size / (size.sum() or 1)
         blocked = self._by_seat(obs.vehicles, "blocked")
         return np.concatenate([self._budget_left(obs), self._vehicle_places(obs), size, blocked])
 
-    def decision(self, obs: vecsim.Observation, action: Vector) -> vecsim.Decision:
+    def decision(self, obs: Observation, action: Array) -> Decision:
         picked = min(int(action[0] * self.vehicles), self.vehicles - 1)
-        return vecsim.Decision(
-            vecsim.EDGE, float(action[1]), self._seat(obs.tasks.vehicle) == picked
-        )
+        return Decision(EDGE, float(action[1]), self._seat(obs.tasks.vehicle) == picked)
 
-    def as_action(self, choices: Vector) -> Vector:
+    def as_action(self, choices: Array) -> Array:
         vehicle, level = divmod(int(choices[0]), len(SHARES))
         return np.array([(vehicle + 0.5) / self.vehicles, SHARES[level]])

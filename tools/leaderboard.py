@@ -1,0 +1,121 @@
+"""Run every policy on every bundled scenario, and rewrite the tables of docs/leaderboard.md.
+
+python tools/leaderboard.py [--only NAME...] [--bologna SCENARIO.yaml] [--jobs N] [--work DIR]
+"""
+
+import argparse
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import torch
+
+import vecsim
+
+ROOT = Path(__file__).parent.parent
+PAGE, PRETRAINED = ROOT / "docs" / "leaderboard.md", ROOT / "agents" / "pretrained"
+
+TUNED = {"train": "priced", "name": "priced, tuned"}
+LEARNERS = [{"train": agent, "name": f"{agent}, trained here"} for agent in ("ddpg", "dqn", "sac")]
+RULES = ["priced", "greedy", "local", "edge", "cloud", "random"]
+CHECKPOINTS = ["ddpg.pt", "dqn.pt", "general.pt"]
+# The first is the baseline. On highway, the bundled checkpoints are the ddpg and dqn trained there.
+BOARDS: dict[str, dict[str, Any]] = {
+    "highway": {"policies": [TUNED, LEARNERS[2]], "seeds": 20},
+    "city": {"policies": [TUNED, *LEARNERS], "seeds": 5},
+    "todm": {"policies": ["optimal", TUNED, *LEARNERS], "seeds": 20},
+    "nlddpg": {"policies": ["optimal", TUNED, *LEARNERS], "seeds": 20, "metrics": ["total_cost"]},
+}
+# Fixed before general.pt was trained, and no part of its training.
+HELD_OUT = {
+    "highway, half the load": ("highway", {"vehicles.mobility.count": 58}),
+    "highway, 1.2 times the load": ("highway", {"vehicles.mobility.count": 138}),
+    "highway, 8 cores of 2.5 GHz": ("highway", {"rsus.server": {"cores": 8, "cpu": "2.5 GHz"}}),
+    "city": ("city", {}),
+}
+
+
+def estimate(found: Mapping[str, float], spec: str, over: float = 1.0) -> str:
+    half = (found["high"] - found["low"]) / 2
+    return f"{found['mean'] / over:{spec}} ± {half / over:{spec.lstrip('+')}}"
+
+
+def gap(entry: Mapping[str, Any], baseline: Mapping[str, Any], metric: str) -> str:
+    if not entry["difference"]:
+        return ""
+    return estimate(entry["difference"][metric], "+,.2%", baseline[metric]["mean"])
+
+
+def training_time(entry: Mapping[str, Any]) -> str:
+    seconds = entry["training_seconds"]
+    if entry["name"] in CHECKPOINTS:
+        seconds = torch.load(PRETRAINED / entry["name"], weights_only=True)["training"][
+            "cpu_seconds"
+        ]
+    return "" if seconds is None else f"{seconds:.0f}"
+
+
+def board(name: str, **options: Any) -> Iterator[str]:
+    study = {"name": name, "scenario": name, **BOARDS[name]}
+    study["policies"] = [*study["policies"], *CHECKPOINTS, *RULES]
+    result = vecsim.sweep(study, **options)
+    (metric, described), first = next(iter(result.metrics.items())), result.policies[0]
+    yield f"| policy | {described.title} | against {first['name']} | on time | training, CPU-s |"
+    yield "|---|--:|--:|--:|--:|"
+    for entry in sorted(result.policies, key=lambda entry: entry[metric]["mean"]):
+        cells = (
+            entry["name"] + " \\*" * entry["backlog_growing"],
+            estimate(entry[metric], ".4f" if first[metric]["mean"] < 1 else ",.3f"),
+            gap(entry, first, metric),
+            f"{entry['on_time_rate']['mean']:.1%}",
+            training_time(entry),
+        )
+        yield f"| {' | '.join(cells)} |"
+
+
+def held_out(bologna: Path, out: Path, jobs: int | None) -> Iterator[str]:
+    yield "| scenario | priced, tuned | `priced` against it | `general.pt` against it | `general.pt` against `priced` |"  # noqa: E501
+    yield "|---|--:|--:|--:|--:|"
+    # Its load changes along the trace, so its prices are tuned on the whole of it.
+    whole = {"settings": {"episode_tasks": 10**6, "evaluation_episodes": 1, "rounds": 2}}
+    studies = {
+        name: {"scenario": scenario, "set": changes, "policies": [TUNED], "seeds": 5}
+        for name, (scenario, changes) in HELD_OUT.items()
+    } | {"Bologna": {"scenario": str(bologna), "policies": [TUNED | whole], "seeds": 3}}
+    ratios = []
+    for index, (name, study) in enumerate(studies.items()):
+        study["policies"] += ["priced", "general.pt"]  # type: ignore[operator]
+        tuned, priced, general = vecsim.sweep(study, out=out / str(index), jobs=jobs).policies
+        ratios.append(general["cost"]["mean"] / priced["cost"]["mean"] - 1)
+        gaps = " | ".join(gap(entry, tuned, "cost") for entry in (priced, general))
+        yield f"| {name} | {estimate(tuned['cost'], '.4f')} | {gaps} | {ratios[-1]:+.2%} |"
+    yield f"| mean | | | | {fmean(ratios):+.2%} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=[*BOARDS, "held-out"])
+    parser.add_argument("--bologna", type=Path, help="Without it, the held-out table stays as is.")
+    parser.add_argument("--jobs", type=int)
+    parser.add_argument("--work", type=Path, default=Path("studies/leaderboard"))
+    args = parser.parse_args()
+    for name in args.only or [*BOARDS, "held-out"]:
+        if name in BOARDS:
+            table = "\n".join(board(name, out=args.work / name, jobs=args.jobs))
+        elif args.bologna:
+            table = "\n".join(held_out(args.bologna, args.work / name, args.jobs))
+        else:
+            continue
+        print(name, table, sep="\n", flush=True)
+        before, mark, after = PAGE.read_text("utf-8").partition(f"<!-- {name} -->\n")
+        PAGE.write_text(f"{before}{mark}{table}\n{_without_table(after)}", "utf-8")
+
+
+def _without_table(text: str) -> str:
+    return re.sub(r"\A(\|.*\n)*", "", text)
+
+
+if __name__ == "__main__":
+    main()

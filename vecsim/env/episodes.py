@@ -1,0 +1,94 @@
+"""What both environments share: starting runs, seeing their end, and drawing them."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from vecsim.columns import Columns, concat
+from vecsim.engine.simulation import Simulation
+from vecsim.errors import VecsimError
+from vecsim.model.codes import DECLINED
+from vecsim.policy.decision import Decision
+from vecsim.policy.observation import Observation
+from vecsim.scenario.loading import ScenarioLike, load_scenario
+from vecsim.trace.result import Result
+
+if TYPE_CHECKING:
+    from vecsim.env.frames import Frames
+
+METADATA = {"render_modes": ["rgb_array"], "render_fps": 20}
+_FIRST_DRAWN_SEED = 2**32  # apart from the seeds that users type
+
+
+class Episodes:
+    """`simulation` is the present run, `observation` all that a policy could see of it now, and
+    `result` its summary and trace once it is over."""
+
+    observation: Observation
+
+    def __init__(
+        self, scenario: ScenarioLike, overrides: Mapping[str, Any] | None, render_mode: str | None
+    ) -> None:
+        if render_mode not in (None, "rgb_array"):
+            raise VecsimError(f"unknown render_mode '{render_mode}'; use rgb_array.")
+        self.scenario, self.render_mode = load_scenario(scenario, overrides), render_mode
+        self._simulation: Simulation | None = None
+        self._traced = False
+
+    @property
+    def simulation(self) -> Simulation:
+        if self._simulation is None:
+            raise VecsimError("no episode has begun; call reset() first.")
+        return self._simulation
+
+    @property
+    def result(self) -> Result:
+        return self.simulation.result
+
+    def render(self) -> Any:
+        return self._frames.draw(self.observation) if self.render_mode else None
+
+    def close(self) -> None:
+        if self._traced:  # so that its folder is whole
+            self.simulation.stop()
+
+    def _begin(
+        self, seed: int | None, rng: np.random.Generator, options: Mapping[str, Any] | None
+    ) -> None:
+        """`options` may ask for a `trace`, or for one in the folder `out`."""
+        self.close()
+        if seed is None:
+            seed = _FIRST_DRAWN_SEED + int(rng.integers(2**62))
+        given = {key: (options or {}).get(key) for key in ("out", "force", "trace")}
+        traced = bool(given["trace"] or given["out"])
+        self._simulation = Simulation(
+            self.scenario, seed, out=given["out"], force=bool(given["force"]), trace=traced
+        )
+        self._traced, self.observation = traced, self._simulation.observe()
+        self._unpaid = [self.observation.finished]  # a reset gives no reward
+
+    def _advance(self, decision: Decision) -> Columns:
+        """Step, and return the newly settled tasks that the summary will count."""
+        self.simulation.step(decision)
+        self.observation = self.simulation.observe()
+        settled, self._unpaid = concat([*self._unpaid, self.observation.finished]), []
+        if self.scenario.warmup or self.scenario.admit or self.scenario.budget:
+            return settled.take(
+                (settled.created >= self.scenario.warmup) & (settled.outcome != DECLINED)
+            )
+        return settled
+
+    def _ending(self) -> tuple[bool, bool]:
+        """Terminated, by a spent budget; and truncated, by the end of time."""
+        if not self.simulation.done:
+            return False, False
+        terminated: bool = self.result.summary["terminated"]
+        return terminated, not terminated
+
+    @cached_property
+    def _frames(self) -> "Frames":
+        from vecsim.env.frames import Frames
+
+        return Frames(self.simulation.world.layout)

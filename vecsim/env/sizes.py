@@ -1,0 +1,53 @@
+"""How large fixed-size spaces must be for a scenario practically never to exceed them."""
+
+import math
+
+import numpy as np
+
+from vecsim.model.tolerance import INSTANT
+from vecsim.scenario.distributions import expected, largest, smallest
+from vecsim.scenario.scenario import Scenario
+from vecsim.scenario.tasks import Arrivals
+from vecsim.scenario.vehicles import Flow
+from vecsim.world.world import World
+
+
+def most_vehicles(scenario: Scenario) -> int:
+    """On the map at once."""
+    world = World(scenario, seed=0)
+    if world.layout.script:
+        return max(world.layout.script.most_at_once, 1)
+    mean = world.mean_vehicles
+    return (
+        _rarely_passed(mean, mean)
+        if isinstance(scenario.vehicles.mobility, Flow)
+        else max(round(mean), 1)
+    )
+
+
+def most_tasks(scenario: Scenario, vehicles: int) -> int:
+    """From this many vehicles, in one slot."""
+    counts = [_in_one_slot(each.arrivals, scenario.slot) for each in scenario.tasks]
+    mean, variance, limit = vehicles * np.sum(counts, axis=0)
+    return max(1, int(min(limit, _rarely_passed(mean, variance))))
+
+
+def _rarely_passed(mean: float, variance: float) -> int:
+    """A Poisson count passes this about once in 10^12."""
+    return math.ceil(mean + 7 * math.sqrt(variance) + 8)
+
+
+def _in_one_slot(arrivals: Arrivals, slot: float) -> tuple[float, float, float]:
+    """For one vehicle: the mean count, its variance, and a count that it cannot pass."""
+    if arrivals.poisson is not None:
+        mean, high = expected(arrivals.poisson) * slot, largest(arrivals.poisson) * slot
+        return mean, mean + (high - mean) ** 2 / 4, math.inf
+    if arrivals.periodic is not None:
+        shortest = smallest(arrivals.periodic)
+        mean = slot / (shortest or expected(arrivals.periodic) / 20)
+        return mean, mean, math.floor(mean) + 1 if shortest else math.inf
+    if arrivals.per_slot is not None:
+        return arrivals.per_slot, arrivals.per_slot, 1
+    boundaries = np.ceil((np.array(arrivals.at) - INSTANT) / slot)
+    most = np.unique(boundaries, return_counts=True)[1].max(initial=0)
+    return most, 0, most
