@@ -19,5 +19,5 @@ setup: .venv/installed
 
 .venv/installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dask,dev]"
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[maps,dask,dev]"
 	touch $@

@@ -38,4 +38,5 @@ class Episodes:
         return geometric_mean(counted) if (counted := list(filter(None, costs))) else 0.0
 
     def _scenario(self, seed: int) -> vecsim.Scenario:
-        return vecsim.shortened(self.curriculum.draw(np.random.default_rng(seed)), self.most_tasks)
+        rng = np.random.default_rng(seed)
+        return vecsim.shortened(self.curriculum.draw(rng), self.most_tasks, where=rng.random())

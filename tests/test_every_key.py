@@ -43,7 +43,14 @@ WORDS = {
     "last": "trimmed",
     "blockage": {"probability": 0.5},
 }
-ALTERNATIVES = "periodic", "per_slot", "arrivals.at", "noise_density"  # each has a test of its own
+ALTERNATIVES = (
+    "periodic",
+    "per_slot",
+    "arrivals.at",
+    "noise_density",
+    "file",
+    "date_order",
+)  # each has a test of its own
 ONE_VALUE_ONLY = "kind", "queue"
 
 
@@ -59,7 +66,12 @@ def cases():
     seen = set()
     for variant, overrides in VARIANTS.items():
         for key, value in leaves(vecsim.load_scenario(BASE, overrides).to_dict()):
-            if key not in seen and not key.endswith(ALTERNATIVES + ONE_VALUE_ONLY):
+            for_tables = ".columns." in key or ".units." in key
+            if (
+                key not in seen
+                and not for_tables
+                and not key.endswith(ALTERNATIVES + ONE_VALUE_ONLY)
+            ):
                 seen.add(key)
                 yield variant, key, value
 

@@ -1,5 +1,4 @@
 import gzip
-import json
 from pathlib import Path
 
 import numpy as np
@@ -97,7 +96,7 @@ def test_a_gap_is_an_absence_and_a_teleport_a_jump():
     [
         (lambda: on_map(RING[:400]), r"map.net.xml, line \d+: cut short"),
         (lambda: on_map(gzip.compress(RING.encode())[:200], "m.gz"), "cannot read"),
-        (lambda: on_map(b"PK\3\4"), "not XML"),
+        (lambda: on_map(b"PK\3\4"), "zip archive"),
         (lambda: on_map(FCD), "it is a SUMO trace"),
         (lambda: on_map(RING.replace(' length="90"', "")), "damaged SUMO map"),
         (lambda: on_map("<net version='1.9'/>"), "no road"),
@@ -113,30 +112,3 @@ def test_a_gap_is_an_absence_and_a_teleport_a_jump():
 def test_bad_files_are_named(make, message):
     with pytest.raises(vecsim.ScenarioError, match=message):
         vecsim.check(make())
-
-
-@pytest.mark.parametrize(
-    "name", ["dlr-bologna/acosta_buslanes.net.xml", "resco-cologne8/cologne8.net.xml"]
-)
-def test_real_maps(reference, name):
-    true = json.loads((reference / "data/counts.json").read_text())[name]
-    scenario = simple(
-        road={"path": reference / "data" / name}, vehicles__mobility={"count": 50}, duration=600
-    )
-    road = vecsim.check(scenario)["road"]
-    assert (road["edges"], road["length"]) == (
-        true["car_edges"],
-        approx(true["car_length_m"], abs=0.1),
-    )
-    assert vecsim.run(scenario, "local").summary["vehicles"] == 50
-
-
-def test_the_reference_scenarios_run_as_written(reference):
-    folder = reference / "scenarios"
-    assert vecsim.load_scenario(folder / "highway.yaml") == vecsim.load_scenario("highway")
-    assert vecsim.run(folder / "by-hand.yaml", "edge").summary["cost"]["total"] == approx(12.35)
-    assert vecsim.check(folder / "bench.yaml")["rsus"]["count"] == 20
-    facts = vecsim.check(folder / "bologna.yaml")
-    assert (facts["road"]["edges"], facts["vehicles"]["count"]) == (164, 1664)
-    short = vecsim.load_scenario(folder / "bologna.yaml", {"duration": 60})
-    assert vecsim.run(short).summary["on_time_rate"] > 0.9

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 import vecsim
 from vecsim.plugins import AGENTS, plugins
+from vecsim.scenario.tables import ByRole
 from vecsim.study.spec import Study
 from vecsim.trace import schema
 
@@ -38,6 +39,10 @@ def key_table(section: type[BaseModel]) -> Iterator[str]:
             default = "required"
         elif field.default in (None, {}, []):
             default = ""
+        if roles := [each for each in sections_in(field.annotation) if issubclass(each, ByRole)]:
+            keys = ", ".join(f"`{role}`" for role in roles[0].model_fields)
+            yield f"| `{name}` | | {field.description} By role: {keys}. |"
+            continue
         inherited = (getattr(base, "model_fields", {}).get(name) for base in section.__mro__)
         meaning = next(each.description for each in inherited if each and each.description)
         yield f"| `{name}` | {default} | {meaning} |"
@@ -61,7 +66,7 @@ def describe(section: type[BaseModel], path: str, seen: dict[type, str]) -> Iter
     """A section's keys, and then each section below it."""
     yield from key_table(section)
     for name, field in section.model_fields.items():
-        if not (inner := sections_in(field.annotation)):
+        if not (inner := sections_in(field.annotation)) or issubclass(inner[0], ByRole):
             continue
         below = f"{path}.{name}".lstrip(".")
         yield from [f"{'###' if path else '##'} `{below}`", ""]

@@ -29,6 +29,7 @@ from .policy.observation import Observation as Observation
 from .policy.protocol import Policy as Policy
 from .repeat import rerun as rerun
 from .report.export import export as export
+from .report.map_figure import plot_scenario as plot_scenario
 from .report.plots import plot as plot
 from .report.plots import save_plots as save_plots
 from .report.run_report import write_report as write_report
@@ -38,8 +39,6 @@ from .scenario.distributions import LogNormal as LogNormal
 from .scenario.distributions import Normal as Normal
 from .scenario.distributions import SlotChoice as SlotChoice
 from .scenario.distributions import Uniform as Uniform
-from .scenario.distributions import largest as largest
-from .scenario.distributions import smallest as smallest
 from .scenario.links import Blockage as Blockage
 from .scenario.links import FixedRate as FixedRate
 from .scenario.links import HighwayLos as HighwayLos
@@ -58,10 +57,12 @@ from .scenario.network import PerSlotHandoff as PerSlotHandoff
 from .scenario.network import Points as Points
 from .scenario.network import Rsus as Rsus
 from .scenario.network import Server as Server
+from .scenario.network import SiteFile as SiteFile
 from .scenario.network import Spacing as Spacing
 from .scenario.roads import Grid as Grid
 from .scenario.roads import Highway as Highway
 from .scenario.roads import RoadFile as RoadFile
+from .scenario.roads import RoadGraph as RoadGraph
 from .scenario.scenario import Scenario as Scenario
 from .scenario.tasks import Arrivals as Arrivals
 from .scenario.tasks import Budget as Budget
@@ -85,7 +86,8 @@ from .trace.result import Result as Result
 from .training.curriculum import Curriculum as Curriculum
 from .training.job import TrainingJob as TrainingJob
 from .training.start import train as train
-from .world.description import check as check
+from .world.description import describe as describe
 from .world.description import shortened as shortened
+from .world.survey import check as check
 
 __version__: str

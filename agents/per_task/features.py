@@ -6,6 +6,7 @@ together, so each reckons that its peers will do what `priced` would have them d
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,7 @@ def options(
         offers.compute,
     )
     # Work that is offloaded no longer holds up the vehicle's next tasks.
-    relief = vehicle_price * time_unit * _cycles_per_second(obs) / tasks.cpu
+    relief = vehicle_price * time_unit * _cycles_per_second(obs.scenario) / tasks.cpu
     offload_energy = model.energy(0.0, upload, offers.compute).reshape(2, count)
     of_offer = dict(zip(remote, times, strict=True)) | {
         "is_edge": np.array([[1.0], [0.0]]),
@@ -144,8 +145,8 @@ class _Peers:
         return before - start, end - after
 
 
-def _cycles_per_second(obs: vecsim.Observation) -> float:
+@lru_cache(maxsize=1)
+def _cycles_per_second(scenario: vecsim.Scenario) -> float:
     """What one vehicle's tasks ask for."""
-    scenario = obs.scenario
-    span = scenario.duration or obs.time + scenario.slot
-    return sum(c.arrivals.mean_rate(scenario.slot, span) * c.mean_cycles for c in scenario.tasks)
+    facts = vecsim.describe(scenario)
+    return facts["demand"]["cycles_per_second"] / (facts["vehicles"]["mean_on_map"] or 1)

@@ -1,22 +1,53 @@
 """`vecsim check`"""
 
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
 
 from vecsim.cli import options
-from vecsim.cli.reporting import print_json, reported
-from vecsim.wording import figure, plural, prefixed, seconds
+from vecsim.cli.reporting import note, print_json, reported
+from vecsim.errors import VecsimError
+from vecsim.files import file_name
+from vecsim.wording import figure, percent, plural, prefixed, seconds
+
+_TIERS = {
+    "local": "the vehicles",
+    "edge": "MEC servers",
+    "uplink": "RSU uplinks",
+    "cloud": "the cloud",
+    "cellular": "the cellular uplink",
+}
 
 
 def check(
     scenario: options.ScenarioArgument,
+    picture: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE.png]", help="For --plot; by default NAME-map.png."),
+    ] = None,
+    plot: Annotated[
+        bool, typer.Option("--plot", help="Draw roads, coverage and trajectories.")
+    ] = False,
     overrides: options.Overrides = None,
+    force: options.Force = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Validate and describe a scenario, without running it."""
     with reported():
-        from vecsim.world import description
+        from vecsim.world import survey
 
-        facts = description.check(options.scenario_from(scenario, overrides))
+        if picture and not plot:
+            raise VecsimError(f"check takes one scenario; to draw it into {picture}, add --plot.")
+        loaded = options.scenario_from(scenario, overrides)
+        facts = survey.check(loaded)
+        if plot:
+            from vecsim.report.figures import save_figures
+            from vecsim.report.map_figure import scenario_painter
+
+            picture = picture or Path(f"{file_name(loaded.name)}-map.png")
+            painters, kind = {picture.stem: scenario_painter(loaded)}, picture.suffix[1:] or "png"
+            note(f"Wrote {save_figures(painters, picture.parent, [kind], force)[0]}")
         print_json(facts) if as_json else _print(facts)
 
 
@@ -37,7 +68,14 @@ def _print(facts: dict[str, Any]) -> None:
         else "none",
         "vehicles": f"{vehicles['count']:,} ({vehicles['kind']}), "
         f"on average {figure(vehicles['mean_on_map'])} on the map",
-        "RSUs": f"{rsus['count']:,}, each reaching {figure(rsus['radius'], 'm')}",
+        "RSUs": f"{rsus['count']:,}, reaching {figure(rsus['radius'], 'm')}"
+        + " unless their table says otherwise" * ("rsus.placement.path" in facts["inputs"]),
+        "coverage": ", ".join(
+            f"{percent(share)} of the {what}"
+            for what, share in facts["coverage"].items()
+            if share is not None
+        )
+        or "nothing to cover",
         "tasks": f"about {tasks['expected']:,.0f} ({rates})",
         "demand": f"{prefixed(facts['demand']['cycles_per_second'], 'Hz')} of computing, "
         f"{prefixed(facts['demand']['bits_per_second'], 'bit/s')} of input",
@@ -46,3 +84,25 @@ def _print(facts: dict[str, Any]) -> None:
     say(f"{facts['name']} is a valid scenario.")
     for label, text in lines.items():
         say(f"  {label:<9} {text}")
+    _print_load(facts["load"])
+    for each in facts["inputs"].values():
+        say(f"From {Path(each['path']).name}:")
+        say(f"  {'read':<9} {_counts(each['read'])}")
+        say(f"  {'left out':<9} {_counts(each['left_out']) or 'nothing'}")
+
+
+def _print_load(load: dict[str, Any]) -> None:
+    from vecsim.cli.tables import say
+
+    if tiers := {tier: label for tier, label in _TIERS.items() if load[tier]}:
+        say("Load against capacity, if a tier took every task that can reach it:")
+    for tier, label in tiers.items():
+        busiest = f" (the busiest {percent(most)})" if (most := load.get(f"busiest_{tier}")) else ""
+        say(f"  {label:<20} {percent(load[tier])}{busiest}")
+
+
+def _counts(counts: dict[str, Any]) -> str:
+    return "; ".join(
+        f"{what}: {count}" if isinstance(count, str) else f"{count:,.10g} {what}"
+        for what, count in counts.items()
+    )

@@ -66,7 +66,7 @@ class Controller:
         return first_tick(self.world.duration, self.slot)
 
     def _run(self) -> Process:
-        drain, horizon, last_decision = self.world.scenario.drain_time, math.inf, 0.0
+        drain, horizon, last_decision = self.world.drain, math.inf, 0.0
         for block in self.world.blocks():
             self.block = block
             self.clock.process(self.fleet.follow(block))

@@ -27,13 +27,14 @@ class Journeys:
         self._outward, self._homeward = Wire(clock, self._arrived), Wire(clock, self._returned)
         self._hop, self._to_cloud = hop(scenario), cloud_path(scenario)
         self._cloud_via_cellular = scenario.cloud_via_cellular
-        mec, cloud = scenario.rsus.server, scenario.cloud
         self.servers: dict[int, Server] = {
-            index: make_server(clock, index, mec.cores, mec.cpu, self._computed)
-            for index in range(world.layout.sites.count)
+            index: make_server(clock, index, cores, cpu, self._computed)
+            for index, (cores, cpu) in enumerate(world.servers.rows("cores", "cpu"))
         }
-        if cloud:
-            self.servers[CLOUD] = make_server(clock, CLOUD, cloud.cores, cloud.cpu, self._computed)
+        if cloud := scenario.cloud:
+            self.servers[CLOUD] = make_server(
+                clock, CLOUD, cloud.core_count, cloud.cpu, self._computed
+            )
 
     def run_locally(self, part: Part, now: float) -> None:
         self.in_flight += 1

@@ -35,28 +35,28 @@ class Observer:
 
     def servers(self) -> Columns:
         world = self.controller.world
-        sites, spec = world.layout.sites, world.scenario.rsus.server
+        sites = world.layout.sites
         return Columns(
             x=sites.x[:-1],
             y=sites.y[:-1],
             radius=sites.radius[:-1],
-            **self._describe([(rsu, rsu) for rsu in range(sites.count)], spec.cores, spec.cpu),
+            **world.servers,
+            **self._describe([(rsu, rsu) for rsu in range(sites.count)]),
         )
 
     def cloud(self) -> Columns:
         spec = self.controller.world.scenario.cloud
         if spec is None:
-            return Columns(**self._describe([], 0, 0.0))
-        return Columns(**self._describe([(CLOUD, CELLULAR)], spec.cores, spec.cpu))
+            return Columns(cores=np.empty(0), cpu=np.empty(0), **self._describe([]))
+        cores, cpu = np.array([[spec.core_count], [spec.cpu]])
+        return Columns(cores=cores, cpu=cpu, **self._describe([(CLOUD, CELLULAR)]))
 
     def finished(self) -> Columns:
         if self._finished is None:  # the ledger tells only once
             self._finished = self.controller.ledger.newly_settled(self.now).select(*_FINISHED)
         return self._finished
 
-    def _describe(
-        self, pairs: list[tuple[int, int]], cores: int | str, cpu: float
-    ) -> dict[str, Array]:
+    def _describe(self, pairs: list[tuple[int, int]]) -> dict[str, Array]:
         """The columns for some pairs of a server and the link that leads to it."""
         journeys, now = self.controller.journeys, self.now
         uplinks, downlinks = journeys.uplinks.links, journeys.downlinks.links
@@ -71,9 +71,4 @@ class Observer:
         columns = dict(zip(_LOAD, np.array(rows, float).reshape(-1, len(_LOAD)).T, strict=True))
         places = self.controller.places
         room = [places.room(target) if places and target >= 0 else math.inf for target, _ in pairs]
-        return {
-            "room": np.array(room, float),
-            "cores": np.full(len(rows), float(cores) if isinstance(cores, int) else math.inf),
-            "cpu": np.full(len(rows), cpu),
-            **columns,
-        }
+        return {"room": np.array(room, float), **columns}

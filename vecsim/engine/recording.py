@@ -57,7 +57,11 @@ def make_recorder(
     writer.add_map(
         shapes_of(layout.road),
         Columns(
-            rsu=np.arange(sites.count), x=sites.x[:-1], y=sites.y[:-1], radius=sites.radius[:-1]
+            rsu=np.arange(sites.count),
+            x=sites.x[:-1],
+            y=sites.y[:-1],
+            radius=sites.radius[:-1],
+            **world.servers,
         ),
     )
     return writer

@@ -106,7 +106,7 @@ class UnlimitedServer(Server):
         return len(self.cores) - len(self._idle), 0.0, 0.0
 
 
-def make_server(clock: Clock, target: int, cores: int | str, cpu: float, step: Step) -> Server:
-    if isinstance(cores, int):
-        return Server(clock, target, cores, cpu, step)
+def make_server(clock: Clock, target: int, cores: float, cpu: float, step: Step) -> Server:
+    if cores < math.inf:
+        return Server(clock, target, int(cores), cpu, step)
     return UnlimitedServer(clock, target, cpu, step)

@@ -11,9 +11,8 @@ from vecsim.errors import VecsimError
 from vecsim.model.codes import CLOUD, EDGE
 from vecsim.policy.decision import Decision
 from vecsim.policy.observation import Observation
-from vecsim.scenario.distributions import largest, smallest
 from vecsim.scenario.scenario import Scenario
-from vecsim.world.description import check
+from vecsim.world.description import describe
 
 
 class FleetView(View):
@@ -28,24 +27,20 @@ class FleetView(View):
     @classmethod
     def shape_for(cls, scenario: Scenario) -> dict[str, Any]:
         """The sizes, and the scales for normalising."""
-        facts, classes = check(scenario), scenario.tasks
+        facts = describe(scenario)
         if facts["vehicles"]["kind"] not in ("drive", "parked"):
             raise VecsimError(
                 f"the papers' states have an input for each vehicle, and {scenario.name} has no "
                 "fixed fleet; use drive or parked mobility, or a per-task agent."
             )
-        least, most = zip(*(each.cycles_range for each in classes), strict=True)
         return {
             "vehicles": facts["vehicles"]["count"],
             "rsus": facts["rsus"]["count"],
             "admit": scenario.admit,
             "extent": facts["extent"],
             "budget": scenario.budget.data if scenario.budget else None,
-            "size": [
-                min(smallest(c.size) for c in classes),
-                max(largest(c.size) for c in classes),
-            ],
-            "cycles": [min(least), max(most)],
+            "size": facts["tasks"]["size"],
+            "cycles": facts["tasks"]["cycles"],
         }
 
     def check_fit(self, scenario: Scenario) -> None:

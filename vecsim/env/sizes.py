@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
+from vecsim.columns import Array
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.distributions import expected, largest, smallest
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.tasks import Arrivals
 from vecsim.scenario.vehicles import Flow
+from vecsim.world.layout import lay_out
 from vecsim.world.world import World
 
 
@@ -27,8 +29,14 @@ def most_vehicles(scenario: Scenario) -> int:
 
 def most_tasks(scenario: Scenario, vehicles: int) -> int:
     """From this many vehicles, in one slot."""
-    counts = [_in_one_slot(each.arrivals, scenario.slot) for each in scenario.tasks]
-    mean, variance, limit = vehicles * np.sum(counts, axis=0)
+    slot, lists = scenario.slot, lay_out(scenario).task_lists
+    counts = [
+        _fullest_slot(listed.rows.time, slot)
+        if listed
+        else vehicles * np.array(_in_one_slot(spec.arrivals, slot))
+        for spec, listed in zip(scenario.tasks, lists, strict=True)
+    ]
+    mean, variance, limit = np.sum(counts, axis=0)
     return max(1, int(min(limit, _rarely_passed(mean, variance))))
 
 
@@ -48,6 +56,10 @@ def _in_one_slot(arrivals: Arrivals, slot: float) -> tuple[float, float, float]:
         return mean, mean, math.floor(mean) + 1 if shortest else math.inf
     if arrivals.per_slot is not None:
         return arrivals.per_slot, arrivals.per_slot, 1
-    boundaries = np.ceil((np.array(arrivals.at) - INSTANT) / slot)
+    return _fullest_slot(np.array(arrivals.at), slot)
+
+
+def _fullest_slot(times: Array, slot: float) -> tuple[float, float, float]:
+    boundaries = np.ceil((times - INSTANT) / slot)
     most = np.unique(boundaries, return_counts=True)[1].max(initial=0)
     return most, 0, most

@@ -11,6 +11,7 @@ from vecsim.policy.forecast import offers
 from vecsim.policy.observation import Observation
 from vecsim.scenario.distributions import expected
 from vecsim.scenario.scenario import Scenario
+from vecsim.world.world import World
 
 _TIMES = (
     *("local_time", "local_backlog", "time_left", "dwell"),
@@ -36,7 +37,7 @@ class TaskView(View):
         self.action_width = 3 if scenario.admit else 2  # target, share and rank
         self.state_size, self.action_size = max_tasks * len(FEATURES), max_tasks * self.action_width
         self.options = len(self.targets) * len(SHARES)
-        cycles = np.mean([each.mean_cycles for each in scenario.tasks])
+        cycles = np.mean([each.cycles.mean for each in World(scenario, seed=0).demands])
         time_unit = cycles / expected(scenario.vehicles.cpu) or scenario.slot
         self._units = np.array([time_unit] * len(_TIMES) + [_USUAL_COUNT] * len(_COUNTS))[:, None]
 

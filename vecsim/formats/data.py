@@ -1,9 +1,15 @@
 """What the readers give back."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from vecsim.columns import Array, Columns
+
+# How a file's x and y are meant. Any other text is a coordinate system that pyproj knows.
+DEGREES, METRES, UNSTATED = "degrees", "metres", "unstated"
+
+NOT_VEHICLES = "samples of persons and containers"
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,8 +19,8 @@ class Edge:
     name: str
     start: str
     end: str
-    shape: Array  # (points, 2), in metres
-    length: float  # as the map states it, which may differ from the shape's
+    shape: Array  # (points, 2)
+    length: float  # in metres as the map states it, which may differ from the shape's; or NaN
     speed_limit: float = math.inf
 
 
@@ -22,6 +28,10 @@ class Edge:
 class RoadMap:
     edges: list[Edge]
     turns: list[tuple[int, int]]  # which edge may follow which, by index
+    coordinates: str
+    read: dict[str, Any]  # counts of what the file holds
+    left_out: dict[str, int]  # and of what was not used, by reason
+    offset: tuple[float, float] = (0.0, 0.0)  # that was added to projected coordinates
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,4 +40,16 @@ class Recording:
 
     names: list[str]
     samples: Columns  # vehicle (an index into names), time, x, y, speed (NaN if not recorded)
-    times: Array  # every moment at which vehicles were recorded, even if there were none
+    steps: Array | None  # from a simulator: every moment recorded, even those with no vehicle
+    coordinates: str = UNSTATED
+    left_out: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Movements:
+    """Movement that a file gives as straight legs, in metres."""
+
+    names: list[str]
+    legs: Columns  # vehicle, start, end, x, y, vx, vy, leaves; by vehicle and then by time
+    span: tuple[float, float]
+    orders: int

@@ -9,8 +9,8 @@ import numpy as np
 
 from vecsim.columns import Columns
 from vecsim.errors import ScenarioError
-from vecsim.formats.data import Recording
-from vecsim.formats.xml_files import open_xml
+from vecsim.formats.data import NOT_VEHICLES, Recording
+from vecsim.formats.opening import MAX_ROWS, damaged_xml, open_bytes, too_many_rows
 
 
 def read_sumo_fcd(path: Path) -> Recording:
@@ -18,6 +18,7 @@ def read_sumo_fcd(path: Path) -> Recording:
     numbers: dict[str, int] = {}
     times: list[float] = []
     values = array("d")  # five per sample; a list of floats would take four times the memory
+    left_out = {NOT_VEHICLES: 0}
     parser = expat.ParserCreate()
 
     def element(name: str, attributes: dict[str, str]) -> None:
@@ -29,11 +30,17 @@ def read_sumo_fcd(path: Path) -> Recording:
             values.extend((vehicle, times[-1], x, y, float(attributes.get("speed", "nan"))))
         elif name == "timestep":
             times.append(_seconds(attributes["time"]))
+            if len(values) > 5 * MAX_ROWS:
+                raise too_many_rows(path)
+        elif name in ("person", "container"):
+            left_out[NOT_VEHICLES] += 1
 
     parser.StartElementHandler = element
-    with open_xml(path, "fcd-export", "a SUMO FCD trace in XML") as file:
+    with open_bytes(path) as file:
         try:
             parser.ParseFile(file)
+        except expat.ExpatError as error:
+            raise damaged_xml(path, error.lineno, expat.ErrorString(error.code)) from None
         except (KeyError, IndexError, ValueError) as error:
             problem = f"the attribute {error} is missing" if type(error) is KeyError else error
             if not times and type(error) is IndexError:
@@ -46,7 +53,7 @@ def read_sumo_fcd(path: Path) -> Recording:
         raise ScenarioError(f"{path} holds no vehicles; give a trace that has some.")
     vehicle, time, x, y, speed = np.frombuffer(values).reshape(-1, 5).T
     samples = Columns(vehicle=vehicle.astype(int), time=time, x=x, y=y, speed=speed)
-    return Recording(list(numbers), samples, np.unique(times))
+    return Recording(list(numbers), samples, np.unique(times), left_out=left_out)
 
 
 def _seconds(text: str) -> float:

@@ -8,8 +8,8 @@ import numpy as np
 from sumolib.net import NetReader
 
 from vecsim.errors import ScenarioError
-from vecsim.formats.data import Edge, RoadMap
-from vecsim.formats.xml_files import open_xml
+from vecsim.formats.data import METRES, Edge, RoadMap
+from vecsim.formats.opening import MAX_MAP_BYTES, damaged_xml, open_bytes
 
 _CAR = "passenger"
 
@@ -17,26 +17,39 @@ _CAR = "passenger"
 def read_sumo_net(path: Path) -> RoadMap:
     """The edges open to cars, and the turns that cars may take between them."""
     reader = NetReader(withFoes=False)
-    with open_xml(path, "net", "a SUMO .net.xml map") as file:
+    with open_bytes(path, MAX_MAP_BYTES) as file:
         try:
             sax.parse(file, reader)
-            roads = [edge for edge in reader.getNet().getEdges() if edge.allows(_CAR)]
+            net = reader.getNet()
+            roads = [edge for edge in net.getEdges() if edge.allows(_CAR)]
             edges = [_edge(road) for road in roads]
-        except (LookupError, ValueError, TypeError, AttributeError) as error:
+            projection, offset = _location(net)
+        except sax.SAXParseException as error:
+            raise damaged_xml(path, error.getLineNumber(), error.getMessage()) from None
+        except (AssertionError, LookupError, ValueError, TypeError, AttributeError) as error:
             raise ScenarioError(
                 f"{path} is a damaged SUMO map ({type(error).__name__}: {error}). "
                 "Write it again with netconvert."
             ) from None
-    if not edges:
-        raise ScenarioError(f"{path} has no road that is open to passenger cars; use another map.")
     index = {road: number for number, road in enumerate(roads)}
     turns = [
         (index[road], index[following])
         for road in roads
         for following, connections in road.getOutgoing().items()
-        if any(c.getFromLane().allows(_CAR) and c.getToLane().allows(_CAR) for c in connections)
+        if following in index
+        and any(c.getFromLane().allows(_CAR) and c.getToLane().allows(_CAR) for c in connections)
     ]
-    return RoadMap(edges, turns)
+    closed = {"edges closed to cars": len(net.getEdges()) - len(edges)}
+    return RoadMap(edges, turns, projection, {"format": "SUMO map"}, closed, offset)
+
+
+def _location(net: Any) -> tuple[str, tuple[float, float]]:
+    """A PROJ string, unless the map has none: `!`, or SUMO's own `-` and `.`."""
+    projection = net._location.get("projParameter", "!")
+    if len(projection) < 2:
+        return METRES, (0.0, 0.0)
+    x, y = net.getLocationOffset()[:2]
+    return projection, (x, y)
 
 
 def _edge(road: Any) -> Edge:

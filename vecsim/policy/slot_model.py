@@ -20,7 +20,7 @@ from vecsim.scenario.roads import Grid
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Drive, Parked
 from vecsim.world.channel import changes_with_place
-from vecsim.world.layout import lay_out
+from vecsim.world.world import World
 
 
 class Plan(NamedTuple):
@@ -37,6 +37,7 @@ class Slot:
         self.scenario, self.model = obs.scenario, CostModel(obs.scenario)
         self.tasks = obs.tasks.rows("time_left", "size", "cycles", "cpu", "rate", "cellular_rate")
         self.covered = (obs.tasks.rsu >= 0).nonzero()[0].tolist()
+        self.edge_cpu = float(obs.servers.cpu.sum())  # there is at most one
         self.room = int(min(obs.servers.room.sum(), len(self.covered)))
 
     def at_edge(self, row: int, together: int) -> Plan:
@@ -44,7 +45,7 @@ class Slot:
         rsus, rate = self.scenario.rsus, self.tasks[row][4]
         if rsus.link.shared:
             rate = float(narrowed_rate(rsus.link, rate, together))
-        return self._offloaded(row, EDGE, rate, rsus.server.cpu, 0.0)
+        return self._offloaded(row, EDGE, rate, self.edge_cpu, 0.0)
 
     def elsewhere(self, row: int) -> Plan:
         """The better of the vehicle alone and the cloud."""
@@ -153,6 +154,7 @@ def _needed_for_exactness(scenario: Scenario) -> list[str]:
         scenario.cellular,
         scenario.budget,
     )
+    world = World(scenario, seed=0)
     server, job, mobility = rsus.server, scenario.tasks[0], scenario.vehicles.mobility
     parked = isinstance(mobility, Parked)
     on_boundaries = job.arrivals.per_slot is not None or job.arrivals.at == (0.0,)
@@ -166,16 +168,15 @@ def _needed_for_exactness(scenario: Scenario) -> list[str]:
         "vehicles that are parked or drive a grid": parked
         or (isinstance(mobility, Drive) and isinstance(scenario.road, Grid)),
         "coverage judged per_slot": parked or isinstance(rsus.handoff, PerSlotHandoff),
-        "a drain as long as a slot": scenario.drain_time >= scenario.slot,
-        "at most one RSU": lay_out(scenario).sites.count <= 1,
+        "a drain as long as a slot": world.drain >= scenario.slot,
+        "at most one RSU": len(world.servers) <= 1,
         "an RSU link that is split per_slot, or unshared": rsus.link.split == "per_slot"
         or not rsus.link.shared
         or scenario.admit == 1,
         "rates that hold for a whole slot": parked
         or read_once
         or not any(map(changes_with_place, links)),
-        "a server capacity of no more than its cores": isinstance(server.cores, str)
-        or most_at_once <= server.cores,
+        "a server capacity of no more than its cores": (most_at_once <= world.servers.cores).all(),
         "a cloud of unlimited cores on an unshared cellular link": not cloud
         or (cloud.cores == "unlimited" and scenario.cloud_via_cellular and not links[-1].shared),
         "either no admission and no trimming, or admit: 1 with a budget": (

@@ -1,16 +1,36 @@
 """A scene drawn with matplotlib."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
 from matplotlib.patches import Circle
 
 from vecsim.report.charts import PALETTE
-from vecsim.report.figures import legend_above
-from vecsim.report.scene import Scene
+from vecsim.report.figures import legend_above, on_axes
+from vecsim.report.scene import Scene, scene_of_layout
+from vecsim.scenario.loading import ScenarioLike, load_scenario
+from vecsim.world.survey import sample_driving
+from vecsim.world.world import World
 
 _BLUE, _RED, _GREEN = PALETTE[:3]
 _MOST_LABELS = 40
+
+
+def plot_scenario(scenario: ScenarioLike, ax: Axes | None = None) -> Axes:
+    """Draw a scenario's roads, coverage and trajectories, and return the matplotlib axes."""
+    return on_axes(scenario_painter(scenario), ax)
+
+
+def scenario_painter(scenario: ScenarioLike) -> Callable[[Axes], None]:
+    world = World(load_scenario(scenario), seed=0)
+    driving = sample_driving(world)
+    scene = scene_of_layout(
+        world.layout, np.unique(np.column_stack([driving.x, driving.y]), axis=0)
+    )
+    return partial(draw_scene, scene, show_tracks=True)
 
 
 def draw_scene(scene: Scene, ax: Axes, show_tracks: bool | None = None) -> None:

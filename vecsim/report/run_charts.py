@@ -117,9 +117,9 @@ def _load(step: int, title: str, value_label: str, digest: Digest) -> Heatmap:
         note += f" Only the {_MOST_NODES} busiest of {len(rows)}."
         rows = {name: row for name, row in rows.items() if name in busiest}
     values = np.array(list(rows.values()))
-    top, cores = float(values.max(initial=0)), scenario.rsus.server.cores
-    if step == steps.COMPUTE and isinstance(cores, int):
-        note += f" The scale ends at a server's {cores} cores."
+    top, cores = float(values.max(initial=0)), float(digest.sites.cores.max(initial=0))
+    if step == steps.COMPUTE and 0 < cores < np.inf:
+        note += f" The scale ends at {cores:g} cores, the most that a MEC server has."
         top = cores
     return Heatmap(
         title=title,

@@ -51,15 +51,14 @@ def polylines(line: Array, x: Array, y: Array) -> Array:
     return np.insert(np.column_stack([x, y]), run_starts(line).nonzero()[0][1:], np.nan, axis=0)
 
 
-def scene_of_layout(layout: Layout) -> Scene:
+def scene_of_layout(layout: Layout, tracks: Array | None = None) -> Scene:
     """A scenario's map, with no run."""
     nothing, sites = np.empty((0, 2)), layout.sites
     shapes = shapes_of(layout.road)
-    points = layout.script.points if layout.script else nothing
     return Scene(
         roads=polylines(shapes.edge, shapes.x, shapes.y),
         sites=Columns(x=sites.x[:-1], y=sites.y[:-1], radius=sites.radius[:-1]),
-        tracks=points[:: 1 + len(points) // _MOST_TRACK_POINTS],
+        tracks=layout.corners if tracks is None else tracks,
         misses=nothing,
     )
 

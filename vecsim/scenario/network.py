@@ -1,5 +1,6 @@
 """The sections for RSUs, the cellular network, the backhaul and the cloud."""
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
@@ -10,6 +11,7 @@ from vecsim.scenario.fields import (
     DataRate,
     Decibels,
     Frequency,
+    InputFile,
     Kinds,
     Length,
     Measure,
@@ -21,6 +23,7 @@ from vecsim.scenario.fields import (
     setting,
 )
 from vecsim.scenario.links import FixedRate, LinkSpec
+from vecsim.scenario.tables import COLUMNS_HELP, UNITS_HELP, Coordinates, SiteColumns, SiteUnits
 
 MAX_RSUS = 20_000
 
@@ -58,7 +61,17 @@ class Points(Section):
     at: tuple[Point, ...] = setting(description="One `[x, y]` per RSU; `[]` for none.")
 
 
-Placement = Spacing | Cover | Points
+class SiteFile(Section):
+    """RSUs at the sites in a table, which may give each a radius, cores and cpu of its own."""
+
+    kind: Literal["file"] = "file"
+    path: InputFile = setting(description="CSV or Parquet, with x and y or longitude and latitude.")
+    coordinates: Coordinates = None
+    columns: SiteColumns = setting({}, description=COLUMNS_HELP)
+    units: SiteUnits = setting({}, description=UNITS_HELP)
+
+
+Placement = Spacing | Cover | Points | SiteFile
 
 
 class _Handoff(Section):
@@ -89,7 +102,15 @@ class PerSlotHandoff(_Handoff):
 Handoff = Nearest | A3 | PerSlotHandoff
 
 
-class Server(Section):
+class _Machine(Section):
+    cores: _Cores
+
+    @property
+    def core_count(self) -> float:
+        return math.inf if self.cores == "unlimited" else float(self.cores)
+
+
+class Server(_Machine):
     """The MEC server at each RSU."""
 
     cores: _Cores = setting(4)
@@ -144,7 +165,7 @@ class Backhaul(Section):
     latency: Time = setting("0 ms", description="Paid on every hop.")
 
 
-class Cloud(Section):
+class Cloud(_Machine):
     """A far server."""
 
     cores: _Cores = setting("unlimited")

@@ -11,7 +11,7 @@ from vecsim.scenario.document import KeyPath, fold_key, parse_document
 
 # A mapping with one of these keys is a choice among them, so setting one replaces the other.
 _ALTERNATIVES = (
-    {"poisson", "periodic", "per_slot", "at"},
+    {"poisson", "periodic", "per_slot", "at", "file"},
     {"uniform", "exponential", "normal", "lognormal", "choice", "slot_choice"},
 )
 
@@ -47,7 +47,7 @@ def with_override(data: Any, dotted: str, value: Any, start: Path = Path()) -> t
     steps = [step for step in re.split(r"[.\[\]]", dotted) if step]
     if not steps:
         raise ScenarioError(f"'{dotted}' is not a key; write it like rsus.server.cores.")
-    if steps[-1] == "path" and isinstance(value, str | Path) and (start / value).exists():
+    if steps[-1] in ("path", "file") and isinstance(value, str | Path) and (start / value).exists():
         value = (start / value).resolve()  # from where it was typed, not from the scenario file
     try:
         return _replace(data, steps, value)

@@ -1,9 +1,17 @@
 """The `road` section."""
 
-from typing import Annotated, Literal
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
 
 from vecsim.scenario.fields import InputFile, Length, Section, Whole, XYPair, setting
+from vecsim.scenario.tables import Coordinates
 
+_EDGE_KEYS = (
+    *("geometry", "length", "speed_limit", "maxspeed", "speed_kph"),
+    *("highway", "access", "service", "oneway", "from", "to"),
+)
 _Blocks = Annotated[int, Whole(1, 200)]
 
 
@@ -29,7 +37,47 @@ class RoadFile(Section):
     """A real map."""
 
     kind: Literal["file"] = "file"
-    path: InputFile = setting(description="A SUMO `.net.xml` file, gzipped or not.")
+    path: InputFile = setting(description="A SUMO `.net.xml`, `.osm`, `.osm.pbf` or OSMnx GraphML.")
+    coordinates: Coordinates = None
 
 
-RoadSpec = Highway | Grid | RoadFile
+def plain_graph(graph: Any) -> dict[str, Any]:
+    """What a road needs of a networkx graph, as plain data."""
+    nodes = {}
+    for node, data in graph.nodes(data=True):
+        try:
+            x, y = data["pos"][:2] if "pos" in data else (data["x"], data["y"])
+            nodes[str(node)] = float(x), float(y)
+        except (LookupError, TypeError, ValueError):
+            raise ValueError(f"the node {node} needs the numbers x and y, or pos") from None
+    edges = [
+        (
+            str(start),
+            str(end),
+            {key: str(data[key]) for key in _EDGE_KEYS if data.get(key) is not None},
+        )
+        for start, end, data in graph.edges(data=True)
+    ]
+    crs = str(graph.graph.get("crs") or "")
+    return {"directed": graph.is_directed(), "crs": crs, "nodes": nodes, "edges": edges}
+
+
+def _as_text(graph: Any) -> Any:
+    return json.dumps(plain_graph(graph)) if hasattr(graph, "adj") else graph
+
+
+class RoadGraph(Section):
+    """A networkx graph, from Python. `road=graph` is short for it."""
+
+    kind: Literal["graph"] = "graph"
+    graph: Annotated[str, BeforeValidator(_as_text)] = setting(
+        repr=False, description="It is kept in the scenario as JSON, so that a run can be repeated."
+    )
+    coordinates: Coordinates = None
+
+
+def graph_as_section(road: Any) -> Any:
+    return {"kind": "graph", "graph": road} if hasattr(road, "adj") else road
+
+
+RoadSpec = Highway | Grid | RoadFile | RoadGraph

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, model_validator
 
-from vecsim.scenario.distributions import largest
 from vecsim.scenario.fields import (
     Interval,
     Kinds,
@@ -17,9 +16,9 @@ from vecsim.scenario.fields import (
     setting,
 )
 from vecsim.scenario.network import Backhaul, Cellular, Cloud, Rsus
-from vecsim.scenario.roads import RoadFile, RoadSpec
+from vecsim.scenario.roads import RoadSpec, graph_as_section
 from vecsim.scenario.tasks import Budget, Cost, Power, TaskClass
-from vecsim.scenario.vehicles import Replay, Vehicles
+from vecsim.scenario.vehicles import Vehicles
 
 
 class Scenario(Section):
@@ -27,7 +26,8 @@ class Scenario(Section):
 
     name: str = setting("scenario", description="Names run folders; by default the file's name.")
     duration: Interval | None = setting(
-        None, description="How long tasks arrive; by default the trace's length, or else 60 s."
+        None,
+        description="How long tasks arrive; by default the length of their files, or 60 s.",
     )
     slot: Interval = setting("100 ms", description="The time between decisions.")
     warmup: Time = setting("0 s", description="Tasks made earlier are traced, but not summarised.")
@@ -42,7 +42,7 @@ class Scenario(Section):
     max_backlog: Annotated[int, Whole(1, 10**9)] = setting(
         500_000, description="The run stops if more parts of tasks than this are in flight."
     )
-    road: Annotated[RoadSpec, Kinds(RoadSpec)] | None = setting(
+    road: Annotated[RoadSpec, Kinds(RoadSpec), BeforeValidator(graph_as_section)] | None = setting(
         None, description="By default a highway, if the vehicles or RSUs need a road."
     )
     vehicles: Vehicles = setting(description="Who makes the tasks.")
@@ -74,12 +74,8 @@ class Scenario(Section):
     def class_names(self) -> list[str]:
         return [task_class.name for task_class in self.tasks]
 
-    @property
-    def drain_time(self) -> float:
-        if self.drain is not None:
-            return self.drain
-        deadlines = [largest(each.deadline) for each in self.tasks if each.deadline is not None]
-        return max(60.0, 10 * max(deadlines, default=0.0))
+    def drain_time(self, longest_deadline: float) -> float:
+        return max(60.0, 10 * longest_deadline) if self.drain is None else self.drain
 
     @property
     def cloud_via_cellular(self) -> bool:
@@ -88,12 +84,14 @@ class Scenario(Section):
     @property
     def input_files(self) -> dict[str, Path]:
         """The files that the scenario reads, by the key that names each."""
-        sections = {"road.path": self.road, "vehicles.mobility.path": self.vehicles.mobility}
-        return {
-            key: section.path
-            for key, section in sections.items()
-            if isinstance(section, RoadFile | Replay)
+        sections = {
+            "road": self.road,
+            "vehicles.mobility": self.vehicles.mobility,
+            "rsus.placement": self.rsus.placement,
         }
+        files = {f"{key}.path": getattr(each, "path", None) for key, each in sections.items()}
+        files |= {f"tasks.{n}.arrivals.file": c.arrivals.file for n, c in enumerate(self.tasks)}
+        return {key: path for key, path in files.items() if path}
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data in SI units, with every default filled in; `Scenario(**data)` reads it."""

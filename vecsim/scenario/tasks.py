@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ValidationInfo, model_validator
 
 from vecsim.scenario import units
-from vecsim.scenario.distributions import Quantity, expected, largest, smallest, to_plain
+from vecsim.scenario.distributions import Quantity, expected, to_plain
 from vecsim.scenario.fields import (
     LONGEST_TIME,
     AnyCase,
+    InputFile,
     Measure,
     OneOrMany,
     Random,
@@ -18,9 +19,14 @@ from vecsim.scenario.fields import (
     Time,
     Watts,
     Weight,
+    error_at,
     setting,
 )
+from vecsim.scenario.tables import COLUMNS_HELP, UNITS_HELP, DateOrder, TaskColumns, TaskUnits
 
+_KINDS_OF_ARRIVAL = "poisson", "periodic", "per_slot", "at", "file"
+_Rate = Annotated[Quantity, Random(units.EVENT_RATE)]
+_Probability = Annotated[float, Measure(units.NUMBER, high=1)]
 _RandomTime = Annotated[Quantity, Random(units.TIME, low=1e-6, high=LONGEST_TIME, positive=True)]
 
 
@@ -45,27 +51,35 @@ class _Cycles(Random):
 
 
 class Arrivals(Section):
-    """When each vehicle makes a task of this class. Give exactly one key."""
+    """When each vehicle makes a task of this class. Give exactly one of the first five keys."""
 
-    poisson: Annotated[Quantity, Random(units.EVENT_RATE)] | None = setting(
+    poisson: _Rate | None = setting(
         None, description="At random, at this rate (drawn per vehicle)."
     )
     periodic: _RandomTime | None = setting(
         None, description="At this interval (drawn per vehicle), with a random phase."
     )
-    per_slot: Annotated[float, Measure(units.NUMBER, high=1)] | None = setting(
+    per_slot: _Probability | None = setting(
         None, description="On each slot boundary, with this probability."
     )
     at: Annotated[tuple[Time, ...], OneOrMany] | None = setting(None, description="At these times.")
+    file: InputFile | None = setting(
+        None, description="A table with a row for each task of the whole fleet, CSV or Parquet."
+    )
+    columns: TaskColumns = setting({}, description=COLUMNS_HELP)
+    units: TaskUnits = setting({}, description=UNITS_HELP)
+    date_order: DateOrder = None
 
     @model_validator(mode="after")
     def _exactly_one(self) -> Self:
-        if sum(value is not None for _, value in self) != 1:
-            raise ValueError(f"give exactly one of {', '.join(type(self).model_fields)}")
+        if sum(getattr(self, kind) is not None for kind in _KINDS_OF_ARRIVAL) != 1:
+            raise ValueError(f"give exactly one of {', '.join(_KINDS_OF_ARRIVAL)}")
+        if not self.file and (self.date_order or any(v for _, v in (*self.columns, *self.units))):
+            raise ValueError("columns, units and date_order go with file; remove them")
         return self
 
     def mean_rate(self, slot: float, duration: float) -> float:
-        """About how many tasks a vehicle makes in a second."""
+        """About how many tasks a vehicle makes in a second, unless a table says."""
         if self.poisson is not None:
             return expected(self.poisson)
         if self.periodic is not None:
@@ -80,9 +94,11 @@ class TaskClass(Section):
 
     name: str = setting("task", min_length=1, description="Shown in the trace; must be unique.")
     arrivals: Arrivals = setting(description="When each vehicle makes one.")
-    size: RandomData = setting(description="The input to upload.")
-    cycles: Annotated[Quantity | PerBit, _Cycles(units.CYCLES)] = setting(
-        description="The work, in all or per bit of `size`."
+    size: RandomData | None = setting(
+        None, description="The input to upload. Required, unless a table has it."
+    )
+    cycles: Annotated[Quantity | PerBit, _Cycles(units.CYCLES)] | None = setting(
+        None, description="The work, in all or per bit of `size`. Required likewise."
     )
     result: RandomData = setting("0 bit", description="The output to download.")
     deadline: _RandomTime | None = setting(
@@ -93,23 +109,19 @@ class TaskClass(Section):
     )
 
     @model_validator(mode="after")
-    def _dropping_needs_a_deadline(self) -> Self:
-        if self.on_deadline == "drop" and self.deadline is None:
+    def _quantities_have_one_source(self) -> Self:
+        table = self.arrivals
+        for name in "size", "cycles", "deadline":
+            given = getattr(self, name) is not None
+            if given and (
+                getattr(table.columns, name) not in (None, "none") or getattr(table.units, name)
+            ):
+                raise error_at(name, "the table of arrivals gives this too; remove one of the two")
+            if not (given or table.file or name == "deadline"):
+                raise error_at(name, "this key is required; add it")
+        if self.on_deadline == "drop" and self.deadline is None and not table.file:
             raise ValueError("on_deadline: drop needs a deadline; add one, or remove on_deadline")
         return self
-
-    @property
-    def cycles_range(self) -> tuple[float, float]:
-        if isinstance(self.cycles, PerBit):
-            per_bit = self.cycles.cycles
-            return smallest(per_bit) * smallest(self.size), largest(per_bit) * largest(self.size)
-        return smallest(self.cycles), largest(self.cycles)
-
-    @property
-    def mean_cycles(self) -> float:
-        if isinstance(self.cycles, PerBit):
-            return expected(self.cycles.cycles) * expected(self.size)
-        return expected(self.cycles)
 
 
 class Budget(Section):

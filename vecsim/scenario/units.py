@@ -91,6 +91,7 @@ def _prefixed(*units: str, scale: float = 1.0) -> dict[str, float]:
 
 _SECONDS = {"s": 1.0, "sec": 1.0, "second": 1.0, "seconds": 1.0, "ms": 1e-3, "min": 60.0}
 _SECONDS |= {"minute": 60.0, "minutes": 60.0, "h": 3600.0, "hour": 3600.0, "hours": 3600.0}
+_SECONDS |= {"day": 86400.0, "days": 86400.0}
 _BINARY = {"KiB": 8.0 * 2**10, "MiB": 8.0 * 2**20, "GiB": 8.0 * 2**30, "TiB": 8.0 * 2**40}
 
 NUMBER = Dimension("a number", "0.5", {"%": 0.01})

@@ -1,12 +1,34 @@
 """The `vehicles` section."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
+
+from pydantic import model_validator
 
 from vecsim.scenario import units
 from vecsim.scenario.distributions import Quantity
-from vecsim.scenario.fields import InputFile, Kinds, Measure, Point, Random, Section, Whole, setting
+from vecsim.scenario.fields import (
+    InputFile,
+    Interval,
+    Kinds,
+    Measure,
+    Point,
+    Random,
+    Section,
+    Whole,
+    error_at,
+    setting,
+)
+from vecsim.scenario.tables import (
+    COLUMNS_HELP,
+    UNITS_HELP,
+    Coordinates,
+    DateOrder,
+    TraceColumns,
+    TraceUnits,
+)
 
 MAX_VEHICLES = 1_000_000
+_Offset = Annotated[float, Measure(units.TIME)]
 _SPEED_HELP = "Drawn per vehicle; a lower speed limit holds it back."
 
 
@@ -36,7 +58,30 @@ class Replay(Section):
     """Vehicles move as a recorded trace says; time starts at its first sample."""
 
     kind: Literal["trace"] = "trace"
-    path: InputFile = setting(description="SUMO FCD output as XML in metres, gzipped or not.")
+    path: InputFile = setting(
+        description="SUMO FCD (XML, CSV or Parquet), ns-2 movements, or a GPS table."
+    )
+    start: _Offset = setting(
+        "0 s", description="The time after the first sample at which to begin."
+    )
+    end: _Offset | None = setting(
+        None, description="And at which to end; by default the last sample."
+    )
+    max_gap: Interval | None = setting(
+        None,
+        description="A vehicle is off the map between samples further apart. By default a missed "
+        "step of SUMO's; in a GPS table, 60 s or five usual intervals, whichever is longer.",
+    )
+    coordinates: Coordinates = None
+    columns: TraceColumns = setting({}, description=COLUMNS_HELP)
+    units: TraceUnits = setting({}, description=UNITS_HELP)
+    date_order: DateOrder = None
+
+    @model_validator(mode="after")
+    def _ends_after_its_start(self) -> Self:
+        if self.end is not None and self.end <= self.start:
+            raise error_at("end", "must come after start")
+        return self
 
 
 class Parked(Section):

@@ -21,7 +21,7 @@ from vecsim.scenario.scenario import Scenario
 from vecsim.study.entrants import Entrant, entrants_of
 from vecsim.study.sources import Hashes, source_hash
 from vecsim.study.spec import MAX_CELLS, PolicyEntry, Study
-from vecsim.world.description import check
+from vecsim.world.description import describe
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def _points(study: Study, document: Document, folder: Path) -> list[Point]:
         overrides = {key: value for _, changes in combination for key, value in changes.items()}
         with _located(document, ("grid",)):
             scenario = load_scenario(source, study.set | overrides, folder) if overrides else base
-            check(scenario)
+            describe(scenario)
         values = dict(zip(study.grid, (_written(value) for value, _ in combination), strict=True))
         files = scenario.input_files.items()
         inputs = {key: {"path": str(path), "sha256": hashes.of(path)} for key, path in files}

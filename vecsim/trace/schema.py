@@ -104,6 +104,8 @@ SITES = {
     "x": ROADS["x"],
     "y": ROADS["y"],
     "radius": _real("m", "How far it reaches."),
+    "cores": _real("", "Of its server; inf if unlimited."),
+    "cpu": _real("Hz", "The speed of each."),
 }
 
 LEGS = {

@@ -13,7 +13,7 @@ from vecsim.scenario.loading import ScenarioLike
 from vecsim.training.curriculum import Curriculum
 from vecsim.training.curve import CurveFiles
 from vecsim.training.job import Points, TrainingJob
-from vecsim.world.description import expected_tasks
+from vecsim.world.description import describe
 
 
 def train(
@@ -67,7 +67,7 @@ def check_training(curriculum: Curriculum, agent: str, settings: Mapping[str, An
     if agent.lower() not in agents:
         raise VecsimError(f"unknown agent '{agent}'; {suggest(agent, agents)}")
     scenarios = list(curriculum.extremes())
-    if not any(list(map(expected_tasks, scenarios))):
+    if not sum(describe(each)["tasks"]["expected"] for each in scenarios):
         name = scenarios[0].name
         raise VecsimError(f"{name} makes no tasks to learn from; raise its arrival rates.")
     learner = agents[agent.lower()].load()

@@ -1,4 +1,4 @@
-"""The part of the world that is the same under every seed: the map, a trace, the RSUs.
+"""The part of the world that is the same under every seed: the map, the RSUs, and what files hold.
 
 Each piece is built once per process, however many runs use it.
 """
@@ -6,30 +6,45 @@ Each piece is built once per process, however many runs use it.
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from vecsim.columns import Array
 from vecsim.errors import ScenarioError
 from vecsim.model.tolerance import INSTANT
-from vecsim.scenario.network import Cover, Placement, Points, Spacing
-from vecsim.scenario.roads import Grid, Highway, RoadFile, RoadSpec
+from vecsim.scenario.fields import LONGEST_TIME
+from vecsim.scenario.network import Cover, Placement, Points, SiteFile, Spacing
+from vecsim.scenario.roads import Grid, Highway, RoadSpec
 from vecsim.scenario.scenario import Scenario
+from vecsim.scenario.tasks import Arrivals
 from vecsim.scenario.vehicles import Drive, Flow, Mobility, Parked, Replay
-from vecsim.world import placement, replay
-from vecsim.world.replay import Script
+from vecsim.world import placement
+from vecsim.world.frame import Frame
+from vecsim.world.replay import Replayed, replayed
 from vecsim.world.road import Road, grid, highway
+from vecsim.world.script import Script, parked
+from vecsim.world.site_list import listed_sites
 from vecsim.world.sites import Sites
+from vecsim.world.task_list import TaskList, listed_tasks
+
+if TYPE_CHECKING:
+    from vecsim.formats.position_tables import SiteList
+    from vecsim.formats.workload_table import TaskTable
 
 DEFAULT_DURATION = 60.0  # s
-_FAR = 10_000.0  # m; inputs further apart than this are not of the same place
+_remembered = lru_cache(maxsize=32)
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
     road: Road | None
+    trace: Replayed | None
     script: Script | None  # unless the traffic is generated
     sites: Sites
+    task_lists: list[TaskList | None]  # by class
+    frame: Frame | None
+    corners: Array  # of the roads, or else of the driving
     base_station: tuple[float, float]
     duration: float
 
@@ -39,51 +54,72 @@ def lay_out(scenario: Scenario) -> Layout:
     needs_road = isinstance(mobility, Drive | Flow) or isinstance(rsus.placement, Spacing)
     if road_spec is None and needs_road:
         road_spec = Highway()
-    road = _road(road_spec, _edition(road_spec)) if road_spec else None
-    script = _script(mobility, _edition(mobility))
+    road = _road(road_spec, _edition(getattr(road_spec, "path", None))) if road_spec else None
+    trace = None
+    if isinstance(mobility, Replay):
+        whole = mobility.model_copy(update={"start": 0.0, "end": None})
+        trace = _trace(whole, _edition(mobility.path), road)
+    script = _script(mobility, trace)
+    frame = trace.frame if trace else road.frame if road else None
     where = rsus.placement or (Spacing() if isinstance(road_spec, Highway) else Cover())
-    sites = _sites(where, rsus.radius, road_spec, road, script)
-    if isinstance(mobility, Replay) and script and road:
-        _check_overlap(mobility.path, script, road)
-    base_station = (scenario.cellular and scenario.cellular.at) or _centre(road, script)
-    return Layout(road, script, sites, base_station, _duration(scenario, script))
+    if isinstance(where, SiteFile):
+        sites = _listed_sites(where, _edition(where.path), rsus.radius, road, script, frame)
+    else:
+        sites = _sites(where, rsus.radius, road_spec, road, None if road else script)
+    task_lists = [_task_list(scenario, index, trace) for index in range(len(scenario.tasks))]
+    corners = _corners(road or script)
+    x, y = (scenario.cellular and scenario.cellular.at) or corners.mean(0)
+    duration = _duration(scenario, script, task_lists)
+    return Layout(
+        road, trace, script, sites, task_lists, frame, corners, (float(x), float(y)), duration
+    )
 
 
-def _edition(spec: object) -> tuple[int, int] | None:
-    """What tells an edited file from the one in the cache."""
-    if not isinstance(spec, RoadFile | Replay):
+def _edition(path: Path | None) -> tuple[int, int] | None:
+    """What tells an edited file from the one that is remembered."""
+    if path is None:
         return None
     try:
-        status = spec.path.stat()
+        status = path.stat()
     except OSError as error:
-        raise ScenarioError(f"cannot read {spec.path}: {error.strerror}. Check the path.") from None
+        raise ScenarioError(f"cannot read {path}: {error.strerror}. Check the path.") from None
     return status.st_mtime_ns, status.st_size
 
 
-@lru_cache(maxsize=8)
+@_remembered
 def _road(spec: RoadSpec, _edition: object) -> Road:
     if isinstance(spec, Highway):
         return highway(spec)
     if isinstance(spec, Grid):
         return grid(spec)
-    from vecsim.formats.sumo_net import read_sumo_net
+    from vecsim.world.maps import mapped_road
 
-    road_map = read_sumo_net(spec.path)
-    return Road(road_map.edges, road_map.turns)
+    return mapped_road(spec)
 
 
-@lru_cache(maxsize=8)
-def _script(spec: Mobility, _edition: object) -> Script | None:
+@_remembered
+def _trace(spec: Replay, _edition: object, road: Road | None) -> Replayed:
+    return replayed(spec, road)
+
+
+@lru_cache(maxsize=4)  # each window is a copy
+def _script(spec: Mobility, trace: Replayed | None) -> Script | None:
     if isinstance(spec, Parked):
-        return replay.parked(spec.at)
-    if isinstance(spec, Replay):
-        from vecsim.formats.sumo_fcd import read_sumo_fcd
+        return parked(spec.at)
+    if not (trace and isinstance(spec, Replay)):
+        return None
+    if not (length := trace.script.length):
+        raise ScenarioError(f"{spec.path} has only one time step; give a longer trace.")
+    for key, time in ("start", spec.start + 2 * INSTANT), ("end", spec.end or 0):
+        if time > length + INSTANT:
+            raise ScenarioError(
+                f"vehicles.mobility.{key}: the trace {spec.path} is over after {length:g} s; "
+                "count from its first sample."
+            )
+    return trace.script.between(spec.start, spec.end or length)
 
-        return replay.replayed(read_sumo_fcd(spec.path), spec.path)
-    return None
 
-
-@lru_cache(maxsize=8)
+@_remembered
 def _sites(
     where: Placement,
     radius: float,
@@ -101,39 +137,85 @@ def _sites(
             points = placement.along_streets(streets, every)
         case Cover(count=count), _, Road() as streets, _:
             points = placement.covering_road(streets, radius, count)
-        case Cover(count=count), _, _, Script(points=visited):
+        case Cover(count=count), _, _, Script() as driving:
+            visited = driving.places()
             points = placement.covering(visited, np.ones(len(visited)), radius, count)
     return Sites(points, radius)
 
 
-def _check_overlap(path: Path, script: Script, road: Road) -> None:
-    driven, mapped = script.points, road.points
-    apart = np.maximum(driven.min(0) - mapped.max(0), mapped.min(0) - driven.max(0)).max()
-    if apart > _FAR:
+@_remembered
+def _site_table(spec: SiteFile, _edition: object) -> "SiteList":
+    from vecsim.formats.position_tables import read_sites  # loads pyarrow
+
+    return read_sites(spec)
+
+
+@_remembered
+def _listed_sites(
+    spec: SiteFile,
+    edition: object,
+    radius: float,
+    road: Road | None,
+    script: Script | None,
+    frame: Frame | None,
+) -> Sites:
+    corners = np.concatenate([_corners(each) for each in (road, script) if each])
+    made_up = not (road and road.facts) and not (script and script.names)
+    return listed_sites(_site_table(spec, edition), spec, radius, corners, frame, made_up)
+
+
+def _task_list(scenario: Scenario, index: int, trace: Replayed | None) -> TaskList | None:
+    spec, key = scenario.tasks[index], f"tasks.{index}.arrivals"
+    if not spec.arrivals.file:
+        return None
+    wanted = tuple(name for name in ("size", "cycles", "deadline") if getattr(spec, name) is None)
+    table = _task_table(spec.arrivals, _edition(spec.arrivals.file), key, wanted)
+    if spec.on_deadline == "drop" and "deadline" in wanted and "deadline" not in table.rows:
         raise ScenarioError(
-            f"{path}: the vehicles never come within {apart / 1000:.0f} km of the road. "
-            "Under road, give the map that the trace was recorded on."
+            f"{spec.arrivals.file} has no deadlines, and on_deadline: drop needs them; "
+            "give the class a deadline."
         )
+    return _listed_tasks(table, spec.arrivals, key, scenario.vehicles.mobility, trace)
 
 
-def _centre(road: Road | None, script: Script | None) -> tuple[float, float]:
-    mapped = road or script
-    if mapped is None or not len(points := mapped.points):
-        return 0.0, 0.0
-    x, y = (points.min(0) + points.max(0)) / 2
-    return float(x), float(y)
+@_remembered
+def _task_table(spec: Arrivals, _edition: object, key: str, wanted: tuple[str, ...]) -> "TaskTable":
+    from vecsim.formats.workload_table import read_workload  # loads pyarrow
+
+    return read_workload(spec, key, wanted)
 
 
-def _duration(scenario: Scenario, script: Script | None) -> float:
-    length = script.length if script else None
-    if length is None:
-        return scenario.duration or DEFAULT_DURATION
-    path = scenario.input_files["vehicles.mobility.path"]
-    if length == 0:
-        raise ScenarioError(f"{path} has only one time step; give a longer trace.")
-    if scenario.duration and scenario.duration > length + INSTANT:
+_listed_tasks = lru_cache(maxsize=4)(listed_tasks)
+
+
+def _corners(mapped: Road | Script | None) -> Array:
+    points: Any = mapped.points if isinstance(mapped, Road) else mapped.corners if mapped else []
+    return np.array([np.min(points, 0), np.max(points, 0)]) if len(points) else np.zeros((2, 2))
+
+
+def _duration(scenario: Scenario, script: Script | None, lists: list[TaskList | None]) -> float:
+    length, path = (
+        script.length if script else None,
+        getattr(scenario.vehicles.mobility, "path", ""),
+    )
+    if length and scenario.duration and scenario.duration > length + INSTANT:
         raise ScenarioError(
             f"duration: {scenario.duration:g} s is longer than the trace {path} ({length:g} s); "
             "shorten it, or leave it out to use the whole trace."
         )
-    return scenario.duration or length
+    last_arrivals = [
+        each.rows.time[-1] + scenario.slot for each in lists if each and len(each.rows)
+    ]
+    duration = scenario.duration or length or float(max(last_arrivals, default=DEFAULT_DURATION))
+    if duration > LONGEST_TIME:
+        raise ScenarioError(
+            f"{scenario.name}: its files span {duration / 86400:,.0f} days, and a run may last "
+            f"{LONGEST_TIME / 86400:.0f}; choose a part with duration, and vehicles.mobility.start."
+        )
+    for index, each in enumerate(lists):
+        if each and not (each.rows.time < duration).any():
+            raise ScenarioError(
+                f"{scenario.tasks[index].arrivals.file}: no task falls within the run's "
+                f"{duration:g} s; lengthen duration, or set tasks.{index}.arrivals.units.time."
+            )
+    return duration

@@ -27,6 +27,23 @@ class MobilitySource(Protocol):
         """
 
 
+def sample_legs(legs: Columns, end: float, count: int) -> Columns:
+    """Where vehicles are at evenly spread moments of their time on the map, up to `end`."""
+    spent = np.cumsum(np.minimum(legs.end, end) - legs.start)
+    moments = (np.arange(count) + 0.5) / count * spent[-1] if spent.any() else np.empty(0)
+    row = spent.searchsorted(moments)
+    legs = legs.take(row)
+    time = np.minimum(legs.end, end) - (spent[row] - moments)
+    elapsed = time - legs.start
+    return Columns(
+        vehicle=legs.vehicle,
+        time=time,
+        x=legs.x + legs.vx * elapsed,
+        y=legs.y + legs.vy * elapsed,
+        driven=legs.odometer + np.hypot(legs.vx, legs.vy) * elapsed,
+    )
+
+
 class Motion:
     """A window's legs, and its visits: the unbroken stays of a vehicle on the map."""
 

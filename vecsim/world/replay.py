@@ -1,122 +1,136 @@
-"""Movement that is known in advance: recorded traces and parked vehicles."""
+"""From a recorded trace to legs in the scenario's frame."""
 
-from collections.abc import Sequence
-from functools import cached_property
-from pathlib import Path
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from vecsim.columns import Array, Columns, run_starts
 from vecsim.errors import ScenarioError
-from vecsim.formats.data import Recording
-from vecsim.world.motion import Window
+from vecsim.formats.data import METRES, Movements, Recording
+from vecsim.formats.readers import read_trace
+from vecsim.scenario.vehicles import Replay
+from vecsim.world.frame import Frame
+from vecsim.world.road import Road
+from vecsim.world.script import Script
+from vecsim.world.trace_placing import KEY, check_on_road, in_frame
+
+_FASTEST = 150.0  # m/s; a faster step is a jump, if the trace has no speeds to judge by
+_USUAL_GAP = 60.0  # s
+_SAME_FIX = 100.0  # m; a GPS log may hold two fixes in one second
 
 
-class Script:
-    """Every leg of every vehicle. It holds no state, so all runs can share one."""
-
-    def __init__(self, legs: Columns, names: list[str] | None, length: float | None) -> None:
-        self.all_legs = legs.take(np.argsort(legs.start, kind="stable")).read_only()
-        self.names = names
-        self.length = length
-        self._latest_end = np.maximum.accumulate(self.all_legs.end)
-
-    def legs(self, window: Window) -> Columns:
-        first = np.searchsorted(self._latest_end, window.start)
-        legs = self.all_legs.take(slice(first, np.searchsorted(self.all_legs.start, window.end)))
-        return legs.take(legs.end >= window.start)
-
-    @property
-    def points(self) -> Array:
-        return np.column_stack([self.all_legs.x, self.all_legs.y])
-
-    @property
-    def count(self) -> int:
-        return len(self.names or self.all_legs)
-
-    @cached_property
-    def most_at_once(self) -> int:
-        legs = self.all_legs
-        # A leg that another continues is over at its end; a vehicle that leaves is there still.
-        ends = np.sort(np.where(legs.leaves, np.nextafter(legs.end, np.inf), legs.end))
-        over = np.searchsorted(ends, legs.start, "right")
-        return int((np.arange(len(legs)) + 1 - over).max(initial=0))
-
-    def mean_count(self, duration: float) -> float:
-        legs = self.all_legs
-        return float((legs.end.clip(max=duration) - legs.start.clip(max=duration)).sum()) / duration
+@dataclass(frozen=True, eq=False)
+class Replayed:
+    script: Script
+    frame: Frame | None
+    first_time: float  # on the file's own clock
+    facts: dict[str, Any]
 
 
-def parked(points: Sequence[tuple[float, float]]) -> Script:
-    x, y = np.array(points, float).reshape(-1, 2).T
-    zero = np.zeros(len(x))
-    legs = Columns(
-        vehicle=np.arange(len(x)),
-        start=zero,
-        end=zero + np.inf,
-        x=x,
-        y=y,
-        odometer=zero,
-        vx=zero,
-        vy=zero,
-        leaves=zero.astype(bool),
+def replayed(spec: Replay, road: Road | None) -> Replayed:
+    """The whole trace, whatever the spec's window."""
+    found, frame = read_trace(spec), road.frame if road else None
+    if isinstance(found, Movements):
+        first, last = found.span
+        names, legs, left_out = found.names, found.legs, {}
+        legs = legs.extended(start=legs.start - first, end=legs.end - first)
+        read = {"vehicles": len(names), "orders to move": found.orders, "coordinates": METRES}
+    else:
+        found = _in_order(found)
+        found, frame = in_frame(found, spec, road)
+        found = _without_repeats(found, spec)
+        names, left_out, time = found.names, found.left_out, found.samples.time
+        first, last = float(time.min()), float(time.max())
+        read = {"vehicles": len(names), "samples": len(time), "coordinates": found.coordinates}
+        legs, read["gaps"], read["jumps"] = _joined(found, spec)
+        del time
+    del found  # a long trace is held only once
+    script = Script(_by_start(legs), names, round(last - first, 6))
+    if road:
+        check_on_road(script, road, spec, read["coordinates"] == METRES)
+    return Replayed(
+        script, frame, first, {"read": read | {"seconds": script.length}, "left_out": left_out}
     )
-    return Script(legs, None, None)
 
 
-def replayed(recording: Recording, path: Path) -> Script:
-    """Join each vehicle's samples with straight legs, but never across a gap or a teleport."""
+def _in_order(recording: Recording) -> Recording:
     samples = recording.samples
-    samples = samples.take(np.lexsort((samples.time, samples.vehicle)))
-    last = np.roll(run_starts(samples.vehicle), -1)
-    dt, dx, dy = (np.diff(samples[name], append=0.0) for name in ("time", "x", "y"))
-    if (repeated := ~last & (dt == 0)).any():
-        row = repeated.argmax()
+    return replace(recording, samples=samples.take(np.lexsort((samples.time, samples.vehicle))))
+
+
+def _without_repeats(recording: Recording, spec: Replay) -> Recording:
+    samples = recording.samples
+    repeats = np.flatnonzero((np.diff(samples.vehicle) == 0) & (np.diff(samples.time) == 0)) + 1
+    if not len(repeats):
+        return recording
+    apart = np.hypot(*(samples[axis][repeats] - samples[axis][repeats - 1] for axis in "xy"))
+    # Many are far apart if several vehicles were taken for one.
+    conflicts = apart > (_SAME_FIX if recording.steps is None else 0)
+    if conflicts.any() and (recording.steps is not None or conflicts.sum() > 0.01 * len(samples)):
+        row = repeats[conflicts.argmax()]
         raise ScenarioError(
-            f"{path}: vehicle '{recording.names[samples.vehicle[row]]}' has two samples at "
-            f"{samples.time[row]:g} s; remove one."
+            f"{spec.path}: vehicle '{recording.names[samples.vehicle[row]]}' has two samples at "
+            f"{samples.time[row] - samples.time.min():g} s from the start; remove one, or name the "
+            f"columns of the vehicle and the time under {KEY}.columns."
         )
-    joined = ~last & ~_is_gap(samples.time, dt, last, recording.times)
-    dt = np.where(joined, dt, 1.0)
-    distance = np.hypot(dx, dy) * joined
-    driven = joined & ~_is_teleport(samples.speed, distance / dt, joined, path)
-
-    begin, finish = samples.time.min(), samples.time.max()
-    start = samples.time - begin
-    stays = samples.time == finish  # those present at the end stand still during the drain
-    odometer = np.cumsum(distance) - distance
-    first_row = np.searchsorted(samples.vehicle, samples.vehicle)
-    legs = Columns(
-        vehicle=samples.vehicle,
-        start=start,
-        end=np.where(joined, np.roll(start, -1), np.where(stays, np.inf, start)),
-        x=samples.x,
-        y=samples.y,
-        odometer=odometer - odometer[first_row],
-        vx=dx / dt * driven,
-        vy=dy / dt * driven,
-        leaves=~joined & ~stays,
-    )
-    return Script(legs, recording.names, float(finish - begin))
+    if (apart > 0).sum() > len(samples) / 2 and np.median(np.diff(np.unique(samples.time))) >= 60:
+        raise ScenarioError(
+            f"{spec.path}: most samples share their time with another, as when a spreadsheet has "
+            "dropped the seconds; save the times in full."
+        )
+    left_out = recording.left_out | {"samples that repeat a time": len(repeats)}
+    kept = np.delete(np.arange(len(samples)), repeats)
+    return replace(recording, samples=samples.take(kept), left_out=left_out)
 
 
-def _is_gap(time: Array, dt: Array, last: Array, recorded_times: Array) -> Array:
-    """Whether the vehicle is missing from a time step that should have had it."""
+def _joined(recording: Recording, spec: Replay) -> tuple[Columns, int, int]:
+    """Each vehicle's samples joined by straight legs, but never across a gap or a jump; and how
+    many of each there are."""
+    samples = recording.samples
+    last = np.roll(run_starts(samples.vehicle), -1)
+    dt = np.diff(samples.time, append=0.0)
+    joined = ~last & ~_is_gap(recording, dt, last, spec.max_gap)
+    dt[~joined] = np.inf
+    vx, vy = (np.diff(samples[axis], append=0.0) / dt for axis in "xy")
+    del dt
+    jumps = _is_jump(samples.speed, np.hypot(vx, vy))
+    vx[jumps] = vy[jumps] = 0
+    start = (samples.time - samples.time.min()).round(6)  # epoch times are no finer than this
+    stays = start == start.max()  # those present at the end stand still during the drain
+    end = np.where(joined, np.roll(start, -1), start)
+    end[stays] = np.inf
+    place = samples.select("vehicle", "x", "y")
+    legs = place.extended(start=start, end=end, vx=vx, vy=vy, leaves=~joined & ~stays)
+    return legs, int((~last & ~joined).sum()), int(jumps.sum())
+
+
+def _is_gap(recording: Recording, dt: Array, last: Array, max_gap: float | None) -> Array:
     if last.all():
         return last
-    skips_a_step = np.diff(np.searchsorted(recorded_times, time), append=0) > 1
-    return skips_a_step & (dt > 1.5 * np.median(dt[~last]))
+    usual = np.median(dt[~last])
+    if max_gap or recording.steps is None:
+        return dt > (max_gap or max(_USUAL_GAP, 5 * usual)) + 1e-6
+    skips_a_step = np.diff(recording.steps.searchsorted(recording.samples.time), append=0) > 1
+    return skips_a_step & (dt > 1.5 * usual)
 
 
-def _is_teleport(stated: Array, measured: Array, joined: Array, path: Path) -> Array:
+def _is_jump(stated: Array, measured: Array) -> Array:
     """Whether a step is far longer than the vehicle's own stated speed allows."""
     stated = np.maximum(stated, np.roll(stated, -1))
-    moving = joined & (stated > 1) & (measured > 0)
-    agreement = np.median(measured[moving] / stated[moving]) if moving.any() else np.inf
-    if agreement < 1e-3:
-        raise ScenarioError(
-            f"{path}: vehicles move far less than their speeds say, so x and y must be degrees. "
-            "Write the trace in metres, without SUMO's --fcd-output.geo."
-        )
-    speeds_are_real = agreement < 1.5
-    return (measured > 1.5 * stated + 10) & speeds_are_real
+    moving = (stated > 1) & (measured > 0)
+    speeds_are_real = moving.any() and np.median(measured[moving] / stated[moving]) < 1.5
+    return measured > (np.fmin(1.5 * stated + 10, _FASTEST) if speeds_are_real else _FASTEST)
+
+
+def _by_start(legs: Columns) -> Columns:
+    """With each vehicle's odometer. It sorts in place, a column at a time, to spare memory."""
+    driven = np.hypot(legs.vx, legs.vy)
+    driven *= np.where(driven > 0, legs.end - legs.start, 0)
+    driven = np.cumsum(driven) - driven
+    legs.odometer = driven - driven[legs.vehicle.searchsorted(legs.vehicle)]
+    del driven
+    order = legs.start.argsort(kind="stable")
+    for name in list(legs):
+        setattr(legs, name, legs[name][order])
+    return legs

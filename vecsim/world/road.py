@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from vecsim.columns import Array, Columns
 from vecsim.formats.data import Edge
 from vecsim.scenario.roads import Grid, Highway
+from vecsim.world.frame import Frame
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -23,6 +24,8 @@ class Road:
     edges: list[Edge]
     turns: list[tuple[int, int]]  # which edge may follow which, by index
     lane_offsets: tuple[float, ...] = (0.0,)  # to the right of an edge's shape
+    frame: Frame | None = None  # if the map says where on Earth it is
+    facts: dict[str, Any] | None = None  # of a real map: what was read, and what left out
 
     @property
     def length(self) -> float:

@@ -2,10 +2,12 @@
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from vecsim.columns import Array, Columns
+from vecsim.scenario.network import Server
 
 _FEW = 6  # so few RSUs need no index
 _SMALLEST_CELL = 50.0  # m
@@ -16,11 +18,28 @@ class Sites:
     """`x`, `y` and `radius` have one row more than there are RSUs. That last row pads the
     results of `near`: it is far away, reaches nothing, and its index is also NO_RSU (-1)."""
 
-    def __init__(self, points: Array, radius: float) -> None:
+    def __init__(
+        self,
+        points: Array,
+        radius: Array | float,
+        own_servers: Columns | None = None,
+        facts: dict[str, Any] | None = None,
+    ) -> None:
+        self.own_servers = own_servers  # cores and cpu, NaN where a site has the usual
+        self.facts = facts  # of a table of sites: what was read, and what left out
         self.count = len(points)
         self.points = points
         self.x, self.y = np.append(points[:, 0], 1e12), np.append(points[:, 1], 1e12)
         self.radius = np.append(np.full(self.count, radius), 0.0)
+
+    def servers(self, usual: Server) -> Columns:
+        """Each RSU's cores (inf if unlimited) and cpu."""
+        unknown = np.full(self.count, np.nan)
+        own = self.own_servers or Columns(cores=unknown, cpu=unknown)
+        return Columns(
+            cores=np.where(np.isnan(own.cores), usual.core_count, own.cores),
+            cpu=np.where(np.isnan(own.cpu), usual.cpu, own.cpu),
+        ).read_only()
 
     def time_to_leave(self, rsu: Array, vehicles: Columns) -> Array:
         """Until each vehicle would pass its RSU's radius, if it kept its course; 0 with no RSU."""

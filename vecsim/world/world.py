@@ -10,13 +10,13 @@ from vecsim.columns import Array, Columns
 from vecsim.errors import ScenarioError
 from vecsim.model.codes import AWAY, NO_RSU
 from vecsim.model.tolerance import INSTANT, first_tick
-from vecsim.scenario.distributions import expected
 from vecsim.scenario.network import A3, PerSlotHandoff
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Drive, Flow
 from vecsim.world.a3 import A3Rule
 from vecsim.world.channel import Channel, RadioChannel, make_channel
 from vecsim.world.coverage import Coverage, CoverageTracker, HandoffRule
+from vecsim.world.demand import demand_of
 from vecsim.world.drivers import FixedFleet, FlowingFleet
 from vecsim.world.layout import lay_out
 from vecsim.world.motion import MobilitySource, Motion, Window
@@ -58,14 +58,17 @@ class World:
             self.cellular_channel = make_channel(
                 scenario.cellular.link, mast, scenario.slot, stream
             )
-        self._mobility, self.mean_vehicles = self._make_mobility(seed)
+        self.mobility, self.mean_vehicles = self._make_mobility(seed)
         self._coverage = CoverageTracker(self._make_handoff_rule())
-        self._workload = Workload(scenario, self.duration, seed)
+        self._workload = Workload(scenario, layout, seed)
         self._cpus = Stream(seed, "cpu")
-        self.task_rates = [
-            self.mean_vehicles * each.arrivals.mean_rate(scenario.slot, self.duration)
-            for each in scenario.tasks
+        self.servers = layout.sites.servers(scenario.rsus.server)
+        self.demands = [
+            demand_of(spec, listed, self.mean_vehicles, scenario.slot, self.duration)
+            for spec, listed in zip(scenario.tasks, layout.task_lists, strict=True)
         ]
+        self.task_rate = sum(each.rate for each in self.demands)
+        self.drain = scenario.drain_time(max(each.longest_deadline for each in self.demands))
         self._check_size()
 
     def cpu(self, vehicle: Array) -> Array:
@@ -75,7 +78,7 @@ class World:
         """Blocks without end: past the duration they have traffic, but no tasks."""
         slot = self.scenario.slot
         seconds = min(
-            _BLOCK_TASKS / max(sum(self.task_rates), 1e-9),
+            _BLOCK_TASKS / max(self.task_rate, 1e-9),
             _BLOCK_VEHICLE_SECONDS / max(self.mean_vehicles, 10),
             1.2 * self._time_to_spend_budget(),
         )
@@ -105,7 +108,7 @@ class World:
         return state.select("vehicle", "x", "y", "vx", "vy", "rsu", "cpu", "blocked")
 
     def _block(self, boundaries: range, window: Window) -> Block:
-        motion = Motion(self._mobility.legs(window), window)
+        motion = Motion(self.mobility.legs(window), window)
         for channel in filter(None, (self.rsu_channel, self.cellular_channel)):
             channel.motion = motion
         coverage = self._coverage.follow(motion)
@@ -153,12 +156,10 @@ class World:
         )
 
     def _time_to_spend_budget(self) -> float:
-        scenario, rates = self.scenario, self.task_rates
+        scenario = self.scenario
         if not scenario.budget:
             return math.inf
-        bits = sum(
-            rate * expected(each.size) for each, rate in zip(scenario.tasks, rates, strict=True)
-        )
+        bits = sum(each.rate * each.size.mean for each in self.demands)
         return scenario.budget.data / bits if bits and not scenario.admit else math.inf
 
     def _make_mobility(self, seed: int) -> tuple[MobilitySource, float]:
@@ -181,7 +182,7 @@ class World:
         return NearestRule(sites)
 
     def _check_size(self) -> None:
-        scenario, rate = self.scenario, sum(self.task_rates)
+        scenario, rate = self.scenario, self.task_rate
         for what, amount, limit, remedy in (
             ("slots", self.duration / scenario.slot, MAX_SLOTS, "lengthen slot"),
             ("tasks", rate * self.duration, MAX_TASKS, "lower the arrival rates or duration"),

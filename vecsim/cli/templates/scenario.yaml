@@ -3,7 +3,7 @@
 duration: 30 s    # how long tasks arrive
 slot: 50 ms       # the policy is asked this often
 
-# Or {kind: grid, blocks: [4, 4], block_length: 250 m}, or {kind: file, path: map.net.xml}.
+# Or {kind: grid, blocks: [4, 4], block_length: 250 m}, or {kind: file, path: map.osm}.
 road: {kind: highway, length: 2 km, lanes: 2}
 
 vehicles:

@@ -1,0 +1,147 @@
+"""Opening input files, compressed or not, and telling their format from their content."""
+
+import bz2
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+from xml.parsers import expat
+
+from vecsim.errors import ScenarioError
+
+MAX_BYTES = 8 * 10**9
+MAX_MAP_BYTES = 10**9
+MAX_ROWS = 30_000_000
+MAX_RATIO = 150  # real maps and traces shrink 5 to 40 times
+_ANY_RATIO_BELOW = 50 * 10**6
+
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open}
+_SIGNATURES = {
+    "parquet": rb"PAR1",
+    "pbf": rb"....\n\tOSMHeader",
+    "zip": rb"PK\x03\x04",
+    "xls": rb"\xd0\xcf\x11\xe0",
+    "xml": rb"(\xef\xbb\xbf)?\s*<|\xff\xfe<\0",
+    "utf-16": rb"\xff\xfe|\xfe\xff",
+    "binary": rb".*\0",
+    "json": rb"\s*[{\[]\s*[\"{]",
+    "ns-2": rb".*\$node_?\(\d+\)",
+    "text": rb"\s*\S",
+    "empty": rb"",
+}
+_MEANINGS = {
+    "<net>": "a SUMO map, which belongs under road",
+    "<osm>": "an OpenStreetMap file, which belongs under road",
+    "pbf": "an OpenStreetMap file, which belongs under road",
+    "<graphml>": "a GraphML map, which belongs under road",
+    "<fcd-export>": "a SUMO trace, which belongs under vehicles.mobility",
+    "ns-2": "an ns-2 movement file, which belongs under vehicles.mobility",
+    "<routes>": "SUMO routes; run sumo with --fcd-output to get a trace from them",
+    "zip": "an Excel or OpenDocument workbook, or a zip archive; save it as CSV, or unpack it",
+    "xls": "an Excel workbook; save it as CSV",
+    "utf-16": "UTF-16 text; save it as CSV in UTF-8",
+    "parquet": "a Parquet table",
+    "binary": "binary data of an unknown kind",
+    "json": "JSON",
+    "text": "plain text, such as a table",
+    "empty": "empty",
+}
+
+
+class _Limited(io.RawIOBase):
+    def __init__(self, file: io.BufferedIOBase, path: Path, limit: int) -> None:
+        self.file, self.path, self.limit, self.count = file, path, limit, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self.count += (count := self.file.readinto(buffer))
+        if self.count > self.limit:
+            raise ScenarioError(
+                f"{self.path} unpacks to over {self.limit / 1e6:,.0f} MB, which is the limit for a "
+                "file of its size; if it is real, unpack it or cut it down first."
+            )
+        return count
+
+
+@contextmanager
+def open_bytes(path: Path, limit: int = MAX_BYTES) -> Iterator[io.BufferedReader]:
+    """A file's content, unpacked if it is gzip or bzip2."""
+    try:
+        if (size := path.stat().st_size) > limit:
+            raise ScenarioError(
+                f"{path} is over {limit / 1e9:g} GB, which is the limit; cut it down."
+            )
+        with path.open("rb") as raw:
+            opener = _OPENERS.get(raw.peek(2)[:2], lambda file: file)
+            limit = min(limit, max(MAX_RATIO * size, _ANY_RATIO_BELOW))
+            yield io.BufferedReader(_Limited(opener(raw), path, limit), 2**16)
+    except (OSError, EOFError, zlib.error) as error:
+        raise ScenarioError(f"cannot read {path}: {error}. Give the whole file.") from None
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
+    """Bytes that are not UTF-8 are spelt out, so names that differ stay different."""
+    with open_bytes(path) as file:
+        yield io.TextIOWrapper(file, "utf-8-sig", "backslashreplace", newline="")
+
+
+def format_of(path: Path, accepted: Any, meaning: str) -> str:
+    """One of the `accepted` formats; XML is known by its root element, such as `<net>`."""
+    with open_bytes(path) as file:
+        head = file.read(2**16)
+    found = next(name for name, start in _SIGNATURES.items() if re.match(start, head, re.DOTALL))
+    if found == "xml":
+        found = f"<{_root_element(path)}>"
+    if found not in accepted:
+        other = _MEANINGS.get(found, f"XML that begins with {found}")
+        raise ScenarioError(f"{path} is not {meaning}: it is {other}.")
+    return found
+
+
+def damaged_xml(path: Path, line: object, reason: object) -> ScenarioError:
+    return ScenarioError(
+        f"{path}, line {line}: cut short, or not XML ({reason}). Give the whole file."
+    )
+
+
+def too_many_rows(path: Path) -> ScenarioError:
+    return ScenarioError(f"{path} has over {MAX_ROWS:,} rows, which is the limit; cut it down.")
+
+
+def library(name: str, purpose: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError:
+        raise ScenarioError(
+            f"{purpose} needs the library {name}. Install it with: python -m pip install {name}"
+        ) from None
+
+
+def _root_element(path: Path) -> str:
+    def refuse_entities(*_: object) -> None:
+        raise ScenarioError(
+            f"{path} declares XML entities, which no map or trace needs; remove them."
+        )
+
+    names: list[str] = []
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = lambda name, _: names.append(name)
+    parser.EntityDeclHandler = refuse_entities
+    with open_bytes(path) as file:
+        while not names:
+            chunk = file.read(2**16)
+            try:
+                parser.Parse(chunk, not chunk)
+            except expat.ExpatError as error:
+                raise damaged_xml(path, error.lineno, expat.ErrorString(error.code)) from None
+            except (LookupError, ValueError) as error:
+                raise ScenarioError(f"{path}, line 1: {error}. Save it in UTF-8.") from None
+    return names[0]

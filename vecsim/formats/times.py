@@ -1,0 +1,102 @@
+"""A table's times: seconds, epoch times, clock times, or dates in the usual spellings."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from dateutil import parser
+
+from vecsim.columns import Array
+from vecsim.formats.cells import Cells
+from vecsim.scenario import units
+
+DAY = 86_400
+
+_MOMENT = (
+    r"(?i)^(?P<date>.*?)[T\s,]*(?:(?P<days>\d+):)??(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?\s*(?P<half>[ap])?(?:\.?m\.?)?\s*(?:z|utc|gmt)?"
+    r"(?:(?P<zone_hour>[-+]\d\d):?(?P<zone_minute>\d\d)?)?(?P<year>\s\d{4})?$"
+)
+_COMPACT = r"^(\d{4})(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)"
+_REMEDY = "write it like 12.5, 07:30:00 or 2024-03-31 07:30:00"
+
+
+def seconds(time: Cells, date: Cells | None, date_order: str | None) -> Array:
+    """NaN where blank. Dates count from 1970; `date` is a column that holds them apart."""
+    if pa.types.is_timestamp(kind := time.values.type) or pa.types.is_duration(kind):
+        per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
+        return time.values.cast(pa.int64()).to_numpy() / per_second
+    if not time.matches(r":|^(19|20)\d{6}T?\d{6}(\D|$)|^\d+[-/.]\d+[-/.]\d+$").any():
+        values = time.numbers(units.TIME)
+        # A spreadsheet keeps a date as days since 1900, so with many decimals.
+        if not time.unit and not ((values < 20_000) | (values > 70_000)).any():
+            remedy = f"set {time.key}.units.time to s or days"
+            time.refuse(abs(values - values.round(3)) > 1e-7, "may be a spreadsheet's date", remedy)
+        largest = np.nanmax(values, initial=0)
+        # Epoch times in ms, µs or ns: in seconds they would lie past the year 5000.
+        while largest > 1e11 and not time.unit:
+            values, largest = values / 1000, largest / 1000
+        return values
+    return _moments(time, date, date_order)
+
+
+def _moments(time: Cells, date: Cells | None, date_order: str | None) -> Array:
+    blank = time.matches("^$")
+    text = pc.replace_substring_regex(time.text, _COMPACT, r"\1-\2-\3 \4:\5:\6")
+    text = pc.replace_substring_regex(text, r"^(\d+[-/.]\d+[-/.]\d+)$", r"\1 00:00")  # midnight
+    fields = pc.extract_regex(text, _MOMENT).combine_chunks()
+    time.refuse(fields.is_null().to_numpy(False) & ~blank, "is not a time", _REMEDY)
+
+    def field(name: str) -> pa.Array:
+        return pc.struct_field(fields, name).fill_null("")
+
+    def number(name: str) -> Array:
+        written = pc.replace_substring(pc.utf8_ltrim(field(name), "+"), ",", ".")
+        return pc.if_else(pc.equal(written, ""), "0", written).cast(pa.float64()).to_numpy()
+
+    hour, half = number("hour"), pc.utf8_lower(field("half"))
+    morning, afternoon = (pc.equal(half, each).to_numpy(False) for each in "ap")
+    hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
+    zone = number("zone_hour")
+    minute = number("minute") - 60 * zone - np.copysign(number("zone_minute"), zone)
+    dates = pc.binary_join_element_wise(field("date"), field("year"), "")
+    if date and not pc.any(pc.not_equal(dates, "")).as_py():
+        dates, time = date.text.combine_chunks(), date
+    days = number("days") + _days(time, dates, blank, date_order)
+    return np.where(blank, np.nan, days * DAY + hour * 3600 + minute * 60 + number("second"))
+
+
+def _days(cells: Cells, dates: pa.Array, blank: Array, date_order: str | None) -> Array:
+    encoded = dates.dictionary_encode()
+    written, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    if written == [""]:
+        return np.zeros(len(codes))
+    orders = [date_order == "day_first"] if date_order else [False, True]
+    if not date_order and all(re.fullmatch(r"\d\d?\.\d\d?\.\d+|", each) for each in written):
+        orders = [True]  # nobody writes the month first with dots
+    readings = [np.array([_day(each, order) for each in written])[codes] for order in orders]
+    whole = [each for each in readings if not np.isnan(each[~blank]).any()]
+    if not whole:
+        worst = max(readings, key=lambda each: (np.isnan(each) & ~blank).argmax())
+        cells.refuse(np.isnan(worst) & ~blank, "has no date like those before it", _REMEDY)
+    apart = (whole[0] - whole[-1])[~blank]
+    differs = np.zeros(len(codes), bool)
+    differs[~blank] = apart != apart[:1]
+    remedy = f"set {cells.key}.date_order to day_first or month_first"
+    cells.refuse(differs, "may have its day or its month first", remedy)
+    return whole[0]
+
+
+def _day(text: str, day_first: bool) -> float:
+    """Days since 1970, or NaN. dateutil would swap a day and a month that do not fit."""
+    with suppress(ValueError, OverflowError):
+        if not re.search(r"\d\D+\d|\d{8}", text):
+            raise ValueError
+        leading = re.fullmatch(r"(\d\d?)[-/. ]\d\d?[-/. ]\d+", text)
+        found = parser.parse(text, dayfirst=day_first and bool(leading), ignoretz=True)
+        if not leading or int(leading[1]) == (found.day if day_first else found.month):
+            return (found - datetime(1970, 1, 1)).days
+    return np.nan

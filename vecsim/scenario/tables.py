@@ -1,0 +1,102 @@
+"""The keys that say how to read a table or a map."""
+
+from typing import Annotated, Any, Literal, Protocol
+
+from pydantic import BeforeValidator
+
+from vecsim.scenario.fields import AnyCase, Section, setting
+
+
+def _column(value: Any) -> str:
+    if isinstance(value, dict | list) or not (name := str(value).strip()) or not name.strip("-0"):
+        raise ValueError("give a header's name, or a position counted from 1")
+    return name
+
+
+def _coordinates(value: Any) -> str:
+    word = str(value).strip().lower()
+    word = {"meters": "metres", "m": "metres", "epsg:4326": "degrees"}.get(word, word)
+    if word not in ("degrees", "metres") and not word.removeprefix("epsg:").isdecimal():
+        raise ValueError("give degrees, metres, or a code such as EPSG:32632")
+    return f"epsg:{word}" if word.isdecimal() else word
+
+
+Coordinates = Annotated[
+    Annotated[str, BeforeValidator(_coordinates)] | None,
+    setting(
+        description="What x and y are, if the file does not tell: `degrees`, `metres`, "
+        "or a code such as `EPSG:32632`."
+    ),
+]
+
+
+DateOrder = Annotated[
+    Annotated[Literal["day_first", "month_first"], AnyCase] | None,
+    setting(description="`day_first` or `month_first`, for dates such as 01/02/2024."),
+]
+_Column = Annotated[str, BeforeValidator(_column)] | None
+
+
+class ByRole(Section):
+    """Some text for each of the roles that a table's columns have."""
+
+
+class TraceColumns(ByRole):
+    vehicle: _Column = None
+    time: _Column = None
+    date: _Column = None
+    x: _Column = None
+    y: _Column = None
+    lon: _Column = None
+    lat: _Column = None
+    speed: _Column = None
+
+
+class TraceUnits(ByRole):
+    time: str | None = None
+    x: str | None = None
+    y: str | None = None
+
+
+class SiteColumns(ByRole):
+    x: _Column = None
+    y: _Column = None
+    lon: _Column = None
+    lat: _Column = None
+    radius: _Column = None
+    cores: _Column = None
+    cpu: _Column = None
+
+
+class SiteUnits(ByRole):
+    x: str | None = None
+    y: str | None = None
+    radius: str | None = None
+    cpu: str | None = None
+
+
+class TaskColumns(ByRole):
+    time: _Column = None
+    date: _Column = None
+    vehicle: _Column = None
+    size: _Column = None
+    cycles: _Column = None
+    deadline: _Column = None
+
+
+class TaskUnits(ByRole):
+    time: str | None = None
+    size: str | None = None
+    cycles: str | None = None
+    deadline: str | None = None
+
+
+class TableFile(Protocol):
+    @property
+    def columns(self) -> ByRole: ...
+    @property
+    def units(self) -> ByRole: ...
+
+
+COLUMNS_HELP = "For a table: a header, a position from 1, or `none`."
+UNITS_HELP = "For a table: the unit of a column's bare numbers."
