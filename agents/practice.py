@@ -1,5 +1,7 @@
 """The loop of episodes and updates that all learners share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -15,6 +17,17 @@ from .replay import Replay
 
 class DivergedError(Exception):
     """The learner's numbers have overflowed."""
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Adam's averages for dead units decay into them, and crawl. It must not outlast an update:
+    scipy's KDTree crashes in this mode."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 class Practice:
@@ -42,7 +55,8 @@ class Practice:
         progress.rows = self.replay.added
         for _ in range(learner.updates_due(progress) - progress.updates):
             sample = self.replay.sample(learner.settings.batch)
-            self._update({name: learner.tensor(values) for name, values in sample.items()})
+            with _without_denormals():
+                self._update({name: learner.tensor(values) for name, values in sample.items()})
 
     def state_dict(self) -> dict[str, Any]:
         return {

@@ -165,10 +165,6 @@ def _usable(name: str) -> torch.device:
 @contextmanager
 def _seeded(seed: int) -> Iterator[None]:
     """The caller's own generator comes back after."""
-    torch.set_flush_denormal(True)  # Adam's averages for dead units decay into them, and crawl
-    try:
-        with torch.random.fork_rng([]):
-            torch.default_generator.manual_seed(seed % 2**63)
-            yield
-    finally:
-        torch.set_flush_denormal(False)
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(seed % 2**63)
+        yield

@@ -82,6 +82,12 @@ def test_a_nan_loss_stops_it_and_keeps_the_last_good_checkpoint():
     assert vecsim.run(simple(duration=0.5), "a.pt").summary["on_time_rate"] == 1
 
 
+def test_rsus_can_be_placed_anew_between_updates():
+    grid = {"road": {"blocks": [4, 4], "block_length": 300}, "rsus.placement": {"count": 8}}
+    scenario, vary = vecsim.load_scenario("highway", grid), {"rsus.radius": "230..400"}
+    assert vecsim.train(scenario, "dqn", "a.pt", vary=vary, settings=SHORT)["updates"] > 0
+
+
 def test_prices_are_tuned():
     """Two uploads at once are still far quicker than computing on board, so no price is right."""
     scenario = simple(parked=parked(2), job__cycles=1e10, rsus__server__cores="unlimited")

@@ -1,15 +1,14 @@
 # NLDDPG's Figure 8: the data budget, with the cap on slots scaled alike.
-# One training each, of 100 episodes with a buffer of 3,000; the paper has 600 and 40,000.
+# One training each, of 50 episodes with a buffer of 1,500; the paper has 600 and 40,000.
 scenario: nlddpg
 grid:
   budget:
     5 GiB: {budget.data: 5 GiB, duration: 16200 s}
     10 GiB: {budget.data: 10 GiB, duration: 32400 s}
     15 GiB: {budget.data: 15 GiB, duration: 48600 s}
-    20 GiB: {budget.data: 20 GiB, duration: 64800 s}
 policies:
   - optimal
-  - {train: nlddpg, settings: {episodes: 100, buffer: 3000}}
+  - {train: nlddpg, settings: {episodes: 50, buffer: 1500}}
   - local
   - edge
   - random target=edge
