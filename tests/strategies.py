@@ -24,23 +24,48 @@ mobilities = one_of(
 )
 radios = one_of(["highway_los", "urban_nlos", {"kind": "urban_los", "bandwidth": "1 MHz"}])
 radios |= st.just({"kind": "urban_los", "split": "per_slot", "blockage": {"probability": 0.3}})
+radios |= st.just({"kind": "highway_los", "fading": "rayleigh"})
 links = radios | st.fixed_dictionaries({"rate": one_of([2e6, 5e7]), "shared": st.booleans()})
 arrivals = one_of(
     [{"poisson": 2}, {"poisson": 6}, {"periodic": 0.4}, {"per_slot": 0.4}, {"at": [0, 0.3, 0.3, 2]}]
+) | st.just({"poisson": 3, "profile": [[0.5, 0], [1, 2]], "repeat": 1.5})
+queues = one_of(
+    [{}, {}, {"queue": "ps"}, {"queue": "edf"}, {"queue": "priority", "preemptive": True}]
 )
+outages = st.lists(
+    one_of(
+        [
+            {"what": "server", "mtbf": 0.5, "mttr": 0.2},
+            {"what": ["rsu", "server"], "during": [[0, 0.6], [1.2, 1.5]]},
+            {"what": "rsu", "mtbf": 0.4, "mttr": 0.4},
+        ]
+    ),
+    max_size=2,
+)
+GRAPH = [
+    {"name": "join", "cycles": 1e8, "after": {"left": 2e5, "right": 0}, "result": 1e5},
+    {"name": "left", "cycles": {"exponential": 2e8}, "size": 5e5, "result": 1e4},
+    {"name": "right", "cycles": {"choice": [0, 1e8]}},
+    {"name": "aside", "cycles": 1e8, "after": {"left": 1e6}},
+]
 
 
 @st.composite
-def task_classes(draw, name):
+def task_classes(draw, name, graphs):
     deadline = draw(one_of([None, 0.05, 0.3, 1, {"uniform": [0.1, 2]}]))
-    return {
+    common = {
         "name": name,
         "arrivals": draw(arrivals),
+        "deadline": deadline,
+        "on_deadline": draw(one_of(["continue", "drop"])) if deadline else "continue",
+        "priority": draw(one_of([0, 1])),
+    }
+    if graphs and draw(st.booleans()):
+        return common | {"subtasks": GRAPH}
+    return common | {
         "size": draw(one_of([0, 1e6, {"exponential": 2e6}])),
         "cycles": draw(one_of([0, 2e8, {"lognormal": [5e8, 3e8]}, "300 cycles/bit"])),
         "result": draw(one_of([0, 1e6, {"choice": [0, 3e5]}])),
-        "deadline": deadline,
-        "on_deadline": draw(one_of(["continue", "drop"])) if deadline else "continue",
     }
 
 
@@ -49,43 +74,70 @@ def scenarios(draw):
     handoff = draw(one_of(["nearest", "a3", "per_slot"]))
     cellular = draw(st.none() | st.fixed_dictionaries({"link": links}))
     cloud = {"cores": one_of([1, "unlimited"]), "via": one_of(["rsu", None])}
+    cloud = draw(st.none() | st.fixed_dictionaries(cloud))
+    link, graphs = draw(radios if handoff == "a3" else links), draw(one_of([False, False, True]))
+    cloud_outages = [{"what": "cloud", "mtbf": 0.5, "mttr": 0.1}] * bool(
+        cloud and draw(st.booleans())
+    )
+    may_interfere = isinstance(link, str) or "fading" in link
+    types = [{"name": "slow", "helps": False}, {"name": "fast", "cpu": 3e9}]
     return vecsim.Scenario(
+        v2v=draw(one_of([None, {"range": 60, "parked": [[20, 5]]}, {"link": {"rate": 3e6}}])),
+        outages=draw(outages) + cloud_outages,
+        on_failure=draw(one_of(["retry", "lose"])),
         duration=draw(one_of([2.5, 4])),
         slot=draw(one_of([0.1, 0.3, 0.7])),
         drain=draw(one_of([0, 0.5, 8])),
         road=draw(roads),
-        vehicles={"mobility": draw(mobilities), "cpu": {"uniform": [5e8, 2e9]}},
+        vehicles={
+            "mobility": draw(mobilities),
+            "cpu": {"uniform": [5e8, 2e9]},
+            "types": draw(one_of([[], types])),
+            "uploads": draw(one_of(["parallel", "serial"])),
+        },
         rsus={
             "placement": draw(one_of([{"every": 100}, {"count": 2}, {"at": []}, {"every": 40}])),
             "radius": draw(one_of([30, 50, 150])),
-            "link": draw(radios if handoff == "a3" else links),
+            "link": link,
+            "interference": draw(one_of([None, {}])) if may_interfere else None,
             "handoff": {"kind": handoff, "interruption": draw(one_of([0, 0.05, 0.9]))},
             "server": {
                 "cores": draw(one_of([1, 3, "unlimited"])),
                 "cpu": 2e9,
                 "capacity": draw(one_of([None, None, 0, 2])),
+                **draw(queues),
             },
         },
-        backhaul=draw(one_of([None, {"rate": 1e7, "latency": 0.02}])),
-        admit=draw(one_of([None, None, None, 2])),
-        budget=draw(one_of([None, None, None, {"data": 1e7}, {"data": 2e7, "last": "trimmed"}])),
+        backhaul=draw(
+            one_of([None, {"rate": 1e7, "latency": 0.02}, {"rate": 1e7, "neighbours": 1}])
+        ),
+        admit=None if graphs else draw(one_of([None, None, None, 2])),
+        budget=None
+        if graphs
+        else draw(one_of([None, None, None, {"data": 1e7}, {"data": 2e7, "last": "trimmed"}])),
         cellular=cellular,
-        cloud=draw(st.none() | st.fixed_dictionaries(cloud)),
-        tasks=[draw(task_classes(name)) for name in "ab"[: draw(one_of([1, 2]))]],
+        cloud=cloud,
+        tasks=[draw(task_classes(name, graphs)) for name in "ab"[: draw(one_of([1, 2]))]],
     )
 
 
 class Erratic:
-    """Any target, other RSUs' servers too, and shares that are often exactly 0 or 1."""
+    """Any target, holds too; shares that are often exactly 0 or 1; now and then an allocation."""
 
     def reset(self, scenario, rng):
         self.rng = rng
 
     def decide(self, obs):
         count = len(obs.tasks)
-        target = self.rng.integers(vecsim.LOCAL, min(len(obs.servers), 2), count)
-        return vecsim.Decision(target, self.rng.uniform(-0.2, 1.5, count).clip(0, 1))
+        target = self.rng.integers(vecsim.HOLD, min(len(obs.servers), 2), count)
+        weight, power, frequency = self.rng.uniform(
+            [[0.2], [0.01], [3e8]], [[3], [0.3], [2e9]], (3, count)
+        )
+        allocation = (
+            {"weight": weight, "power": power, "frequency": frequency} if obs.slot % 3 == 1 else {}
+        )
+        return vecsim.Decision(target, self.rng.uniform(-0.2, 1.5, count).clip(0, 1), **allocation)
 
 
-policies = one_of(["edge", "cloud", "greedy", "random", Erratic, Erratic])
+policies = one_of(["edge", "cloud", "greedy", "random", "heft", Erratic, Erratic])
 seeds = st.integers(0, 5)

@@ -36,6 +36,16 @@ WORDS = {
     "cellular.at": [0, 900],
     "warmup": 1,
     "max_backlog": 3,
+    "vehicles.types": [{"name": "bus", "cpu": 1e9}],
+    "uploads": "serial",
+    "rsus.servers": [{"at": [1], "cpu": 1e9}],
+    "interference": {},
+    "neighbours": 1,
+    "backhaul.links": [{"between": [n, n + 1]} for n in range(4)],
+    "v2v": {},
+    "outages": [{"what": "server", "during": [[1, 2]]}],
+    "fading": "rayleigh",
+    "profile": [[0, 2]],
     "split": "per_slot",
     "capacity": 1,
     "admit": 1,
@@ -51,7 +61,8 @@ ALTERNATIVES = (
     "file",
     "date_order",
 )  # each has a test of its own
-ONE_VALUE_ONLY = "kind", "queue"
+ALTERNATIVES += "kind", "queue", "preemptive", "priority", "on_failure", "repeat", "subtasks"
+ALTERNATIVES += "custom", "function", "0.vehicles"
 
 
 def leaves(data, path=()):
@@ -67,11 +78,7 @@ def cases():
     for variant, overrides in VARIANTS.items():
         for key, value in leaves(vecsim.load_scenario(BASE, overrides).to_dict()):
             for_tables = ".columns." in key or ".units." in key
-            if (
-                key not in seen
-                and not for_tables
-                and not key.endswith(ALTERNATIVES + ONE_VALUE_ONLY)
-            ):
+            if key not in seen and not for_tables and not key.endswith(ALTERNATIVES):
                 seen.add(key)
                 yield variant, key, value
 

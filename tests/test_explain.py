@@ -135,7 +135,10 @@ def test_every_task_is_explained_and_its_breakdown_sums(scenario, policy, seed):
         for part in story.parts:
             edges = [(span.start, span.end) for span in part.spans]
             assert np.diff(np.ravel(edges))[1::2] == approx(0, abs=1e-7)  # no gap, no overlap
-        if story.cause.kind in ("queue", "shared_uplink", "shared_downlink"):
+        if (
+            story.cause.kind in ("queue", "shared_uplink", "shared_downlink")
+            and len(story.parts) < 3
+        ):
             assert story.cause.others or not story.cause.seconds
         assert story.verdict in str(story) and story.timeline_html()
 

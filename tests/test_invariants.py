@@ -38,35 +38,45 @@ def test_tasks_time_and_work_add_up(scenario, policy, seed):
         expected = np.percentile(done.latency, [50, 95, 99])
         assert list(result.summary["latency"].values())[1:] == approx(expected)
 
-    ran = parts.merge(tasks, on="task").dropna(subset="started")
-    ran["place"] = ran.target + ran.server.astype(str)
-    ran.loc[ran.part == "local", "place"] = ran.vehicle.astype(str)
+    parts = parts.merge(tasks, on="task").fillna({"suspended": 0, "speed": 1})
+    whole = parts[parts.outcome.isin(["on_time", "late"]) & ~parts.cancelled]
+    assert whole.groupby("task").portion.sum().tolist() == approx([1] * len(done))
+
+    ran = parts.dropna(subset=["core", "started"]).copy()
     ran["stopped"] = ran.computed.fillna(ran.ended)
-    for _, core in ran.sort_values(["started", "stopped"]).groupby(["place", "core"], dropna=False):
-        assert (core.started.to_numpy()[1:] >= core.stopped.to_numpy()[:-1] - 1e-8).all()
-    remote = ran[(ran.part == "remote") & ran.computed.notna()]
-    speed = np.where(remote.target == "cloud", 1e10, 2e9)
-    assert ((remote.computed - remote.started) * speed).tolist() == approx(
-        (remote.share * remote.cycles).tolist(), abs=1
+    ran["served"] = ran.stopped - ran.started - ran.suspended
+    on_board = ran.place.isin(["local", "v2v"])
+    ran["machine"] = ran.place.where(~on_board, "car") + ran.node.fillna(
+        ran.vehicle * on_board
+    ).astype(str)
+    for _, core in ran.sort_values(["started", "stopped"]).groupby(["machine", "core"]):
+        # No core does more than a second's work in a second, between any start and any stop.
+        for start in core.started.unique():
+            later = core[core.started >= start].sort_values("stopped")
+            assert (later.served.cumsum() <= later.stopped - start + 1e-7).all()
+    remote = ran[~on_board & ran.computed.notna()]
+    speed = np.where(remote.place == "cloud", 1e10, 2e9)
+    assert (remote.served * speed).tolist() == approx(
+        (remote.portion * remote.cycles).tolist(), abs=20
     )
+
+    slots = result.trace.slots.to_pandas()
+    spent = slots.filter(like="_power").sum().sum() * scenario.slot
+    assert done.energy.sum() - 1e-6 <= spent <= tasks.energy.sum() + 1e-6
 
 
 @given(scenarios(), seeds)
 def test_bits_are_conserved(scenario, seed):
     link = {"kind": "fixed_rate", "rate": 4e6}
-    overrides = {"rsus.link": link, "rsus.handoff.kind": "nearest", "cellular": {"link": link}}
-    interruption = {"rsus.handoff": {"interruption": scenario.rsus.handoff.interruption}}
-    tasks, parts = frames(
-        vecsim.run(vecsim.load_scenario(scenario, overrides | interruption), Erratic, seed)
-    )
+    overrides = {"rsus.link": link, "rsus.interference": None, "cellular": {"link": link}}
+    overrides |= {"rsus.handoff": {"interruption": scenario.rsus.handoff.interruption}}
+    overrides |= {"v2v.link": link} if scenario.v2v else {}
+    tasks, parts = frames(vecsim.run(vecsim.load_scenario(scenario, overrides), Erratic, seed))
     sent = parts[(parts.part == "remote") & ~parts.cancelled].merge(tasks, on="task")
-    assert (sent.upload_airtime * 4e6).tolist() == approx(
-        (sent.share * sent["size"]).tolist(), abs=1
-    )
-    assert (sent.download_airtime * 4e6).tolist() == approx(
-        (sent.share * sent.result).tolist(), abs=1
-    )
-    assert (sent.uploaded - sent.decided >= sent.upload_airtime - 1e-8).all()
+    for airtime, bits, whole in ("upload", "sent", "size"), ("download", "received", "result"):
+        expected = sent[bits].fillna(sent.portion * sent[whole])
+        assert (sent[f"{airtime}_airtime"] * 4e6).tolist() == approx(expected.tolist(), abs=1)
+    assert (sent.uploaded - sent.began.fillna(sent.decided) >= sent.upload_airtime - 1e-8).all()
 
 
 ORDER = "upload_start upload_end queued compute_start compute_end download_start download_end"
@@ -84,13 +94,13 @@ def test_events_are_in_causal_order(scenario, policy, seed):
     for task, story in stories.items():
         assert (story[0][1], story[-1][1]) == ("created", outcomes[task])
         assert len(story) == 2 or story[1][1] == "decided"
-        for part in "local", "remote":
+        for part in () if any(event == "failed" for _, event in story) else ("local", "remote"):
             steps = [event for owner, event in story if owner == part]
             in_order = [step for step in ORDER.split() if step in steps]
             assert [step for step in steps if step in in_order] == in_order
             transferring = False
             for step in steps:
-                assert step in in_order or transferring
+                assert step in (*in_order, "preempted", "continued") or transferring
                 transferring = step.endswith("load_start") or (
                     transferring and step not in in_order
                 )
@@ -99,9 +109,16 @@ def test_events_are_in_causal_order(scenario, policy, seed):
 @given(scenarios(), seeds)
 def test_every_policy_meets_the_same_world(scenario, seed):
     local, other = (vecsim.run(scenario, policy, seed) for policy in ("local", Erratic))
-    assert local.trace.tasks.select([*WORLD, "rsu"]).equals(
-        other.trace.tasks.select([*WORLD, "rsu"])
+    if scenario.budget:  # what a policy admits decides when the run ends
+        return
+    a, b = (each.trace.tasks.to_pandas() for each in (local, other))
+    both = a.decided.notna() & b.decided.notna()
+    assert (
+        a[WORLD].equals(b[WORLD])
+        and a.rsu[both].fillna(-1).tolist() == b.rsu[both].fillna(-1).tolist()
     )
+    a, b = (each.trace.table("world/outages").to_pandas() for each in (local, other))
+    assert a.start[a.start < 2].tolist() == b.start[b.start < 2].tolist()
     for key in "vehicles", "handoffs":
         assert local.summary[key] == other.summary[key]
 

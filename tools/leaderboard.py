@@ -27,6 +27,9 @@ BOARDS: dict[str, dict[str, Any]] = {
     "city": {"policies": [TUNED, *LEARNERS], "seeds": 5},
     "todm": {"policies": ["optimal", TUNED, *LEARNERS], "seeds": 20},
     "nlddpg": {"policies": ["optimal", TUNED, *LEARNERS], "seeds": 20, "metrics": ["total_cost"]},
+    "graphs": {"policies": [TUNED, "heft"], "seeds": 5},
+    "v2v": {"policies": [TUNED, "v2v share=0.5"], "seeds": 5},
+    "outages": {"policies": [TUNED], "seeds": 5},
 }
 # Fixed before general.pt was trained, and no part of its training.
 HELD_OUT = {

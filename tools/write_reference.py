@@ -89,7 +89,7 @@ def column_table(name: str, columns: Mapping[str, schema.Column]) -> Iterator[st
 
 
 def pages() -> dict[Path, str]:
-    tables = {"tasks": schema.TASKS, "events": schema.EVENTS} | schema.TABLES
+    tables = {"tasks": schema.TASKS, "events": schema.EVENTS, "slots": schema.SLOTS} | schema.TABLES
     bodies = {
         "scenarios.md": describe(vecsim.Scenario, "", {}),
         "traces.md": (line for table in tables.items() for line in column_table(*table)),

@@ -15,9 +15,12 @@ from .errors import suggest as suggest
 from .files import atomic as atomic
 from .model.codes import CLOUD as CLOUD
 from .model.codes import EDGE as EDGE
+from .model.codes import HOLD as HOLD
 from .model.codes import LOCAL as LOCAL
 from .model.codes import OUTCOMES as OUTCOMES
+from .model.codes import V2V as V2V
 from .model.cost import CostModel as CostModel
+from .plugins import register as register
 from .policy.decision import Decision as Decision
 from .policy.forecast import REMOTE_TARGETS as REMOTE_TARGETS
 from .policy.forecast import offers as offers
@@ -33,6 +36,7 @@ from .report.map_figure import plot_scenario as plot_scenario
 from .report.plots import plot as plot
 from .report.plots import save_plots as save_plots
 from .report.run_report import write_report as write_report
+from .scenario.custom import Custom as Custom
 from .scenario.distributions import Choice as Choice
 from .scenario.distributions import Exponential as Exponential
 from .scenario.distributions import LogNormal as LogNormal
@@ -59,11 +63,14 @@ from .scenario.network import Rsus as Rsus
 from .scenario.network import Server as Server
 from .scenario.network import SiteFile as SiteFile
 from .scenario.network import Spacing as Spacing
+from .scenario.network import V2v as V2v
+from .scenario.outages import Outage as Outage
 from .scenario.roads import Grid as Grid
 from .scenario.roads import Highway as Highway
 from .scenario.roads import RoadFile as RoadFile
 from .scenario.roads import RoadGraph as RoadGraph
 from .scenario.scenario import Scenario as Scenario
+from .scenario.subtasks import Subtask as Subtask
 from .scenario.tasks import Arrivals as Arrivals
 from .scenario.tasks import Budget as Budget
 from .scenario.tasks import Cost as Cost
@@ -74,6 +81,7 @@ from .scenario.vehicles import Flow as Flow
 from .scenario.vehicles import Parked as Parked
 from .scenario.vehicles import Replay as Replay
 from .scenario.vehicles import Vehicles as Vehicles
+from .scenario.vehicles import VehicleType as VehicleType
 from .study.result import StudyResult as StudyResult
 from .study.result import load_study as load_study
 from .study.running import compare as compare
@@ -86,6 +94,7 @@ from .trace.result import Result as Result
 from .training.curriculum import Curriculum as Curriculum
 from .training.job import TrainingJob as TrainingJob
 from .training.start import train as train
+from .world.channel import Channel as Channel
 from .world.description import describe as describe
 from .world.description import shortened as shortened
 from .world.survey import check as check

@@ -127,7 +127,7 @@ class _Peers:
         self.task = np.tile(np.arange(count), 2)
         self.share = np.tile(plan.share, 2)
         self.chosen = self.task[:count] + count * (targets == vecsim.CLOUD)  # a row of `offers`
-        self.offloads = targets != vecsim.LOCAL
+        self.offloads = (targets != vecsim.LOCAL) & (targets != vecsim.V2V)
         self.admitted = count <= (admit or count)  # or else most are declined, and none counts
 
     def around(self, place: Array, amount: Array, also_local: bool = False) -> tuple[Array, Array]:

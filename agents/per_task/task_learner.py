@@ -6,7 +6,7 @@ stands in for the future, so the discount is 0 and no target networks are needed
 
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -56,6 +56,15 @@ class TaskLearner(PricingAgent, Learner):
             raise ValueError("it has other features than this agent")
         self.normaliser = Normaliser()
         self._watched, self._strange = 0, np.zeros(len(FEATURES))
+
+    @classmethod
+    def check(cls, scenarios: Sequence[vecsim.Scenario], given: Mapping[str, Any]) -> None:
+        super().check(scenarios, given)
+        if graphs := [each.name for each in scenarios if each.subtask_names]:
+            raise vecsim.VecsimError(
+                f"{graphs[0]} has task graphs, and {cls.name} learns from whole tasks' costs; "
+                "train on a scenario without them, or tune the agent priced."
+            )
 
     @classmethod
     def shape_for(cls, scenario: vecsim.Scenario) -> dict[str, Any]:

@@ -31,8 +31,8 @@ def run(
         typer.Option(
             "--policy",
             metavar="POLICY",
-            help="local, edge, cloud, random, greedy (the default), priced, a checkpoint, "
-            "or file.py:Name.",
+            help="greedy (the default), priced, local, edge, cloud, random, v2v, heft, optimal, "
+            "a checkpoint, or file.py:Name.",
         ),
     ] = None,
     policy_settings: options.PolicySettings = None,

@@ -2,10 +2,14 @@
 
 To follow one task, read in this order:
 
-- `controller`: asks for a decision at each boundary, and splits the task into parts
+- `controller`: asks a `question` at each boundary
+- `dispatch`: splits the task into parts, once `admission` lets it in
 - `journey`: the steps of a part, from the upload to the result's return
-- `access`, `link`, `wire`, `server`: the stations at which a part spends its time
-- `vehicle`, `deadlines`: what can interrupt it
+- `access`, `link`, `wire`, `server`, `cores`: the stations at which a part spends its time
+- `vehicle`, `deadlines`, `failures`: what can interrupt it
 - `ledger`, `settlement`: how its time stamps become a row of the trace
 - `simulation`, `runner`: what drives it all
+
+The rest is for scenarios that ask for it: `pending` and `graph` (holds and subtasks), `sidelinks`,
+`interference` and `serial`. They write what they do to a part in its `notes`.
 """

@@ -5,13 +5,12 @@ from collections.abc import Callable
 from functools import partial
 
 from vecsim.engine.clock import Clock
-from vecsim.engine.link import Link, SplitLink
-from vecsim.engine.part import Part, Step
+from vecsim.engine.interference import Band, InterferedLink
+from vecsim.engine.link import Link, Medium, open_link
+from vecsim.engine.part import Incident, Part, Step
 from vecsim.model.codes import CELLULAR, HANDOFF, NO_RSU, PAUSED, RESUMED
 from vecsim.model.tolerance import INSTANT
 from vecsim.world.world import World
-
-Incident = tuple[float, int, int, int]  # time, task, one of codes.INCIDENTS, node
 
 
 class Access:
@@ -31,6 +30,8 @@ class Access:
         self.upward = upward
         self.links: dict[int, Link] = {}  # by RSU or CELLULAR, each made when first used
         self._out_of_coverage = CELLULAR if world.cellular_channel else NO_RSU
+        interference = world.scenario.rsus.interference
+        self.band = Band(interference, world) if interference and upward else None
         self._paused_since: dict[Part, float] = {}
 
     def send(self, part: Part, node: int, now: float, rate: float = 0.0) -> int:
@@ -50,10 +51,10 @@ class Access:
         if not (station is self or (on_rsu_link and self.links.get(station.node) is station)):
             return
         if handoff:
-            self.log((now, part.task, HANDOFF, rsu))
+            self.log(part.incident(now, HANDOFF, rsu))
         part.station.cancel(part, now)
         if (node := self.send(part, rsu, now)) != NO_RSU:
-            self.log((now, part.task, RESUMED, node))
+            self.log(part.incident(now, RESUMED, node))
 
     def cancel(self, part: Part, now: float) -> None:
         part.pause += now - self._paused_since.pop(part)
@@ -61,7 +62,7 @@ class Access:
     def _pause(self, part: Part, node: int, now: float) -> None:
         part.station = self
         self._paused_since[part] = now
-        self.log((now, part.task, PAUSED, node))
+        self.log(part.incident(now, PAUSED, node))
         if node >= 0:
             part.vehicle.await_reconnection()
 
@@ -71,9 +72,10 @@ class Access:
         if node == CELLULAR and scenario.cellular and world.cellular_channel:
             spec, channel, station = scenario.cellular.link, world.cellular_channel, 0
         refresh = scenario.refresh if channel.varies else math.inf
-        rate_of = partial(channel.rate, station)
-        if self.upward and spec.split == "per_slot":
-            self.links[node] = SplitLink(self.clock, node, rate_of, spec, refresh, self.on_sent)
+        uplink = spec if self.upward else None
+        medium = Medium(node, partial(channel.rate, station), spec.shared, refresh, uplink)
+        if self.band and node != CELLULAR:
+            self.links[node] = InterferedLink(self.clock, medium, self.on_sent, self.band)
         else:
-            self.links[node] = Link(self.clock, node, rate_of, spec.shared, refresh, self.on_sent)
+            self.links[node] = open_link(self.clock, medium, self.on_sent)
         return self.links[node]

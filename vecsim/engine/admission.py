@@ -5,11 +5,13 @@ from collections import defaultdict
 from typing import Any
 
 from vecsim.engine.ledger import Ledger
+from vecsim.engine.notes import Wish
 from vecsim.engine.part import Part
-from vecsim.policy.decision import Answer
 from vecsim.scenario.scenario import Scenario
 
-Details = tuple[Any, ...]  # task, vehicle, size, cycles, result, and more
+# A task's details (task, vehicle, size, cycles, result, rate and drop_time), and what was decided:
+# its target, share, rank and wish.
+Order = tuple[tuple[Any, ...], int, float, float, Wish | None]
 
 
 class Admission:
@@ -21,14 +23,12 @@ class Admission:
         self.trims = bool(scenario.budget and scenario.budget.last == "trimmed")
         self.applies = bool(scenario.admit or scenario.budget)
 
-    def admit(
-        self, tasks: list[Details], answer: Answer, now: float
-    ) -> tuple[list[Details], Answer]:
-        """The admitted tasks, in their own order, and the answers for them."""
-        by_rank = sorted(range(len(tasks)), key=lambda row: (-answer.ranks[row], tasks[row][1]))
-        admitted: dict[int, Details] = {}
+    def admit(self, orders: list[Order], now: float) -> list[Order]:
+        """Those of the admitted tasks, in their own order."""
+        by_rank = sorted(range(len(orders)), key=lambda row: (-orders[row][3], orders[row][0][1]))
+        admitted: dict[int, Any] = {}
         for row in by_rank[: self.most]:
-            task, vehicle, size, cycles, result, *rest = tasks[row]
+            (task, vehicle, size, cycles, result, *rest), *decided = orders[row]
             if self.trims and self.budget_left <= 0:
                 break
             if self.trims and size > self.budget_left:
@@ -36,30 +36,32 @@ class Admission:
                 size, cycles, result = self.budget_left, cycles * kept, result * kept
                 self.ledger.resize(task, size, cycles, result)
             self.budget_left -= size
-            admitted[row] = task, vehicle, size, cycles, result, *rest
-        if len(admitted) < len(tasks):
-            self.ledger.decline(
-                [each[0] for row, each in enumerate(tasks) if row not in admitted], now
-            )
-        rows = sorted(admitted)
-        kept_answers: list[Any] = [[each[row] for row in rows] for each in answer]
-        return [admitted[row] for row in rows], Answer(*kept_answers)
+            admitted[row] = (task, vehicle, size, cycles, result, *rest), *decided
+        if declined := [each[0][0] for row, each in enumerate(orders) if row not in admitted]:
+            self.ledger.decline(declined, now)
+        return [admitted[row] for row in sorted(admitted)]
 
 
 class Places:
-    """The room at servers of limited capacity. A part holds a place until it is computed."""
+    """The room at servers: none at one that is down, and else up to a MEC server's capacity.
 
-    def __init__(self, capacity: int) -> None:
-        self.capacity = capacity
+    A part holds its place until it is computed.
+    """
+
+    def __init__(self, capacity: int | None) -> None:
+        self.capacity = math.inf if capacity is None else capacity
+        self.down: set[int] = set()
         self._holders: dict[int, list[Part]] = defaultdict(list)
 
-    def room(self, server: int) -> int:
+    def room(self, server: int) -> float:
+        if server in self.down:
+            return 0
+        if server < 0 or self.capacity == math.inf:
+            return math.inf
         holders = self._holders[server]
         holders[:] = [p for p in holders if p.station is not None and math.isnan(p.computed)]
         return self.capacity - len(holders)
 
-    def has_room(self, server: int) -> bool:
-        return len(self._holders[server]) < self.capacity or self.room(server) > 0
-
     def take(self, part: Part) -> None:
-        self._holders[part.target].append(part)
+        if part.target >= 0 and self.capacity < math.inf:
+            self._holders[part.target].append(part)

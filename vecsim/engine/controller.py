@@ -1,37 +1,25 @@
-"""The process that asks for a decision at each slot boundary, and carries it out."""
+"""The process that asks for a decision at each slot boundary."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import simpy
 
 from vecsim.columns import Columns
-from vecsim.engine.admission import Admission, Details, Places
+from vecsim.engine.admission import Admission
 from vecsim.engine.clock import Clock, Phase, Process
-from vecsim.engine.deadlines import drop_at
-from vecsim.engine.journey import Journeys
-from vecsim.engine.ledger import Ledger
-from vecsim.engine.part import Part
+from vecsim.engine.dispatch import Dispatcher
+from vecsim.engine.pending import Pending
+from vecsim.engine.question import Question
 from vecsim.engine.vehicle import Fleet
-from vecsim.model.codes import CLOUD, EDGE, LOCAL
-from vecsim.model.tolerance import SHARE_TOLERANCE, first_tick
+from vecsim.model.codes import HOLD
+from vecsim.model.tolerance import first_tick
 from vecsim.policy.decision import Answer
-from vecsim.world.world import Block, World
+from vecsim.world.world import Block
 
 _NEEDED = "task", "vehicle", "size", "cycles", "result", "rate", "drop_time"
-
-
-@dataclass(frozen=True, slots=True)
-class Question:
-    """The tasks to decide at one boundary: some rows of a block's tasks."""
-
-    slot: int
-    block: Block
-    all_tasks: Columns
-    rows: slice
-    answer: simpy.Event  # takes an `Answer`
 
 
 class Controller:
@@ -39,25 +27,21 @@ class Controller:
     and with None at the end of a block."""
 
     def __init__(
-        self,
-        clock: Clock,
-        world: World,
-        fleet: Fleet,
-        journeys: Journeys,
-        ledger: Ledger,
-        ask_when_idle: bool,
+        self, clock: Clock, fleet: Fleet, dispatcher: Dispatcher, ask_when_idle: bool
     ) -> None:
-        self.clock, self.world, self.fleet = clock, world, fleet
-        self.journeys, self.ledger = journeys, ledger
+        self.clock, self.world, self.fleet = clock, fleet.world, fleet
+        self.dispatcher, self.journeys, self.ledger = (
+            dispatcher,
+            dispatcher.journeys,
+            dispatcher.ledger,
+        )
         self.ask_when_idle = ask_when_idle
-        self.slot = world.scenario.slot
-        self.time = 0.0
-        self.done = False
+        self.slot = self.world.scenario.slot
+        self.time = self._last_arrival = 0.0
+        self.done = self._spent = False
         self.pause = simpy.Event(clock)
-        self.admission = Admission(world.scenario, ledger)
-        capacity = world.scenario.rsus.server.capacity
-        self.places = None if capacity is None else Places(capacity)
-        self._has_cellular = world.scenario.cellular is not None
+        self.admission = Admission(self.world.scenario, self.ledger)
+        self.pending = Pending(self.world, dispatcher)
         clock.process(self._run())
 
     @property
@@ -65,29 +49,25 @@ class Controller:
         """The first boundary at which no more tasks are made."""
         return first_tick(self.world.duration, self.slot)
 
+    @property
+    def _horizon(self) -> float:
+        """The end of the drain, as far as can be told yet."""
+        drained = max(self._last_arrival, self.world.duration) + self.world.drain
+        return max(drained, self._idle_until * self.slot)
+
     def _run(self) -> Process:
-        drain, horizon, last_decision = self.world.drain, math.inf, 0.0
         for block in self.world.blocks():
             self.block = block
             self.clock.process(self.fleet.follow(block))
-            self.tasks = tasks = self.ledger.open_block(block)
-            details = tasks.rows(*_NEEDED)
-            for boundary, rows in self._boundaries(block, tasks):
+            self.tasks = self.ledger.open_block(block)
+            self._details = self.tasks.rows(*_NEEDED)
+            for boundary, rows in self._boundaries(block):
                 yield from self._until(boundary * self.slot)
-                last_decision = self.time
-                question = Question(boundary, block, tasks, rows, simpy.Event(self.clock))
-                self._hand_over(question)
-                answer = yield question.answer
-                self.ledger.decided(tasks.task[rows], answer.targets, answer.shares, self.time)
-                self._carry_out(details[rows], answer)
-                if self.admission.budget_left <= 0:
-                    self.world.end_arrivals(self.time)
-                    self.ledger.end_arrivals(self.time)
-                    break
+                if question := self._question(block, boundary, rows):
+                    self._hand_over(question)
+                    self._carry_out(question, (yield question.answer))
             end = block.boundaries[-1] * self.slot
-            if block.boundaries[-1] >= self._idle_until:
-                horizon = max(last_decision, self.world.duration) + drain
-                horizon = max(horizon, self._idle_until * self.slot)
+            horizon = self._horizon if block.boundaries[-1] >= self._idle_until else math.inf
             yield from self._until(min(end, horizon))
             self.done = end >= horizon or (horizon < math.inf and not self.journeys.in_flight)
             self._hand_over(None)
@@ -103,47 +83,56 @@ class Controller:
         pause, self.pause = self.pause, simpy.Event(self.clock)
         pause.succeed(question)
 
-    def _boundaries(self, block: Block, tasks: Columns) -> Iterator[tuple[int, slice]]:
-        """The boundaries at which the policy is asked, each with its rows of `tasks`."""
-        asked = np.unique(tasks.boundary)
+    def _boundaries(self, block: Block) -> Iterator[tuple[int, slice | None]]:
+        """Those at which the policy is asked, each with its rows of the block's tasks; and with
+        None, those between them at which something may be waiting."""
+        asked = np.unique(self.tasks.boundary)
         if self.ask_when_idle:
             stop = min(block.boundaries.stop, self._idle_until)
             asked = np.union1d(asked, np.arange(block.boundaries.start, stop))
-        starts = np.searchsorted(tasks.boundary, asked).tolist()
-        return zip(asked.tolist(), map(slice, starts, [*starts[1:], len(tasks)]), strict=False)
-
-    def _carry_out(self, tasks: list[Details], answer: Answer) -> None:
-        now, journeys, vehicles = self.time, self.journeys, self.fleet.vehicles
-        servers, places = journeys.servers, self.places
-        if self.admission.applies:
-            tasks, answer = self.admission.admit(tasks, answer, now)
-        for row, target, share in zip(tasks, answer.targets, answer.shares, strict=True):
-            task, vehicle_id, size, cycles, result, rate, drop_time = row
-            vehicle = vehicles[vehicle_id]
-            if target >= EDGE:
-                target = vehicle.rsu if target == EDGE else target
-                if vehicle.rsu < 0 or (places and not places.has_room(target)):
-                    target = CLOUD
-            if target == CLOUD and not (
-                CLOUD in servers and (self._has_cellular or vehicle.rsu >= 0)
+        starts = [*np.searchsorted(self.tasks.boundary, asked).tolist(), len(self.tasks)]
+        between = block.boundaries.start
+        for index, boundary in enumerate([*asked.tolist(), block.boundaries.stop]):
+            while (
+                between < boundary
+                and self.pending.may_grow()
+                and between * self.slot <= self._horizon
             ):
-                target = LOCAL
-            if target == LOCAL or share <= SHARE_TOLERANCE:
-                share = 0.0
-            elif share >= 1 - SHARE_TOLERANCE:
-                share = 1.0
+                yield between, None
+                between += 1
+            if index < len(asked) and not self._spent:
+                self._last_arrival, between = boundary * self.slot, boundary + 1
+                yield boundary, slice(starts[index], starts[index + 1])
 
-            if share < 1:
-                part = Part(task, vehicle, vehicle.cpu, 1 - share, cycles)
-                journeys.run_locally(part, now)
-                if drop_time < math.inf:
-                    drop_at(self.clock, journeys, part, drop_time)
-            if share > 0:
-                part = Part(task, vehicle, servers[target], share, cycles)
-                journeys.offload(part, share * size, share * result, rate, now)
-                if places and target >= 0:
-                    places.take(part)
-                if drop_time < math.inf:
-                    drop_at(self.clock, journeys, part, drop_time)
-                if share < 1:
-                    self.ledger.split.append(task)
+    def _question(self, block: Block, boundary: int, rows: slice | None) -> Question | None:
+        table: Columns = self.tasks
+        if block.graphs or self.pending.may_grow():
+            table = self.pending.join(table.take(rows or slice(0)), block, boundary)
+            if rows is None and not len(table):
+                return None
+            rows = slice(None)
+        return Question(
+            self.world, block, boundary, table, rows or slice(0), simpy.Event(self.clock)
+        )
+
+    def _carry_out(self, question: Question, answer: Answer) -> None:
+        now, plain = self.time, question.table is self.tasks
+        self.ledger.decided(question.table.task[question.rows], answer.targets, answer.shares, now)
+        details = self._details[question.rows] if plain else question.tasks.rows(*_NEEDED)
+        orders: Any = zip(
+            details,
+            answer.targets,
+            answer.shares,
+            answer.ranks,
+            question.wishes(answer),
+            strict=False,
+        )
+        if not plain or HOLD in answer.targets:
+            orders = self.pending.sort_out(question.tasks, list(orders), now)
+        if self.admission.applies:
+            orders = self.admission.admit(list(orders), now)
+        self.dispatcher.carry_out(orders, now)
+        if self.admission.budget_left <= 0 and not self._spent:
+            self._spent = True
+            self.world.end_arrivals(now)
+            self.ledger.end_arrivals(now)

@@ -1,4 +1,4 @@
-"""Dropping the parts of a task at its deadline."""
+"""Dropping a task at its deadline."""
 
 from vecsim.engine.clock import Clock, Phase
 from vecsim.engine.journey import Journeys
@@ -6,9 +6,18 @@ from vecsim.engine.part import Part
 from vecsim.model.codes import DROPPED
 
 
-def drop_at(clock: Clock, journeys: Journeys, part: Part, deadline: float) -> None:
-    def drop(_event: object) -> None:
-        if part.station is not None:
-            journeys.cancel(part, DROPPED, deadline)
+class Deadlines:
+    def __init__(self, clock: Clock, journeys: Journeys) -> None:
+        self.clock, self.journeys = clock, journeys
+        self.watched: dict[int, list[Part]] = {}  # by task, each part that it has had
 
-    clock.at(deadline, Phase.DROP).callbacks.append(drop)
+    def watch(self, task: int, deadline: float) -> None:
+        def drop(_event: object) -> None:
+            self.journeys.cancel_all(self.watched.pop(task), DROPPED, deadline)
+
+        self.watched[task] = []
+        self.clock.at(deadline, Phase.DROP).callbacks.append(drop)
+
+    def add(self, part: Part) -> None:
+        if part.task in self.watched:
+            self.watched[part.task].append(part)

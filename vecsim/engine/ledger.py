@@ -11,9 +11,10 @@ from vecsim.engine.settlement import (
     as_matrix,
     critical_path,
     never_started,
+    on_critical_path,
     settle,
 )
-from vecsim.model.codes import DECLINED, DROPPED, LEFT, LOCAL, UNFINISHED
+from vecsim.model.codes import DECLINED, DROPPED, HOLD, LEFT, LOCAL, UNFINISHED
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.recorder import Recorder
@@ -21,7 +22,7 @@ from vecsim.world.world import Block, World
 
 _KEPT = (
     *("task", "vehicle", "task_class", "created", "deadline"),
-    *("cpu", "rsu", "x", "y"),
+    *("cpu", "vehicle_type", "rsu", "x", "y"),
 )
 
 
@@ -31,7 +32,8 @@ class Ledger:
     def __init__(self, world: World, journeys: Journeys, recorder: Recorder) -> None:
         self.world, self.journeys, self.recorder = world, journeys, recorder
         self.model = CostModel(world.scenario)
-        self.split: list[int] = []  # tasks just given a second part
+        self.more_parts: list[int] = []  # a task's id for each part that it has just gained
+        self.taken_on: list[int] = []  # tasks that have just got a part ahead of their decision
         self._open: Columns | None = None  # sorted by task
         self._early = as_matrix([])  # ended parts whose task has another in flight
         self._doomed = self._early  # the parts of tasks that will be lost undecided, by time
@@ -57,6 +59,7 @@ class Ledger:
             chosen_target=np.full(count, LOCAL),
             chosen_share=np.full(count, np.nan),
             parts_left=np.ones(count, int),
+            has_part=np.zeros(count, bool),
         )
         if self._open is not None:
             self._collect()
@@ -68,13 +71,17 @@ class Ledger:
         return tasks.extended(drop_time=drop_time).take(~doomed).read_only()
 
     def decided(self, task: Array, targets: list[int], shares: list[float], now: float) -> None:
+        """A task's row keeps its first decision that is not a hold."""
         self.mark_seen(now)
-        if targets:
-            table = self._table
-            rows = task + (len(table) - 1 - table.task[-1])  # the present block's come last
-            table.decided[rows] = now
-            table.chosen_target[rows] = targets
-            table.chosen_share[rows] = shares
+        if not targets:
+            return
+        table = self._table
+        rows, chosen = table.task.searchsorted(task), np.array([targets, shares])
+        rows = rows[placed := chosen[0] != HOLD]
+        first = run_starts(rows) & np.isnan(table.decided[rows])
+        rows = rows[first]
+        table.decided[rows] = now
+        table.chosen_target[rows], table.chosen_share[rows] = chosen[:, placed][:, first]
 
     def resize(self, task: int, size: float, cycles: float, result: float) -> None:
         table, row = self._table, np.searchsorted(self._table.task, task)
@@ -108,9 +115,10 @@ class Ledger:
     def abandon_undecided(self, now: float) -> None:
         """The run stops at `now`: tasks made by then are unfinished, and later ones never were."""
         table = self._table
+        self._catch_up()
         self._doomed = self._doomed[self._doomed[:, ENDED] <= now + INSTANT]
         waiting = np.isnan(table.decided) & (table.parts_left > 0) & (table.created <= now)
-        tasks = table.take(waiting & ~np.isin(table.task, self._doomed[:, TASK]))
+        tasks = table.take(waiting & ~table.has_part & ~np.isin(table.task, self._doomed[:, TASK]))
         stubs = never_started(tasks, UNFINISHED, now)
         self._doom(stubs)
 
@@ -124,6 +132,15 @@ class Ledger:
         assert self._open is not None
         return self._open
 
+    def _catch_up(self) -> None:
+        table = self._table
+        if self.more_parts:
+            np.add.at(table.parts_left, table.task.searchsorted(self.more_parts), 1)
+            self.more_parts.clear()
+        if self.taken_on:
+            table.has_part[table.task.searchsorted(self.taken_on)] = True
+            self.taken_on.clear()
+
     def _doom(self, stubs: Array) -> None:
         doomed = np.concatenate([self._doomed, stubs])
         self._doomed = doomed[doomed[:, ENDED].argsort(kind="stable")]
@@ -134,9 +151,7 @@ class Ledger:
     def _collect(self) -> Columns:
         """Settle what can be, of all that had ended by the last `mark_seen`."""
         table, ended = self._table, self.journeys.ended
-        if self.split:
-            table.parts_left[table.task.searchsorted(self.split)] += 1
-            self.split.clear()
+        self._catch_up()
         due, early = self._doomed_by(self._seen_until), len(self._early)
         declined, doomed = self._declined[: self._seen_declined], self._doomed[:due]
         matrix = np.concatenate(
@@ -161,6 +176,7 @@ class Ledger:
         tasks, parts = (concat(tables) for tables in zip(*self._settled, strict=True))
         self._settled.clear()
         if self.recorder.keeps_trace:
+            parts = parts.extended(critical=on_critical_path(parts))
             tasks = tasks.extended(**critical_path(tasks, parts))
         self.recorder.add_incidents(self.journeys.incidents)
         self.journeys.incidents.clear()

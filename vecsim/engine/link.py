@@ -3,40 +3,40 @@
 import math
 from bisect import bisect_left, insort
 from collections.abc import Callable
+from typing import NamedTuple
 
 from vecsim.engine.clock import Alarm, Clock, Process
+from vecsim.engine.notes import PLAIN
 from vecsim.engine.part import Part, Step
-from vecsim.model.radio import narrowed_rate
+from vecsim.model.radio import narrowed_rate, weakened_rate
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.links import LinkSpec
+
+
+class Medium(NamedTuple):
+    node: int
+    rate_of: Callable[[int, float], float]  # of a vehicle alone on the link, at a time
+    shared: bool
+    refresh: float  # inf where rates never change
+    uplink: LinkSpec | None = None  # given where a transfer may have a weight and a power
 
 
 class Link:
     """Sharing is tracked in virtual time: the airtime that each active transfer has had.
 
     A transfer ends when that reaches its `tag`, however the crowd changes meanwhile. So one
-    sorted list and one alarm serve them all, and a newcomer touches no other transfer.
+    sorted list and one alarm serve them all, and a newcomer touches no other transfer. A weight
+    multiplies both a transfer's rate and what it adds to the crowd.
     """
 
-    def __init__(
-        self,
-        clock: Clock,
-        node: int,
-        rate_of: Callable[[int, float], float],
-        shared: bool,
-        refresh: float,
-        on_sent: Step,
-    ) -> None:
-        self.node = node
-        self.rate_of = rate_of  # of a vehicle alone on the link, at a time
-        self.shared = shared
-        self.refresh = refresh  # inf where rates never change
+    def __init__(self, clock: Clock, medium: Medium, on_sent: Step) -> None:
+        self.node, self.rate_of, self.shared, self.refresh, self.uplink = medium
         self.on_sent = on_sent
-        self.transfers: list[tuple[float, int, Part]] = []  # (tag, task, part)
-        self._crowd = 1
+        self.transfers: list[tuple[float, int, Part]] = []  # (tag, order of arrival, part)
+        self._crowd, self._more_weight, self._arrivals = 1.0, 0.0, 0
         self._virtual = self._updated = 0.0
         self._next_end = math.inf
-        self._next_refresh = math.inf if refresh == math.inf else 0.0
+        self._next_refresh = math.inf if self.refresh == math.inf else 0.0
         self._alarm = Alarm(clock)
         clock.process(self._run())
 
@@ -45,29 +45,42 @@ class Link:
         if self.transfers:
             self._virtual += (now - self._updated) / self._crowd
         else:
-            self._virtual = 0.0
+            self._virtual = self._more_weight = 0.0
             if self._next_refresh <= now + INSTANT:
                 self._next_refresh = self._tick_after(now)
         self._updated = now
         part.station = self
-        part.rate = rate = rate or self.rate_of(part.vehicle.id, now)
-        airtime = part.bits / rate
-        part.airtime += airtime
-        part.tag = tag = self._virtual + airtime
-        insort(self.transfers, (tag, part.task, part))
+        rate = rate or self.rate_of(part.vehicle.id, now)
+        if part.notes is PLAIN:
+            part.airtime += (left := part.bits / rate)
+        else:
+            weight = self._weight(part)
+            self._more_weight += weight - 1
+            rate = self._own_rate(part, rate, part.bits) * weight
+            part.airtime += (left := part.bits / rate) * weight
+        part.rate = rate
+        part.tag = tag = self._virtual + left
+        self._arrivals += 1
+        insort(self.transfers, (tag, self._arrivals, part))
         self._plan()
 
     def cancel(self, part: Part, now: float) -> None:
         """Take a transfer off the link, leaving in `part.bits` what it has yet to send."""
         self._catch_up(now)
-        del self.transfers[bisect_left(self.transfers, (part.tag, part.task))]
-        unused = max(part.tag - self._virtual, 0.0)
-        part.bits = unused * part.rate
-        part.airtime -= unused
+        index, weight = bisect_left(self.transfers, (part.tag,)), self._weight(part)
+        while self.transfers[index][2] is not part:
+            index += 1
+        del self.transfers[index]
+        left = max(part.tag - self._virtual, 0.0)
+        part.bits = left * part.rate
+        part.airtime -= left * weight
+        self._more_weight -= weight - 1
         self._plan()
 
     def airtime_left(self, now: float) -> float:
         virtual = self._virtual + (now - self._updated) / self._crowd
+        if self._more_weight:
+            return sum([(tag - virtual) * self._weight(part) for tag, _, part in self.transfers])
         return max(sum([tag - virtual for tag, _, _ in self.transfers]), 0.0)
 
     def _run(self) -> Process:
@@ -80,11 +93,13 @@ class Link:
             if self._next_end <= now:
                 self._virtual, _, part = self.transfers.pop(0)
                 self._updated = now
+                if part.notes is not PLAIN:
+                    self._more_weight -= self._weight(part) - 1
                 self._plan()
                 self.on_sent(part, now)
             elif self.transfers:
                 if self._next_refresh <= now:
-                    self._read_rates(now)
+                    self._refresh(now)
                 self._plan()
 
     def _plan(self) -> None:
@@ -92,33 +107,42 @@ class Link:
             self._next_end = math.inf
             return
         if self.shared:
-            self._crowd = len(transfers)
+            self._crowd = len(transfers) + self._more_weight
         due = self._next_end = self._updated + (transfers[0][0] - self._virtual) * self._crowd
         if self._next_refresh < due:
             due = self._next_refresh
         if due < self._alarm.due:  # if it is set too early, the link wakes and plans again
             self._alarm.set(due)
 
-    def _read_rates(self, now: float) -> None:
-        self._catch_up(now)
+    def _refresh(self, now: float) -> None:
         self._next_refresh = self._tick_after(now)
-        rates: dict[int, float] = {}  # a crowded link holds many transfers of each vehicle
+        # A crowded link holds many transfers of each vehicle.
+        senders = {part.vehicle.id for _, _, part in self.transfers}
+        self._set_rates(now, {vehicle: self.rate_of(vehicle, now) for vehicle in senders})
+
+    def _set_rates(self, now: float, whole_rates: dict[int, float]) -> None:
+        self._catch_up(now)
         transfers = []
-        for tag, task, part in self.transfers:
-            vehicle = part.vehicle.id
-            if not (rate := rates.get(vehicle)):
-                rate = rates[vehicle] = self.rate_of(vehicle, now)
-            rate = self._own_rate(part, rate)
-            left = tag - self._virtual
+        for tag, arrival, part in self.transfers:
+            left, rate, weight = tag - self._virtual, whole_rates[part.vehicle.id], 1.0
+            if part.notes is not PLAIN:
+                weight = self._weight(part)
+                rate = self._own_rate(part, rate, left * part.rate) * weight
             part.tag = left * part.rate / rate
-            part.airtime += part.tag - left
+            part.airtime += (part.tag - left) * weight
             part.rate = rate
-            transfers.append((part.tag, task, part))
+            transfers.append((part.tag, arrival, part))
         transfers.sort()
         self.transfers, self._virtual = transfers, 0.0
 
-    def _own_rate(self, part: Part, whole_rate: float) -> float:
-        return whole_rate
+    def _weight(self, part: Part) -> float:
+        return part.notes.weight if self.uplink and self.shared else 1.0
+
+    def _own_rate(self, part: Part, whole_rate: float, bits_left: float) -> float:
+        """For a part that has notes."""
+        return (
+            weakened_rate(self.uplink, whole_rate, part.notes.power) if self.uplink else whole_rate
+        )
 
     def _catch_up(self, now: float) -> None:
         self._virtual += (now - self._updated) / self._crowd
@@ -131,29 +155,29 @@ class Link:
 class SplitLink(Link):
     """Transfers that start together divide the band once, counting those already on it."""
 
-    def __init__(
-        self,
-        clock: Clock,
-        node: int,
-        rate_of: Callable[[int, float], float],
-        spec: LinkSpec,
-        refresh: float,
-        on_sent: Step,
-    ) -> None:
-        super().__init__(clock, node, rate_of, False, refresh, on_sent)
-        self.spec = spec
+    def __init__(self, clock: Clock, medium: Medium, on_sent: Step) -> None:
+        super().__init__(clock, medium._replace(shared=False), on_sent)
         self._divisor: dict[Part, int] = {}
 
     def send(self, part: Part, now: float, rate: float = 0.0) -> None:
+        part.noted()
         self._divisor.pop(part, None)
         super().send(part, now, rate)
         self._next_refresh = now  # how many start together is known only when all have
         self._plan()
 
-    def _read_rates(self, now: float) -> None:
+    def _refresh(self, now: float) -> None:
         crowd = len(self.transfers)
         self._divisor = {part: self._divisor.get(part, crowd) for _, _, part in self.transfers}
-        super()._read_rates(now)
+        super()._refresh(now)
 
-    def _own_rate(self, part: Part, whole_rate: float) -> float:
-        return float(narrowed_rate(self.spec, whole_rate, self._divisor[part]))
+    def _own_rate(self, part: Part, whole_rate: float, bits_left: float) -> float:
+        rate = super()._own_rate(part, whole_rate, bits_left)
+        if self.uplink and (divisor := self._divisor.get(part, 1)) > 1:
+            return float(narrowed_rate(self.uplink, rate, divisor))
+        return rate
+
+
+def open_link(clock: Clock, medium: Medium, on_sent: Step) -> Link:
+    splits = medium.uplink and medium.uplink.split == "per_slot"
+    return (SplitLink if splits else Link)(clock, medium, on_sent)

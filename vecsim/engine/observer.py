@@ -1,17 +1,20 @@
 """The engine's state at one boundary, as the tables of an `Observation`."""
 
-import math
+from typing import Any
 
 import numpy as np
 
 from vecsim.columns import Array, Columns
-from vecsim.engine.controller import Controller, Question
+from vecsim.engine.controller import Controller
+from vecsim.engine.question import Question
 from vecsim.model.codes import CELLULAR, CLOUD
+from vecsim.model.radio import weakened_rate
+from vecsim.model.tolerance import INSTANT
 
 _FROM_THE_WORLD = (
     *("task", "vehicle", "task_class", "created", "deadline", "size", "cycles", "result"),
     *("x", "y", "vx", "vy", "cpu", "rsu", "rate", "cellular_rate", "time_left", "dwell"),
-    "blocked",
+    *("blocked", "vehicle_type", "subtask", "away", "path_cycles"),
 )
 _FINISHED = (
     *("task", "vehicle", "task_class", "outcome", "latency", "energy", "cost"),
@@ -21,25 +24,48 @@ _LOAD = "parts", "backlog", "wait", "inbound", "uploads", "downloads", "upload_b
 
 
 class Observer:
-    def __init__(self, controller: Controller, question: Question) -> None:
-        self.controller, self.question = controller, question
-        self.now = controller.time
+    def __init__(self, controller: Controller, question: Any, now: float) -> None:
+        self.controller, self.now = controller, now
+        self.question: Question = question  # None between boundaries, where only servers are seen
         self._finished: Columns | None = None
 
     def tasks(self) -> Columns:
-        table, rows = self.question.all_tasks, self.question.rows
+        table, rows = self.question.table, self.question.rows
         tasks = Columns(**{name: table[name][rows] for name in _FROM_THE_WORLD})
         vehicles, now = self.controller.fleet.vehicles, self.now
         tasks.local_backlog = np.array([vehicles[id].backlog(now) for id in tasks.vehicle.tolist()])
+        if band := self.controller.journeys.uplinks.band:
+            link = self.controller.world.scenario.rsus.link
+            rates = (
+                weakened_rate(link, rate, 1 / (1 + band.level(rsu))) if rsu >= 0 else 0.0
+                for rate, rsu in tasks.rows("rate", "rsu")
+            )
+            tasks.rate = np.fromiter(rates, float)
         return tasks
+
+    def helpers(self) -> Columns:
+        helpers, vehicles = self.question.helpers, self.controller.fleet.vehicles
+        journeys, ids = self.controller.journeys, helpers.vehicle.tolist()
+        return helpers.extended(
+            backlog=np.array([vehicles[each].backlog(self.now) for each in ids], float),
+            uploads=np.array([journeys.sidelinks.uploads_to(each) for each in ids], float),
+        )
+
+    def inputs(self) -> Columns:
+        return self.controller.pending.inputs(self.question.tasks)
 
     def servers(self) -> Columns:
         world = self.controller.world
-        sites = world.layout.sites
+        sites, band = world.layout.sites, self.controller.journeys.uplinks.band
+        rsus, radios = np.arange(sites.count), world.downtime.get("rsu")
         return Columns(
             x=sites.x[:-1],
             y=sites.y[:-1],
             radius=sites.radius[:-1],
+            on_air=~radios.is_down(rsus, np.array(self.now + INSTANT)) if radios else rsus >= 0,
+            interference=np.array(list(map(band.level, range(sites.count))), float)
+            if band
+            else 0.0 * rsus,
             **world.servers,
             **self._describe([(rsu, rsu) for rsu in range(sites.count)]),
         )
@@ -69,6 +95,5 @@ class Observer:
             downloads = len(down.transfers) if down else 0
             rows.append((*server.load(now), inbound, len(uploads), downloads, airtime))
         columns = dict(zip(_LOAD, np.array(rows, float).reshape(-1, len(_LOAD)).T, strict=True))
-        places = self.controller.places
-        room = [places.room(target) if places and target >= 0 else math.inf for target, _ in pairs]
+        room = [self.controller.dispatcher.places.room(target) for target, _ in pairs]
         return {"room": np.array(room, float), **columns}

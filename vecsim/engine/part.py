@@ -4,10 +4,10 @@ from collections.abc import Callable
 from math import nan
 from typing import TYPE_CHECKING, Any, Protocol
 
+from vecsim.engine.notes import PLAIN, Notes
 from vecsim.model.codes import NO_RSU, ON_TIME
 
 if TYPE_CHECKING:
-    from vecsim.engine.server import Server
     from vecsim.engine.vehicle import Vehicle
 
 
@@ -15,6 +15,15 @@ class Station(Protocol):
     """Where a part spends time: a link, a wire or a core."""
 
     def cancel(self, part: "Part", now: float) -> None: ...
+
+
+class Place(Protocol):
+    """Where a part is bound."""
+
+    target: int
+    cpu: float
+
+    def accept(self, part: "Part", now: float) -> None: ...
 
 
 class Part:
@@ -29,7 +38,18 @@ class Part:
         *("uploaded", "queued", "started", "computed", "returned", "ended"),
         *("pause", "upload_pause", "airtime", "upload_airtime"),
     )
-    __slots__ = (*RECORDED, "bits", "rate", "result", "server", "size", "station", "tag", "vehicle")
+    __slots__ = (
+        *RECORDED,
+        "bits",
+        "notes",
+        "rate",
+        "result",
+        "server",
+        "size",
+        "station",
+        "tag",
+        "vehicle",
+    )
 
     # Set when a transfer starts: the bits to go, its rate alone on the link, its virtual end.
     bits: float
@@ -37,14 +57,15 @@ class Part:
     tag: float
     # Of a remote part: the bits to upload and to download.
     size: float
-    result: float
+    result: Any  # None if it stays where it is computed
     station: Any  # a Station while the part is in flight, then None
 
     def __init__(
-        self, task: int, vehicle: "Vehicle", server: "Server", share: float, cycles: float
+        self, task: int, vehicle: "Vehicle", server: "Place", share: float, cycles: float
     ) -> None:
         self.task = task
         self.vehicle = vehicle
+        self.notes = PLAIN
         self.server = server
         self.target = server.target
         self.share = share
@@ -57,5 +78,15 @@ class Part:
         # Running totals over both transfers, and their values when the upload ended.
         self.pause = self.upload_pause = self.airtime = self.upload_airtime = 0.0
 
+    def noted(self) -> Notes:
+        """Its notes, to write in."""
+        if self.notes is PLAIN:
+            self.notes = Notes()
+        return self.notes
 
+    def incident(self, now: float, kind: int, node: int) -> "Incident":
+        return now, self.task, self.notes.number, kind, node
+
+
+Incident = tuple[float, int, float, int, int]  # time, task, number, one of codes.INCIDENTS, node
 Step = Callable[[Part, float], None]

@@ -4,12 +4,13 @@ import os
 import random
 import signal
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
+from vecsim.engine.clock import Process
 from vecsim.engine.simulation import Simulation
 from vecsim.errors import PolicyError, VecsimError, WriteError
 from vecsim.policy.loading import FoundPolicy, PolicyLike, find_policy
@@ -28,12 +29,14 @@ def run(
     trace: bool = True,
     policy_settings: Mapping[str, Any] | None = None,
     on_progress: Callable[[float], None] | None = None,
+    processes: Sequence[Callable[[Simulation], Process]] = (),
 ) -> Result:
     """Simulate a scenario under a policy.
 
     The trace goes to the folder `out`, which `force` allows to be an earlier run's. Without
     `out` it goes to a temporary folder that lasts as long as the result; with `trace=False` only
     the summary is kept. A run that fails or is interrupted keeps its folder, marked so.
+    `processes` are as for `Simulation`.
     """
     scenario, found = load_scenario(scenario), find_policy(policy, policy_settings)
     with _interrupts(on_progress) as guard:
@@ -45,6 +48,7 @@ def run(
             trace=trace,
             idle_slots=getattr(found.policy, "needs_idle_slots", True),
             on_progress=guard.at_safe_point,
+            processes=processes,
             policy=found.describe(),
         )
         try:

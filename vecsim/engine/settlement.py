@@ -2,33 +2,49 @@
 
 from itertools import chain
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, run_starts
+from vecsim.columns import Array, Columns, pair_key, run_starts
+from vecsim.engine.notes import NOTED, PLAIN
 from vecsim.engine.part import Part
-from vecsim.model.codes import DECLINED, LATE, LOCAL, NO_RSU, ON_TIME
+from vecsim.model.codes import DECLINED, LATE, LOCAL, NO_RSU, ON_TIME, RETRIED
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
 
-_read_part = attrgetter(*Part.RECORDED)
+_read_part, _read_notes = attrgetter(*Part.RECORDED), attrgetter(*NOTED)
+_COLUMNS = *Part.RECORDED, *NOTED
 _WHOLE_NUMBERS = "task", "target", "core", "uplink", "downlink", "fate"
-_WHOLE_ROWS = np.array([Part.RECORDED.index(name) for name in _WHOLE_NUMBERS])
+_WHOLE_ROWS = np.array([_COLUMNS.index(name) for name in _WHOLE_NUMBERS])
+_BLANK = np.array([0.0] * len(Part.RECORDED) + list(_read_notes(PLAIN)))
+_ON_THE_PATH = (
+    *("task", "began", "uploaded", "queued", "started", "computed", "returned", "ended"),
+    *("pause", "upload_pause", "suspended", "failed"),
+)
 
 # Until they are settled, parts are the rows of one matrix, with a column for each recorded value.
 # A policy may ask what has finished at every slot, and a matrix moves in one NumPy call.
-TASK, ENDED = Part.RECORDED.index("task"), Part.RECORDED.index("ended")
+TASK, ENDED = _COLUMNS.index("task"), _COLUMNS.index("ended")
 
 
 def as_matrix(parts: list[Part]) -> Array:
-    width = len(Part.RECORDED)
-    values = np.fromiter(chain.from_iterable(map(_read_part, parts)), float, width * len(parts))
+    matrix, width = np.empty((len(parts), len(_COLUMNS))), len(Part.RECORDED)
+    matrix[:, :width] = _values(_read_part, parts, width)
+    notes = [part.notes for part in parts]
+    all_plain = notes.count(PLAIN) == len(notes)
+    matrix[:, width:] = _BLANK[width:] if all_plain else _values(_read_notes, notes, len(NOTED))
+    return matrix
+
+
+def _values(read: Any, items: list[Any], width: int) -> Array:
+    values = np.fromiter(chain.from_iterable(map(read, items)), float, width * len(items))
     return values.reshape(-1, width)
 
 
 def as_columns(matrix: Array) -> Columns:
     values = np.ascontiguousarray(matrix.T)
-    columns = dict(zip(Part.RECORDED, values, strict=False))
+    columns = dict(zip(_COLUMNS, values, strict=False))
     columns.update(zip(_WHOLE_NUMBERS, values.take(_WHOLE_ROWS, 0).astype(int), strict=False))
     return Columns(**columns)
 
@@ -45,9 +61,9 @@ def never_started(tasks: Columns, fate: Array | int, lost: Array | float) -> Arr
         "fate": fate,
         "ended": np.maximum(lost, tasks.created),
     }
-    matrix = np.zeros((len(tasks), len(Part.RECORDED)))
+    matrix = np.tile(_BLANK, (len(tasks), 1))
     for name, value in values.items():
-        matrix[:, Part.RECORDED.index(name)] = value
+        matrix[:, _COLUMNS.index(name)] = value
     return matrix
 
 
@@ -58,23 +74,27 @@ def settle(tasks: Columns, parts: Columns, first: Array, model: CostModel) -> Co
     fate = np.maximum.reduceat(parts.fate, first)
     settled = np.maximum.reduceat(parts.ended, first)
     latency = settled - tasks.created
-    decided = tasks.decided[tasks.task.searchsorted(parts.task)]
+    began = np.fmax(parts.began, tasks.decided[tasks.task.searchsorted(parts.task)])
     uploaded, upload_pause, computing = parts.uploaded, parts.upload_pause, parts.work
-    if some_lost := fate.any():
+    share, target = parts.share, parts.target
+    if some_lost := parts.fate.any():
         # A stamp that was never reached is NaN, which fmin replaces with the part's end.
         upload_pause = np.where(np.isnan(uploaded), parts.pause, upload_pause)
         uploaded = np.fmin(uploaded, parts.ended)
-        ran_for = parts.ended - np.fmin(parts.started, parts.ended)
+        ran_for = parts.ended - np.fmin(parts.started, parts.ended) - parts.suspended
         computing = np.where(np.isnan(parts.computed), ran_for, computing)
-    uploading = np.fmax(uploaded - decided - upload_pause, 0.0) * remote
+        retried = parts.fate == RETRIED
+        share, target = share * ~retried, np.where(retried, LOCAL, target)
+    uploading = np.fmax(uploaded - began - parts.turn - upload_pause, 0.0) * remote
     remotely = computing * remote
-    energy = np.add.reduceat(model.energy(computing - remotely, uploading, remotely), first)
+    locally = model.at_speed(computing - remotely, parts.speed)
+    energy = np.add.reduceat(model.energy(locally, uploading * parts.power, remotely), first)
 
     charged = latency
     if some_lost:
         # A lost task is charged as if its vehicle ran the rest, after the deadline and the loss.
         lost = fate != ON_TIME
-        undone = parts.share * np.maximum(1 - computing / np.maximum(parts.work, 1e-300), 0.0)
+        undone = share * np.maximum(1 - computing / np.maximum(parts.work, 1e-300), 0.0)
         rest = np.add.reduceat(undone, first) * tasks.cycles / tasks.cpu * lost
         deadline = np.where(lost & np.isfinite(tasks.deadline), tasks.deadline, 0.0)
         charged = np.maximum(deadline, latency) + rest
@@ -88,25 +108,48 @@ def settle(tasks: Columns, parts: Columns, first: Array, model: CostModel) -> Co
         outcome=outcome,
         energy=energy,
         cost=cost * (fate != DECLINED) if some_lost else cost,
-        share=np.add.reduceat(parts.share * remote, first),
-        target=np.maximum.reduceat(parts.target, first),
+        share=np.minimum(np.add.reduceat(share * remote, first), 1.0),
+        target=np.maximum.reduceat(target, first),
     )
 
 
+def on_critical_path(parts: Columns) -> Array:
+    """A mask of each task's last part, of the one whose end let that begin, and so on back."""
+    critical = np.roll(run_starts(parts.task), -1)
+    front = (critical & ~np.isnan(parts.after)).nonzero()[0]
+    if len(front):
+        keys = pair_key(
+            parts.task, np.where(np.isnan(parts.number), parts.target != LOCAL, parts.number)
+        )
+        order = keys.argsort()
+        keys = keys[order]
+        while len(front):
+            front = order[keys.searchsorted(pair_key(parts.task[front], parts.after[front]))]
+            critical[front] = True
+            front = front[~np.isnan(parts.after[front])]
+    return critical
+
+
 def critical_path(tasks: Columns, parts: Columns) -> dict[str, Array]:
-    """Where each latency went, along the part that ended last. Arguments as for `settle`."""
-    part = parts.take(np.roll(run_starts(parts.task), -1))
-    local = part.target == LOCAL
-    uploaded = np.where(local, tasks.decided, part.uploaded)
-    returned = np.where(local, part.computed, part.returned)
+    """Where each latency went. An attempt that failed counts as outage, all of it."""
+    part = parts.select(*_ON_THE_PATH).take(parts.critical)
+    opens = run_starts(part.task)
+    row = opens.cumsum() - 1
+    began = np.fmax(part.began, tasks.decided[row])
+    uploaded, returned = np.fmax(part.uploaded, began), np.fmax(part.returned, part.computed)
     steps = {
-        "t_decision": tasks.decided - tasks.created,
-        "t_upload": uploaded - tasks.decided - part.upload_pause,
+        "t_upload": uploaded - began - part.upload_pause,
         "t_backhaul": (part.queued - uploaded) + (returned - part.computed),
-        "t_queue": part.started - part.queued,
-        "t_compute": part.computed - part.started,
+        "t_queue": part.started - part.queued + part.suspended,
+        "t_compute": part.computed - part.started - part.suspended,
         "t_download": part.ended - returned - (part.pause - part.upload_pause),
         "t_outage": part.pause,
     }
+    if (failed := part.failed > 0).any():
+        steps = {name: np.where(failed, 0, step) for name, step in steps.items()}
+        steps["t_outage"][failed] = (part.ended - began)[failed]
+    steps["t_decision"] = began - np.where(opens, tasks.created[row], np.roll(part.ended, 1))
+    if len(part) > len(tasks):
+        steps = {name: np.add.reduceat(step, opens.nonzero()[0]) for name, step in steps.items()}
     if_finished = 0 * tasks.latency  # NaN for the others
-    return {name: step.clip(min=0) + if_finished for name, step in steps.items()}
+    return {name: np.maximum(step, 0) + if_finished for name, step in steps.items()}

@@ -2,19 +2,24 @@
 
 import os
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
 import simpy
 
-from vecsim.engine.clock import Clock
-from vecsim.engine.controller import Controller, Question
+from vecsim.columns import Columns
+from vecsim.engine.clock import Clock, Process
+from vecsim.engine.controller import Controller
+from vecsim.engine.dispatch import Dispatcher
+from vecsim.engine.failures import Failures
 from vecsim.engine.journey import Journeys
 from vecsim.engine.ledger import Ledger
 from vecsim.engine.observer import Observer
+from vecsim.engine.question import Question
 from vecsim.engine.recording import make_recorder
+from vecsim.engine.serial import SerialJourneys
 from vecsim.engine.vehicle import Fleet
 from vecsim.errors import BacklogError, DecisionError, VecsimError
 from vecsim.model.codes import UNFINISHED
@@ -35,7 +40,8 @@ class Simulation:
 
     The trace goes to the folder `out`, or else to a temporary one; with `trace=False` only the
     summary is kept. `idle_slots=False` skips the boundaries that have no task. `on_progress` is
-    given the simulated time whenever the run could be stopped cleanly.
+    given the simulated time whenever the run could be stopped cleanly. Each of `processes` is a
+    generator function, which is given the simulation and runs as a SimPy process on its `env`.
     """
 
     def __init__(
@@ -48,6 +54,7 @@ class Simulation:
         trace: bool = True,
         idle_slots: bool = True,
         on_progress: Callable[[float], None] | None = None,
+        processes: Sequence[Callable[["Simulation"], Process]] = (),
         policy: Mapping[str, Any] | None = None,
     ) -> None:
         self.scenario, self.seed = load_scenario(scenario), checked_seed(seed)
@@ -56,19 +63,44 @@ class Simulation:
         self._recorder = make_recorder(world, self.seed, self._policy, out, force, trace)
         self._on_progress = on_progress
         self._clock = clock = Clock()
-        self._journeys = journeys = Journeys(clock, world)
+        serial = self.scenario.vehicles.uploads == "serial"
+        self._journeys = journeys = (SerialJourneys if serial else Journeys)(clock, world)
         self._fleet = Fleet(clock, world, journeys)
         self._ledger = Ledger(world, journeys, self._recorder)
-        self._controller = Controller(clock, world, self._fleet, journeys, self._ledger, idle_slots)
+        dispatcher = Dispatcher(self._fleet, journeys, self._ledger)
+        self._controller = Controller(clock, self._fleet, dispatcher, idle_slots)
+        self._failures = Failures(clock, world, dispatcher)
         self._question: Question | None = None
         self._observation: Callable[[], Observation | None] = lambda: None
         self._observer: Observer | None = None
         self._result: Result | None = None
+        for process in processes:
+            clock.process(process(self))
         self._advance()
 
     @property
     def time(self) -> float:
         return self._controller.time
+
+    @property
+    def env(self) -> simpy.Environment:
+        return self._clock
+
+    def servers(self) -> Columns:
+        """For a process of your own: `Observation.servers`, as they are at this moment."""
+        return Observer(self._controller, None, self._clock.now).servers()
+
+    def fail(self, target: int) -> None:
+        """For a process of your own: take a MEC server, or with CLOUD the cloud link, down."""
+        self._failures.fail(self._server(target), self._clock.now)
+
+    def repair(self, target: int) -> None:
+        self._failures.repair(self._server(target), self._clock.now)
+
+    def _server(self, target: int) -> int:
+        if target not in self._journeys.servers:
+            raise VecsimError(f"there is no server {target}; give an RSU's index, or vecsim.CLOUD.")
+        return int(target)
 
     @property
     def done(self) -> bool:
@@ -86,11 +118,17 @@ class Simulation:
             return observation
         question = self._question
         assert question is not None
-        self._observer = self._observer or Observer(self._controller, question)
+        self._observer = self._observer or Observer(self._controller, question, self.time)
         vehicles = partial(self.world.vehicles_at, question.block, self.time)
         budget_left = max(self._controller.admission.budget_left, 0.0)
         observation = Observation(
-            self.time, question.slot, budget_left, self.scenario, self._observer, vehicles
+            self.time,
+            question.slot,
+            budget_left,
+            self.scenario,
+            self.world.wiring,
+            self._observer,
+            vehicles,
         )
         self._observation = weakref.ref(observation)
         return observation
@@ -100,7 +138,7 @@ class Simulation:
         if self.done or (question := self._question) is None:
             raise VecsimError("the run is over; make a new Simulation.")
         try:
-            tasks = question.all_tasks.task[question.rows]
+            tasks = question.table.task[question.rows]
             answer = unpack(decision, tasks, self.world.layout.sites.count)
         except DecisionError as error:
             raise DecisionError(
@@ -120,10 +158,13 @@ class Simulation:
             controller = self._controller
             slot = round(self.time / self.scenario.slot)
             never = simpy.Event(self._clock)
-            self._question = Question(slot, controller.block, controller.tasks, slice(0), never)
-            self._observer = Observer(controller, self._question)
+            self._question = Question(
+                self.world, controller.block, slot, controller.tasks, slice(0), never
+            )
+            self._observer = Observer(controller, self._question, self.time)
             self._observer.finished()
             self._ledger.close()
+            self._recorder.add_outages(self._failures.outages(self.time))
             self._result = self._recorder.close(status, message, self.time)
         return self._result
 

@@ -8,7 +8,7 @@ from vecsim.engine.clock import Clock, Phase, Process
 from vecsim.engine.journey import Journeys
 from vecsim.engine.part import Part
 from vecsim.engine.server import Server
-from vecsim.model.codes import AWAY, LEFT, LOCAL
+from vecsim.model.codes import AWAY, LEFT, LOCAL, NO_RSU
 from vecsim.world.world import Block, World
 
 
@@ -24,11 +24,11 @@ class Vehicle:
 
     @cached_property
     def cpu(self) -> Server:
-        return Server(self.fleet.clock, LOCAL, 1, self._cpu_speed, self.fleet.journeys.finish)
+        return Server(self.fleet.clock, LOCAL, 1, self._cpu_speed, self.fleet.journeys.computed)
 
     def backlog(self, now: float) -> float:
         """Seconds of work on its own CPU."""
-        return max(self.cpu.free_at[0] - now, 0.0) if self.parts else 0.0
+        return max(self.cpu.free_at[0] - now, 0.0) if "cpu" in self.__dict__ else 0.0
 
     def await_reconnection(self) -> None:
         """Wake when the interruption ends. Most handoffs pause nothing, and never need this."""
@@ -48,6 +48,8 @@ class Vehicle:
             self._move_transfers(handoff, now)
         self.fleet.journeys.cancel_all(self.parts, LEFT, now)
         del self.fleet.vehicles[self.id]
+        if self.fleet.world.helpers:
+            self.fleet.journeys.sidelinks.depart(self.id, now)
 
     def _reconnect(self, time: float) -> Process:
         yield self.fleet.clock.at(time, Phase.WORLD)
@@ -68,10 +70,13 @@ class Fleet:
         self.clock, self.world, self.journeys = clock, world, journeys
         self.interruption = world.scenario.rsus.handoff.interruption
         self.vehicles: dict[int, Vehicle] = {}
+        if helpers := world.helpers:
+            for id in helpers.parked.vehicle.tolist():
+                self.vehicles[id] = Vehicle(self, id, helpers.spec.parked_cpu, NO_RSU)
 
     def follow(self, block: Block) -> Process:
         changes = block.coverage.changes
-        changes = changes.extended(cpu=self.world.cpu(changes.vehicle))
+        changes = changes.extended(cpu=self.world.types.cpu(changes.vehicle))
         for now, id, rsu, previous, cpu in changes.rows(
             "time", "vehicle", "rsu", "previous", "cpu"
         ):

@@ -11,12 +11,14 @@ class Wire:
     def __init__(self, clock: Clock, on_arrival: Step) -> None:
         self.on_arrival = on_arrival
         self._in_transit: list[tuple[float, int, Part]] = []
+        self._sent = 0
         self._alarm = Alarm(clock)
         clock.process(self._run())
 
     def send(self, part: Part, arrival: float) -> None:
         part.station = self
-        heappush(self._in_transit, (arrival, part.task, part))
+        self._sent += 1
+        heappush(self._in_transit, (arrival, self._sent, part))
         if arrival < self._alarm.due:
             self._alarm.set(arrival)
 

@@ -10,7 +10,8 @@ from vecsim.scenario.distributions import expected, largest, smallest
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.tasks import Arrivals
 from vecsim.scenario.vehicles import Flow
-from vecsim.world.layout import lay_out
+from vecsim.world.demand import steady_rate
+from vecsim.world.profile import Profile
 from vecsim.world.world import World
 
 
@@ -29,13 +30,17 @@ def most_vehicles(scenario: Scenario) -> int:
 
 def most_tasks(scenario: Scenario, vehicles: int) -> int:
     """From this many vehicles, in one slot."""
-    slot, lists = scenario.slot, lay_out(scenario).task_lists
-    counts = [
-        _fullest_slot(listed.rows.time, slot)
-        if listed
-        else vehicles * np.array(_in_one_slot(spec.arrivals, slot))
-        for spec, listed in zip(scenario.tasks, lists, strict=True)
-    ]
+    slot, world, counts = scenario.slot, World(scenario, seed=0), []
+    for spec, listed in zip(scenario.tasks, world.layout.task_lists, strict=True):
+        if listed:
+            count = np.array(_fullest_slot(listed.rows.time, slot))
+        else:
+            count = vehicles * np.array(_in_one_slot(spec.arrivals, slot))
+        if spec.arrivals.profile:
+            count = count * max(Profile(spec.arrivals).peak, 1) + [0, 0, math.inf]
+        if size := len(spec.subtasks):  # those of earlier graphs can become ready together
+            count = np.array([count[0] * size, (count[0] + 1) * size**2, math.inf])
+        counts.append(count)
     mean, variance, limit = np.sum(counts, axis=0)
     return max(1, int(min(limit, _rarely_passed(mean, variance))))
 
@@ -47,6 +52,9 @@ def _rarely_passed(mean: float, variance: float) -> int:
 
 def _in_one_slot(arrivals: Arrivals, slot: float) -> tuple[float, float, float]:
     """For one vehicle: the mean count, its variance, and a count that it cannot pass."""
+    if arrivals.custom:
+        mean = steady_rate(arrivals, slot, slot) * slot
+        return mean, mean, math.inf
     if arrivals.poisson is not None:
         mean, high = expected(arrivals.poisson) * slot, largest(arrivals.poisson) * slot
         return mean, mean + (high - mean) ** 2 / 4, math.inf

@@ -5,7 +5,7 @@ import numpy as np
 from vecsim.columns import Array
 from vecsim.env.view import SHARES, View
 from vecsim.errors import VecsimError
-from vecsim.model.codes import CLOUD, EDGE
+from vecsim.model.codes import CLOUD, EDGE, V2V
 from vecsim.policy.decision import Decision
 from vecsim.policy.forecast import offers
 from vecsim.policy.observation import Observation
@@ -33,7 +33,9 @@ class TaskView(View):
         if not isinstance(max_tasks, int) or max_tasks < 1:
             raise VecsimError(f"max_tasks must be a whole number from 1 up, but is {max_tasks!r}.")
         self.heads = max_tasks
-        self.targets = np.array([EDGE, CLOUD] if scenario.cloud else [EDGE])
+        self.targets = np.array(
+            [EDGE, *[CLOUD] * bool(scenario.cloud), *[V2V] * bool(scenario.v2v)]
+        )
         self.action_width = 3 if scenario.admit else 2  # target, share and rank
         self.state_size, self.action_size = max_tasks * len(FEATURES), max_tasks * self.action_width
         self.options = len(self.targets) * len(SHARES)

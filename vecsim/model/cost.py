@@ -3,19 +3,22 @@
 from typing import Any
 
 from vecsim.model.tolerance import INSTANT
+from vecsim.plugins import model_named
 from vecsim.scenario.scenario import Scenario
 
 
 class CostModel:
     """A scenario's powers and weights. `energy` and `cost` take numbers or arrays."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, with_function: bool = True) -> None:
         self.local_power = scenario.power.local
         self.transmit_power = scenario.power.transmit
         self.remote_power = scenario.power.remote
         self.delay_weight = scenario.cost.delay_weight
         self.energy_weight = scenario.cost.energy_weight
         self.miss_penalty = scenario.cost.miss_penalty
+        if scenario.cost.function and with_function:  # a stored run opens without it
+            self.cost = model_named("cost", scenario.cost.function)  # type: ignore[method-assign]
 
     def energy(self, local_time: Any, upload_time: Any, remote_time: Any) -> Any:
         return (
@@ -23,6 +26,12 @@ class CostModel:
             + self.transmit_power * upload_time
             + self.remote_power * remote_time
         )
+
+    @staticmethod
+    def at_speed(local_time: Any, speed: Any) -> Any:
+        """The time at full speed that takes as much energy as `local_time` at a share of it: the
+        energy of a cycle grows as the square of the frequency."""
+        return local_time * speed**3
 
     def cost(self, latency: Any, energy: Any, missed: Any) -> Any:
         return (
@@ -38,6 +47,7 @@ class CostModel:
         remote_time: float,
         extra_energy: float,
         extra_charge: float = 0.0,
+        divisible: bool = True,
     ) -> tuple[float, float]:
         """The share in (0, 1] that costs least, and its cost.
 
@@ -51,7 +61,7 @@ class CostModel:
         limit = time_left + INSTANT
         end = remote_wait + remote_time
         best, least = 1.0, self.cost(end, extra_energy, end > limit) + extra_charge
-        if local_time <= 0 or remote_time <= 0:
+        if local_time <= 0 or remote_time <= 0 or not divisible:
             return best, least
         local_end = local_wait + local_time
         for share in (

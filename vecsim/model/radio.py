@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.scenario.links import FixedRate, LinkSpec, LogDistance, Macro, RadioLink, StandardLink
+from vecsim.scenario.links import LinkSpec, LogDistance, Macro, RadioLink, StandardLink
 
 THERMAL_NOISE = -174.0  # dBm/Hz
 
@@ -61,10 +61,18 @@ def narrowed_rate(link: LinkSpec, whole_rate: Any, parts: Any) -> Any:
 
     The sender's power stays, and a narrower band lets in less noise.
     """
-    if isinstance(link, FixedRate) or (isinstance(link, LogDistance) and link.noise):
+    if not isinstance(link, RadioLink) or (isinstance(link, LogDistance) and link.noise):
         return whole_rate / parts
     rate_per_nat = link.bandwidth / math.log(2)
     return rate_per_nat / parts * np.log1p(parts * np.expm1(whole_rate / rate_per_nat))
+
+
+def weakened_rate(link: LinkSpec, rate: float, factor: float) -> float:
+    """The rate once the SNR is multiplied by a factor."""
+    if factor == 1 or not isinstance(link, RadioLink):
+        return rate
+    rate_per_nat = link.bandwidth / math.log(2)
+    return rate_per_nat * math.log1p(factor * math.expm1(rate / rate_per_nat))
 
 
 def _standard_gain(link: Any) -> tuple[float, float]:

@@ -9,22 +9,38 @@ from numpy.typing import ArrayLike
 
 from vecsim.columns import Array
 from vecsim.errors import DecisionError
-from vecsim.model.codes import LOCAL
+from vecsim.model.codes import HOLD
 from vecsim.model.tolerance import SHARE_TOLERANCE
+
+_ALLOCATION = {
+    "helper": (-1, math.inf),
+    "weight": (1e-6, 1e6),
+    "power": (1e-12, math.inf),
+    "frequency": (1, math.inf),
+}
 
 
 @dataclass(frozen=True)
 class Decision:
     """For each task in `obs.tasks`, where it goes and how much of it. Scalars broadcast.
 
-    `target` is EDGE (the serving RSU's server), CLOUD, LOCAL or a server's index. `share` is
-    the part to offload, from 0 to 1; the vehicle runs the rest. Where a scenario admits only some
-    tasks, those of the highest `rank` are admitted.
+    `target` is EDGE (the serving RSU's server), CLOUD, LOCAL, a server's index, V2V (a nearby
+    vehicle), or HOLD (ask again at the next boundary). `share` is the part to offload, from 0 to
+    1; the vehicle runs the rest. Where a scenario admits only some tasks, those of the highest
+    `rank` are admitted.
+
+    `helper` names the vehicle for V2V, from `obs.helpers`; by default, or at -1, the nearest.
+    `weight` is the upload's claim on a shared link, against 1 for the others. `power` (W) and
+    `frequency` (Hz) lower the upload's radiated power and the speed of the vehicle's CPU.
     """
 
     target: ArrayLike
     share: ArrayLike = 1.0
     rank: ArrayLike = 0.0
+    helper: ArrayLike | None = None
+    weight: ArrayLike | None = None
+    power: ArrayLike | None = None
+    frequency: ArrayLike | None = None
 
 
 class Answer(NamedTuple):
@@ -33,6 +49,7 @@ class Answer(NamedTuple):
     targets: list[int]
     shares: list[float]
     ranks: list[float]
+    allocation: dict[str, list[float]]  # those of the further fields that were given
 
 
 def unpack(decision: object, tasks: Array, servers: int) -> Answer:
@@ -44,9 +61,11 @@ def unpack(decision: object, tasks: Array, servers: int) -> Answer:
     targets = _per_task(decision.target, "target", tasks)
     shares = _per_task(decision.share, "share", tasks)
     for target in set(targets):
-        if not (LOCAL <= target < servers and target == int(target)):
+        if not (HOLD <= target < servers and target == int(target)):
             indices = f", or a server's index from 0 to {servers - 1}" if servers else ""
-            raise _refusal(tasks, targets, target, "target", f"EDGE, CLOUD or LOCAL{indices}")
+            raise _refusal(
+                tasks, targets, target, "target", f"EDGE, CLOUD, LOCAL, V2V or HOLD{indices}"
+            )
     for share in set(shares):
         if not -SHARE_TOLERANCE <= share <= 1 + SHARE_TOLERANCE:
             raise _refusal(tasks, shares, share, "share", "a number from 0 to 1")
@@ -56,7 +75,14 @@ def unpack(decision: object, tasks: Array, servers: int) -> Answer:
             raise _refusal(tasks, ranks, rank, "rank", "a number")
     if targets and type(targets[0]) is not int:
         targets = list(map(int, targets))
-    return Answer(targets, shares, ranks)
+    allocation = {}
+    for name, (low, high) in _ALLOCATION.items():
+        if (given := getattr(decision, name)) is not None:
+            allocation[name] = values = _per_task(given, name, tasks)
+            for value in set(values):
+                if not low <= value <= high:
+                    raise _refusal(tasks, values, value, name, f"a number from {low:g} to {high:g}")
+    return Answer(targets, shares, ranks, allocation)
 
 
 def _per_task(given: Any, name: str, tasks: Array) -> list[Any]:

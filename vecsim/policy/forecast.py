@@ -6,7 +6,7 @@ import numpy as np
 
 from vecsim.columns import Array, Columns, concat
 from vecsim.model.backhaul import Path, cloud_path
-from vecsim.model.codes import CLOUD, EDGE
+from vecsim.model.codes import CLOUD, EDGE, V2V
 from vecsim.model.radio import narrowed_rate
 from vecsim.policy.observation import Observation
 from vecsim.scenario.links import LinkSpec
@@ -66,6 +66,55 @@ def offers(obs: Observation) -> Columns:
         transit=wired + result / rate * (state.downloads[link] * (crowding > 0) + 1),
         latency=np.repeat([2 * path.latency for path in paths], len(tasks)),
     )
+
+
+def further_offers(obs: Observation, usual: Columns) -> Columns:
+    """Like `offers`, for the servers wired to each task's RSU and for its helpers; with the `row`
+    of the task, and the `target` and `helper` to choose. Helpers are numbered after the cloud."""
+    tasks, servers, wires = obs.tasks, obs.servers, obs.backhaul.links
+    first, stop = (wires.start.searchsorted(tasks.rsu, side) for side in ("left", "right"))
+    row = np.arange(len(tasks)).repeat(stop - first)
+    wire = wires.take(np.arange(len(row)) - row.searchsorted(row) + first[row])
+    own, server = usual.take(row), servers.take(wire.end)
+    airtime = tasks.size[row] / np.maximum(tasks.rate[row], 1e-9)
+    neighbours = own.extended(
+        **server.select("cores", "room", "backlog", "wait", "inbound"),
+        reachable=server.room > 0,
+        server=wire.end,
+        airtime=airtime,
+        compute=tasks.cycles[row] / server.cpu,
+        transit=own.transit + (tasks.size + tasks.result)[row] / wire.rate,
+        latency=2 * wire.latency,
+        row=row,
+        target=wire.end,
+        helper=0 * row - 1,
+    )
+    if not obs.scenario.v2v:
+        return neighbours
+    helpers = obs.helpers
+    task, one = tasks.select("size", "cycles", "result").take(helpers.row), np.ones(len(helpers))
+    number = len(servers) + 1 + np.unique(helpers.vehicle, return_inverse=True)[1]
+    crowding = _crowding(obs.scenario.v2v.link, helpers.rate)
+    airtime, compute = task.size / helpers.rate, task.cycles / helpers.cpu
+    nearby = Columns(
+        **dict.fromkeys(("inbound", "upload_backlog", "latency"), 0 * one),
+        reachable=helpers.dwell > helpers.backlog + airtime + compute,  # or the link would break
+        link=number,
+        server=number,
+        crowding=crowding,
+        room=one * np.inf,
+        cores=one,
+        backlog=helpers.backlog,
+        wait=helpers.backlog,
+        uploads=helpers.uploads * crowding,
+        airtime=airtime,
+        compute=compute,
+        transit=task.result / helpers.rate,
+        row=helpers.row,
+        target=np.full(len(helpers), V2V),
+        helper=helpers.vehicle,
+    )
+    return concat([neighbours, nearby])
 
 
 def _crowding(link: LinkSpec, rate: Array) -> Array:

@@ -2,17 +2,19 @@
 
 from typing import Any
 
+import numpy as np
+
 from vecsim.columns import Columns
-from vecsim.model.codes import LOCAL
+from vecsim.model.codes import LOCAL, V2V
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
 from vecsim.policy.decision import Decision
-from vecsim.policy.forecast import REMOTE_TARGETS, offers, upload_time
+from vecsim.policy.forecast import REMOTE_TARGETS, further_offers, offers, upload_time
 from vecsim.policy.observation import Observation
 
-_OFFER = (
+_OPTION = (
     *("reachable", "link", "server", "crowding", "cores", "room", "backlog", "wait", "uploads"),
-    *("airtime", "compute", "transit", "latency"),
+    *("airtime", "compute", "transit", "latency", "target", "helper"),
 )
 
 
@@ -39,27 +41,28 @@ class Priced:
 
     def choose(self, obs: Observation, offered: Columns) -> Decision:
         """For a caller that has the `offers` already."""
-        model = CostModel(obs.scenario)
-        tasks = obs.tasks.rows("vehicle", "time_left", "cycles", "cpu", "local_backlog")
-        options = offered.rows(*_OFFER)
+        model, count = CostModel(obs.scenario), len(obs.tasks)
+        tasks = obs.tasks.rows("vehicle", "time_left", "cycles", "cpu", "local_backlog", "subtask")
+        options, places = _options(obs, offered)
+        fetching = _fetch_times(obs) if obs.scenario.subtask_names else {}
         # What this slot's earlier choices add to each link, server and vehicle.
-        new_uploads = [0.0] * (len(obs.servers) + 1)
-        new_work = [0.0] * len(new_uploads)
-        new_parts = [0] * len(new_uploads)
+        new_uploads, new_work, new_parts = [0.0] * places, [0.0] * places, [0] * places
         new_local: dict[int, float] = {}
-        targets, shares, ranks = [], [], []
-        all_admitted = len(tasks) <= (obs.scenario.admit or len(tasks))
-        for row, (vehicle, time_left, cycles, cpu, local_wait) in enumerate(tasks):
+        targets, shares, helpers, ranks = [], [], [], []
+        all_admitted = count <= (obs.scenario.admit or count)
+        for row, (vehicle, time_left, cycles, cpu, local_wait, subtask) in enumerate(tasks):
             local_time = cycles / cpu
             local_wait += new_local.get(vehicle, 0.0)
-            local_end = local_wait + local_time
+            local_end = (
+                max(local_wait, fetching.get(row, 0.0)) if fetching else local_wait
+            ) + local_time
             least = model.cost(local_end, 0.0, local_end > time_left + INSTANT)
-            best_target, best_share, best = LOCAL, 0.0, None
-            for target, option in zip(REMOTE_TARGETS, options[row :: len(tasks)], strict=True):
-                reachable, link, server, _, _, room, backlog, wait, uploads, *times = option
+            best_share, best = 0.0, None
+            for option in options[row]:
+                reachable, link, server, _, _, room, backlog, wait, uploads = option[:9]
                 if not reachable or new_parts[server] >= room:
                     continue
-                airtime, compute, transit, latency = times
+                airtime, compute, transit, latency, _, _ = option[9:]
                 uploads += new_uploads[link]
                 upload = upload_time(airtime, uploads)
                 share, cost = model.best_share(
@@ -70,21 +73,45 @@ class Priced:
                     remote_time=upload + compute + transit,
                     extra_energy=model.energy(-local_time, upload, compute),
                     extra_charge=self.charge(uploads, airtime, backlog + new_work[server], compute),
+                    divisible=subtask < 0,
                 )
                 if cost < least:
-                    least, best_target, best_share, best = cost, target, share, option
-            targets.append(best_target)
+                    least, best_share, best = cost, share, option
+            targets.append(best[-2] if best else LOCAL)
+            helpers.append(best[-1] if best else -1)
             shares.append(best_share)
             if not all_admitted:  # most will be declined, so none counts against another
                 ranks.append(-least - model.cost(0.0, model.energy(local_time, 0.0, 0.0), False))
                 continue
             if best:
-                _, link, server, crowding, cores, *_, airtime, compute, _, _ = best
+                _, link, server, crowding, cores, _, _, _, _, airtime, compute, *_ = best
                 new_uploads[link] += crowding * (airtime > 0)
                 new_parts[server] += 1
                 new_work[server] += best_share * compute / cores
             new_local[vehicle] = new_local.get(vehicle, 0.0) + (1 - best_share) * local_time
-        return Decision(targets, shares, ranks or 0.0)
+        return Decision(targets, shares, ranks or 0.0, helpers if V2V in targets else None)
+
+
+def _options(obs: Observation, offered: Columns) -> tuple[list[Any], int]:
+    """Each task's options as tuples of `_OPTION`, and how many links or servers they number."""
+    count, places = len(obs.tasks), len(obs.servers) + 1
+    choices = {"target": np.repeat(REMOTE_TARGETS, count), "helper": np.full(2 * count, -1)}
+    usual = offered.extended(**choices).rows(*_OPTION)
+    options: list[Any] = list(zip(usual[:count], usual[count:], strict=True))
+    if obs.scenario.v2v or len(obs.backhaul.links):
+        further = further_offers(obs, offered)
+        further = further.take(further.reachable)
+        for row, option in zip(further.row.tolist(), further.rows(*_OPTION), strict=True):
+            options[row] += (option,)
+        places = int(further.server.max(initial=places)) + 1
+    return options, places
+
+
+def _fetch_times(obs: Observation) -> dict[int, float]:
+    """By row: how long a subtask's input would take to come down to the vehicle."""
+    tasks = obs.tasks
+    rate = np.maximum(np.where(tasks.rate > 0, tasks.rate, tasks.cellular_rate), 1e-9)
+    return dict(enumerate((tasks.away / rate).tolist()))
 
 
 class Greedy(Priced):

@@ -12,9 +12,10 @@ from vecsim.files import sha256
 from vecsim.plugins import CHECKPOINTS, plugins
 from vecsim.policy.decision import Decision
 from vecsim.policy.greedy import Greedy, Priced
+from vecsim.policy.heft import Heft
 from vecsim.policy.observation import Observation
 from vecsim.policy.protocol import Policy
-from vecsim.policy.rules import Cloud, Edge, Local, Random
+from vecsim.policy.rules import Cloud, Edge, Local, Nearby, Random
 from vecsim.policy.slot_model import CheapestPerBit, EdgeFirst, Optimal
 from vecsim.policy.user_file import from_file
 
@@ -22,9 +23,11 @@ BUILT_IN: dict[str, Callable[..., Policy]] = {
     "local": Local,
     "edge": Edge,
     "cloud": Cloud,
+    "v2v": Nearby,
     "random": Random,
     "greedy": Greedy,
     "priced": Priced,
+    "heft": Heft,
     "optimal": Optimal,
     "edge_first": EdgeFirst,
     "cheapest_per_bit": CheapestPerBit,

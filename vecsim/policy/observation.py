@@ -4,8 +4,20 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Protocol
 
+import numpy as np
+
 from vecsim.columns import Columns
 from vecsim.scenario.scenario import Scenario
+from vecsim.world.wiring import Wiring
+
+NO_HELPERS = Columns(
+    **dict.fromkeys(("row", "vehicle"), np.empty(0, int)),
+    **dict.fromkeys(("distance", "cpu", "rate", "dwell", "backlog", "uploads"), np.empty(0)),
+).read_only()
+_EMPTY = {
+    "helpers": NO_HELPERS,
+    "inputs": Columns(row=np.empty(0, int), place=np.empty(0, int), bits=np.empty(0)).read_only(),
+}
 
 
 class Source(Protocol):
@@ -15,6 +27,8 @@ class Source(Protocol):
     def servers(self) -> Columns: ...
     def cloud(self) -> Columns: ...
     def finished(self) -> Columns: ...
+    def helpers(self) -> Columns: ...
+    def inputs(self) -> Columns: ...
 
 
 class Observation:
@@ -30,6 +44,7 @@ class Observation:
         slot: int,
         budget_left: float,
         scenario: Scenario,
+        backhaul: Wiring,
         source: Source,
         vehicles: Callable[[], Columns],
     ) -> None:
@@ -37,6 +52,7 @@ class Observation:
         self.slot = slot
         self.budget_left = budget_left  # bits; inf without a budget
         self.scenario = scenario
+        self.backhaul = backhaul
         self._source = source
         self._vehicles = vehicles
 
@@ -46,9 +62,14 @@ class Observation:
 
         task, vehicle, task_class (an index into `scenario.tasks`), created, deadline (a
         duration; inf if none), time_left (to the deadline), size, cycles, result;
-        and of the task's vehicle: x, y, vx, vy, cpu, local_backlog (seconds of work on its
+        and of the task's vehicle: x, y, vx, vy, cpu, vehicle_type,
+        local_backlog (seconds of work on its
         CPU), rsu (-1 if none), rate and cellular_rate (with the whole link; 0 if none), blocked,
         and dwell (seconds until it would leave its RSU's radius on its present course).
+
+        A row may be a `subtask` (an index into `scenario.subtask_names`; else -1). Its `size` is
+        then the input that is at the vehicle, and `away` that which is elsewhere; `path_cycles` is
+        the work on the heaviest path from it to the graph's end.
         """
         return self._source.tasks().read_only()
 
@@ -59,7 +80,8 @@ class Observation:
         x, y, radius, cores (inf if unlimited), cpu, room (for more parts), parts, backlog
         (seconds of work per core), wait (until a core is free), inbound (core-seconds still
         being uploaded to it), uploads and downloads (active on its links), and upload_backlog
-        (seconds of airtime that those uploads still need).
+        (seconds of airtime that those uploads still need); on_air (whether its radio works), and
+        interference (from other cells, over its noise). A server that is down has no room.
         """
         return self._source.servers().read_only()
 
@@ -70,7 +92,7 @@ class Observation:
 
     @cached_property
     def vehicles(self) -> Columns:
-        """Every vehicle on the map: vehicle, x, y, vx, vy, rsu, cpu, blocked."""
+        """Every vehicle on the map: vehicle, x, y, vx, vy, rsu, cpu, vehicle_type, blocked."""
         return self._vehicles().read_only()
 
     @cached_property
@@ -83,9 +105,28 @@ class Observation:
         """
         return self._source.finished().read_only()
 
+    @cached_property
+    def helpers(self) -> Columns:
+        """Under `v2v`, the vehicles that each task could go to, the nearest first.
+
+        row (of `tasks`), vehicle, distance, cpu, backlog (seconds of work), rate (with the whole
+        sidelink), uploads (on it now), and dwell (seconds in range, if both keep their course).
+        """
+        return self._source.helpers().read_only()
+
+    @cached_property
+    def inputs(self) -> Columns:
+        """Subtasks' inputs: row (of `tasks`), place (LOCAL, CLOUD or a server), bits."""
+        return self._source.inputs().read_only()
+
     def freeze(self) -> None:
         """Build the tables that depend on the engine's state, before it moves on."""
         _ = self.tasks, self.servers, self.cloud, self.finished
+        for name, applies in (
+            ("helpers", self.scenario.v2v),
+            ("inputs", self.scenario.subtask_names),
+        ):
+            self.__dict__[name] = getattr(self, name) if applies else _EMPTY[name]
         self.__dict__.pop("_source", None)
 
     def __getstate__(self) -> dict[str, Any]:

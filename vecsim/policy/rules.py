@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vecsim.model.codes import CLOUD, EDGE, LOCAL
+from vecsim.model.codes import CLOUD, EDGE, LOCAL, V2V
 from vecsim.policy.decision import Decision
 from vecsim.policy.observation import Observation
 from vecsim.scenario.scenario import Scenario
@@ -42,6 +42,12 @@ class Cloud(_Fixed):
     target = CLOUD
 
 
+class Nearby(_Fixed):
+    """The same share of every task goes to the nearest vehicle that helps."""
+
+    target = V2V
+
+
 class Random:
     """A random target among those that the scenario has, and a random share.
 
@@ -57,7 +63,8 @@ class Random:
 
     def reset(self, scenario: Scenario, rng: np.random.Generator) -> None:
         self.rng = rng
-        self.targets = np.array(self.only or [LOCAL, EDGE, *[CLOUD] * bool(scenario.cloud)])
+        further = [CLOUD] * bool(scenario.cloud) + [V2V] * bool(scenario.v2v)
+        self.targets = np.array(self.only or [LOCAL, EDGE, *further])
 
     def decide(self, obs: Observation) -> Decision:
         target, share = self.rng.random((2, len(obs.tasks)))

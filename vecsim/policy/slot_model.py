@@ -19,7 +19,7 @@ from vecsim.scenario.network import PerSlotHandoff
 from vecsim.scenario.roads import Grid
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Drive, Parked
-from vecsim.world.channel import changes_with_place
+from vecsim.world.channel import changes_within_a_slot
 from vecsim.world.world import World
 
 
@@ -169,13 +169,17 @@ def _needed_for_exactness(scenario: Scenario) -> list[str]:
         or (isinstance(mobility, Drive) and isinstance(scenario.road, Grid)),
         "coverage judged per_slot": parked or isinstance(rsus.handoff, PerSlotHandoff),
         "a drain as long as a slot": world.drain >= scenario.slot,
+        "no graphs, helpers, outages, serial uploads or models of your own": not (
+            job.subtasks or scenario.v2v or scenario.outages or scenario.cost.function
+        )
+        and scenario.vehicles.uploads == "parallel",
         "at most one RSU": len(world.servers) <= 1,
         "an RSU link that is split per_slot, or unshared": rsus.link.split == "per_slot"
         or not rsus.link.shared
         or scenario.admit == 1,
         "rates that hold for a whole slot": parked
         or read_once
-        or not any(map(changes_with_place, links)),
+        or not any(map(changes_within_a_slot, links)),
         "a server capacity of no more than its cores": (most_at_once <= world.servers.cores).all(),
         "a cloud of unlimited cores on an unshared cellular link": not cloud
         or (cloud.cores == "unlimited" and scenario.cloud_via_cellular and not links[-1].shared),

@@ -5,12 +5,13 @@ from functools import lru_cache
 import numpy as np
 
 from vecsim.columns import Array, Columns, concat
-from vecsim.model.codes import CLOUD, DECLINED, LATE, LOCAL, ON_TIME
+from vecsim.model.codes import CLOUD, DECLINED, LATE, LOCAL, ON_TIME, V2V
 from vecsim.trace import spans as steps
 from vecsim.trace.batches import Batch
 from vecsim.trace.causes import CAUSES, delays, main_causes
 from vecsim.trace.explanation import STEP_COLOURS
 from vecsim.trace.reader import Trace
+from vecsim.trace.slots import Tally, add_means, core_shares
 
 PATH_STEPS = tuple(STEP_COLOURS)
 PLACEMENTS = (
@@ -19,6 +20,8 @@ PLACEMENTS = (
     "all on an RSU",
     "split with the cloud",
     "all in the cloud",
+    "split with a helper",
+    "all on a helper",
 )
 LATENCY_EDGES = np.logspace(-6, 8, 14 * 200 + 1)  # about 1% apart
 _TIME_BINS = 200
@@ -32,14 +35,9 @@ class Load:
         self.step = end / _TIME_BINS
         self._changes = np.zeros((nodes - LOCAL, _TIME_BINS + 2))  # rows from LOCAL's code up
 
-    def add(self, spans: Columns) -> None:
-        row, flat = (spans.node - LOCAL) * (_TIME_BINS + 2), self._changes.ravel()
-        for time, sign in (spans.start, 1), (spans.end, -1):
-            # A start or an end counts in part for its own bin, and in full from the next on.
-            beyond, index = np.modf((time / self.step).clip(max=_TIME_BINS))
-            cell = row + index.astype(int)
-            flat += np.bincount(cell, sign * (1 - beyond), len(flat))
-            flat += np.bincount(cell + 1, sign * beyond, len(flat))
+    def add(self, spans: Columns, weight: Array | float = 1.0) -> None:
+        rows = (spans.node - LOCAL) * (_TIME_BINS + 2)
+        add_means(self._changes.ravel(), rows, spans, weight, self.step, _TIME_BINS)
 
     def of(self, node: int) -> Array:
         return self._changes[node - LOCAL].cumsum()[:_TIME_BINS].round(9).clip(min=0)
@@ -66,6 +64,8 @@ class Digest:
             step: Load(len(self.sites), self.end)
             for step in (steps.COMPUTE, steps.QUEUE, steps.UPLOAD, steps.DOWNLOAD)
         }
+        self.tally = Tally(self.scenario, self.end / _TIME_BINS, _TIME_BINS)
+        self.outages = trace.columns("world/outages")
         self._worst = {kind: Columns(task=np.empty(0, int), score=np.empty(0)) for kind in _WORST}
         misses = [Columns(x=np.empty(0, np.float32), y=np.empty(0, np.float32))]
         for batch in trace.batches():
@@ -81,13 +81,17 @@ class Digest:
     def _add(self, batch: Batch) -> Columns:
         spans = steps.spans(batch)
         for step, load in self.loads.items():
-            load.add(spans.select("node", "start", "end").take(spans.step == step))
+            own = spans.take(spans.step == step)
+            load.add(own, core_shares(batch.parts, own) if step == steps.COMPUTE else 1.0)
+        self.tally.add(batch, spans)
         tasks = batch.tasks.extended(cause=main_causes(batch.tasks, delays(batch, spans)))
         tasks = tasks.take((tasks.created >= self.scenario.warmup) & (tasks.outcome != DECLINED))
         missed, late = tasks.outcome != ON_TIME, tasks.outcome == LATE
         np.add.at(self.counted, tasks.task_class, 1)
         np.add.at(self.causes, (tasks.task_class, tasks.cause), missed)
-        placement = (tasks.target != LOCAL) * (1 + (tasks.share == 1) + 2 * (tasks.target == CLOUD))
+        placement = (tasks.target != LOCAL) * (
+            1 + (tasks.share > 1 - 1e-9) + 2 * (tasks.target == CLOUD) + 4 * (tasks.target == V2V)
+        )
         np.add.at(self.placements, (tasks.task_class, placement), 1)
 
         done = tasks.take(~np.isnan(tasks.latency))

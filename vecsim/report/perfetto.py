@@ -7,14 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from vecsim.columns import Array, Columns, concat, pair_key
-from vecsim.model.codes import CLOUD, LOCAL, NO_RSU
+from vecsim.model.codes import CLOUD, LOCAL, NO_RSU, V2V
 from vecsim.trace import spans as steps
 from vecsim.trace.batches import Batch
 from vecsim.trace.reader import Period, Trace
 
 # A process per node. The codes of the cloud and of the cellular link are one, so they share it.
 _FIRST_PROCESS = 1 - LOCAL
-_PROCESS_NAMES = {LOCAL: "vehicles", CLOUD: "cloud and cellular", NO_RSU: "out of coverage"}
+_PROCESS_NAMES = {
+    LOCAL: "vehicles",
+    V2V: "helpers",
+    CLOUD: "cloud and cellular",
+    NO_RSU: "out of coverage",
+}
 _STEP_NAMES = (*steps.STEPS, "wait for slot")
 
 
@@ -29,6 +34,8 @@ def write_perfetto(trace: Trace, during: Period, path: Path) -> None:
 
 def _events(trace: Trace, during: Period) -> Iterator[str]:
     classes = [json.dumps(name) for name in trace.scenario.class_names]
+    machines = filter(None, (trace.scenario.rsus.server, trace.scenario.cloud))
+    shares_cores = any(each.queue == "ps" for each in machines)
     tracks: set[tuple[int, int]] = set()
     processes, queues, serial = set(), [], 0
     for batch in trace.batches([during]):
@@ -37,14 +44,14 @@ def _events(trace: Trace, during: Period) -> Iterator[str]:
         for step, start, end, pid, tid, task, task_class in spans.rows(*spans):
             processes.add(pid)
             details = f'"pid":{pid},"args":{{"task":{task},"class":{classes[task_class]}}}'
-            if step == steps.COMPUTE:
+            if step == steps.COMPUTE and not (shares_cores and pid - _FIRST_PROCESS >= CLOUD):
                 tracks.add((pid, tid))
                 yield (
                     f'{{"ph":"X","name":{classes[task_class]},"cat":"compute","ts":{start},'
                     f'"dur":{end - start},"tid":{tid},{details}}}'
                 )
                 continue
-            # Slices on one track must nest, and waits and transfers overlap freely.
+            # Slices on one track must nest, and waits, transfers and shared cores overlap freely.
             serial += 1
             common = f'"name":"{_STEP_NAMES[step]}","cat":"task","id":{serial},"tid":0'
             yield f'{{"ph":"b",{common},"ts":{start},{details}}}'
@@ -55,13 +62,13 @@ def _events(trace: Trace, during: Period) -> Iterator[str]:
         node = pid - _FIRST_PROCESS
         yield _name("process_name", pid, 0, _PROCESS_NAMES.get(node, f"RSU {node}"))
     for pid, tid in sorted(tracks):
-        noun = "vehicle" if pid - _FIRST_PROCESS == LOCAL else "core"
+        noun = "vehicle" if pid - _FIRST_PROCESS in (LOCAL, V2V) else "core"
         yield _name("thread_name", pid, tid, f"{noun} {tid - 1}")
 
 
 def _spans(batch: Batch) -> Columns:
     spans, parts, tasks = steps.spans(batch), batch.parts, batch.tasks
-    track = np.where(parts.remote, parts.core, batch.of_owner("vehicle"))
+    track = np.where(parts.remote, np.maximum(parts.core, parts.helper), batch.of_owner("vehicle"))
     slot_end = np.fmin(tasks.decided, tasks.settled)
     waited = (slot_end > tasks.created).nonzero()[0]
     row = np.append(batch.row_of(parts.task)[spans.part], waited)

@@ -5,17 +5,17 @@ from functools import partial
 
 import numpy as np
 
-from vecsim.columns import Array
-from vecsim.model.codes import CELLULAR, CLOUD
+from vecsim.columns import Array, pair_key
+from vecsim.model.codes import CELLULAR, CLOUD, V2V
 from vecsim.report.charts import PALETTE, Bars, Chart, Heatmap, Line, Lines, colour
-from vecsim.report.digest import LATENCY_EDGES, PATH_STEPS, PLACEMENTS, Digest
+from vecsim.report.digest import LATENCY_EDGES, PATH_STEPS, PLACEMENTS, Digest, Load
 from vecsim.scenario.distributions import expected
 from vecsim.trace import spans as steps
 from vecsim.trace.causes import CAUSE_LABELS
 from vecsim.trace.explanation import STEP_COLOURS
 
 _MOST_NODES = 40
-_PLACEMENT_COLOURS = "#8c8c8c", "#8fc7e8", "#0072b2", "#f2c14e", "#d55e00"
+_PLACEMENT_COLOURS = "#8c8c8c", "#8fc7e8", "#0072b2", "#f2c14e", "#d55e00", "#8fd4b8", "#009e73"
 
 
 def _classes(digest: Digest) -> tuple[dict[int, str], str]:
@@ -110,6 +110,8 @@ def _load(step: int, title: str, value_label: str, digest: Digest) -> Heatmap:
         nodes["cellular"] = CELLULAR
     elif not on_link and scenario.cloud:
         nodes["cloud"] = CLOUD
+    if scenario.v2v:
+        nodes["all sidelinks" if on_link else "all helpers"] = V2V
     rows = {name: load.of(node) for name, node in nodes.items()}
     note = f"Means over {load.step:.3g} s."
     if len(rows) > _MOST_NODES:
@@ -135,6 +137,60 @@ def _load(step: int, title: str, value_label: str, digest: Digest) -> Heatmap:
     )
 
 
+def backlog(digest: Digest) -> Lines:
+    table = digest.tally.table()
+    return Lines(
+        title="Backlog",
+        x_label="time (s)",
+        y_label="tasks",
+        lines=[Line("made and not settled", table.time, table.tasks)] * bool(table.tasks.any()),
+        note=f"Every {digest.tally.step:.3g} s.",
+        if_empty="None at any of these moments.",
+    )
+
+
+def power(digest: Digest) -> Lines:
+    table = digest.tally.table()
+    uses = {
+        "on vehicles": table.local_power,
+        "uploading": table.transmit_power,
+        "elsewhere": table.remote_power,
+    }
+    return Lines(
+        title="Power",
+        x_label="time (s)",
+        y_label="power (W)",
+        lines=[
+            Line(name, table.time + digest.tally.step / 2, each)
+            for name, each in uses.items()
+            if each.any()
+        ],
+        note=f"Of all tasks together; means over {digest.tally.step:.3g} s.",
+    )
+
+
+def outages(digest: Digest) -> Heatmap:
+    found = digest.outages
+    units, row = np.unique(pair_key(found.what, found.unit), return_inverse=True)
+    names = [
+        f"{('RSU', 'server', 'cloud link')[int(key.real)]} {key.imag:.0f}".removesuffix(" -1")
+        for key in units
+    ]
+    load = Load(min(len(names), _MOST_NODES), digest.end)
+    load.add(found.extended(node=row).take(row < _MOST_NODES))
+    return Heatmap(
+        title="Outages",
+        x_label="time (s)",
+        rows=names[:_MOST_NODES],
+        x=load.times,
+        values=100 * np.array([load.of(node) for node in range(len(names[:_MOST_NODES]))]),
+        value_label="time down (%)",
+        top=100,
+        note=f"Only the first {_MOST_NODES} of {len(names)}." * (len(names) > _MOST_NODES),
+        if_empty="None.",
+    )
+
+
 RUN_CHARTS: dict[str, Callable[[Digest], Chart]] = {
     "latency": latency,
     "breakdown": breakdown,
@@ -144,4 +200,7 @@ RUN_CHARTS: dict[str, Callable[[Digest], Chart]] = {
     "queues": partial(_load, steps.QUEUE, "Queues at servers", "parts waiting"),
     "uplinks": partial(_load, steps.UPLOAD, "Load on uplinks", "active uploads"),
     "downlinks": partial(_load, steps.DOWNLOAD, "Load on downlinks", "active downloads"),
+    "backlog": backlog,
+    "power": power,
+    "outages": outages,
 }

@@ -28,7 +28,11 @@ def write_report(
     by_server = display.html_table(("sent to", *display.HEADER[1:]), display.server_rows(summary))
     write_page(
         "run.html",
-        {name: chart(digest) for name, chart in RUN_CHARTS.items()},
+        {
+            name: chart(digest)
+            for name, chart in RUN_CHARTS.items()
+            if name != "outages" or len(digest.outages)
+        },
         path,
         title=display.title(summary),
         subtitle=display.extent(summary),
@@ -44,6 +48,7 @@ def write_report(
         by_class=Markup(display.html_table(display.HEADER, display.class_rows(summary))),
         by_server=Markup(by_server),
         footnotes=display.footnotes(summary),
+        has_outages=bool(len(digest.outages)),
         replay=replay,
         replay_note=replay_note,
         worst=trace.explain_all(digest.worst_tasks),

@@ -171,6 +171,7 @@ def _pair(meaning: str) -> Callable[[Any], Any]:
 
 
 AnyCase = BeforeValidator(_folded)
+KindAlone = BeforeValidator(lambda value: {"kind": value} if isinstance(value, str) else value)
 OneOrMany = BeforeValidator(_one_or_many)
 XYPair = BeforeValidator(_pair("[x, y]"))
 

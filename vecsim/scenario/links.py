@@ -5,12 +5,14 @@ from typing import Annotated, Literal, Self
 from pydantic import model_validator
 
 from vecsim.scenario import units
+from vecsim.scenario.custom import Custom
 from vecsim.scenario.fields import (
     AnyCase,
     DataRate,
     Decibels,
     Frequency,
     Height,
+    KindAlone,
     Length,
     Measure,
     Section,
@@ -61,6 +63,21 @@ class Blockage(Section):
     loss: Decibels = setting("20 dB", description="How far its SNR then falls.")
 
 
+class CustomLink(Custom, _Link):
+    """A channel of your own."""
+
+    __hash__ = Custom.__hash__
+
+
+class Fading(Section):
+    """Quick changes of the signal, drawn anew at each `refresh`. The kind alone may be given."""
+
+    kind: Annotated[Literal["rayleigh", "rician"], AnyCase] = "rayleigh"
+    k_factor: Annotated[float, Measure(units.DECIBELS, low=-100, high=100)] = setting(
+        "6 dB", description="For `rician`: the direct path's power over that of the scattered ones."
+    )
+
+
 class RadioLink(_Link):
     """A link whose rate follows from its signal-to-noise ratio."""
 
@@ -73,6 +90,9 @@ class RadioLink(_Link):
     shadowing: _Shadowing = setting("3 dB")
     decorrelation: _Decorrelation = setting("10 m")
     blockage: Blockage | None = setting(None, description="Absent unless given.")
+    fading: Annotated[Fading, KindAlone] | None = setting(
+        None, description="`rayleigh` or `rician`."
+    )
 
 
 class StandardLink(RadioLink):
@@ -141,4 +161,4 @@ class LogDistance(RadioLink):
         return self
 
 
-LinkSpec = HighwayLos | UrbanLos | UrbanNlos | Macro | LogDistance | FixedRate
+LinkSpec = HighwayLos | UrbanLos | UrbanNlos | Macro | LogDistance | FixedRate | CustomLink

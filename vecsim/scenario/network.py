@@ -15,18 +15,22 @@ from vecsim.scenario.fields import (
     Kinds,
     Length,
     Measure,
+    OneOrMany,
     Point,
     Section,
     Time,
     Whole,
+    XYPair,
     error_at,
     setting,
 )
-from vecsim.scenario.links import FixedRate, LinkSpec
+from vecsim.scenario.links import LinkSpec, RadioLink
 from vecsim.scenario.tables import COLUMNS_HELP, UNITS_HELP, Coordinates, SiteColumns, SiteUnits
 
 MAX_RSUS = 20_000
 
+RsuIndex = Annotated[int, Whole(0, MAX_RSUS)]
+RsuIndices = Annotated[tuple[RsuIndex, ...], OneOrMany]
 _Link = Annotated[LinkSpec, Kinds(LinkSpec)]
 _Cores = Annotated[
     int | Literal["unlimited"],
@@ -104,6 +108,21 @@ Handoff = Nearest | A3 | PerSlotHandoff
 
 class _Machine(Section):
     cores: _Cores
+    queue: Annotated[str, AnyCase] = setting(
+        "fifo",
+        description="How a core serves its queue: `fifo`, `edf` (earliest deadline first), "
+        "`priority` (of the class), `ps` (processor sharing), or a registered name.",
+    )
+    preemptive: bool = setting(
+        False,
+        description="Whether a part that goes first takes the core at once.",
+    )
+
+    @model_validator(mode="after")
+    def _only_an_order_can_preempt(self) -> Self:
+        if self.preemptive and self.queue in ("fifo", "ps"):
+            raise error_at("preemptive", f"{self.queue} never pre-empts; use edf or priority")
+        return self
 
     @property
     def core_count(self) -> float:
@@ -120,8 +139,27 @@ class Server(_Machine):
         description="The most parts that it takes on at once, those on their way included. "
         "More overflow to the cloud, or stay on their vehicles.",
     )
-    queue: Annotated[Literal["fifo"], AnyCase] = setting(
-        "fifo", description="The order in which a core serves its queue."
+
+
+class OwnServer(Section):
+    """What differs at some RSUs."""
+
+    at: RsuIndices = setting(description="Their indices.")
+    cores: Annotated[int, Whole(1, 10_000)] | None = setting(
+        None, description="By default the usual."
+    )
+    cpu: Frequency | None = setting(None, description="Likewise.")
+
+
+class Interference(Section):
+    """Uploads disturb the other cells that use the same band."""
+
+    reuse: Annotated[int, Whole(1, MAX_RSUS)] = setting(
+        1,
+        description="The number of bands. RSU i uses band i modulo this, at its whole `bandwidth`.",
+    )
+    range: Length | None = setting(
+        None, description="RSUs further apart do not disturb each other; by default 4 x `radius`."
     )
 
 
@@ -137,14 +175,25 @@ class Rsus(Section):
         "nearest", description="Which RSU serves a vehicle."
     )
     server: Server = setting({}, description="The MEC server at each RSU.")
+    servers: Annotated[tuple[OwnServer, ...], OneOrMany] = setting(
+        [], description="Those that differ."
+    )
+    interference: Interference | None = setting(None, description="Absent unless given.")
 
     @model_validator(mode="after")
     def _a3_needs_a_signal(self) -> Self:
-        if isinstance(self.handoff, A3) and isinstance(self.link, FixedRate):
+        if isinstance(self.handoff, A3) and not isinstance(self.link, RadioLink):
             raise error_at(
                 "handoff.kind",
-                "a3 compares signal strengths, and a fixed_rate link has none; "
+                f"a3 compares signal strengths, and a {self.link.kind} link has none; "
                 "use nearest, or a radio link such as urban_los",
+            )
+        link = self.link
+        if self.interference and not (
+            isinstance(link, RadioLink) and link.shared and link.split == "airtime"
+        ):
+            raise error_at(
+                "interference", "this needs a radio link whose airtime is shared; use one"
             )
         return self
 
@@ -158,11 +207,42 @@ class Cellular(Section):
     )
 
 
+class BackhaulLink(Section):
+    """A wire between two RSUs, both ways."""
+
+    between: Annotated[tuple[RsuIndex, RsuIndex], XYPair] = setting(description="Their indices.")
+    rate: DataRate | None = setting(None, description="By default the backhaul's.")
+    latency: Time | None = setting(None, description="Likewise.")
+
+
 class Backhaul(Section):
     """The wires between RSUs, and from them to the cellular network and the cloud."""
 
     rate: DataRate | None = setting(None, description="Uncontended; by default unlimited.")
     latency: Time = setting("0 ms", description="Paid on every hop.")
+    neighbours: Annotated[int, Whole(0, 20)] | None = setting(
+        None,
+        description="Makes it a graph: each RSU is wired to this many of the nearest, and the "
+        "shortest further wires join them all.",
+    )
+    links: Annotated[tuple[BackhaulLink, ...], OneOrMany] = setting(
+        [], description="Makes it a graph, or adds to that of `neighbours`."
+    )
+
+
+class V2v(Section):
+    """Nearby vehicles as targets."""
+
+    range: Length = setting("150 m", description="Beyond it the sidelink breaks.")
+    link: _Link = setting(
+        {"kind": "urban_los", "bandwidth": "10 MHz", "station_height": "1.5 m"},
+        description="Each helper has one, which the transfers to it share.",
+    )
+    candidates: Annotated[int, Whole(1, 100)] = setting(
+        3, description="How many of the nearest helpers a task may choose from."
+    )
+    parked: tuple[Point, ...] = setting([], description="Further helpers, which make no tasks.")
+    parked_cpu: Frequency = setting("2 GHz", description="The speed of each of those.")
 
 
 class Cloud(_Machine):

@@ -11,7 +11,7 @@ from vecsim.scenario.document import KeyPath, fold_key, parse_document
 
 # A mapping with one of these keys is a choice among them, so setting one replaces the other.
 _ALTERNATIVES = (
-    {"poisson", "periodic", "per_slot", "at", "file"},
+    {"poisson", "periodic", "per_slot", "at", "file", "custom"},
     {"uniform", "exponential", "normal", "lognormal", "choice", "slot_choice"},
 )
 

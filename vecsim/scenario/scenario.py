@@ -1,11 +1,13 @@
 """The whole scenario."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
 
+from vecsim.errors import suggest
 from vecsim.scenario.fields import (
+    AnyCase,
     Interval,
     Kinds,
     OneOrMany,
@@ -15,7 +17,8 @@ from vecsim.scenario.fields import (
     error_at,
     setting,
 )
-from vecsim.scenario.network import Backhaul, Cellular, Cloud, Rsus
+from vecsim.scenario.network import Backhaul, Cellular, Cloud, Rsus, V2v
+from vecsim.scenario.outages import Outage
 from vecsim.scenario.roads import RoadSpec, graph_as_section
 from vecsim.scenario.tasks import Budget, Cost, Power, TaskClass
 from vecsim.scenario.vehicles import Vehicles
@@ -50,6 +53,12 @@ class Scenario(Section):
     backhaul: Backhaul = setting({}, description="By default hops are free.")
     cellular: Cellular | None = setting(None, description="Absent unless given.")
     cloud: Cloud | None = setting(None, description="Absent unless given.")
+    v2v: V2v | None = setting(None, description="Absent unless given; `{}` takes the defaults.")
+    outages: Annotated[tuple[Outage, ...], OneOrMany] = setting([], description="A list.")
+    on_failure: Annotated[Literal["retry", "lose"], AnyCase] = setting(
+        "retry",
+        description="For work caught by an outage or a broken sidelink: `retry`, or `lose`.",
+    )
     tasks: Annotated[tuple[TaskClass, ...], OneOrMany] = setting(description="A list of classes.")
     admit: Annotated[int, Whole(1, 10**9)] | None = setting(
         None, description="Tasks admitted in each slot, by `Decision.rank`; the rest are declined."
@@ -68,11 +77,27 @@ class Scenario(Section):
                 raise error_at(f"tasks.{index}.name", f"two classes are named '{name}'; rename one")
         if self.cloud and self.cloud.via == "cellular" and not self.cellular:
             raise error_at("cloud.via", "there is no cellular section; add one, or use via: rsu")
+        if not self.cloud and any("cloud" in each.what for each in self.outages):
+            raise error_at("outages", "there is no cloud to fail; add one, or remove this")
+        types = self.vehicles.type_names
+        if len(set(types)) < len(types):
+            raise error_at("vehicles.types", "two have the same name; rename one")
+        for index, each in enumerate(self.tasks):
+            for name in sorted(set(each.vehicles) - set(types)):
+                remedy = suggest(name, types) if types else "list it under vehicles.types"
+                raise error_at(f"tasks.{index}.vehicles", f"unknown type '{name}'; {remedy}")
+            if each.subtasks and (self.admit or self.budget):
+                raise error_at(f"tasks.{index}.subtasks", "a graph cannot go with admit or budget")
         return self
 
     @property
     def class_names(self) -> list[str]:
         return [task_class.name for task_class in self.tasks]
+
+    @property
+    def subtask_names(self) -> list[str]:
+        """Of all classes, in order; a subtask is known by its index here."""
+        return [subtask.name for each in self.tasks for subtask in each.subtasks]
 
     def drain_time(self, longest_deadline: float) -> float:
         return max(60.0, 10 * longest_deadline) if self.drain is None else self.drain

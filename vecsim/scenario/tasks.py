@@ -1,16 +1,20 @@
 """The `tasks`, `power` and `cost` sections."""
 
+import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import ValidationInfo, model_validator
 
 from vecsim.scenario import units
+from vecsim.scenario.custom import NamedCustom
 from vecsim.scenario.distributions import Quantity, expected, to_plain
 from vecsim.scenario.fields import (
     LONGEST_TIME,
     AnyCase,
     InputFile,
+    Interval,
     Measure,
     OneOrMany,
     Random,
@@ -19,12 +23,14 @@ from vecsim.scenario.fields import (
     Time,
     Watts,
     Weight,
+    XYPair,
     error_at,
     setting,
 )
+from vecsim.scenario.subtasks import Subtask, wiring
 from vecsim.scenario.tables import COLUMNS_HELP, UNITS_HELP, DateOrder, TaskColumns, TaskUnits
 
-_KINDS_OF_ARRIVAL = "poisson", "periodic", "per_slot", "at", "file"
+_KINDS_OF_ARRIVAL = "poisson", "periodic", "per_slot", "at", "file", "custom"
 _Rate = Annotated[Quantity, Random(units.EVENT_RATE)]
 _Probability = Annotated[float, Measure(units.NUMBER, high=1)]
 _RandomTime = Annotated[Quantity, Random(units.TIME, low=1e-6, high=LONGEST_TIME, positive=True)]
@@ -51,7 +57,7 @@ class _Cycles(Random):
 
 
 class Arrivals(Section):
-    """When each vehicle makes a task of this class. Give exactly one of the first five keys."""
+    """When each vehicle makes a task of this class. Give exactly one of the first six keys."""
 
     poisson: _Rate | None = setting(
         None, description="At random, at this rate (drawn per vehicle)."
@@ -66,6 +72,13 @@ class Arrivals(Section):
     file: InputFile | None = setting(
         None, description="A table with a row for each task of the whole fleet, CSV or Parquet."
     )
+    custom: NamedCustom | None = setting(None, description="A registered name.")
+    profile: tuple[Annotated[tuple[Time, Weight], XYPair], ...] = setting(
+        [],
+        description="For `poisson` and `periodic`: a list of `[time, factor]`. From each time on, "
+        "the rate is multiplied by its factor.",
+    )
+    repeat: Interval | None = setting(None, description="The profile starts again this often.")
     columns: TaskColumns = setting({}, description=COLUMNS_HELP)
     units: TaskUnits = setting({}, description=UNITS_HELP)
     date_order: DateOrder = None
@@ -76,10 +89,15 @@ class Arrivals(Section):
             raise ValueError(f"give exactly one of {', '.join(_KINDS_OF_ARRIVAL)}")
         if not self.file and (self.date_order or any(v for _, v in (*self.columns, *self.units))):
             raise ValueError("columns, units and date_order go with file; remove them")
+        times = [*(time for time, _ in self.profile), self.repeat or math.inf]
+        if self.profile and self.poisson is None and self.periodic is None:
+            raise error_at("profile", "this goes with poisson or periodic; remove it")
+        if any(a >= b for a, b in pairwise(times)) or (self.repeat and not self.profile):
+            raise error_at("profile", "give times that rise, all before any repeat")
         return self
 
     def mean_rate(self, slot: float, duration: float) -> float:
-        """About how many tasks a vehicle makes in a second, unless a table says."""
+        """About how many tasks a vehicle makes in a second, before any profile."""
         if self.poisson is not None:
             return expected(self.poisson)
         if self.periodic is not None:
@@ -95,7 +113,7 @@ class TaskClass(Section):
     name: str = setting("task", min_length=1, description="Shown in the trace; must be unique.")
     arrivals: Arrivals = setting(description="When each vehicle makes one.")
     size: RandomData | None = setting(
-        None, description="The input to upload. Required, unless a table has it."
+        None, description="The input to upload. Required, unless a table or a graph has it."
     )
     cycles: Annotated[Quantity | PerBit, _Cycles(units.CYCLES)] | None = setting(
         None, description="The work, in all or per bit of `size`. Required likewise."
@@ -107,6 +125,15 @@ class TaskClass(Section):
     on_deadline: Annotated[Literal["continue", "drop"], AnyCase] = setting(
         "continue", description="What becomes of a task that is not done by then."
     )
+    priority: Annotated[float, Measure(units.NUMBER, low=-math.inf)] = setting(
+        0, description="Under `queue: priority`, the highest goes first."
+    )
+    vehicles: Annotated[tuple[str, ...], OneOrMany] = setting(
+        [], description="The types of vehicle that make it; by default all."
+    )
+    subtasks: tuple[Subtask, ...] = setting(
+        [], description="Makes it a graph, in place of `size`, `cycles` and `result`."
+    )
 
     @model_validator(mode="after")
     def _quantities_have_one_source(self) -> Self:
@@ -117,8 +144,14 @@ class TaskClass(Section):
                 getattr(table.columns, name) not in (None, "none") or getattr(table.units, name)
             ):
                 raise error_at(name, "the table of arrivals gives this too; remove one of the two")
-            if not (given or table.file or name == "deadline"):
+            if not (given or table.file or self.subtasks or name == "deadline"):
                 raise error_at(name, "this key is required; add it")
+        if self.subtasks:
+            wiring(self.subtasks)
+            if self.size is not None or self.cycles is not None or self.result:
+                raise error_at(
+                    "subtasks", "they have the size, cycles and result; remove the class's"
+                )
         if self.on_deadline == "drop" and self.deadline is None and not table.file:
             raise ValueError("on_deadline: drop needs a deadline; add one, or remove on_deadline")
         return self
@@ -149,3 +182,4 @@ class Cost(Section):
     delay_weight: Weight = setting(0.5, description="Per second of latency.")
     energy_weight: Weight = setting(0.5, description="Per joule.")
     miss_penalty: Weight = setting(1, description="For each task that is not on time.")
+    function: str | None = setting(None, description="A registered name, in place of those three.")

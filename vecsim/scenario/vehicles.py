@@ -5,12 +5,15 @@ from typing import Annotated, Literal, Self
 from pydantic import model_validator
 
 from vecsim.scenario import units
+from vecsim.scenario.custom import Custom
 from vecsim.scenario.distributions import Quantity
 from vecsim.scenario.fields import (
+    AnyCase,
     InputFile,
     Interval,
     Kinds,
     Measure,
+    OneOrMany,
     Point,
     Random,
     Section,
@@ -91,13 +94,40 @@ class Parked(Section):
     at: tuple[Point, ...] = setting(description="One `[x, y]` per vehicle.")
 
 
-Mobility = Drive | Flow | Replay | Parked
+Mobility = Drive | Flow | Replay | Parked | Custom
+_Cpu = Annotated[Quantity, Random(units.FREQUENCY, positive=True)]
+
+
+class VehicleType(Section):
+    """A kind of vehicle. A class of task may be for some types only."""
+
+    name: str = setting(min_length=1, description="Shown in the trace.")
+    share: Annotated[float, Measure(units.NUMBER, positive=True)] = setting(
+        1, description="How common it is, against the other types' shares."
+    )
+    cpu: _Cpu | None = setting(None, description="By default that of all vehicles.")
+    helps: bool = setting(True, description="Whether it takes other vehicles' work, under `v2v`.")
 
 
 class Vehicles(Section):
     """Who makes the tasks."""
 
     mobility: Annotated[Mobility, Kinds(Mobility)] = setting(description="How vehicles move.")
-    cpu: Annotated[Quantity, Random(units.FREQUENCY, positive=True)] = setting(
+    cpu: _Cpu = setting(
         "1 GHz", description="The speed of a vehicle's one core, drawn per vehicle."
     )
+    types: Annotated[tuple[VehicleType, ...], OneOrMany] = setting(
+        [], description="Each vehicle draws one."
+    )
+    uploads: Annotated[Literal["parallel", "serial"], AnyCase] = setting(
+        "parallel", description="With `serial`, a vehicle sends one at a time, oldest first."
+    )
+
+    @property
+    def type_names(self) -> list[str]:
+        return [each.name for each in self.types]
+
+    def share_of(self, names: tuple[str, ...]) -> float:
+        """Of the fleet; with no names, all of it."""
+        shares = sum(each.share for each in self.types if each.name in names)
+        return shares / sum(each.share for each in self.types) if names else 1.0

@@ -86,7 +86,7 @@ def _examine(
                 for scenario in scenarios:  # lets it refuse a scenario that it does not fit
                     found.policy.reset(scenario, np.random.default_rng(0))
     files |= used | ({found.file.resolve()} if found.kind == "checkpoint" and found.file else set())
-    what = _pickle_hash(recipe.pickled) if recipe.pickled else described.get("sha256")
+    what = pickle_hash(recipe.pickled) if recipe.pickled else described.get("sha256")
     name = split_name(recipe.name)[1] if found.kind == "file" else what or found.name
     return {
         "recipe": recipe,
@@ -122,7 +122,7 @@ def _import_roots(code: list[Path]) -> list[Path]:
     return [root for root in roots if any(path.is_relative_to(root) for path in code)]
 
 
-def _pickle_hash(pickled: bytes) -> str:
+def pickle_hash(pickled: bytes) -> str:
     # cloudpickle tags each class of a script with a random id, which would defeat resuming.
     for class_id in list(cloudpickle.cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID):
         pickled = pickled.replace(class_id.encode(), b"")

@@ -17,8 +17,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+
 from vecsim.engine.runner import run, seed_global_generators
 from vecsim.errors import PolicyError, VecsimError
+from vecsim.plugins import registered
 from vecsim.policy.loading import FoundPolicy, find_policy
 from vecsim.scenario.scenario import Scenario
 from vecsim.study.metrics import measure
@@ -28,6 +31,11 @@ from vecsim.training.start import train
 _EPISODE_STRIDE = 2**64  # far from both the seeds that users type and those of training
 
 _hashes = Hashes()
+
+
+def registered_models() -> bytes:
+    """What the user's script has registered, for workers that do not run that script."""
+    return cloudpickle.dumps(registered) if registered else b""
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,7 @@ class Job:
     trains: bool = False
     episodes: int = 1
     trace: Path | None = None  # a folder to create
+    models: bytes = field(default_factory=registered_models)
 
 
 @dataclass
@@ -77,6 +86,7 @@ def work(job: Job) -> Outcome:
     ):
         try:
             with watching() as used:
+                registered.update(pickle.loads(job.models) if job.models else {})
                 outcome = (_train if job.trains else _evaluate)(job, Path(scratch))
         except (Exception, SystemExit) as error:
             return Outcome(error=_describe(error))

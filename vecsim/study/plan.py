@@ -18,7 +18,8 @@ from vecsim.policy.loading import HEURISTICS
 from vecsim.scenario.document import Document, KeyPath
 from vecsim.scenario.loading import load_scenario
 from vecsim.scenario.scenario import Scenario
-from vecsim.study.entrants import Entrant, entrants_of
+from vecsim.study.entrants import Entrant, entrants_of, pickle_hash
+from vecsim.study.jobs import registered_models
 from vecsim.study.sources import Hashes, source_hash
 from vecsim.study.spec import MAX_CELLS, PolicyEntry, Study
 from vecsim.world.description import describe
@@ -126,12 +127,13 @@ def _told_apart(entrants: list[Entrant]) -> list[Entrant]:
 
 def _cells(study: Study, points: list[Point], entrants: list[Entrant]) -> Iterator[Cell]:
     identities = [_key(entrant.identity) for entrant in entrants]
+    models = pickle_hash(registered_models())
     for point_index, point in enumerate(points):
         # Files count by their content, so a study can move; and a name changes no result.
         written = json.dumps(point.scenario.to_dict() | {"name": None})
         for file in point.inputs.values():
             written = written.replace(json.dumps(file["path"]), file["sha256"])
-        world = _key(source_hash(), written)
+        world = _key(source_hash(), written, models)
         for index, entrant in enumerate(entrants):
             for seed in study.seeds:
                 training_seed = seed if entrant.each_seed else 0

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, concat, run_starts
-from vecsim.model.codes import LOCAL
+from vecsim.columns import Array, Columns, concat, pair_key
 from vecsim.model.tolerance import INSTANT
 
 
@@ -29,19 +28,28 @@ class Batch:
         """A column of `tasks`, with a row for each part."""
         return self.tasks[column][self.row_of(self.parts.task)]
 
-    def places(self) -> Array:
-        """Where each part ran: a server's index, CLOUD or LOCAL."""
-        return np.where(self.parts.remote, self.of_owner("target"), LOCAL)
+    def incident_parts(self) -> Array:
+        """For each incident, the row of its part."""
+        keys = pair_key(self.parts.task, self.parts.number)
+        order = keys.argsort()
+        return order[keys[order].searchsorted(pair_key(self.incidents.task, self.incidents.number))]
 
-    def critical(self) -> Array:
-        """A mask of the parts that ended last of their task's."""
-        return np.roll(run_starts(self.parts.task), -1)
+    def in_download(self, part: Array) -> Array:
+        """For each incident, given its part: whether the result was on its way by then."""
+        return self.incidents.time >= self.parts.returned[part] - INSTANT
 
-    def incident_parts(self) -> tuple[Array, Array]:
-        """For each incident: the row of its part, and whether it befell the download."""
-        remote = self.parts.remote.nonzero()[0]
-        part = remote[np.searchsorted(self.parts.task[remote], self.incidents.task)]
-        return part, self.incidents.time >= self.parts.returned[part] - INSTANT
+
+def completed(parts: Columns, tasks: Columns) -> Columns:
+    """With what is stored as null, since the task's own row says it."""
+    row, offloaded = tasks.task.searchsorted(parts.task), parts.portion * parts.remote
+    usual = {
+        "began": tasks.decided[row],
+        "sent": offloaded * tasks.size[row],
+        "received": offloaded * tasks.result[row],
+    }
+    return parts.extended(
+        **{name: np.where(np.isnan(parts[name]), each, parts[name]) for name, each in usual.items()}
+    )
 
 
 def of_tasks(table: Columns, tasks: Columns) -> Columns:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vecsim.columns import Array, Columns
-from vecsim.model.codes import DECLINED, LATE, LEFT, UNFINISHED
+from vecsim.model.codes import DECLINED, DROPPED, LATE, LEFT, UNFINISHED
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.batches import Batch
 from vecsim.trace.spans import STEPS
@@ -16,6 +16,10 @@ WAITS = {
     "handoff": "paused by a handoff",
     "no_coverage": "out of coverage",
     "slot": "waiting for the slot",
+    "shared_core": "a crowded core",
+    "turn": "behind its vehicle's uploads",
+    "interference": "interference",
+    "failure": "an outage or a broken sidelink",
 }
 WORK = {
     "compute": "long to compute",
@@ -34,20 +38,32 @@ CAUSES = tuple(CAUSE_LABELS)
 
 
 def delays(batch: Batch, spans: Columns) -> Array:
-    """Seconds for each task and each of DELAYS, along its critical part. A row sums to the time
+    """Seconds for each task and each of DELAYS, along its critical path. A row sums to the time
     from the task's creation until it finished or was lost."""
-    tasks, parts, critical = batch.tasks, batch.parts, batch.critical()
-    row = batch.row_of(parts.task)
-    spans = spans.take(critical[spans.part])
+    tasks, parts = batch.tasks, batch.parts
+    row, counted = batch.row_of(parts.task), parts.critical & ~parts.failed
+
+    def total(values: Array, where: Array = counted) -> Array:
+        return np.bincount(row[where], values[where], len(tasks))
+
+    spans = spans.take(counted[spans.part])
     cell = row[spans.part] * len(STEPS) + spans.step
     table = np.bincount(cell, spans.end - spans.start, len(tasks) * len(STEPS))
     times = dict(zip(STEPS, table.reshape(-1, len(STEPS)).T, strict=True))
-    times["slot"] = np.fmin(tasks.decided, tasks.settled) - tasks.created
-    for transfer, link in ("upload", "uplink"), ("download", "downlink"):
-        airtime = np.bincount(row, parts[f"{transfer}_airtime"] * critical, len(tasks))
-        shared = times[transfer] - airtime
-        times[f"shared_{link}"] = shared = np.where(shared > INSTANT, shared, 0)
-        times[transfer] = times[transfer] - shared
+    times["failure"] = total(parts.ended - parts.began, parts.critical & parts.failed)
+    between = tasks.settled - tasks.created - total(parts.ended - parts.began, parts.critical)
+    times["slot"] = np.where(between > INSTANT / 2, between, 0)
+    served = np.nan_to_num(np.fmin(parts.computed, parts.ended) - parts.started) - parts.suspended
+    for step, wait, needed in (
+        ("upload", "shared_uplink", parts.upload_airtime),
+        ("download", "shared_downlink", parts.download_airtime),
+        ("compute", "shared_core", served),
+    ):
+        shared = times[step] - total(needed)
+        times[wait] = shared = np.where(shared > 2 * INSTANT, shared, 0)
+        times[step] = times[step] - shared
+    times["interference"] = total(parts.interfered)
+    times["upload"] -= times["interference"]
     return np.column_stack([times[name] for name in DELAYS])
 
 
@@ -64,4 +80,10 @@ def main_causes(tasks: Columns, delays: Array) -> Array:
     waited = delays[:, : len(WAITS)].sum(axis=1) >= overrun
     if_late = np.where(waited, waits.argmax(axis=1), len(WAITS) + work.argmax(axis=1))
     outcomes = [tasks.outcome == each for each in (LATE, LEFT, UNFINISHED, DECLINED)]
-    return np.select(outcomes, [if_late, *map(CAUSES.index, FATES)], rounded.argmax(axis=1))
+    # Work that an outage caught and that was not retried.
+    failure = CAUSES.index("failure")
+    early = tasks.settled < tasks.created + tasks.deadline - INSTANT
+    causes = [if_late, *map(CAUSES.index, FATES), failure]
+    return np.select(
+        [*outcomes, (tasks.outcome == DROPPED) & early], causes, rounded.argmax(axis=1)
+    )

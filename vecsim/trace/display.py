@@ -52,9 +52,10 @@ def footnotes(summary: Summary) -> list[str]:
     if not counts.pop("generated"):
         return []
     outcomes = [f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count]
-    places = {"edge servers": 0, "the cloud": 0, "the vehicle alone": 0}
+    words = {"cloud": "the cloud", "v2v": "other vehicles", "local": "the vehicle alone"}
+    places = dict.fromkeys(["edge servers", *words.values()], 0)
     for name, figures in summary["servers"].items():
-        place = {"local": "the vehicle alone", "cloud": "the cloud"}.get(name, "edge servers")
+        place = words.get(name, "edge servers")
         places[place] += figures["tasks"]["generated"] - figures["tasks"]["declined"]
     shares = [
         f"{place} {percent(count / sum(places.values()))}"

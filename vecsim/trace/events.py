@@ -7,12 +7,15 @@ from vecsim.columns import Array, Columns, concat
 from vecsim.model.codes import (
     CELLULAR,
     CLOUD,
-    DECLINED,
+    EDGE,
     INCIDENTS,
     LOCAL,
     NO_RSU,
     OUTCOMES,
+    PREEMPTED,
     RESUMED,
+    SIDELINK,
+    V2V,
 )
 from vecsim.model.tolerance import SHARE_TOLERANCE
 from vecsim.trace import schema
@@ -21,79 +24,89 @@ from vecsim.trace.batches import Batch
 
 STEPS = (
     *("created", "decided", "redirected", "upload_start", "upload_end", "queued"),
-    *("compute_start", "compute_end", "download_start", "download_end"),
+    *("compute_start", "compute_end", "download_start", "download_end", "failed"),
 )
 EVENTS = (*STEPS, *INCIDENTS, *OUTCOMES)
 
-_NOWHERE, _VEHICLE, _CELLULAR, _CLOUD, _FIRST_NUMBERED = range(-1, 4)
+_NOWHERE, _VEHICLE, _CELLULAR, _CLOUD, _SIDELINK, _HELPER, _FIRST_NUMBERED = range(-1, 6)
+_AFTER_ALL = 2**40
 
 
 def link_name(node: int) -> str:
-    return "cellular" if node == CELLULAR else f"rsu {node}"
+    return {CELLULAR: "cellular", SIDELINK: "sidelink"}.get(node, f"rsu {node}")
 
 
 def place_name(target: int) -> str:
-    return {LOCAL: "vehicle", CLOUD: "cloud"}.get(target, f"server {target}")
+    return {LOCAL: "vehicle", CLOUD: "cloud", V2V: "helper"}.get(target, f"server {target}")
 
 
-def redirected(tasks: Columns) -> Array:
-    """Whether each task's chosen target was impossible."""
+def redirected(batch: Batch) -> Array:
+    """Whether each task's chosen target was impossible. For a graph, that is not told."""
+    tasks, parts = batch.tasks, batch.parts
     wanted = (tasks.chosen_target != LOCAL) & (tasks.chosen_share > SHARE_TOLERANCE)
-    wanted &= tasks.outcome != DECLINED
-    return wanted & (
-        (tasks.target == LOCAL) | ((tasks.target == CLOUD) != (tasks.chosen_target == CLOUD))
-    )
+    row, reached = batch.row_of(parts.task), np.zeros(len(tasks), bool)
+    as_chosen = parts.target.clip(max=EDGE) == tasks.chosen_target[row].clip(max=EDGE)
+    reached[row[((parts.number == 1) & as_chosen) | (parts.subtask >= 0)]] = True
+    return wanted & ~reached & np.isin(np.arange(len(tasks)), row)
 
 
 def derive_events(batch: Batch) -> Columns:
     """Every step of these tasks, in no particular order."""
     tasks, parts = batch.tasks, batch.parts
-    owner = tasks.select("size", "result", "decided").take(batch.row_of(parts.task))
-    incidents = batch.incidents.extended(downlink=batch.incident_parts()[1])
-    remote = parts.remote
-    uploads = remote & (owner.size > 0)
-    downloads = remote & (owner.result > 0)
-    place = _place_code(batch.places())
+    part = batch.incident_parts()
+    incidents = batch.incidents.extended(part=part, downlink=batch.in_download(part))
+    label = np.where(parts.subtask >= 0, len(schema.PART_NAMES) + parts.subtask, parts.remote)
+    sending = parts.began + parts.turn
+    uploads = (parts.sent > 0) & ((sending < parts.ended) | (parts.turn == 0))
+    downloads, computes = parts.received > 0, parts.core >= 0
+    place = _place_code(parts.target)
     end_of_download = np.where(parts.cancelled, np.nan, parts.ended)
 
     # Times within an instant count as equal, so a stamp may be a hair before the one it follows.
     steps = [
-        ("upload_start", owner.decided, uploads, _link_code(parts.uplink)),
+        ("upload_start", sending, uploads, _link_code(parts.uplink)),
         ("upload_end", parts.uploaded, uploads, _last_link(parts, incidents, "uplink")),
-        ("queued", parts.queued, True, place),
-        ("compute_start", parts.started, True, place),
-        ("compute_end", parts.computed, True, place),
+        ("queued", parts.queued, computes, place),
+        ("compute_start", parts.started, computes, place),
+        ("compute_end", parts.computed, computes, place),
         ("download_start", parts.returned, downloads, _link_code(parts.downlink)),
         ("download_end", end_of_download, downloads, _last_link(parts, incidents, "downlink")),
+        ("failed", np.where(parts.failed, parts.ended, np.nan), True, place),
     ]
-    found, latest = [], owner.decided
+    found, latest = [], parts.began
     for name, time, applies, node in steps:
         latest = np.fmax(latest, time)
         core = parts.core if node is place else -1
-        rows = _rows(latest, parts.task, remote, EVENTS.index(name), node, core)
-        found.append(rows.take(applies & ~np.isnan(time)))
+        rows = _rows(latest, parts.task, label, EVENTS.index(name), node, core)
+        found.append(rows.extended(number=parts.number).take(applies & ~np.isnan(time)))
     settled = tasks.settled.copy()
     np.maximum.at(settled, batch.row_of(parts.task), latest)
 
-    def whole_task(time: Array, event: int | Array, node: int | Array) -> Columns:
-        return _rows(time, tasks.task, -1, event, node, -1)
+    def whole_task(time: Array, event: int | Array, node: int | Array, number: int = -1) -> Columns:
+        return _rows(time, tasks.task, -1, event, node, -1).extended(
+            number=np.full(len(time), number)
+        )
 
-    during = np.where(
-        incidents.downlink, EVENTS.index("download_start"), EVENTS.index("upload_start")
+    on_core = incidents.event >= PREEMPTED
+    *stages, uploading = (
+        EVENTS.index(f"{each}_start") for each in ("compute", "download", "upload")
     )
-    event = len(STEPS) + incidents.event
+    during = np.select([on_core, incidents.downlink], stages, uploading)
+    node = np.where(on_core, place[part], _link_code(incidents.node))
+    core = np.where(on_core, parts.core[part], -1)
+    befell = _rows(
+        incidents.time, incidents.task, label[part], len(STEPS) + incidents.event, node, core
+    )
     found += [
         whole_task(tasks.created, EVENTS.index("created"), _VEHICLE),
         whole_task(tasks.decided, EVENTS.index("decided"), _link_code(tasks.rsu)).take(
             ~np.isnan(tasks.decided)
         ),
         whole_task(tasks.decided, EVENTS.index("redirected"), _place_code(tasks.target)).take(
-            redirected(tasks)
+            redirected(batch)
         ),
-        _rows(incidents.time, incidents.task, 1, event, _link_code(incidents.node), -1).extended(
-            stage=during
-        ),
-        whole_task(settled, len(STEPS) + len(INCIDENTS) + tasks.outcome, _VEHICLE),
+        befell.extended(stage=during, number=incidents.number),
+        whole_task(settled, len(STEPS) + len(INCIDENTS) + tasks.outcome, _VEHICLE, _AFTER_ALL),
     ]
     return concat(found)
 
@@ -106,35 +119,38 @@ def _rows(time: Array, task: Array, *codes: int | Array) -> Columns:
 def _last_link(parts: Columns, incidents: Columns, direction: str) -> Array:
     """Where each transfer ended: where it last resumed, or else where it began."""
     moves = (incidents.event == RESUMED) & (incidents.downlink == (direction == "downlink"))
-    moves = incidents.take(moves)
-    if not len(moves):
-        return _link_code(parts[direction])
-    last = np.searchsorted(moves.task, parts.task, "right") - 1
-    return _link_code(np.where(moves.task[last] == parts.task, moves.node[last], parts[direction]))
+    link = parts[direction].copy()
+    link[incidents.part[moves]] = incidents.node[moves]  # of several, the last is kept
+    return _link_code(link)
 
 
 # Numbered nodes alternate: rsu 0, server 0, rsu 1, server 1, ...
 def _link_code(node: Array) -> Array:
-    return np.select(
-        [node == NO_RSU, node == CELLULAR], [_NOWHERE, _CELLULAR], _FIRST_NUMBERED + 2 * node
-    )
+    named = [node == each for each in (NO_RSU, CELLULAR, SIDELINK)]
+    return np.select(named, [_NOWHERE, _CELLULAR, _SIDELINK], _FIRST_NUMBERED + 2 * node)
 
 
 def _place_code(target: Array) -> Array:
-    numbered = _FIRST_NUMBERED + 2 * target + 1
-    return np.select([target == LOCAL, target == CLOUD], [_VEHICLE, _CLOUD], numbered)
+    named = [target == each for each in (LOCAL, CLOUD, V2V)]
+    return np.select(named, [_VEHICLE, _CLOUD, _HELPER], _FIRST_NUMBERED + 2 * target + 1)
 
 
-def event_table(events: Columns) -> pa.Table:
+def event_table(events: Columns, subtasks: list[str]) -> pa.Table:
     """In order of time and, within an instant, of cause. Text is kept as dictionaries."""
-    events = events.take(np.lexsort((events.stage, events.task, events.time)))
-    nodes = [place_name(LOCAL), link_name(CELLULAR), place_name(CLOUD)]
+    events = events.take(np.lexsort((events.stage, events.number, events.task, events.time)))
+    nodes = [
+        place_name(LOCAL),
+        link_name(CELLULAR),
+        place_name(CLOUD),
+        link_name(SIDELINK),
+        place_name(V2V),
+    ]
     for index in range(events.node.max(initial=0) // 2):
         nodes += [link_name(index), place_name(index)]
     arrays = [
         numbers(events.time),
         numbers(events.task),
-        labels(events.part, schema.PART_NAMES, events.part >= 0),
+        labels(events.part, [*schema.PART_NAMES, *subtasks], events.part >= 0),
         labels(events.event, EVENTS),
         labels(events.node, nodes, events.node >= 0),
         numbers(events.core.astype(int), events.core >= 0),

@@ -1,13 +1,15 @@
 """Working out one task's story from the trace around it."""
 
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from vecsim.columns import Array, Columns, concat
-from vecsim.model.codes import CELLULAR, CLOUD, EDGE, LOCAL
+from vecsim.model.codes import CELLULAR, CLOUD, EDGE, LOCAL, SIDELINK, V2V
 from vecsim.model.tolerance import INSTANT
+from vecsim.scenario.scenario import Scenario
 from vecsim.trace import spans as steps
 from vecsim.trace.batches import Batch
 from vecsim.trace.causes import CAUSES, DELAYS, FATES, delays, main_causes
@@ -25,14 +27,17 @@ _DOING = {
     "compute": "computing",
     "handoff": "paused by a handoff",
     "no_coverage": "out of coverage",
+    "turn": "behind its vehicle's other uploads",
 }
 
 
 def explain(
-    wanted: Batch, rows: Sequence[dict[str, Any]], around: Iterable[Batch]
+    wanted: Batch, rows: Sequence[dict[str, Any]], around: Iterable[Batch], scenario: Scenario
 ) -> list[Explanation]:
     """Explain the `wanted` tasks, given their stored `rows` and all that ran `around` them."""
-    stories = [_Story(wanted.only(np.array([index])), row) for index, row in enumerate(rows)]
+    stories = [
+        _Story(wanted.only(np.array([index])), row, scenario) for index, row in enumerate(rows)
+    ]
     for batch in around:
         activity = _activity(batch)
         for story in stories:
@@ -43,18 +48,22 @@ def explain(
 def _activity(batch: Batch) -> Columns:
     """Spans, with whose they are and on which core."""
     found, parts = steps.spans(batch), batch.parts
-    owner = np.where(parts.remote, -1, batch.of_owner("vehicle"))  # tells vehicles' CPUs apart
+    owner = np.where(
+        parts.remote, parts.helper, batch.of_owner("vehicle")
+    )  # tells vehicles' CPUs apart
     return found.extended(
         task=parts.task[found.part], core=parts.core[found.part], owner=owner[found.part]
     )
 
 
 class _Story:
-    def __init__(self, batch: Batch, row: dict[str, Any]) -> None:
-        self.batch, self.row = batch, row
+    def __init__(self, batch: Batch, row: dict[str, Any], scenario: Scenario) -> None:
+        self.batch, self.row, self.scenario = batch, row, scenario
         spans = _activity(batch)
         self.spans = spans.take(np.lexsort((spans.end, spans.start)))
-        self.critical = self.spans.take(batch.critical()[self.spans.part])
+        self.critical = self.spans.take(
+            (batch.parts.critical & ~batch.parts.failed)[self.spans.part]
+        )
         self.delays = delays(batch, spans)
         self.rivals = [spans.take(slice(0))]
 
@@ -66,12 +75,14 @@ class _Story:
         for step, start, end, node, core, owner in self.critical.rows(
             "step", "start", "end", "node", "core", "owner"
         ):
+            on_vehicles = node in (LOCAL, V2V) and step in (steps.QUEUE, steps.COMPUTE)
             same = (
-                (others.node == node)
+                (np.isin(others.node, (LOCAL, V2V)) if on_vehicles else others.node == node)
+                & ((others.owner == owner) | (node != SIDELINK))
                 & (others.start < end - INSTANT)
                 & (others.end > start + INSTANT)
             )
-            if step == steps.QUEUE:
+            if step in (steps.QUEUE, steps.COMPUTE):
                 on_core = (others.core == core) & (others.owner == owner)
                 rival |= same & on_core & (others.step == steps.COMPUTE)
             elif step in (steps.UPLOAD, steps.DOWNLOAD):
@@ -86,12 +97,14 @@ class _Story:
         others = sorted((name for name in DELAYS if name != kind), key=lambda name: -times[name])
         path = {
             "decision": times["slot"],
-            "upload": times["upload"] + times["shared_uplink"],
+            "upload": sum(
+                times[each] for each in ("upload", "shared_uplink", "turn", "interference")
+            ),
             "backhaul": times["backhaul"],
-            "queue": times["queue"],
+            "queue": times["queue"] + times["shared_core"],
             "compute": times["compute"],
             "download": times["download"] + times["shared_downlink"],
-            "outage": times["handoff"] + times["no_coverage"],
+            "outage": times["handoff"] + times["no_coverage"] + times["failure"],
         }
         return Explanation(
             task=self.row,
@@ -111,6 +124,10 @@ class _Story:
                 return f"late by {seconds(row['latency'] - row['deadline'])}"
             case "on_time":
                 return f"on time, in {seconds(row['latency'])}"
+            case "dropped" if (
+                row["settled"] < row["created"] + (row["deadline"] or np.inf) - INSTANT
+            ):
+                return "dropped"
             case "dropped":
                 return f"dropped at its deadline of {seconds(row['deadline'])}"
             case "left":
@@ -133,7 +150,7 @@ class _Story:
 
     def _cause(self, kind: str, time: float) -> Cause:
         took, row = seconds(time), self.row
-        share = self._share(bool(self.batch.parts.remote[-1])) if len(self.batch.parts) else 1.0
+        path = self.batch.parts.take(self.batch.parts.critical & ~self.batch.parts.failed)
         others: list[int] = []
         match kind:
             case "queue":
@@ -144,32 +161,57 @@ class _Story:
                 step = steps.UPLOAD if kind == "shared_uplink" else steps.DOWNLOAD
                 others = self._tasks_in(rivals := self._rivals(step))
                 node, crowd = _most_crowded(rivals, self.critical.take(self.critical.step == step))
-                link = "the cellular" if node == CELLULAR else f"RSU {node}'s"
+                link = {CELLULAR: "the cellular", SIDELINK: "its helper's"}.get(
+                    node, f"RSU {node}'s"
+                )
                 text = (
                     f"shared {link} {kind.removeprefix('shared_')} with up to {crowd:,} "
                     f"other{'s' * (crowd != 1)}, which added {took}"
                 )
+            case "shared_core":
+                others = self._tasks_in(self._rivals(steps.COMPUTE))
+                with_whom = listing("task", others) if others else "its own other parts"
+                text = f"shared {self._places(steps.COMPUTE)} with {with_whom}, which added {took}"
+            case "turn":
+                text = f"waited {took} behind its vehicle's other uploads"
+            case "interference":
+                text = f"lost {took} to other cells' uploads at {self._places(steps.UPLOAD)}"
+            case "failure":
+                text = f"lost {took} when {self._failure()}"
             case "handoff":
                 text = f"paused {took} by the handoff {self._places(steps.IN_HANDOFF)}"
             case "no_coverage":
                 text = f"waited {took} out of coverage"
             case "slot":
-                text = f"waited {took} for the next slot boundary"
+                once = len(path) < 2 and time < self.scenario.slot + INSTANT
+                text = f"waited {took} for " + ("the next slot boundary" if once else "decisions")
             case "backhaul":
                 server = self._places(steps.BACKHAUL)
                 text = f"spent {took} on the backhaul between its link and {server}"
             case "compute" if time:
-                work = prefixed(share * row["cycles"], "cycles")
+                work = prefixed(path.portion.sum() * row["cycles"], "cycles")
                 text = f"spent {took} computing {work} on {self._places(steps.COMPUTE)}"
             case "upload" | "download":
                 step, bits = (
-                    (steps.UPLOAD, "size") if kind == "upload" else (steps.DOWNLOAD, "result")
+                    (steps.UPLOAD, "sent") if kind == "upload" else (steps.DOWNLOAD, "received")
                 )
-                data = prefixed(share * row[bits], "bit")
+                data = prefixed(path[bits].sum(), "bit")
                 text = f"spent {took} of airtime {kind}ing {data} over {self._places(step)}"
-        if not time:
+        if not time and kind != "failure":
             text = "nothing held it up"
         return Cause(kind, time, text, others[:_MOST_OTHERS])
+
+    def _failure(self) -> str:
+        parts = self.batch.parts
+        failed = parts.take(parts.failed).rows("target", "helper")
+        return ", and then ".join(
+            dict.fromkeys(
+                f"its helper, vehicle {helper}, went out of reach"
+                if target == V2V
+                else f"{'the cloud link' if target == CLOUD else _place(target)} failed"
+                for target, helper in failed
+            )
+        )
 
     def _rivals(self, step: int) -> Columns:
         rivals = concat(self.rivals)
@@ -185,45 +227,68 @@ class _Story:
 
     def _spans(self, spans: Columns) -> list[Span]:
         return [
-            Span(steps.STEPS[step], start, end, _where(step, node, core))
-            for step, start, end, node, core in spans.rows("step", "start", "end", "node", "core")
+            Span(steps.STEPS[step], start, end, _where(step, node, core, owner))
+            for step, start, end, node, core, owner in spans.rows(
+                "step", "start", "end", "node", "core", "owner"
+            )
         ]
-
-    def _share(self, remote: bool) -> float:
-        return self.row["share"] if remote else 1 - self.row["share"]
 
     def _parts(self) -> list[PartStory]:
         row, parts = self.row, self.batch.parts
-        waited = (row["decided"] or 0) > row["created"]
-        wait = [Span("decision", row["created"], row["decided"], "")] if waited else []
-        stories = [
-            PartStory(
-                part="remote" if remote else "local",
-                share=self._share(remote),
-                critical=index == len(parts) - 1,
-                cancelled=cancelled,
-                spans=wait + self._spans(self.spans.take(self.spans.part == index)),
+        stories = []
+        for index in np.lexsort((parts.number, parts.began)).tolist():
+            part = SimpleNamespace(**{name: parts[name][index].item() for name in parts})
+            waited = part.began == row["decided"] > row["created"]
+            wait = [Span("decision", row["created"], part.began, "")] * waited
+            label = self.scenario.subtask_names[part.subtask] if part.subtask >= 0 else None
+            stories.append(
+                PartStory(
+                    part="remote" if part.remote else "local",
+                    share=part.portion,
+                    critical=part.critical,
+                    cancelled=part.cancelled,
+                    spans=wait + self._spans(self.spans.take(self.spans.part == index)),
+                    subtask=label,
+                    notes=_remarks(part),
+                )
             )
-            for index, (remote, cancelled) in enumerate(parts.rows("remote", "cancelled"))
-        ]
-        return sorted(stories, key=lambda story: story.part)
+        return [story for story in stories if story.spans or story.share or not story.subtask]
 
     def _chosen(self) -> str:
         if self.row["decided"] is None:
-            return "nothing: the task was lost before its slot boundary"
+            return "nothing: the task was lost before it was placed"
+        if (self.batch.parts.subtask >= 0).any():
+            return "a place for each subtask, as below"
         return _plan(int(self.batch.tasks.chosen_target[0]), self.row["chosen_share"])
 
     def _executed(self) -> str:
-        tasks = self.batch.tasks
-        if not len(self.batch.parts):
+        tasks, parts = self.batch.tasks, self.batch.parts
+        if not len(parts) or (parts.subtask >= 0).any():
             return ""
         plan = _plan(int(tasks.target[0]), self.row["share"])
-        if not redirected(tasks)[0]:
+        if parts.failed.any():
+            return f"{plan}, {'after' if parts.number.max() > 1 else 'until'} {self._failure()}"
+        if not redirected(self.batch)[0]:
             return plan
-        if self.row["rsu"] is None:
+        chosen = tasks.chosen_target[0]
+        if chosen == V2V:
+            return f"{plan}, since no such helper was in range"
+        if self.row["rsu"] is None and (chosen != CLOUD or not self.scenario.cellular):
             return f"{plan}, since the vehicle had no coverage"
-        reason = "there is no cloud" if tasks.chosen_target[0] == CLOUD else "the server was full"
-        return f"{plan}, since {reason}"
+        if chosen == CLOUD:
+            reason = "the cloud link was down" if self.scenario.cloud else "there is no cloud"
+            return f"{plan}, since {reason}"
+        return f"{plan}, since the server was full{' or down' * bool(self.scenario.outages)}"
+
+
+def _remarks(part: SimpleNamespace) -> list[str]:
+    remarks = {
+        "failed": part.failed,
+        f"weight {part.weight:g}": part.weight != 1,
+        f"at {percent(part.power)} power": part.power != 1,
+        f"at {percent(part.speed)} speed": part.speed != 1,
+    }
+    return [remark for remark, applies in remarks.items() if applies]
 
 
 def _plan(target: int, share: float) -> str:
@@ -236,16 +301,20 @@ def _plan(target: int, share: float) -> str:
 
 
 def _place(target: int) -> str:
-    return {LOCAL: "the vehicle's CPU", CLOUD: "the cloud"}.get(target, f"server {target}")
+    return {LOCAL: "the vehicle's CPU", CLOUD: "the cloud", V2V: "a nearby vehicle"}.get(
+        target, f"server {target}"
+    )
 
 
-def _where(step: int, node: int, core: int) -> str:
+def _where(step: int, node: int, core: int, owner: int) -> str:
+    if node == V2V and step != steps.TURN:  # whose code is that of the sidelink too
+        return f"{'the sidelink to ' * (step in (steps.UPLOAD, steps.DOWNLOAD))}vehicle {owner}"
     if step in (steps.QUEUE, steps.COMPUTE):
         return _place(node) + ("" if node == LOCAL else f", core {core}")
     if step == steps.BACKHAUL:
         return _place(node)
     link = "the cellular link" if node == CELLULAR else f"RSU {node}"
-    return {steps.IN_HANDOFF: f"to {link}", steps.NO_COVERAGE: ""}.get(step, link)
+    return {steps.IN_HANDOFF: f"to {link}", steps.NO_COVERAGE: "", steps.TURN: ""}.get(step, link)
 
 
 def _most_crowded(rivals: Columns, own: Columns) -> tuple[int, int]:

@@ -16,12 +16,13 @@ STEP_COLOURS = {
     "outage": "#e69f00",
 }
 _COLOURS = STEP_COLOURS | dict.fromkeys(("handoff", "no_coverage"), STEP_COLOURS["outage"])
+_COLOURS["turn"] = STEP_COLOURS["queue"]
 _BAR_WIDTH = 32
 
 
 @dataclass(frozen=True)
 class Span:
-    step: str  # decision, upload, backhaul, queue, compute, download, handoff or no_coverage
+    step: str  # decision, upload, backhaul, queue, compute, download, handoff, no_coverage or turn
     start: float
     end: float
     where: str
@@ -31,9 +32,11 @@ class Span:
 class PartStory:
     part: str  # local or remote
     share: float
-    critical: bool  # whether it ended last
+    critical: bool  # whether it is on the critical path
     cancelled: bool
     spans: list[Span]
+    subtask: str | None  # that it computes or, with a share of 0, whose data it carries
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -105,7 +108,7 @@ class Explanation:
             line = f"position:absolute;left:{deadline / scale:.2%};top:-4px;bottom:-4px"
             mark = f'<div title="deadline" style="{line};border-left:1px dashed #c00"></div>'
         for part in self.parts:
-            rows.append(f"<tr>{cell} colspan=4><b>{self._title(part)}</b></td></tr>")
+            rows.append(f"<tr>{cell} colspan=4><b>{escape(self._title(part))}</b></td></tr>")
             for span in part.spans:
                 left, width = self._extent(span, scale)
                 bar = f"margin-left:{left:.2%};width:{width:.2%};min-width:2px;height:14px"
@@ -127,7 +130,9 @@ class Explanation:
         return (span.start - self.task["created"]) / scale, (span.end - span.start) / scale
 
     def _title(self, part: PartStory) -> str:
-        notes = ["cancelled"] * part.cancelled + ["critical"] * part.critical * (
-            len(self.parts) > 1
-        )
-        return ", ".join([f"{part.part.capitalize()} part: {percent(part.share)}", *notes])
+        title = f"{part.part.capitalize()} part: {percent(part.share)}"
+        if part.subtask:
+            title = f"Subtask {part.subtask}" if part.share else f"Data of {part.subtask}"
+        cancelled = part.cancelled and "failed" not in part.notes
+        critical = part.critical and len(self.parts) > 1
+        return ", ".join([title, *part.notes, *["cancelled"] * cancelled, *["critical"] * critical])

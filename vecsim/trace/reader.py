@@ -17,7 +17,7 @@ from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Replay
 from vecsim.trace import schema
 from vecsim.trace.arrow import arrow_schema, numbers, to_numpy
-from vecsim.trace.batches import Batch, by_task, joined, of_tasks
+from vecsim.trace.batches import Batch, by_task, completed, joined, of_tasks
 from vecsim.trace.display import summary_html
 from vecsim.trace.events import derive_events, event_table
 from vecsim.trace.explain import explain
@@ -27,6 +27,7 @@ from vecsim.trace.query import Matches, Query, search
 from vecsim.trace.recorder import count_handoffs
 from vecsim.trace.result import Result
 from vecsim.trace.rows import coded
+from vecsim.trace.slots import by_slot
 from vecsim.trace.summary import RunFacts, summarise
 from vecsim.trace.tables import (
     as_plain_text,
@@ -81,11 +82,10 @@ class Trace:
             pass
         until = float(self.columns("tasks", ["created"]).created.max(initial=0))
         changes = self.columns("world/serving")
-        classes = self.scenario.class_names
         return {
             "status": self.status,
             "terminated": False,
-            **summarise(self._facts, lambda: summary_chunks(self.folder, classes), until),
+            **summarise(self._facts, lambda: summary_chunks(self.folder, self.scenario), until),
             "vehicles": len(np.unique(changes.vehicle[changes.time <= until])),
             "handoffs": count_handoffs(changes, until),
         }
@@ -102,6 +102,14 @@ class Trace:
         """Every step of every part, in order of time."""
         plain = arrow_schema(schema.EVENTS)
         return pa.concat_tables([piece.cast(plain) for piece in self.event_pieces()])
+
+    @cached_property
+    def slots(self) -> pa.Table:
+        """The backlog at each boundary, and the power spent in each slot."""
+        columns = by_slot(self.batches(), self.scenario, self.last_settled)
+        return pa.Table.from_arrays(
+            [numbers(columns[name]) for name in schema.SLOTS], list(schema.SLOTS)
+        )
 
     def table(self, name: str) -> pa.Table:
         """Any stored table, such as `parts`, `world/sites` or `world/legs`."""
@@ -143,7 +151,9 @@ class Trace:
             unstored = ", but not all were stored" if self.status == "incomplete" else ""
             raise VecsimError(f"{self.folder} has no task {missing[0]}; {extent}{unstored}.")
         lives = [(row["created"], row["settled"]) for row in rows.values()]
-        stories = explain(joined(found), [rows[task] for task in sorted(rows)], self.batches(lives))
+        stories = explain(
+            joined(found), [rows[task] for task in sorted(rows)], self.batches(lives), self.scenario
+        )
         by_id = {story.task["task"]: story for story in stories}
         return [by_id[task] for task in ids]
 
@@ -157,8 +167,9 @@ class Trace:
 
     def columns(self, table: str, names: Sequence[str] | None = None) -> Columns:
         """A stored table as NumPy columns, with codes in place of text."""
-        classes = self.scenario.class_names
-        return concat([coded(piece, classes) for piece in read_files(self.folder, table, names)])
+        return concat(
+            [coded(piece, self.scenario) for piece in read_files(self.folder, table, names)]
+        )
 
     def batches(self, during: Sequence[Period] = (ALWAYS,)) -> Iterator[Batch]:
         """File by file, the tasks that were open at some time in one of these periods."""
@@ -170,9 +181,9 @@ class Trace:
         for batch, next_created in self._batches([during]):
             held = concat([held, derive_events(batch)])
             ready = held.time < next_created
-            yield event_table(held.take(ready))
+            yield event_table(held.take(ready), self.scenario.subtask_names)
             held = held.take(~ready)
-        yield event_table(held)
+        yield event_table(held, self.scenario.subtask_names)
 
     def _batches(self, during: Sequence[Period]) -> Iterator[tuple[Batch, float]]:
         """Each with the earliest time of creation in the files after it."""
@@ -189,8 +200,10 @@ class Trace:
     def _batch(self, path: Path | None, piece: pa.Table) -> Batch:
         # A file of parts has the same name as the file of their tasks.
         parts = read_file(path and self.folder / "parts" / path.name, "parts")
-        tasks = coded(piece, self.scenario.class_names)
-        return Batch(tasks, coded(parts, ()), of_tasks(self._incidents, tasks))
+        tasks = coded(piece, self.scenario)
+        return Batch(
+            tasks, completed(coded(parts, self.scenario), tasks), of_tasks(self._incidents, tasks)
+        )
 
     @cached_property
     def _files(self) -> list[tuple[Path, Period, Period, Period]]:

@@ -43,7 +43,10 @@ class Recorder:
         """Settled tasks, in any order, with their parts."""
         self._tasks.append(tasks.select("task", *SUMMARY_COLUMNS))
 
-    def add_incidents(self, incidents: Sequence[tuple[float, int, int, int]]) -> None:
+    def add_incidents(self, incidents: Sequence[tuple[float, ...]]) -> None:
+        pass
+
+    def add_outages(self, outages: Columns) -> None:
         pass
 
     def end_arrivals(self, time: float) -> None:

@@ -7,7 +7,7 @@ FORMAT_VERSION = 1
 
 MANIFEST, SUMMARY = "manifest.json", "summary.json"
 REPORT, FIGURES, EXPORT = "report.html", "figures", "export"  # where these go by default
-TARGETS = "local", "cloud", "edge"  # by target code, from LOCAL up
+TARGETS = "local", "v2v", "cloud", "edge"  # by target code, from LOCAL up
 PART_NAMES = "local", "remote"
 
 
@@ -47,33 +47,40 @@ TASKS = {
     "size": _real("bit", "Its whole input."),
     "cycles": _real("cycles", "Its whole work."),
     "chosen_share": _real("", "The share that the policy chose."),
-    "chosen_target": _text("`local`, `edge` or `cloud`, as the policy chose."),
+    "chosen_target": _text("`local`, `edge`, `cloud` or `v2v`, as the policy chose."),
     "share": _real("", "The share that was offloaded."),
-    "target": _text("`local`, `edge` or `cloud`, as carried out."),
+    "target": _text("The same, as carried out; for a graph, `edge` before `cloud` before `v2v`."),
     "server": _index("The MEC server that got the remote part."),
-    "rsu": _index("The serving RSU when it was decided."),
+    "rsu": _index("The serving RSU at its first boundary."),
     "energy": _real("J", "With what a lost task is charged for its undone cycles."),
     "cost": _real("", "Weighted latency and energy, and any miss penalty."),
-    "t_decision": _time("Waiting for the slot boundary."),
-    "t_upload": _time("Uploading."),
+    "t_decision": _time("Waiting for slot boundaries."),
+    "t_upload": _time("Uploading, or waiting to behind the vehicle's other uploads."),
     "t_backhaul": _time("On wires, both ways, the cloud's latency included."),
-    "t_queue": _time("Waiting for a core."),
+    "t_queue": _time("Waiting for a core, pre-empted, or slowed by sharing it."),
     "t_compute": _time("On a core."),
     "t_download": _time("Downloading."),
-    "t_outage": _time("Paused by a handoff, or by lack of coverage."),
+    "t_outage": _time("Paused by a handoff or by lack of coverage; and attempts that failed."),
     "result": _real("bit", "Its whole output."),
     "chosen_server": _index("The server's index, if the policy named one."),
     "settled": _time("When it finished or was lost."),
     "x": _real("m", "Where the vehicle was at the task's boundary."),
     "y": _real("m", "As `x`."),
     "vehicle_name": _text("The vehicle's id in a replayed trace."),
+    "vehicle_type": _text("The name of its type, if the scenario has types."),
 }
 
 PARTS = {
     "task": _index("The task that it belongs to."),
     "part": _text("`local` or `remote`."),
+    "number": _index("Tells it from its task's other parts."),
+    "subtask": _text("In a graph: the subtask that it computes, or whose data it carries."),
+    "place": _text("Where it was bound: `local`, `edge`, `cloud` or `v2v`."),
+    "node": _index("The MEC server, or under `v2v` the helper."),
+    "portion": _real("", "Its share of the task's cycles; 0 if it only carries data."),
+    "critical": Column("bool", "", "Whether it is on the critical path."),
     "core": _index("The core that it joined."),
-    "uplink": _index("The RSU at which the upload began, or -2 for cellular."),
+    "uplink": _index("The RSU at which the upload began, -2 for cellular, or -3 for a sidelink."),
     "downlink": _index("The same for the download."),
     "uploaded": _time("The end of the upload."),
     "queued": _time("When it joined the core's queue."),
@@ -84,13 +91,24 @@ PARTS = {
     "cancelled": Column("bool", "", "Whether it ended early."),
     "upload_airtime": _time("How long the upload would have taken alone on its links."),
     "download_airtime": _time("The same for the download."),
+    "failed": Column("bool", "", "Whether an outage or a broken sidelink ended it."),
+    "began": _time("Null if at its task's decision."),
+    "sent": _real("bit", "Uploaded; null if its portion of the task's size."),
+    "received": _real("bit", "Downloaded; null if its portion of the task's result."),
+    "weight": _real("", "Of its upload on a shared link; null if 1."),
+    "power": _real("", "Of its upload, as a share of the link's; null if 1."),
+    "speed": _real("", "Of the vehicle's CPU, as a share of its own; null if 1."),
+    "turn": _time("Behind its vehicle's other uploads; null if 0."),
+    "interfered": _time("Airtime lost to interference; null if 0."),
+    "suspended": _time("From `started` on, while its core served others; null if 0."),
 }
 
 INCIDENTS = {
     "time": _time("When it happened."),
-    "task": _index("The task whose transfer it befell."),
-    "event": _text("`handoff`, `paused` or `resumed`."),
-    "node": _index("The RSU, -2 for cellular, or null out of coverage."),
+    "task": _index("The task whose part it befell."),
+    "number": _index("Of that part."),
+    "event": _text("`handoff`, `paused` or `resumed` for a transfer; `preempted` or `continued`."),
+    "node": _index("The RSU or server, -2 for cellular or the cloud, or null out of coverage."),
 }
 
 ROADS = {
@@ -125,6 +143,13 @@ SERVING = {
     "previous": _index("The same until then."),
 }
 
+OUTAGES = {
+    "what": _text("`rsu`, `server` or `cloud`."),
+    "unit": _index("The RSU's or server's index."),
+    "start": _time("When it failed."),
+    "end": _time("When it was repaired; infinite if not within the run."),
+}
+
 # Each is a folder of Parquet files.
 TABLES = {
     "tasks": TASKS,
@@ -134,14 +159,26 @@ TABLES = {
     "world/sites": SITES,
     "world/legs": LEGS,
     "world/serving": SERVING,
+    "world/outages": OUTAGES,
 }
 
-# Derived from the tables above when it is read.
+# The rest are derived from the tables above when they are read.
+SLOTS = {
+    "slot": _index("From 0, until the last task was settled."),
+    "time": _time("Its boundary."),
+    "pending": _index("Tasks that were up for their first decision there, or on hold."),
+    "tasks": _index("The backlog at the boundary: tasks made and not settled."),
+    "cycles": _real("cycles", "Their work that was not done yet."),
+    "local_power": _real("W", "The mean over the slot, of all vehicles' computing."),
+    "transmit_power": _real("W", "The same for uploading."),
+    "remote_power": _real("W", "The same for computing elsewhere."),
+}
+
 EVENTS = {
     "time": _time("When it happened."),
     "task": _index("The task."),
-    "part": _text("`local` or `remote`; null for the task as a whole."),
+    "part": _text("`local`, `remote` or a subtask's name; null for the task as a whole."),
     "event": _text("What happened."),
-    "node": _text("`vehicle`, `rsu 2`, `cellular`, `server 3` or `cloud`."),
+    "node": _text("`vehicle`, `rsu 2`, `cellular`, `server 3`, `cloud`, `sidelink` or `helper`."),
     "core": _index("The core, for queueing and computing."),
 }

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.columns import Array, Columns
-from vecsim.model.codes import CLOUD, DECLINED, LOCAL, ON_TIME, OUTCOMES
+from vecsim.model.codes import CLOUD, DECLINED, LOCAL, ON_TIME, OUTCOMES, V2V
 from vecsim.scenario.scenario import Scenario
 from vecsim.trace.percentiles import grouped_percentiles
 
@@ -57,7 +57,7 @@ def summarise(
     def figures(group: int) -> dict[str, Any]:
         return totals.figures(group, percentiles[group])
 
-    targets = {"local": LOCAL, "cloud": CLOUD}
+    targets = {"local": LOCAL, "v2v": V2V, "cloud": CLOUD}
     targets |= {f"server {index}": index for index in range(len(totals.sums) - place_group(0))}
     return {
         "scenario": scenario.name,

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from vecsim.columns import Columns
 from vecsim.errors import VecsimError
+from vecsim.scenario.scenario import Scenario
 from vecsim.trace import schema
 from vecsim.trace.arrow import arrow_schema
 from vecsim.trace.rows import coded
@@ -74,5 +75,5 @@ def value_ranges(path: Path, columns: Sequence[str]) -> list[tuple[float, float]
         return ranges
 
 
-def summary_chunks(folder: Path, classes: Sequence[str]) -> Iterator[Columns]:
-    return (coded(piece, classes) for piece in read_files(folder, "tasks", _FOR_SUMMARY))
+def summary_chunks(folder: Path, scenario: Scenario) -> Iterator[Columns]:
+    return (coded(piece, scenario) for piece in read_files(folder, "tasks", _FOR_SUMMARY))

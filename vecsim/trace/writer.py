@@ -87,10 +87,9 @@ class RunWriter(Recorder):
         self._write_manifest("incomplete", None, None)
         converters: dict[str, Callable[[Columns], pa.Table]] = {
             **{name: partial(rows.plain_rows, name) for name in schema.TABLES},
-            "tasks": partial(
-                rows.task_rows, classes=facts.scenario.class_names, names=vehicle_names
-            ),
-            "parts": rows.part_rows,
+            "tasks": partial(rows.task_rows, scenario=facts.scenario, names=vehicle_names),
+            "parts": partial(rows.part_rows, scenario=facts.scenario),
+            "world/outages": rows.outage_rows,
             "incidents": rows.incident_rows,
         }
         self._tables = {name: _Table(self.folder / name, each) for name, each in converters.items()}
@@ -110,10 +109,17 @@ class RunWriter(Recorder):
             if self._tables[name].rows >= _LARGEST_FILE:
                 self._tables[name].flush()
 
-    def add_incidents(self, incidents: Sequence[tuple[float, int, int, int]]) -> None:
-        time, *codes = np.array(incidents).reshape(-1, 4).T
-        task, event, node = (each.astype(int) for each in codes)
-        self._tables["incidents"].add(Columns(time=time, task=task, event=event, node=node))
+    def add_incidents(self, incidents: Sequence[tuple[float, ...]]) -> None:
+        time, *codes = np.array(incidents).reshape(-1, 5).T
+        # A part with no number is its task's one remote part.
+        task, number, event, node = np.nan_to_num(codes, nan=1).astype(int)
+        self._tables["incidents"].add(
+            Columns(time=time, task=task, number=number, event=event, node=node)
+        )
+
+    def add_outages(self, outages: Columns) -> None:
+        self._tables["world/outages"].add(outages)
+        self._tables["world/outages"].flush()
 
     def add_tasks(self, tasks: Columns, parts: Columns, oldest_open: float) -> None:
         self._tables["tasks"].add(tasks)
@@ -141,7 +147,7 @@ class RunWriter(Recorder):
         self._tables["tasks"].flush(before_task)
 
     def _chunks(self) -> Iterable[Columns]:
-        return summary_chunks(self.folder, self.facts.scenario.class_names)
+        return summary_chunks(self.folder, self.facts.scenario)
 
     def _write_manifest(self, status: str, message: str | None, time: float | None) -> None:
         state = {"status": status, "message": message, "stopped_at": time}

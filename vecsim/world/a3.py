@@ -12,6 +12,7 @@ from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.network import A3
 from vecsim.world.channel import RadioChannel
 from vecsim.world.motion import Motion, Window
+from vecsim.world.outages import Downtime
 from vecsim.world.sites import Sites, index_of
 
 _CHUNK = 8192  # ticks x vehicles measured at once; about what the CPU's cache holds
@@ -21,7 +22,15 @@ class A3Rule:
     """A vehicle hands off once the same RSU has been the strongest, and stronger than its own
     by the hysteresis, for the time to trigger. With its own out of range it does not wait."""
 
-    def __init__(self, spec: A3, sites: Sites, channel: RadioChannel, refresh: float) -> None:
+    def __init__(
+        self,
+        spec: A3,
+        sites: Sites,
+        channel: RadioChannel,
+        refresh: float,
+        downtime: Downtime | None,
+    ) -> None:
+        self.downtime = downtime
         self.sites, self.index = sites, index_of(sites, look_ahead=False)
         self.channel = channel
         self.refresh = refresh
@@ -97,6 +106,8 @@ class A3Rule:
         x, y, driven = motion.position(motion.leg_at(visit, time), time)
         near = np.ascontiguousarray(self.index.near(x, y).T, dtype=int)
         in_range = (x - sites.x[near]) ** 2 + (y - sites.y[near]) ** 2 <= sites.radius[near] ** 2
+        if self.downtime:
+            in_range &= ~self.downtime.is_down(near, time)
         at = in_range.nonzero()[1]
         senders = Columns(
             vehicle=motion.visits.vehicle[visit], time=time, x=x, y=y, driven=driven.clip(0)

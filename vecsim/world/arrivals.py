@@ -16,8 +16,14 @@ _NONE = Columns(visit=np.empty(0, int), time=np.empty(0), number=np.empty(0, int
 
 
 class ArrivalProcess(Protocol):
+    """One of your own also has `mean_rate`, about how many tasks a vehicle makes in a second."""
+
     def during(self, visits: Columns) -> Columns:
-        """Rows of (visit, time, number); no vehicle has the same number twice."""
+        """Rows of (visit, time, number), given the vehicle, start and end of each stay on the map.
+
+        `visit` is a row of `visits`, and `time` lies from its start up to its end. No vehicle has
+        the same `number` twice. Calls come in order of time.
+        """
 
 
 class AtTimes:
@@ -139,6 +145,8 @@ class PerSlot(Renewal):
 
 
 def make_arrivals(spec: Arrivals, slot: float, stream: Stream) -> ArrivalProcess:
+    if spec.custom:
+        return spec.custom.build("arrivals", stream.generator())
     if spec.poisson is not None:
         return Poisson(spec.poisson, stream)
     if spec.periodic is not None:

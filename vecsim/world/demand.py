@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from vecsim.scenario.distributions import Quantity, expected, largest, smallest
-from vecsim.scenario.tasks import PerBit, TaskClass
+from vecsim.scenario.scenario import Scenario
+from vecsim.scenario.tasks import Arrivals, PerBit, TaskClass
+from vecsim.world.profile import Profile
 from vecsim.world.task_list import TaskList
 
 
@@ -19,24 +21,28 @@ class Observed(NamedTuple):
 @dataclass(frozen=True)
 class Demand:
     rate: float  # of the whole fleet, per second
+    peak_rate: float
     size: Observed
     cycles: Observed
     longest_deadline: float  # 0 if there is none
 
 
 def demand_of(
-    spec: TaskClass, listed: TaskList | None, vehicles: float, slot: float, duration: float
+    scenario: Scenario, index: int, listed: TaskList | None, vehicles: float, duration: float
 ) -> Demand:
+    spec = scenario.tasks[index]
     rows = listed.rows.take(slice(listed.rows.time.searchsorted(duration))) if listed else None
 
     def observed(name: str, given: Quantity | None) -> Observed:
+        if spec.subtasks and name != "deadline":
+            return Observed(
+                *np.sum([_stated(getattr(each, name)) for each in spec.subtasks], axis=0).tolist()
+            )
         if given is not None:
-            return Observed(smallest(given), largest(given), expected(given))
+            return _stated(given)
         values = rows[name][np.isfinite(rows[name])] if rows and name in rows else np.empty(0)
-        return (
-            Observed(float(np.min(values)), float(np.max(values)), float(np.mean(values)))
-            if len(values)
-            else Observed(0, 0, 0)
+        return Observed(
+            *(float(of(values)) if len(values) else 0.0 for of in (np.min, np.max, np.mean))
         )
 
     size = observed("size", spec.size)
@@ -45,10 +51,30 @@ def demand_of(
     )
     if is_per_bit(spec, listed):
         cycles = Observed(cycles.low * size.low, cycles.high * size.high, cycles.mean * size.mean)
+    makers = vehicles * scenario.vehicles.share_of(spec.vehicles)
     rate = (
-        vehicles * spec.arrivals.mean_rate(slot, duration) if rows is None else len(rows) / duration
+        makers * steady_rate(spec.arrivals, scenario.slot, duration)
+        if rows is None
+        else len(rows) / duration
     )
-    return Demand(rate, size, cycles, observed("deadline", spec.deadline).high)
+    peak = rate
+    if spec.arrivals.profile:
+        profile = Profile(spec.arrivals)
+        rate, peak = (
+            rate * float(profile.reading(np.array(duration))) / duration,
+            rate * profile.peak,
+        )
+    return Demand(rate, peak, size, cycles, observed("deadline", spec.deadline).high)
+
+
+def steady_rate(arrivals: Arrivals, slot: float, duration: float) -> float:
+    if arrivals.custom:
+        return float(arrivals.custom.build("arrivals", np.random.default_rng(0)).mean_rate)
+    return arrivals.mean_rate(slot, duration)
+
+
+def _stated(quantity: Quantity) -> Observed:
+    return Observed(smallest(quantity), largest(quantity), expected(quantity))
 
 
 def is_per_bit(spec: TaskClass, listed: TaskList | None) -> bool:

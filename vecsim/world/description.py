@@ -8,7 +8,7 @@ import numpy as np
 from vecsim.scenario.distributions import expected
 from vecsim.scenario.loading import ScenarioLike, load_scenario
 from vecsim.scenario.scenario import Scenario
-from vecsim.scenario.vehicles import Replay
+from vecsim.scenario.vehicles import Replay, Vehicles
 from vecsim.world.world import World
 
 
@@ -21,7 +21,7 @@ def facts_of(world: World) -> dict[str, Any]:
     scenario, layout, demands = world.scenario, world.layout, world.demands
     road, script, cloud = layout.road, layout.script, scenario.cloud
     capacity = {
-        "local": world.mean_vehicles * expected(scenario.vehicles.cpu),
+        "local": world.mean_vehicles * _mean_cpu(scenario.vehicles),
         "edge": float((world.servers.cores * world.servers.cpu).sum()),
         "cloud": cloud.core_count * cloud.cpu if cloud else 0.0,
     }
@@ -57,6 +57,11 @@ def facts_of(world: World) -> dict[str, Any]:
             tier: each if each < math.inf else "unlimited" for tier, each in capacity.items()
         },
     }
+
+
+def _mean_cpu(spec: Vehicles) -> float:
+    by_type = (spec.share_of((each.name,)) * expected(each.cpu or spec.cpu) for each in spec.types)
+    return sum(by_type) or expected(spec.cpu)
 
 
 def shortened(scenario: Scenario, tasks: float, where: float = 0.0) -> Scenario:

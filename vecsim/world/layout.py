@@ -13,6 +13,7 @@ import numpy as np
 from vecsim.columns import Array
 from vecsim.errors import ScenarioError
 from vecsim.model.tolerance import INSTANT
+from vecsim.scenario.custom import Custom
 from vecsim.scenario.fields import LONGEST_TIME
 from vecsim.scenario.network import Cover, Placement, Points, SiteFile, Spacing
 from vecsim.scenario.roads import Grid, Highway, RoadSpec
@@ -52,6 +53,7 @@ class Layout:
 def lay_out(scenario: Scenario) -> Layout:
     mobility, rsus, road_spec = scenario.vehicles.mobility, scenario.rsus, scenario.road
     needs_road = isinstance(mobility, Drive | Flow) or isinstance(rsus.placement, Spacing)
+    needs_road |= isinstance(mobility, Custom) and not isinstance(rsus.placement, Points | SiteFile)
     if road_spec is None and needs_road:
         road_spec = Highway()
     road = _road(road_spec, _edition(getattr(road_spec, "path", None))) if road_spec else None
@@ -168,7 +170,8 @@ def _task_list(scenario: Scenario, index: int, trace: Replayed | None) -> TaskLi
     spec, key = scenario.tasks[index], f"tasks.{index}.arrivals"
     if not spec.arrivals.file:
         return None
-    wanted = tuple(name for name in ("size", "cycles", "deadline") if getattr(spec, name) is None)
+    roles = ["deadline"] if spec.subtasks else ["size", "cycles", "deadline"]
+    wanted = tuple(name for name in roles if getattr(spec, name) is None)
     table = _task_table(spec.arrivals, _edition(spec.arrivals.file), key, wanted)
     if spec.on_deadline == "drop" and "deadline" in wanted and "deadline" not in table.rows:
         raise ScenarioError(

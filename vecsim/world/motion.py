@@ -19,12 +19,24 @@ class Window:
 
 
 class MobilitySource(Protocol):
+    """One of your own also has `mean_count`, about how many vehicles are on the map."""
+
     def legs(self, window: Window) -> Columns:
         """The straight, even-paced legs that touch the window; windows come in order from 0.
 
         Columns: `vehicle`, `start`, `end`; `x`, `y` and `odometer` at the start; `vx`, `vy`;
         and `leaves`, true if the vehicle leaves the map at the end.
         """
+
+
+def time_within(dx: Array, dy: Array, moving: Columns, radius: Array | float) -> Array:
+    """Until what is at this offset from a centre, and has a vx and vy, passes the radius."""
+    outward = dx * moving.vx + dy * moving.vy
+    speed_squared = moving.vx**2 + moving.vy**2
+    room = (radius**2 - dx * dx - dy * dy).clip(min=0)
+    time = np.full(len(dx), np.inf)
+    ahead = np.sqrt(outward * outward + speed_squared * room) - outward
+    return np.divide(ahead, speed_squared, out=time, where=speed_squared > 0)
 
 
 def sample_legs(legs: Columns, end: float, count: int) -> Columns:

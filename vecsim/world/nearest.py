@@ -5,6 +5,7 @@ import numpy as np
 from vecsim.columns import Array, Columns, concat
 from vecsim.model.codes import NO_RSU
 from vecsim.world.motion import Motion
+from vecsim.world.outages import Downtime
 from vecsim.world.sites import Sites, index_of
 
 _PROBE = 1e-4  # m; on a border, look this far ahead to see which side the vehicle is going to
@@ -18,8 +19,8 @@ class NearestRule:
     So a change can only come at a root: where that meets a radius, or another RSU's curve.
     """
 
-    def __init__(self, sites: Sites) -> None:
-        self.sites = sites
+    def __init__(self, sites: Sites, downtime: Downtime | None) -> None:
+        self.sites, self.downtime = sites, downtime
         self.index = index_of(sites, look_ahead=True)
 
     def follow(self, motion: Motion, serving: Array) -> Columns:
@@ -31,11 +32,12 @@ class NearestRule:
             leg_end = np.minimum(legs.end[leg], visits.end[visit])
             speed = legs.speed[leg]
             road_left = (leg_end - time) * speed
-            serving, clear = self._look(motion, leg, time, road_left, serving)
+            serving, clear, until = self._look(motion, leg, time, road_left, serving)
             found.append(Columns(visit=visit, time=time, rsu=serving))
             to_end = clear >= road_left - _PROBE
             later = np.nextafter(time + clear / np.where(to_end, np.inf, speed), np.inf)
-            time, leg = np.where(to_end, leg_end, later), leg + to_end
+            time = np.where(to_end, leg_end, later)
+            time, leg = np.minimum(time, until), leg + (to_end & (time <= until))
             going = (time < visits.end[visit]).nonzero()[0]
             if not len(going):
                 return concat(found)
@@ -43,15 +45,19 @@ class NearestRule:
 
     def _look(
         self, motion: Motion, leg: Array, time: Array, road_left: Array, serving: Array
-    ) -> tuple[Array, Array]:
-        """The RSU that serves from here on, and for how many metres at least."""
+    ) -> tuple[Array, Array, Array | float]:
+        """The RSU that serves from here on; for how many metres at least; and until what time,
+        at which an RSU nearby fails or is repaired."""
         legs, sites = motion.legs, self.sites
         x, y, _ = motion.position(leg, time)
         near = self.index.near(x, y).T  # a row per candidate makes the reductions below fast
         dx, dy = x - sites.x[near], y - sites.y[near]
         squared = dx * dx + dy * dy
         slope = (dx * legs.vx[leg] + dy * legs.vy[leg]) / legs.speed[leg].clip(min=1e-300)
-        reach = sites.radius[near] ** 2
+        reach, until = sites.radius[near] ** 2, np.inf
+        if self.downtime:
+            reach[self.downtime.is_down(near, time)] = -1
+            until = self.downtime.next_change(near, time).min(axis=0)
 
         ahead = squared + 2 * slope * np.minimum(road_left, _PROBE)
         inside = ahead <= reach + _TIE
@@ -74,6 +80,5 @@ class NearestRule:
         clear = np.where(roots > _PROBE / 2, roots, np.inf).min(axis=0)
         # The probe may be in range while the exit is nearer still than a root is trusted.
         clear[covered & (roots[own] <= _PROBE / 2)] = _PROBE
-        return np.where(covered, near[own], NO_RSU), np.minimum(clear, self.index.margin).clip(
-            max=1e9
-        )
+        clear = np.minimum(clear, min(self.index.margin, 1e9))
+        return np.where(covered, near[own], NO_RSU), clear, until

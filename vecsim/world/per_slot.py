@@ -8,6 +8,7 @@ from vecsim.columns import Array, Columns, concat
 from vecsim.model.codes import NO_RSU
 from vecsim.model.tolerance import INSTANT
 from vecsim.world.motion import Motion
+from vecsim.world.outages import Downtime
 from vecsim.world.sites import Sites, index_of
 
 _CHUNK = 50_000  # boundaries x vehicles judged at once
@@ -16,7 +17,8 @@ _CHUNK = 50_000  # boundaries x vehicles judged at once
 class PerSlotRule:
     """The nearest RSU that is in range at a boundary and, on the present course, at the next."""
 
-    def __init__(self, sites: Sites, slot: float) -> None:
+    def __init__(self, sites: Sites, slot: float, downtime: Downtime | None) -> None:
+        self.downtime = downtime
         self.sites, self.index, self.slot = sites, index_of(sites, look_ahead=False), slot
 
     def follow(self, motion: Motion, serving: Array) -> Columns:
@@ -41,6 +43,8 @@ class PerSlotRule:
         now = np.hypot(dx, dy)
         then = np.hypot(dx + motion.legs.vx[leg] * self.slot, dy + motion.legs.vy[leg] * self.slot)
         inside = np.maximum(now, then) <= sites.radius[near]
+        if self.downtime:
+            inside &= ~self.downtime.is_down(near, time + INSTANT)
         best = np.where(inside, now, np.inf).argmin(axis=0), np.arange(len(x))
         return np.where(inside[best], near[best], NO_RSU)
 

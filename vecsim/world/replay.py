@@ -15,7 +15,7 @@ from vecsim.world.road import Road
 from vecsim.world.script import Script
 from vecsim.world.trace_placing import KEY, check_on_road, in_frame
 
-_FASTEST = 150.0  # m/s; a faster step is a jump, if the trace has no speeds to judge by
+_FASTEST = 150.0  # m/s; with no speeds to judge by, a step this fast and unusual is a jump
 _USUAL_GAP = 60.0  # s
 _SAME_FIX = 100.0  # m; a GPS log may hold two fixes in one second
 
@@ -120,7 +120,8 @@ def _is_jump(stated: Array, measured: Array) -> Array:
     stated = np.maximum(stated, np.roll(stated, -1))
     moving = (stated > 1) & (measured > 0)
     speeds_are_real = moving.any() and np.median(measured[moving] / stated[moving]) < 1.5
-    return measured > (np.fmin(1.5 * stated + 10, _FASTEST) if speeds_are_real else _FASTEST)
+    fastest = max(_FASTEST, 3 * np.median(measured[measured > 0])) if measured.any() else _FASTEST
+    return measured > np.where(speeds_are_real & ~np.isnan(stated), 1.5 * stated + 10, fastest)
 
 
 def _by_start(legs: Columns) -> Columns:

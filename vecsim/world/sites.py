@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from vecsim.columns import Array, Columns
-from vecsim.scenario.network import Server
+from vecsim.errors import ScenarioError
+from vecsim.scenario.network import Rsus
+from vecsim.world.motion import time_within
 
 _FEW = 6  # so few RSUs need no index
 _SMALLEST_CELL = 50.0  # m
@@ -32,25 +34,23 @@ class Sites:
         self.x, self.y = np.append(points[:, 0], 1e12), np.append(points[:, 1], 1e12)
         self.radius = np.append(np.full(self.count, radius), 0.0)
 
-    def servers(self, usual: Server) -> Columns:
+    def servers(self, spec: Rsus) -> Columns:
         """Each RSU's cores (inf if unlimited) and cpu."""
-        unknown = np.full(self.count, np.nan)
-        own = self.own_servers or Columns(cores=unknown, cpu=unknown)
-        return Columns(
-            cores=np.where(np.isnan(own.cores), usual.core_count, own.cores),
-            cpu=np.where(np.isnan(own.cpu), usual.cpu, own.cpu),
-        ).read_only()
+        servers = {"cores": spec.server.core_count, "cpu": spec.server.cpu}
+        columns = {name: np.full(self.count, usual) for name, usual in servers.items()}
+        for name, column in columns.items():
+            if self.own_servers:
+                np.copyto(column, self.own_servers[name], where=~np.isnan(self.own_servers[name]))
+            for own in spec.servers:
+                if max(own.at, default=0) >= self.count:
+                    raise ScenarioError(f"rsus.servers: there are {self.count} RSUs; count from 0.")
+                column[list(own.at)] = getattr(own, name) or column[list(own.at)]
+        return Columns(**columns).read_only()
 
     def time_to_leave(self, rsu: Array, vehicles: Columns) -> Array:
         """Until each vehicle would pass its RSU's radius, if it kept its course; 0 with no RSU."""
         dx, dy = vehicles.x - self.x[rsu], vehicles.y - self.y[rsu]
-        outward = dx * vehicles.vx + dy * vehicles.vy
-        speed_squared = vehicles.vx**2 + vehicles.vy**2
-        room = (self.radius[rsu] ** 2 - dx * dx - dy * dy).clip(min=0)
-        time = np.full(len(rsu), np.inf)
-        ahead = np.sqrt(outward * outward + speed_squared * room) - outward
-        np.divide(ahead, speed_squared, out=time, where=speed_squared > 0)
-        return np.where(rsu >= 0, time, 0.0)
+        return np.where(rsu >= 0, time_within(dx, dy, vehicles, self.radius[rsu]), 0.0)
 
 
 class SiteIndex:

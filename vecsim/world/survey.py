@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from vecsim.columns import Array, Columns
+from vecsim.model.cost import CostModel
+from vecsim.model.queues import UNORDERED, discipline
 from vecsim.scenario.loading import ScenarioLike, load_scenario
 from vecsim.world.description import facts_of
 from vecsim.world.motion import Window, sample_legs
@@ -19,6 +21,10 @@ _VEHICLE_SECONDS = 100_000  # of generated traffic, which starts in its steady s
 def check(scenario: ScenarioLike) -> dict[str, Any]:
     """Validate a scenario and the files that it names, and describe it in SI units."""
     world = World(load_scenario(scenario), seed=0)
+    for machine in filter(None, (world.scenario.rsus.server, world.scenario.cloud)):
+        if machine.queue not in UNORDERED:
+            discipline(machine.queue)
+    CostModel(world.scenario)  # these two refuse a name that nobody has registered
     facts, road, sites = facts_of(world), world.layout.road, world.layout.sites
     driving = sample_driving(world)
     rsu = _nearest(sites, driving)

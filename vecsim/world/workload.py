@@ -6,67 +6,103 @@ from vecsim.columns import Array, Columns, concat
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.distributions import Quantity
 from vecsim.scenario.scenario import Scenario
-from vecsim.scenario.tasks import PerBit, TaskClass
-from vecsim.world.arrivals import make_arrivals
+from vecsim.scenario.tasks import PerBit
+from vecsim.world.arrivals import ArrivalProcess, make_arrivals
 from vecsim.world.demand import is_per_bit
+from vecsim.world.graphs import Amounts, GraphShape
 from vecsim.world.layout import Layout
+from vecsim.world.profile import Profile, Profiled
 from vecsim.world.randomness import Stream, identity
 from vecsim.world.task_list import FromList, TaskList
+from vecsim.world.vehicle_types import VehicleTypes
 
 
 class _Source:
     """One class of task. Its streams go by its name, so other classes never disturb them."""
 
     def __init__(
-        self, spec: TaskClass, listed: TaskList | None, index: int, slot: float, seed: int
+        self,
+        scenario: Scenario,
+        index: int,
+        listed: TaskList | None,
+        types: VehicleTypes,
+        seed: int,
     ) -> None:
-        self.spec, self.listed, self.index, self.slot = spec, listed, index, slot
+        self.spec = spec = scenario.tasks[index]
+        self.listed, self.index, self.slot, self.types = listed, index, scenario.slot, types
         stream = Stream(seed, "arrivals", spec.name)
-        self.arrivals = (
-            FromList(listed, stream) if listed else make_arrivals(spec.arrivals, slot, stream)
+        self.arrivals: ArrivalProcess = (
+            FromList(listed, stream) if listed else make_arrivals(spec.arrivals, self.slot, stream)
         )
-        self.sizes, self.cycles, self.results, self.deadlines = (
-            Stream(seed, quantity, spec.name)
-            for quantity in ("size", "cycles", "result", "deadline")
-        )
+        if spec.arrivals.profile:
+            self.arrivals = Profiled(self.arrivals, Profile(spec.arrivals))
+        self.streams = {
+            name: Stream(seed, name, spec.name) for name in ("size", "cycles", "result", "deadline")
+        }
+        earlier = sum(len(each.subtasks) for each in scenario.tasks[:index])
+        self.graph = GraphShape(spec, earlier, seed) if spec.subtasks else None
 
     def tasks(self, visits: Columns) -> Columns:
-        spec, made = self.spec, self.arrivals.during(visits)
+        spec = self.spec
+        if spec.vehicles:
+            makers = self.types.are_among(visits.vehicle, spec.vehicles).nonzero()[0]
+            made = self.arrivals.during(visits.take(makers))
+            made = made.extended(visit=makers[made.visit])
+        else:
+            made = self.arrivals.during(visits)
         vehicle = visits.vehicle[made.visit]
         items = identity(vehicle, made.number)
         slots = np.ceil((made.time - INSTANT) / self.slot).clip(min=0)
 
-        def quantity(name: str, stream: Stream, given: Quantity | None) -> Array:
+        def quantity(name: str, given: Quantity | None) -> Array:
+            if self.graph and name != "deadline":
+                return self.graph.draw(name, items, slots).sum(axis=0)
             if self.listed and name in self.listed.rows:
                 return self.listed.rows[name][made.number]
-            return stream.sample(np.inf if given is None else given, items, slots)
+            return self.streams[name].sample(np.inf if given is None else given, items, slots)
 
-        size = quantity("size", self.sizes, spec.size)
-        work = spec.cycles.cycles if isinstance(spec.cycles, PerBit) else spec.cycles
-        cycles = quantity("cycles", self.cycles, work) * (
-            size if is_per_bit(spec, self.listed) else 1
+        size = quantity("size", spec.size)
+        cycles = quantity(
+            "cycles", spec.cycles.cycles if isinstance(spec.cycles, PerBit) else spec.cycles
         )
         return Columns(
             visit=made.visit,
             vehicle=vehicle,
             task_class=np.full(len(made), self.index),
             created=np.maximum(made.time, visits.start[made.visit]),
-            deadline=quantity("deadline", self.deadlines, spec.deadline),
+            deadline=quantity("deadline", spec.deadline),
             size=size,
-            cycles=cycles,
-            result=self.results.sample(spec.result, items, slots),
+            cycles=cycles * size if is_per_bit(spec, self.listed) else cycles,
+            result=quantity("result", spec.result),
             drops=np.full(len(made), spec.on_deadline == "drop"),
+            item=items,
+            drawn_in=slots,
         )
 
 
 class Workload:
-    def __init__(self, scenario: Scenario, layout: Layout, seed: int) -> None:
+    def __init__(self, scenario: Scenario, layout: Layout, types: VehicleTypes, seed: int) -> None:
         self.slot, self.duration = scenario.slot, layout.duration
         self.sources = [
-            _Source(spec, layout.task_lists[index], index, scenario.slot, seed)
-            for index, spec in enumerate(scenario.tasks)
+            _Source(scenario, index, listed, types, seed)
+            for index, listed in enumerate(layout.task_lists)
         ]
         self.made = 0
+
+    def graphs(self, tasks: Columns) -> dict[int, tuple[GraphShape, Amounts]]:
+        """By task, for those that are graphs."""
+        found: dict[int, tuple[GraphShape, Amounts]] = {}
+        for source in self.sources:
+            if shape := source.graph:
+                own = tasks.select("task", "item", "drawn_in").take(
+                    tasks.task_class == source.index
+                )
+                amounts = shape.amounts(own.item, own.drawn_in)
+                found |= {
+                    task: (shape, each)
+                    for task, each in zip(own.task.tolist(), amounts, strict=True)
+                }
+        return found
 
     def tasks(self, visits: Columns, boundaries: range) -> Columns:
         """The tasks made during these visits, in order, each with the boundary that decides it."""

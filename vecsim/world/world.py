@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vecsim.columns import Array, Columns
+from vecsim.columns import Array, Columns, pair_key
 from vecsim.errors import ScenarioError
 from vecsim.model.codes import AWAY, NO_RSU
 from vecsim.model.tolerance import INSTANT, first_tick
+from vecsim.scenario.custom import Custom
 from vecsim.scenario.network import A3, PerSlotHandoff
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Drive, Flow
@@ -18,11 +19,16 @@ from vecsim.world.channel import Channel, RadioChannel, make_channel
 from vecsim.world.coverage import Coverage, CoverageTracker, HandoffRule
 from vecsim.world.demand import demand_of
 from vecsim.world.drivers import FixedFleet, FlowingFleet
+from vecsim.world.graphs import Amounts, GraphShape
+from vecsim.world.helpers import Helpers
 from vecsim.world.layout import lay_out
 from vecsim.world.motion import MobilitySource, Motion, Window
 from vecsim.world.nearest import NearestRule
+from vecsim.world.outages import plan_outages
 from vecsim.world.per_slot import PerSlotRule
 from vecsim.world.randomness import Stream
+from vecsim.world.vehicle_types import VehicleTypes
+from vecsim.world.wiring import Wiring
 from vecsim.world.workload import Workload
 
 MAX_SLOTS = 10**9
@@ -42,6 +48,7 @@ class Block:
     motion: Motion
     coverage: Coverage
     tasks: Columns
+    graphs: dict[int, tuple[GraphShape, Amounts]]  # by task
 
 
 class World:
@@ -50,35 +57,37 @@ class World:
         self.layout = layout = lay_out(scenario)
         self.duration = layout.duration
         self.rsu_channel = make_channel(
-            scenario.rsus.link, layout.sites.points, scenario.slot, Stream(seed, "shadowing")
+            scenario.rsus.link, layout.sites.points, scenario, Stream(seed, "shadowing")
         )
         self.cellular_channel: Channel | None = None
         if scenario.cellular:
             mast, stream = np.array([layout.base_station]), Stream(seed, "cellular shadowing")
-            self.cellular_channel = make_channel(
-                scenario.cellular.link, mast, scenario.slot, stream
-            )
+            self.cellular_channel = make_channel(scenario.cellular.link, mast, scenario, stream)
         self.mobility, self.mean_vehicles = self._make_mobility(seed)
-        self._coverage = CoverageTracker(self._make_handoff_rule())
-        self._workload = Workload(scenario, layout, seed)
-        self._cpus = Stream(seed, "cpu")
-        self.servers = layout.sites.servers(scenario.rsus.server)
+        self.types = VehicleTypes(scenario.vehicles, seed)
+        self.helpers = Helpers(scenario.v2v, scenario, self.types, seed) if scenario.v2v else None
+        self.servers, self.wiring = (
+            layout.sites.servers(scenario.rsus),
+            Wiring(scenario, layout.sites),
+        )
         self.demands = [
-            demand_of(spec, listed, self.mean_vehicles, scenario.slot, self.duration)
-            for spec, listed in zip(scenario.tasks, layout.task_lists, strict=True)
+            demand_of(scenario, index, listed, self.mean_vehicles, self.duration)
+            for index, listed in enumerate(layout.task_lists)
         ]
         self.task_rate = sum(each.rate for each in self.demands)
+        self._peak_rate = sum(each.peak_rate for each in self.demands)
         self.drain = scenario.drain_time(max(each.longest_deadline for each in self.demands))
         self._check_size()
-
-    def cpu(self, vehicle: Array) -> Array:
-        return self._cpus.sample(self.scenario.vehicles.cpu, vehicle)
+        horizon = self.duration + scenario.slot + self.drain
+        self.downtime = plan_outages(scenario, layout.sites.count, horizon, seed)
+        self._coverage = CoverageTracker(self._make_handoff_rule())
+        self._workload = Workload(scenario, layout, self.types, seed)
 
     def blocks(self) -> Iterator[Block]:
         """Blocks without end: past the duration they have traffic, but no tasks."""
         slot = self.scenario.slot
         seconds = min(
-            _BLOCK_TASKS / max(self.task_rate, 1e-9),
+            _BLOCK_TASKS / max(self._peak_rate, 1e-9),
             _BLOCK_VEHICLE_SECONDS / max(self.mean_vehicles, 10),
             1.2 * self._time_to_spend_budget(),
         )
@@ -105,16 +114,37 @@ class World:
         visit = ((visits.start <= time + INSTANT) & (visits.end >= time)).nonzero()[0]
         state = self._state(block.motion, block.coverage, visit, np.full(len(visit), time))
         state = state.extended(blocked=self.rsu_channel.blocked(state)).take(state.rsu != AWAY)
-        return state.select("vehicle", "x", "y", "vx", "vy", "rsu", "cpu", "blocked")
+        return state.select(
+            "vehicle", "x", "y", "vx", "vy", "rsu", "cpu", "vehicle_type", "blocked"
+        )
 
     def _block(self, boundaries: range, window: Window) -> Block:
         motion = Motion(self.mobility.legs(window), window)
-        for channel in filter(None, (self.rsu_channel, self.cellular_channel)):
-            channel.motion = motion
+        followers: list[Channel | Helpers | None] = [
+            self.rsu_channel,
+            self.cellular_channel,
+            self.helpers,
+        ]
+        for follower in filter(None, followers):
+            follower.motion = motion
         coverage = self._coverage.follow(motion)
         visits = motion.visits if window.start < self.duration else motion.visits.take(slice(0))
         tasks = self._workload.tasks(visits, boundaries)
-        return Block(boundaries, motion, coverage, self._as_seen(tasks, motion, coverage))
+        whole = {
+            "subtask": np.full(len(tasks), -1),
+            "away": np.zeros(len(tasks)),
+            "path_cycles": tasks.cycles,
+        }
+        seen = self._as_seen(tasks.extended(**whole), motion, coverage)
+        return Block(boundaries, motion, coverage, seen, self._workload.graphs(tasks))
+
+    def seen_again(self, tasks: Columns, block: Block, boundary: int) -> Columns:
+        """Tasks from earlier boundaries, with their vehicles' state at this one."""
+        visits = block.motion.visits
+        now = pair_key(tasks.vehicle, boundary * self.scenario.slot + INSTANT)
+        visit = pair_key(visits.vehicle, visits.start).searchsorted(now, "right") - 1
+        tasks = tasks.extended(visit=visit, boundary=np.full(len(tasks), boundary))
+        return self._as_seen(tasks, block.motion, block.coverage)
 
     def _as_seen(self, tasks: Columns, motion: Motion, coverage: Coverage) -> Columns:
         """Add each vehicle's state at its task's boundary, which is known before any decision."""
@@ -128,7 +158,7 @@ class World:
         if self.cellular_channel:
             cellular_rate = self.cellular_channel.rates(senders, np.zeros_like(rsu))
         return tasks.extended(
-            **state.select("x", "y", "vx", "vy", "cpu"),
+            **state.select("x", "y", "vx", "vy", "cpu", "vehicle_type"),
             rsu=rsu,
             time_left=tasks.deadline - (time - tasks.created),
             dwell=self.layout.sites.time_to_leave(rsu, state),
@@ -143,8 +173,9 @@ class World:
         just_after = time + INSTANT
         leg = motion.leg_at(visit, just_after)
         x, y, driven = motion.position(leg, time)
+        vehicle = motion.visits.vehicle[visit]
         return Columns(
-            vehicle=motion.visits.vehicle[visit],
+            vehicle=vehicle,
             time=time,
             x=x,
             y=y,
@@ -152,7 +183,8 @@ class World:
             vy=motion.legs.vy[leg],
             driven=driven.clip(min=0),
             rsu=coverage.serving(visit, np.maximum(just_after, motion.visits.start[visit])),
-            cpu=self.cpu(motion.visits.vehicle)[visit],
+            cpu=self.types.cpu(vehicle),
+            vehicle_type=self.types.of(vehicle),
         )
 
     def _time_to_spend_budget(self) -> float:
@@ -169,17 +201,21 @@ class World:
         if isinstance(spec, Flow) and road:
             flow = FlowingFleet(spec, road, seed)
             return flow, flow.mean_count
+        if isinstance(spec, Custom):
+            source = spec.build("mobility", Stream(seed, "mobility").generator())
+            return source, source.mean_count
         assert script is not None
         return script, script.mean_count(self.duration)
 
     def _make_handoff_rule(self) -> HandoffRule:
         spec, sites = self.scenario.rsus.handoff, self.layout.sites
+        downtime = self.downtime.get("rsu")
         if isinstance(spec, A3):
             assert isinstance(self.rsu_channel, RadioChannel)
-            return A3Rule(spec, sites, self.rsu_channel, self.scenario.refresh)
+            return A3Rule(spec, sites, self.rsu_channel, self.scenario.refresh, downtime)
         if isinstance(spec, PerSlotHandoff):
-            return PerSlotRule(sites, self.scenario.slot)
-        return NearestRule(sites)
+            return PerSlotRule(sites, self.scenario.slot, downtime)
+        return NearestRule(sites, downtime)
 
     def _check_size(self) -> None:
         scenario, rate = self.scenario, self.task_rate
@@ -188,7 +224,7 @@ class World:
             ("tasks", rate * self.duration, MAX_TASKS, "lower the arrival rates or duration"),
             (
                 "tasks in one slot",
-                rate * min(scenario.slot, self.duration),
+                self._peak_rate * min(scenario.slot, self.duration),
                 MAX_TASKS_PER_SLOT,
                 "lower the arrival rates, or shorten slot",
             ),

@@ -1,0 +1,45 @@
+"""What is known of a part that is out of the ordinary. Ordinary parts share one blank."""
+
+from dataclasses import dataclass
+from math import inf, nan
+from typing import Any, NamedTuple
+
+
+class Wish(NamedTuple):
+    """What a decision and a scenario say of a task, beyond its target and share."""
+
+    weight: float = 1.0
+    watts: float = inf
+    frequency: float = inf
+    helper: int = -1
+    subtask: int = -1
+    due: float = inf
+    priority: float = 0.0
+    task_class: int = 0
+
+
+@dataclass(slots=True, eq=False)
+class Notes:
+    wish: Wish = Wish()  # noqa: RUF009, as a tuple cannot change
+    graph: Any = None  # that it belongs to, and tells when it ends
+
+    # NaN stands for what its task's own row says.
+    number: float = nan  # within its task
+    after: float = nan  # the number of the part whose end let it begin
+    subtask: float = nan
+    began: float = nan
+    sent: float = nan  # bits
+    received: float = nan
+    helper: float = nan
+
+    weight: float = 1.0  # of its upload, on a shared link
+    power: float = 1.0  # of its upload, as a share of the link's
+    speed: float = 1.0  # of the vehicle's CPU, likewise
+    turn: float = 0.0  # seconds behind its vehicle's other uploads
+    interfered: float = 0.0  # seconds of airtime lost to interference
+    suspended: float = 0.0  # seconds from its start on, in which a core served others
+    failed: float = 0.0
+
+
+PLAIN = Notes()
+NOTED = Notes.__slots__[2:]

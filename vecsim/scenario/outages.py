@@ -1,0 +1,50 @@
+"""The `outages` section."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import model_validator
+
+from vecsim.scenario.fields import (
+    AnyCase,
+    Interval,
+    OneOrMany,
+    Section,
+    Time,
+    XYPair,
+    error_at,
+    setting,
+)
+from vecsim.scenario.network import RsuIndices
+
+FAILING = "rsu", "server", "cloud"
+
+
+class Outage(Section):
+    """Failures at stated times, or at random. Give `during`, or else `mtbf` and `mttr`."""
+
+    what: Annotated[
+        tuple[Annotated[Literal["rsu", "server", "cloud"], AnyCase], ...], OneOrMany
+    ] = setting(
+        min_length=1,
+        description="`rsu` (its radio), `server` or `cloud` (its link); or several.",
+    )
+    at: RsuIndices | None = setting(
+        None, description="The RSUs' indices; by default all, each by itself."
+    )
+    during: tuple[Annotated[tuple[Time, Time], XYPair], ...] = setting(
+        [], description="A list of `[start, end]`."
+    )
+    mtbf: Interval | None = setting(
+        None, description="The mean time from a repair to the next failure."
+    )
+    mttr: Interval | None = setting(
+        None, description="The mean time to repair. Both are exponential."
+    )
+
+    @model_validator(mode="after")
+    def _scheduled_or_random(self) -> Self:
+        if (self.mtbf is None) != (self.mttr is None) or bool(self.during) == bool(self.mtbf):
+            raise ValueError("give either during, or both mtbf and mttr")
+        if any(end <= start for start, end in self.during):
+            raise error_at("during", "each period must end after it starts")
+        return self
