@@ -18,16 +18,18 @@ _WORTH_A_STEP = 0.9999  # of the cost; a smaller gain ends the search along a pr
 class PricingAgent(Agent):
     """Its `prices` start from `first_prices`, and are searched in each round."""
 
-    first_prices: Mapping[str, float] = vars(vecsim.Priced())
     prices: Tensor
 
     def __init__(self, settings: Any, shape: Mapping[str, Any]) -> None:
         super().__init__(settings, shape)
-        first = torch.tensor(list(self.first_prices.values()))
+        first = torch.tensor(list(self.first_prices().values()))
         self.register_buffer("prices", first)
 
+    def first_prices(self) -> dict[str, float]:
+        return dict(vars(vecsim.Priced()))
+
     def findings(self) -> dict[str, Any]:
-        return {"prices": dict(zip(self.first_prices, self.prices.tolist(), strict=True))}
+        return {"prices": dict(zip(self.first_prices(), self.prices.tolist(), strict=True))}
 
     def evaluate(self, judge: Judge, round: int) -> float:
         def cost_at(prices: Tensor) -> float:
@@ -37,7 +39,8 @@ class PricingAgent(Agent):
         if round:
             least, self.prices = _step(cost_at, self.prices, 1 + 1.5 / round)
         else:
-            tried = [scale * self.prices for scale in _SCALES]
+            is_price = [name.endswith("_price") for name in self.first_prices()]
+            tried = [self.prices * scale ** self.prices.new_tensor(is_price) for scale in _SCALES]
             least, self.prices = min(((cost_at(each), each) for each in tried), key=lambda t: t[0])
         return least
 

@@ -22,7 +22,7 @@ def crowded_downlink():
 
 @pytest.mark.parametrize("agent", ["ddpg", "dqn", "sac"])
 def test_each_agent_learns_what_the_forecast_misses(agent):
-    settings = {"episodes": 16, "batch": 64, "rounds": 1, "evaluation_episodes": 1}
+    settings = {"episodes": 20, "batch": 64, "rounds": 1, "evaluation_episodes": 1}
     settings |= {"learning_rate": 0.01}
     vecsim.train(crowded_downlink(), agent, "mine.pt", settings=settings, curve_files=False)
     tasks = tasks_of(vecsim.load_scenario(crowded_downlink(), {"duration": 5}), "mine.pt")

@@ -40,8 +40,7 @@ WORDS = {
     "uploads": "serial",
     "rsus.servers": [{"at": [1], "cpu": 1e9}],
     "interference": {},
-    "neighbours": 1,
-    "backhaul.links": [{"between": [n, n + 1]} for n in range(4)],
+    "backhaul.links": [{"between": [n, n + 1], "latency": 0.1} for n in range(4)],
     "v2v": {},
     "outages": [{"what": "server", "during": [[1, 2]]}],
     "fading": "rayleigh",
@@ -62,7 +61,7 @@ ALTERNATIVES = (
     "date_order",
 )  # each has a test of its own
 ALTERNATIVES += "kind", "queue", "preemptive", "priority", "on_failure", "repeat", "subtasks"
-ALTERNATIVES += "custom", "function", "0.vehicles"
+ALTERNATIVES += "custom", "neighbours", "function", "0.vehicles"
 
 
 def leaves(data, path=()):

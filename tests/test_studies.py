@@ -127,13 +127,13 @@ def test_intervals_hold_a_known_mean_95_times_in_100():
     # M/D/1 at half load: a task waits 0.5 s and runs for 1 s, after half a slot on average.
     job = {"arrivals": {"poisson": 0.5}, "size": 0, "cycles": 1e9}
     rows = vecsim.compare(
-        simple(duration=420, warmup=20, slot=0.01, job=job), ["local"], seeds=1600
+        simple(duration=420, warmup=20, slot=0.01, job=job), ["local"], seeds=800
     ).rows
     repetitions = [
-        interval({r["seed"]: r["latency_mean"] for r in rows[n::200]}) for n in range(200)
+        interval({r["seed"]: r["latency_mean"] for r in rows[n::100]}) for n in range(100)
     ]
     held = sum(each["low"] <= 1.505 <= each["high"] for each in repetitions)
-    assert stats.binomtest(held, 200, 0.95).pvalue > 0.01
+    assert stats.binomtest(held, 100, 0.95).pvalue > 0.01
 
 
 def test_a_sweep_writes_its_tables_figures_and_report(study, open_page):

@@ -92,7 +92,9 @@ def test_spacing_and_cover():
 
 @given(scenarios(), seeds)
 def test_the_nearest_rsu_in_range_serves(scenario, seed):
-    scenario = vecsim.load_scenario(scenario, {"rsus.handoff": "nearest", "slot": 0.0437})
+    scenario = vecsim.load_scenario(
+        scenario, {"rsus.handoff": "nearest", "slot": 0.0437, "outages": []}
+    )
     sites, radius = World(scenario, seed).layout.sites.points, scenario.rsus.radius
     for vehicles in snapshots(scenario, seed):
         for x, y, rsu in vehicles.rows("x", "y", "rsu"):

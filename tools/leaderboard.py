@@ -24,7 +24,7 @@ CHECKPOINTS = ["ddpg.pt", "dqn.pt", "general.pt"]
 # The first is the baseline. On highway, the bundled checkpoints are the ddpg and dqn trained there.
 BOARDS: dict[str, dict[str, Any]] = {
     "highway": {"policies": [TUNED, LEARNERS[2]], "seeds": 20},
-    "city": {"policies": [TUNED, *LEARNERS], "seeds": 5},
+    "city": {"policies": [TUNED], "seeds": 5},
     "todm": {"policies": ["optimal", TUNED, *LEARNERS], "seeds": 20},
     "nlddpg": {"policies": ["optimal", TUNED, *LEARNERS], "seeds": 20, "metrics": ["total_cost"]},
     "graphs": {"policies": [TUNED, "heft"], "seeds": 5},

@@ -43,7 +43,12 @@ RECIPES: dict[str, dict[str, Any]] = {
         "scenario": ["highway", vecsim.load_scenario("highway", STREETS)],
         "agent": "ddpg",
         "vary": RANDOMISED,
-        "settings": {"episodes": 200, "episode_tasks": 4000, "evaluation_episodes": 8},
+        "settings": {
+            "episodes": 200,
+            "episode_tasks": 4000,
+            "evaluation_episodes": 8,
+            "adapt_prices": True,
+        },
     },
 }
 

@@ -6,13 +6,14 @@ together, so each reckons that its peers will do what `priced` would have them d
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 import vecsim
+
+from .demand import demand_of
 
 TARGETS = np.array([*vecsim.REMOTE_TARGETS, vecsim.LOCAL])
 
@@ -83,7 +84,7 @@ def options(
         offers.compute,
     )
     # Work that is offloaded no longer holds up the vehicle's next tasks.
-    relief = vehicle_price * time_unit * _cycles_per_second(obs.scenario) / tasks.cpu
+    relief = vehicle_price * time_unit * demand_of(obs.scenario).cycles_per_second / tasks.cpu
     offload_energy = model.energy(0.0, upload, offers.compute).reshape(2, count)
     of_offer = dict(zip(remote, times, strict=True)) | {
         "is_edge": np.array([[1.0], [0.0]]),
@@ -143,10 +144,3 @@ class _Peers:
             key[rows].searchsorted([first, key, key + 1, first + count])
         ]
         return before - start, end - after
-
-
-@lru_cache(maxsize=1)
-def _cycles_per_second(scenario: vecsim.Scenario) -> float:
-    """What one vehicle's tasks ask for."""
-    facts = vecsim.describe(scenario)
-    return facts["demand"]["cycles_per_second"] / (facts["vehicles"]["mean_on_map"] or 1)

@@ -20,6 +20,7 @@ from ..learner import Learner, Progress, Rows
 from ..priced import PricingAgent
 from ..settings import Settings
 from ..threads import one_thread
+from .demand import Demand, demand_of
 from .experience import Experience
 from .features import FEATURES, TARGETS, Array, Options, options
 from .networks import Normaliser
@@ -42,13 +43,15 @@ class TaskSettings(Settings):
     random_targets: float = Field(
         0.1, ge=0, le=1, description="How often a target is explored, at the start."
     )
+    adapt_prices: bool = Field(
+        False, description="Scale the prices to each scenario's load and servers; for `--vary`."
+    )
 
 
 class TaskLearner(PricingAgent, Learner):
     """Each task goes to the target whose best share is rated cheapest."""
 
     settings_type: ClassVar[type[Settings]] = TaskSettings
-    first_prices = {**PricingAgent.first_prices, "vehicle_price": 0.05}  # noqa: RUF012
 
     def __init__(self, settings: TaskSettings, shape: Mapping[str, Any]) -> None:
         super().__init__(settings, shape)
@@ -68,7 +71,11 @@ class TaskLearner(PricingAgent, Learner):
 
     @classmethod
     def shape_for(cls, scenario: vecsim.Scenario) -> dict[str, Any]:
-        return {"features": list(FEATURES)}
+        return {"features": list(FEATURES), "demand": list(demand_of(scenario))}
+
+    def first_prices(self) -> dict[str, float]:
+        adapting = {"load_exponent": 2.0} if self.settings.adapt_prices else {}
+        return super().first_prices() | {"vehicle_price": 0.05} | adapting
 
     @abstractmethod
     def rate(self, inputs: Tensor, terms: Tensor) -> tuple[Tensor, Tensor]:
@@ -80,7 +87,7 @@ class TaskLearner(PricingAgent, Learner):
     def decide(self, obs: vecsim.Observation) -> vecsim.Decision:
         if not len(obs.tasks):
             return vecsim.Decision(vecsim.LOCAL)
-        found = options(obs, *self.prices.tolist())
+        found = self._options(obs)
         with one_thread():
             if self._watched < _WATCHED:
                 self._watch(found)
@@ -122,7 +129,7 @@ class TaskLearner(PricingAgent, Learner):
                 yield rows
             if sim.done:
                 return
-            found = options(obs, *self.prices.tolist())
+            found = self._options(obs)
             choice, share = self.try_options(found, rng, noise=1 - 0.8 * progress.done)
             share = share * (TARGETS[choice] != vecsim.LOCAL)
             experience.remember(obs, found, choice, share)
@@ -136,6 +143,15 @@ class TaskLearner(PricingAgent, Learner):
 
     def after_update(self, optimiser: torch.optim.Optimizer, progress: Progress) -> None:
         optimiser.param_groups[0]["lr"] = self.settings.learning_rate * max(1 - progress.done, 0.02)
+
+    def _options(self, obs: vecsim.Observation) -> Options:
+        link, server, vehicle, *exponent = self.prices.tolist()
+        if exponent:
+            factors = demand_of(obs.scenario).price_factors(
+                Demand(*self.shape["demand"]), *exponent
+            )
+            link, server = link * factors[0], server * factors[1]
+        return options(obs, link, server, vehicle)
 
     def _watch(self, found: Options) -> None:
         """Say so, once, if the scenario is unlike those that the agent was trained on."""

@@ -30,7 +30,9 @@ def list_tasks(
         list[str] | None, _filter("vehicle", "ID", "Its number, or its id in a replayed trace.")
     ] = None,
     server: Annotated[list[str] | None, _filter("server", "N", "Sent to this MEC server.")] = None,
-    target: Annotated[list[str] | None, _filter("target", "NAME", "local, edge, cloud or v2v.")] = None,
+    target: Annotated[
+        list[str] | None, _filter("target", "NAME", "local, edge, cloud or v2v.")
+    ] = None,
     since: Annotated[str | None, _filter("since", "TIME", "Made at or after this time.")] = None,
     until: Annotated[str | None, _filter("until", "TIME", "Made at or before this time.")] = None,
     sort: Annotated[str, typer.Option(metavar="COLUMN", help="Any column of the trace.")] = "task",

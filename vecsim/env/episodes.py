@@ -54,6 +54,12 @@ class Episodes:
         if self._traced:  # so that its folder is whole
             self.simulation.stop()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy needs a reset. A trained model holds its environment, and a study copies both."""
+        running = "observation", "_unpaid", "_frames"
+        kept = {name: value for name, value in vars(self).items() if name not in running}
+        return kept | {"_simulation": None, "_traced": False}
+
     def _begin(
         self, seed: int | None, rng: np.random.Generator, options: Mapping[str, Any] | None
     ) -> None:

@@ -1,6 +1,7 @@
 """What a worker does. A job is plain data, and the same code runs it here and on a cluster."""
 
 import gc
+import json
 import os
 import pickle
 import shutil
@@ -33,9 +34,11 @@ _EPISODE_STRIDE = 2**64  # far from both the seeds that users type and those of 
 _hashes = Hashes()
 
 
-def registered_models() -> bytes:
-    """What the user's script has registered, for workers that do not run that script."""
-    return cloudpickle.dumps(registered) if registered else b""
+def registered_models(scenario: Scenario) -> bytes:
+    """The user's own that the scenario names, for workers that do not run the user's script."""
+    written = json.dumps(scenario.to_dict()).lower() if registered else ""
+    named = {key: model for key, model in registered.items() if json.dumps(key[1]) in written}
+    return cloudpickle.dumps(named) if named else b""
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Job:
     trains: bool = False
     episodes: int = 1
     trace: Path | None = None  # a folder to create
-    models: bytes = field(default_factory=registered_models)
+    models: bytes = b""
 
 
 @dataclass

@@ -70,6 +70,9 @@ def make_plan(study: Study, document: Document) -> Plan:
     for index, entry in enumerate(entries):
         with _located(document, ("policies", str(index))):
             entrants += entrants_of(entry, folder, [point.scenario for point in points])
+    with _located(document, ("grid",)):  # after the policies, whose files may register models
+        for point in points:
+            describe(point.scenario)
     entrants = _told_apart(entrants)
     return Plan(study, points, entrants, list(_cells(study, points, entrants)))
 
@@ -99,7 +102,6 @@ def _points(study: Study, document: Document, folder: Path) -> list[Point]:
         overrides = {key: value for _, changes in combination for key, value in changes.items()}
         with _located(document, ("grid",)):
             scenario = load_scenario(source, study.set | overrides, folder) if overrides else base
-            describe(scenario)
         values = dict(zip(study.grid, (_written(value) for value, _ in combination), strict=True))
         files = scenario.input_files.items()
         inputs = {key: {"path": str(path), "sha256": hashes.of(path)} for key, path in files}
@@ -127,13 +129,12 @@ def _told_apart(entrants: list[Entrant]) -> list[Entrant]:
 
 def _cells(study: Study, points: list[Point], entrants: list[Entrant]) -> Iterator[Cell]:
     identities = [_key(entrant.identity) for entrant in entrants]
-    models = pickle_hash(registered_models())
     for point_index, point in enumerate(points):
         # Files count by their content, so a study can move; and a name changes no result.
         written = json.dumps(point.scenario.to_dict() | {"name": None})
         for file in point.inputs.values():
             written = written.replace(json.dumps(file["path"]), file["sha256"])
-        world = _key(source_hash(), written, models)
+        world = _key(source_hash(), written, pickle_hash(registered_models(point.scenario)))
         for index, entrant in enumerate(entrants):
             for seed in study.seeds:
                 training_seed = seed if entrant.each_seed else 0

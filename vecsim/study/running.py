@@ -5,13 +5,14 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from vecsim.errors import VecsimError
 from vecsim.files import TemporaryFolder
 from vecsim.scenario.loading import ScenarioLike, load_scenario
-from vecsim.study.jobs import Job, PolicyRecipe
+from vecsim.study.jobs import Job, PolicyRecipe, registered_models
 from vecsim.study.outputs import clear_outputs, write_outputs
 from vecsim.study.plan import Cell, Plan, make_plan
 from vecsim.study.pools import LocalPool, Pool
@@ -133,7 +134,7 @@ class _Schedule:
                 self.plan.points[cell.point].scenario,
                 self.plan.entrants[cell.policy],
             )
-            self.pool.submit(Job(key, scenario, entrant.recipe, cell.training_seed, trains=True))
+            self._submit(Job(key, scenario, entrant.recipe, cell.training_seed, trains=True))
         for cell in ready:
             self._evaluate(cell)
         total = len(self._todo) + len(self._after)
@@ -165,7 +166,10 @@ class _Schedule:
             recipe = PolicyRecipe("", checkpoint=self.store.checkpoint(cell.training).read_bytes())
         scenario = self.plan.points[cell.point].scenario
         trace = self.store.unfinished_trace(cell.key) if study.traces else None
-        self.pool.submit(Job(cell.key, scenario, recipe, cell.seed, False, study.episodes, trace))
+        self._submit(Job(cell.key, scenario, recipe, cell.seed, False, study.episodes, trace))
+
+    def _submit(self, job: Job) -> None:
+        self.pool.submit(replace(job, models=registered_models(job.scenario)))
 
 
 def _manifest(plan: Plan) -> dict[str, Any]:
