@@ -117,7 +117,10 @@ class Controller:
 
     def _carry_out(self, question: Question, answer: Answer) -> None:
         now, plain = self.time, question.table is self.tasks
-        self.ledger.decided(question.table.task[question.rows], answer.targets, answer.shares, now)
+        all_final = plain and HOLD not in answer.targets
+        self.ledger.mark_seen(now)
+        record = self.ledger.decided if all_final else self.ledger.decided_in_part
+        record(question.table.task[question.rows], answer.targets, answer.shares, now)
         details = self._details[question.rows] if plain else question.tasks.rows(*_NEEDED)
         orders: Any = zip(
             details,
@@ -127,7 +130,7 @@ class Controller:
             question.wishes(answer),
             strict=False,
         )
-        if not plain or HOLD in answer.targets:
+        if not all_final:
             orders = self.pending.sort_out(question.tasks, list(orders), now)
         if self.admission.applies:
             orders = self.admission.admit(list(orders), now)

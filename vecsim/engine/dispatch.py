@@ -62,6 +62,7 @@ class Dispatcher:
             if share > 0:
                 if wish:
                     part = self.part(task, vehicle, target, share, cycles, wish, now)
+                    rate = wish.helper_rate if target == V2V else rate
                 else:
                     part = Part(task, vehicle, servers[target], share, cycles)
                 journeys.offload(part, share * size, share * result, rate, now)

@@ -7,7 +7,6 @@ import numpy as np
 from vecsim.engine.clock import Clock
 from vecsim.engine.link import Link, Medium
 from vecsim.engine.part import Part, Step
-from vecsim.model.radio import weakened_rate
 from vecsim.scenario.network import Interference
 from vecsim.world.channel import RadioChannel
 from vecsim.world.world import World
@@ -32,6 +31,17 @@ class Band:
         return sum(self.heard[rsu].values())
 
 
+class _Sender:
+    """One transfer's signal, as it was last read."""
+
+    __slots__ = "bits", "clean_rate", "leaks", "snr"
+
+    snr: float
+    clean_rate: float  # with no interference
+    bits: float  # left at that reading
+    leaks: list[float]  # what each victim hears of it
+
+
 class InterferedLink(Link):
     """A cell's senders take turns, so other cells hear their mean, weighted as their airtime is.
 
@@ -42,20 +52,21 @@ class InterferedLink(Link):
         super().__init__(clock, medium, self._sent)
         self.band, self._victims, self._pass_on = band, band.victims(self.node), on_sent
         band.links[self.node] = self
-        self._whole_rates: dict[int, float] = {}  # by vehicle
-        self._leaks: dict[Part, list[float]] = {}  # what each victim hears of it
-        self._slowdown: dict[Part, tuple[float, float]] = {}  # bits left, and extra time per bit
+        self._rate_at_snr, self._heard = band.channel.radio.rate, band.heard[self.node]
+        self._senders: dict[Part, _Sender] = {}
         self._next_tick = math.inf
 
     def send(self, part: Part, now: float, rate: float = 0.0) -> None:
         if not self.transfers:
-            self._whole_rates.clear()
             self._next_tick = self._next_refresh = self._tick_after(now)
-        part.noted()
-        self._whole_rates[part.vehicle.id] = rate = rate or self.rate_of(part.vehicle.id, now)
-        self._measure(part, now)
-        super().send(part, now, rate)
-        self._spread(now)
+        part.noted().interfered -= part.airtime
+        self._senders[part] = _Sender()
+        self._read(part, part.bits, now)
+        super().send(part, now, self._senders[part].clean_rate)
+        for link in self._spread():
+            if link._next_refresh > now:  # many start at once, and it takes them in together
+                link._next_refresh = now
+                link._plan()
 
     def cancel(self, part: Part, now: float) -> None:
         super().cancel(part, now)
@@ -66,48 +77,51 @@ class InterferedLink(Link):
         self._pass_on(part, now)
 
     def _forget(self, part: Part, bits_left: float, now: float) -> None:
-        self._account(part, bits_left)
-        del self._leaks[part]
-        self._spread(now)
+        # What it lost is its airtime here, less what its bits would have taken at the clean rates.
+        sender = self._senders.pop(part)
+        part.notes.interfered += part.airtime - (sender.bits - bits_left) / sender.clean_rate
+        for link in self._spread():
+            link._follow_the_noise(now)
 
-    def _measure(self, part: Part, now: float) -> None:
-        channel, vehicle, notes = self.band.channel, part.vehicle.id, part.notes
-        place, scale = channel.motion.locate(vehicle, now), notes.power * notes.weight
-        self._leaks[part] = [
-            scale * channel.snr_at(rsu, vehicle, now, *place) for rsu in self._victims
-        ]
+    def _read(self, part: Part, bits_left: float, now: float) -> None:
+        sender, notes, vehicle = self._senders[part], part.notes, part.vehicle.id
+        snr_at, (x, y, driven) = (
+            self.band.channel.snr_at,
+            self.band.channel.motion.locate(vehicle, now),
+        )
+        sender.snr = notes.power * snr_at(self.node, vehicle, now, x, y, driven)
+        sender.clean_rate, sender.bits = self._rate_at_snr(sender.snr), bits_left
+        scale = notes.power * notes.weight
+        sender.leaks = [scale * snr_at(rsu, vehicle, now, x, y, driven) for rsu in self._victims]
 
-    def _spread(self, now: float) -> None:
-        band, crowd = self.band, len(self.transfers) + self._more_weight
-        totals = map(sum, zip(*self._leaks.values(), strict=True))
-        for victim in self._victims:
-            band.heard[victim][self.node] = next(totals) / crowd if self._leaks else 0.0
-            if (link := band.links.get(victim)) and link.transfers and link._next_refresh > now:
-                link._next_refresh = now  # it takes in all of this instant's changes at once
-                link._plan()
+    def _spread(self) -> list["InterferedLink"]:
+        """Tell the victims what they hear now, and return those that are in use."""
+        band, crowd, node = self.band, len(self.transfers) + self._more_weight or 1, self.node
+        leaks = [sender.leaks for sender in self._senders.values()] or [[0.0] * len(self._victims)]
+        in_use = []
+        for victim, total in zip(self._victims, map(sum, zip(*leaks, strict=True)), strict=True):
+            band.heard[victim][node] = total / crowd
+            if (link := band.links.get(victim)) and link.transfers:
+                in_use.append(link)
+        return in_use
 
     def _refresh(self, now: float) -> None:
-        if self._next_tick > now:
-            self._next_refresh = self._next_tick
-            self._set_rates(now, self._whole_rates)
-            return
-        self._next_tick = self._next_refresh = self._tick_after(now)
-        self._whole_rates = {
-            each.vehicle.id: self.rate_of(each.vehicle.id, now) for each in self._leaks
-        }
-        for part in self._leaks:
-            self._measure(part, now)
-        self._spread(now)
-        self._set_rates(now, self._whole_rates)
+        if self._next_tick <= now:
+            self._next_tick = self._tick_after(now)
+            self._catch_up(now)
+            for tag, _, part in self.transfers:
+                sender, bits_left = self._senders[part], (tag - self._virtual) * part.rate
+                part.notes.interfered -= (sender.bits - bits_left) / sender.clean_rate
+                self._read(part, bits_left, now)
+            for link in self._spread():
+                link._follow_the_noise(now)
+        self._next_refresh = self._next_tick
+        self._follow_the_noise(now)
 
-    def _own_rate(self, part: Part, whole_rate: float, bits_left: float) -> float:
-        assert self.uplink is not None
-        clean = super()._own_rate(part, whole_rate, bits_left)
-        rate = weakened_rate(self.uplink, clean, 1 / (1 + self.band.level(self.node)))
-        self._account(part, bits_left)
-        self._slowdown[part] = bits_left, 1 / rate - 1 / clean
-        return rate
+    def _follow_the_noise(self, now: float) -> None:
+        noise, rate_at, senders = 1 + sum(self._heard.values()), self._rate_at_snr, self._senders
+        self._set_rates(now, [rate_at(senders[part].snr / noise) for _, _, part in self.transfers])
+        self._plan()
 
-    def _account(self, part: Part, bits_left: float) -> None:
-        bits_before, per_bit = self._slowdown.pop(part, (0.0, 0.0))
-        part.notes.interfered += (bits_before - bits_left) * per_bit
+    def _own_rate(self, part: Part, whole_rate: float) -> float:
+        return self._rate_at_snr(self._senders[part].snr / (1 + sum(self._heard.values())))

@@ -53,7 +53,7 @@ class Journeys:
         part.server.accept(part, now)
 
     def offload(self, part: Part, size: float, result: float, rate: float, now: float) -> None:
-        """Start a remote part. `rate` is the vehicle's, now, at its serving RSU (0 if unknown)."""
+        """Start a remote part. `rate` is the vehicle's to its RSU or helper (0 if unknown)."""
         self.in_flight += 1
         part.vehicle.parts[part] = None
         part.size = part.bits = size
@@ -65,7 +65,7 @@ class Journeys:
 
     def _upload(self, part: Part, rate: float, now: float) -> None:
         if part.target == V2V:
-            part.uplink = self.sidelinks.send(part, True, now)
+            part.uplink = self.sidelinks.send(part, True, now, rate)
         elif self._cloud_via_cellular and part.target == CLOUD:
             part.uplink = self.uplinks.send(part, CELLULAR, now)
         else:

@@ -71,17 +71,19 @@ class Ledger:
         return tasks.extended(drop_time=drop_time).take(~doomed).read_only()
 
     def decided(self, task: Array, targets: list[int], shares: list[float], now: float) -> None:
-        """A task's row keeps its first decision that is not a hold."""
-        self.mark_seen(now)
-        if not targets:
-            return
         table = self._table
-        rows, chosen = table.task.searchsorted(task), np.array([targets, shares])
-        rows = rows[placed := chosen[0] != HOLD]
-        first = run_starts(rows) & np.isnan(table.decided[rows])
-        rows = rows[first]
+        rows = table.task.searchsorted(task)
         table.decided[rows] = now
-        table.chosen_target[rows], table.chosen_share[rows] = chosen[:, placed][:, first]
+        table.chosen_target[rows], table.chosen_share[rows] = targets, shares
+
+    def decided_in_part(
+        self, task: Array, targets: list[int], shares: list[float], now: float
+    ) -> None:
+        """Among holds and subtasks: a task's row keeps its first decision that is not a hold."""
+        placed = (np.array(targets) != HOLD).nonzero()[0]
+        is_new = np.isnan(self._table.decided[self._table.task.searchsorted(task[placed])])
+        rows = placed[run_starts(task[placed]) & is_new].tolist()
+        self.decided(task[rows], [targets[n] for n in rows], [shares[n] for n in rows], now)
 
     def resize(self, task: int, size: float, cycles: float, result: float) -> None:
         table, row = self._table, np.searchsorted(self._table.task, task)

@@ -31,7 +31,7 @@ class Link:
 
     def __init__(self, clock: Clock, medium: Medium, on_sent: Step) -> None:
         self.node, self.rate_of, self.shared, self.refresh, self.uplink = medium
-        self.on_sent = on_sent
+        self.on_sent, self._weighs = on_sent, bool(self.uplink and self.shared)
         self.transfers: list[tuple[float, int, Part]] = []  # (tag, order of arrival, part)
         self._crowd, self._more_weight, self._arrivals = 1.0, 0.0, 0
         self._virtual = self._updated = 0.0
@@ -56,7 +56,7 @@ class Link:
         else:
             weight = self._weight(part)
             self._more_weight += weight - 1
-            rate = self._own_rate(part, rate, part.bits) * weight
+            rate = self._own_rate(part, rate) * weight
             part.airtime += (left := part.bits / rate) * weight
         part.rate = rate
         part.tag = tag = self._virtual + left
@@ -118,28 +118,29 @@ class Link:
         self._next_refresh = self._tick_after(now)
         # A crowded link holds many transfers of each vehicle.
         senders = {part.vehicle.id for _, _, part in self.transfers}
-        self._set_rates(now, {vehicle: self.rate_of(vehicle, now) for vehicle in senders})
+        whole = {vehicle: self.rate_of(vehicle, now) for vehicle in senders}
+        self._set_rates(
+            now, [self._own_rate(part, whole[part.vehicle.id]) for _, _, part in self.transfers]
+        )
 
-    def _set_rates(self, now: float, whole_rates: dict[int, float]) -> None:
-        self._catch_up(now)
-        transfers = []
-        for tag, arrival, part in self.transfers:
-            left, rate, weight = tag - self._virtual, whole_rates[part.vehicle.id], 1.0
-            if part.notes is not PLAIN:
-                weight = self._weight(part)
-                rate = self._own_rate(part, rate, left * part.rate) * weight
-            part.tag = left * part.rate / rate
-            part.airtime += (part.tag - left) * weight
+    def _set_rates(self, now: float, rates: list[float]) -> None:
+        """One for each of `transfers`, before its weight."""
+        virtual, self._updated = self._virtual + (now - self._updated) / self._crowd, now
+        transfers, weighs = [], self._weighs
+        for (tag, arrival, part), rate in zip(self.transfers, rates, strict=False):
+            weight, left = part.notes.weight if weighs else 1.0, tag - virtual
+            rate *= weight
+            part.tag = tag = left * part.rate / rate
+            part.airtime += (tag - left) * weight
             part.rate = rate
-            transfers.append((part.tag, arrival, part))
+            transfers.append((tag, arrival, part))
         transfers.sort()
         self.transfers, self._virtual = transfers, 0.0
 
     def _weight(self, part: Part) -> float:
-        return part.notes.weight if self.uplink and self.shared else 1.0
+        return part.notes.weight if self._weighs else 1.0
 
-    def _own_rate(self, part: Part, whole_rate: float, bits_left: float) -> float:
-        """For a part that has notes."""
+    def _own_rate(self, part: Part, whole_rate: float) -> float:
         return (
             weakened_rate(self.uplink, whole_rate, part.notes.power) if self.uplink else whole_rate
         )
@@ -171,8 +172,8 @@ class SplitLink(Link):
         self._divisor = {part: self._divisor.get(part, crowd) for _, _, part in self.transfers}
         super()._refresh(now)
 
-    def _own_rate(self, part: Part, whole_rate: float, bits_left: float) -> float:
-        rate = super()._own_rate(part, whole_rate, bits_left)
+    def _own_rate(self, part: Part, whole_rate: float) -> float:
+        rate = super()._own_rate(part, whole_rate)
         if self.uplink and (divisor := self._divisor.get(part, 1)) > 1:
             return float(narrowed_rate(self.uplink, rate, divisor))
         return rate

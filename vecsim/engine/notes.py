@@ -12,6 +12,7 @@ class Wish(NamedTuple):
     watts: float = inf
     frequency: float = inf
     helper: int = -1
+    helper_rate: float = 0.0  # at the decision
     subtask: int = -1
     due: float = inf
     priority: float = 0.0

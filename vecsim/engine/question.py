@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import simpy
 
-from vecsim.columns import Columns
+from vecsim.columns import Columns, run_starts
 from vecsim.engine.notes import Wish
 from vecsim.model.codes import V2V
 from vecsim.model.queues import UNORDERED
@@ -52,22 +52,32 @@ class Question:
             return repeat(None)
         tasks, usual = self.tasks, Wish()
         priorities = np.array([each.priority for each in scenario.tasks])
+        helpers: Any = repeat(usual.helper), repeat(usual.helper_rate)
+        if to_helpers:
+            helpers = self._chosen_helpers(given.get("helper"))
         columns = (
             given.get("weight", repeat(usual.weight)),
             given.get("power", repeat(usual.watts)),
             given.get("frequency", repeat(usual.frequency)),
-            self._chosen_helpers(given.get("helper")) if to_helpers else repeat(usual.helper),
+            *helpers,
             tasks.subtask.tolist(),
             (tasks.created + tasks.deadline).tolist(),
             priorities[tasks.task_class].tolist(),
             tasks.task_class.tolist(),
         )
-        return map(Wish, *columns)
+        return map(Wish._make, zip(*columns, strict=False))
 
-    def _chosen_helpers(self, named: list[float] | None) -> list[int]:
-        """The one that was named if it is a candidate, or with none named the nearest; else -1."""
-        chosen = [-1] * len(self.tasks)
-        for row, vehicle in reversed(self.helpers.rows("row", "vehicle")):
-            if named is None or named[row] < 0 or named[row] == vehicle:
-                chosen[row] = vehicle
-        return chosen
+    def _chosen_helpers(self, named: list[float] | None) -> tuple[list[int], list[float]]:
+        """The one that was named if it is a candidate, or with none named the nearest; else -1.
+        And the rate to it."""
+        helpers, count = self.helpers, len(self.tasks)
+        if named is not None:
+            wanted = np.array(named)[helpers.row]
+            helpers = helpers.take((wanted < 0) | (wanted == helpers.vehicle))
+        first = run_starts(helpers.row)
+        chosen, rate = np.full(count, -1), np.zeros(count)
+        chosen[helpers.row[first]], rate[helpers.row[first]] = (
+            helpers.vehicle[first],
+            helpers.rate[first],
+        )
+        return chosen.tolist(), rate.tolist()

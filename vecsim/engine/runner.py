@@ -1,5 +1,6 @@
 """Running a policy on a scenario from start to end."""
 
+import gc
 import os
 import random
 import signal
@@ -39,7 +40,7 @@ def run(
     `processes` are as for `Simulation`.
     """
     scenario, found = load_scenario(scenario), find_policy(policy, policy_settings)
-    with _interrupts(on_progress) as guard:
+    with _interrupts(on_progress) as guard, _rare_collections():
         sim = Simulation(
             scenario,
             seed,
@@ -69,6 +70,17 @@ def seed_global_generators(seed: int) -> None:
     """In a process that vecsim owns, even a policy that ignores its `rng` should repeat."""
     random.seed(seed)
     np.random.seed(Stream(seed, "global").key % 2**32)  # noqa: NPY002
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A run makes many objects and few cycles, so looking for those often only costs time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], 50_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class _InterruptGuard:

@@ -32,7 +32,7 @@ class Sidelinks:
             self._watching = True
             self.clock.process(self._watch(math.floor((now + 2 * INSTANT) / self.refresh)))
 
-    def send(self, part: Part, upward: bool, now: float) -> int:
+    def send(self, part: Part, upward: bool, now: float, rate: float = 0.0) -> int:
         helper, spec = int(part.notes.helper), self.helpers.spec.link
         if not (link := self._links.get((helper, upward))):
             refresh = self.refresh if self.helpers.channel.varies else math.inf
@@ -41,7 +41,7 @@ class Sidelinks:
             link = self._links[helper, upward] = open_link(
                 self.clock, medium, self._on_sent[upward]
             )
-        link.send(part, now)
+        link.send(part, now, rate)
         return SIDELINK
 
     def uploads_to(self, helper: int) -> int:

@@ -110,7 +110,7 @@ def _load(step: int, title: str, value_label: str, digest: Digest) -> Heatmap:
         nodes["cellular"] = CELLULAR
     elif not on_link and scenario.cloud:
         nodes["cloud"] = CLOUD
-    if scenario.v2v:
+    if scenario.v2v and step != steps.COMPUTE:  # their many cores would be off the scale
         nodes["all sidelinks" if on_link else "all helpers"] = V2V
     rows = {name: load.of(node) for name, node in nodes.items()}
     note = f"Means over {load.step:.3g} s."

@@ -249,6 +249,7 @@ class _Story:
                     cancelled=part.cancelled,
                     spans=wait + self._spans(self.spans.take(self.spans.part == index)),
                     subtask=label,
+                    carries=_cargo(part, parts),
                     notes=_remarks(part),
                 )
             )
@@ -279,6 +280,13 @@ class _Story:
             reason = "the cloud link was down" if self.scenario.cloud else "there is no cloud"
             return f"{plan}, since {reason}"
         return f"{plan}, since the server was full{' or down' * bool(self.scenario.outages)}"
+
+
+def _cargo(part: SimpleNamespace, parts: Columns) -> str | None:
+    if part.subtask < 0 or part.portion or part.core >= 0:
+        return None
+    computed = parts.computed[(parts.subtask == part.subtask) & (parts.core >= 0)]
+    return "result" if (computed <= part.began + INSTANT).any() else "input"
 
 
 def _remarks(part: SimpleNamespace) -> list[str]:

@@ -35,7 +35,8 @@ class PartStory:
     critical: bool  # whether it is on the critical path
     cancelled: bool
     spans: list[Span]
-    subtask: str | None  # that it computes or, with a share of 0, whose data it carries
+    subtask: str | None  # that it computes, or whose data it carries
+    carries: str | None  # input or result, if it computes nothing
     notes: list[str]
 
 
@@ -132,7 +133,8 @@ class Explanation:
     def _title(self, part: PartStory) -> str:
         title = f"{part.part.capitalize()} part: {percent(part.share)}"
         if part.subtask:
-            title = f"Subtask {part.subtask}" if part.share else f"Data of {part.subtask}"
+            title = f"{part.carries.capitalize()} of " if part.carries else "Subtask "
+            title += part.subtask
         cancelled = part.cancelled and "failed" not in part.notes
         critical = part.critical and len(self.parts) > 1
         return ", ".join([title, *part.notes, *["cancelled"] * cancelled, *["critical"] * critical])

@@ -58,7 +58,7 @@ class RadioChannel(Channel):
     def __init__(
         self, link: RadioLink, stations: Array, scenario: Scenario, stream: Stream
     ) -> None:
-        self._radio = Radio(link)
+        self.radio = Radio(link)
         self._x, self._y = stations.T
         self._stations = stations.tolist()
         self._shadowing = None
@@ -83,7 +83,7 @@ class RadioChannel(Channel):
 
     def snr(self, senders: Columns, station: Array) -> Array:
         """Before fading, which a handoff does not follow."""
-        snr = self._radio.snr(senders.x - self._x[station], senders.y - self._y[station])
+        snr = self.radio.snr(senders.x - self._x[station], senders.y - self._y[station])
         if self._shadowing:
             snr *= self._shadowing.gains(senders.vehicle, station, senders.driven)
         if self._blockage:
@@ -94,18 +94,22 @@ class RadioChannel(Channel):
         snr = self.snr(senders, station)
         if self._fades:
             snr *= self._fades.gains(senders.vehicle, station, senders.time)
-        return self._radio.rate(snr, np.log1p)
+        return self.radio.rate(snr, np.log1p)
+
+    def rate(self, station: int, vehicle: int, time: float) -> float:
+        x, y, driven = self.motion.locate(vehicle, time)
+        return self.radio.rate(self.snr_at(station, vehicle, time, x, y, driven))
 
     def rate_at(
         self, station: int, vehicle: int, time: float, x: float, y: float, driven: float
     ) -> float:
-        return self._radio.rate(self.snr_at(station, vehicle, time, x, y, driven))
+        return self.radio.rate(self.snr_at(station, vehicle, time, x, y, driven))
 
     def snr_at(
         self, station: int, vehicle: int, time: float, x: float, y: float, driven: float
     ) -> float:
         station_x, station_y = self._stations[station]
-        snr = self._radio.snr(x - station_x, y - station_y)
+        snr = self.radio.snr(x - station_x, y - station_y)
         if self._shadowing:
             snr *= self._shadowing.gain(vehicle, station, driven)
         if self._blockage and self._is_blocked(vehicle, int((time + 2 * INSTANT) // self._slot)):
