@@ -266,7 +266,7 @@ def test_init_writes_a_scenario_that_runs_from_anywhere(monkeypatch):
     assert cli("init", "mine", "--trace", "détours: 1.csv", "--sites", "sites.csv").exit_code == 0
     monkeypatch.chdir("mine")
     checked = cli("check", "mine.yaml", "--plot")
-    assert "1 samples that repeat a time" in checked.stdout and Path("mine-map.png").exists()
+    assert "samples that repeat a time: 1" in checked.stdout and Path("mine-map.png").exists()
     assert cli("check", "mine.yaml", "--plot").exit_code == 2
     assert cli("run", "mine.yaml", "--policy", "policy.py:MyPolicy", "--out", "run").exit_code == 0
     assert cli("run", "run", "--policy", "greedy").exit_code == 0

@@ -1,6 +1,6 @@
 """Run a paper's bundled studies, and put their figures and tables in docs/papers/.
 
-python tools/reproduce_papers.py todm|nlddpg [--jobs N] [--work DIR]
+python tools/reproduce_papers.py todm|nlddpg [FIGURE...] [--jobs N] [--work DIR]
 """
 
 import argparse
@@ -35,15 +35,16 @@ FIGURES = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paper", choices=FIGURES)
+    parser.add_argument("figures", nargs="*", help="By default all.")
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--work", type=Path, default=Path("studies/papers"))
     args = parser.parse_args()
-    for number, figures in FIGURES[args.paper].items():
+    for number in args.figures or FIGURES[args.paper]:
         name, shared = f"{args.paper}-{number}", args.work / args.paper
         # In one folder, so that a training which several figures show is run once.
         print(vecsim.sweep(name, out=shared, jobs=args.jobs, force=True), flush=True)
         folder = shutil.copytree(shared, args.work / name, dirs_exist_ok=True)
-        publish(name, Path(folder), figures)
+        publish(name, Path(folder), FIGURES[args.paper][number])
 
 
 def publish(name: str, folder: Path, figures: list[str]) -> None:

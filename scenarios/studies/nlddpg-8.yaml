@@ -1,5 +1,5 @@
 # NLDDPG's Figure 8: the data budget, with the cap on slots scaled alike.
-# One training each, of 50 episodes with a buffer of 1,500; the paper has 600 and 40,000.
+# One training each, of 100 episodes with a buffer of 3,000; the paper has 600 and 40,000.
 scenario: nlddpg
 grid:
   budget:
@@ -8,7 +8,7 @@ grid:
     15 GiB: {budget.data: 15 GiB, duration: 48600 s}
 policies:
   - optimal
-  - {train: nlddpg, settings: {episodes: 50, buffer: 1500}}
+  - {train: nlddpg, settings: {episodes: 100, buffer: 3000}}
   - local
   - edge
   - random target=edge

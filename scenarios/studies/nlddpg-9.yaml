@@ -1,11 +1,11 @@
 # NLDDPG's Figure 9: the number of vehicles.
-# One training each, with a sixth of the paper's episodes and of its buffer.
+# One training each, with a third of the paper's episodes and of its buffer.
 scenario: nlddpg
 grid:
   vehicles.mobility.count: [5, 10, 20]
 policies:
   - optimal
-  - {train: nlddpg, settings: {episodes: 100, buffer: 6500}}
+  - {train: nlddpg, settings: {episodes: 200, buffer: 13000}}
   - local
   - edge
   - random target=edge

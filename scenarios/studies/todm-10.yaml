@@ -1,5 +1,5 @@
 # TODM's Figure 10: the size of tasks.
-# One training of 200 episodes each; the paper's have 1,000.
+# One training of 400 episodes each; the paper's have 1,000.
 scenario: todm
 grid:
   size:
@@ -9,9 +9,9 @@ grid:
     90-100 Mbit: {tasks.task.size: {uniform: [90 Mbit, 100 Mbit]}}
 policies:
   - optimal
-  - {train: todm-ddpg, settings: {episodes: 200}}
-  - {train: todm-dqn, settings: {episodes: 200}}
-  - {train: todm-ac, settings: {episodes: 200}}
+  - {train: todm-ddpg, settings: {episodes: 400}}
+  - {train: todm-dqn, settings: {episodes: 400}}
+  - {train: todm-ac, settings: {episodes: 400}}
   - edge_first
   - cloud share=0.425
   - local

@@ -1,17 +1,17 @@
 # TODM's Figure 4: the learning rates of actor and critic.
-# One training of 200 episodes each; the paper's have 1,000.
+# One training of 400 episodes each; the paper's have 1,000.
 scenario: todm
 policies:
   - optimal
   - name: rates 4e-6, 2e-4
     train: todm-ddpg
-    settings: {episodes: 200, actor_learning_rate: 4e-6, critic_learning_rate: 2e-4}
+    settings: {episodes: 400, actor_learning_rate: 4e-6, critic_learning_rate: 2e-4}
   - name: rates 4e-7, 2e-5
     train: todm-ddpg
-    settings: {episodes: 200}
+    settings: {episodes: 400}
   - name: rates 4e-8, 2e-9
     train: todm-ddpg
-    settings: {episodes: 200, actor_learning_rate: 4e-8, critic_learning_rate: 2e-9}
+    settings: {episodes: 400, actor_learning_rate: 4e-8, critic_learning_rate: 2e-9}
 seeds: 3
 episodes: 10
 metrics: [total_cost, offloaded_share]

@@ -1,17 +1,17 @@
 # TODM's Figure 7: the variance of the exploration noise.
-# One training of 200 episodes each; the paper's have 1,000.
+# One training of 400 episodes each; the paper's have 1,000.
 scenario: todm
 policies:
   - optimal
   - name: variance 0.001
     train: todm-ddpg
-    settings: {episodes: 200, noise_variance: 0.001}
+    settings: {episodes: 400, noise_variance: 0.001}
   - name: variance 0.01
     train: todm-ddpg
-    settings: {episodes: 200}
+    settings: {episodes: 400}
   - name: variance 0.2
     train: todm-ddpg
-    settings: {episodes: 200, noise_variance: 0.2}
+    settings: {episodes: 400, noise_variance: 0.2}
 seeds: 3
 episodes: 10
 metrics: [total_cost, offloaded_share]

@@ -103,6 +103,6 @@ def _print_load(load: dict[str, Any]) -> None:
 
 def _counts(counts: dict[str, Any]) -> str:
     return "; ".join(
-        f"{what}: {count}" if isinstance(count, str) else f"{count:,.10g} {what}"
+        f"{what}: {count}" if isinstance(count, str) else f"{what}: {count:,.10g}"
         for what, count in counts.items()
     )
