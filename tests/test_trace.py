@@ -11,7 +11,7 @@ from pytest import approx
 
 import vecsim
 from tests.helpers import parked, simple
-from vecsim.trace.percentiles import grouped_percentiles
+from vecsim.trace.percentiles import Percentiles
 
 COLUMNS = """task vehicle class created decided finished deadline latency outcome size cycles
 chosen_share chosen_target share target server rsu energy cost
@@ -55,9 +55,10 @@ def test_the_summary_by_class_and_server_leaves_out_the_warmup():
 @given(st.lists(st.lists(st.tuples(st.integers(0, 2), st.floats(0, 1e3) | st.floats(1, 1.01)))))
 def test_percentiles_are_exact(chunks):
     arrays = [np.array(chunk).reshape(-1, 2).T for chunk in chunks]
-    table = grouped_percentiles(
-        lambda: [(g.astype(int), v.copy()) for g, v in arrays], 3, [0, 50, 99]
-    )
+    pairs, percentiles = [(g.astype(int), v.copy()) for g, v in arrays], Percentiles()
+    for pair in pairs:
+        percentiles.add(*pair)
+    table = percentiles.find(pairs, 3, [0, 50, 99])
     for group, row in enumerate(table):
         values = [value for chunk in chunks for each, value in chunk if each == group]
         assert row == approx(np.percentile(values or [np.nan], [0, 50, 99]), nan_ok=True)

@@ -44,6 +44,10 @@ class Columns:
             rows = rows.nonzero()[0]  # search the mask once, not once per column
         return Columns(**{name: column[rows] for name, column in self.__dict__.items()})
 
+    def where(self, mask: Array) -> "Columns":
+        """Like `take`, but with no copy if the mask leaves nothing out."""
+        return self if mask.all() else self.take(mask)
+
     def select(self, *names: str) -> "Columns":
         return Columns(**{name: self.__dict__[name] for name in names})
 
@@ -65,6 +69,11 @@ def concat(tables: Sequence[Columns]) -> Columns:
     if len(tables) == 1:
         return tables[0]
     return Columns(**{name: np.concatenate([t[name] for t in tables]) for name in tables[0]})
+
+
+def take_from(tables: Sequence[Columns], rows: Array) -> Columns:
+    """`concat(tables).take(rows)`, a column at a time, so that the whole is never in memory."""
+    return Columns(**{name: np.concatenate([t[name] for t in tables])[rows] for name in tables[0]})
 
 
 def pair_key(major: Array, minor: Array | float) -> Array:

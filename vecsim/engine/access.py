@@ -34,15 +34,14 @@ class Access:
         self.band = Band(interference, world) if interference and upward else None
         self._paused_since: dict[Part, float] = {}
 
-    def send(self, part: Part, node: int, now: float, rate: float = 0.0) -> int:
-        """Start a transfer at `node` or pause it, and return the link that it took, if any."""
+    def link_for(self, part: Part, node: int, now: float) -> Link | None:
+        """The link on which to start a transfer at `node`; or none, and it is paused."""
         if node == NO_RSU:
             node = self._out_of_coverage
         if node == NO_RSU or (node >= 0 and now < part.vehicle.silent_until - INSTANT):
             self._pause(part, node, now)
-            return NO_RSU
-        (self.links.get(node) or self._open(node)).send(part, now, rate)
-        return node
+            return None
+        return self.links.get(node) or self._open(node)
 
     def follow(self, part: Part, handoff: bool, now: float) -> None:
         """Move a transfer of ours to where its vehicle is now served, keeping the bits sent."""
@@ -53,8 +52,9 @@ class Access:
         if handoff:
             self.log(part.incident(now, HANDOFF, rsu))
         part.station.cancel(part, now)
-        if (node := self.send(part, rsu, now)) != NO_RSU:
-            self.log(part.incident(now, RESUMED, node))
+        if link := self.link_for(part, rsu, now):
+            link.send(part, now)
+            self.log(part.incident(now, RESUMED, link.node))
 
     def cancel(self, part: Part, now: float) -> None:
         part.pause += now - self._paused_since.pop(part)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Generator
 from enum import IntEnum
-from heapq import heappush
+from heapq import heappop, heappush
 from typing import Any
 
 import simpy
@@ -29,6 +29,11 @@ class Clock(simpy.Environment):
     differ only by rounding. Processes therefore pass on the time that they waited for, as `now`.
     """
 
+    @property
+    def events(self) -> list[Any]:
+        """The heap of what is to come; each entry begins with its time."""
+        return self._queue
+
     def at(self, time: float, phase: Phase) -> simpy.Event:
         event = simpy.Event(self)
         event._ok, event._value = True, None
@@ -36,19 +41,26 @@ class Clock(simpy.Environment):
         heappush(self._queue, (due, phase, next(self._eid), event))  # type: ignore[misc]
         return event
 
+    def step(self) -> None:
+        """Most events are alarms, which need none of SimPy's bookkeeping of who waits for what."""
+        queue = self._queue
+        while queue and type(alarm := queue[0][3]) is Alarm:
+            self._now = now = heappop(queue)[0]
+            if alarm.due <= now:  # or else it has been set again since
+                next(alarm.process)
+        super().step()
+
 
 class Alarm(simpy.Event):
-    """A completion that can be set again and again, which saves making an event for each.
-
-    Earlier settings still go off, so a process that wakes asks whether the alarm `rings`.
-    """
+    """The one event that a station's process waits for, set again and again. That saves making
+    an event for each completion."""
 
     env: Clock
 
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, clock: Clock, process: Process) -> None:
         super().__init__(clock)
-        self._ok, self._value = True, None
-        self.due = math.inf
+        self.due, self.process = math.inf, process
+        clock.process(process)
 
     def set(self, time: float) -> None:
         self.due = time
@@ -56,10 +68,3 @@ class Alarm(simpy.Event):
         if time < clock._now:
             time = clock._now
         heappush(clock._queue, (time, 1, next(clock._eid), self))  # type: ignore[misc]
-
-    def wait(self) -> "Alarm":
-        self.callbacks = []
-        return self
-
-    def rings(self) -> bool:
-        return self.due <= self.env._now

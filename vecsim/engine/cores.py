@@ -27,8 +27,7 @@ class Core:
         self.server, self.index = server, index
         self.running: Part | None = None
         self.waiting: OrderedDict[Part, None] = OrderedDict()  # a queue that is quick to leave
-        self._alarm = Alarm(server.clock)
-        server.clock.process(self._run())
+        self._alarm = Alarm(server.clock, self._run())
 
     @property
     def count(self) -> int:
@@ -52,8 +51,8 @@ class Core:
     def _run(self) -> Process:
         alarm, on_computed = self._alarm, self.server.on_computed
         while True:
-            yield alarm.wait()
-            if alarm.rings() and (part := self.running):
+            yield alarm
+            if part := self.running:
                 part.computed = now = alarm.due
                 self._start_next(now)
                 on_computed(part, now)

@@ -14,6 +14,8 @@ from vecsim.model.codes import CLOUD, EDGE, LOCAL, V2V
 from vecsim.model.tolerance import SHARE_TOLERANCE
 from vecsim.scenario.links import RadioLink
 
+_NEARLY_ALL = 1 - SHARE_TOLERANCE
+
 
 class Dispatcher:
     def __init__(self, fleet: Fleet, journeys: Journeys, ledger: Ledger) -> None:
@@ -46,20 +48,20 @@ class Dispatcher:
                 target = self.route(target, vehicle, wish)
             if target == LOCAL or share <= SHARE_TOLERANCE:
                 share = 0.0
-            elif share >= 1 - SHARE_TOLERANCE:
+            elif share >= _NEARLY_ALL:
                 share = 1.0
             if drop_time < math.inf:
                 deadlines.watch(task, drop_time)
 
-            if share < 1:
+            if share < 1.0:
                 if wish:
-                    part = self.part(task, vehicle, LOCAL, 1 - share, cycles, wish, now)
+                    part = self.part(task, vehicle, LOCAL, 1.0 - share, cycles, wish, now)
                 else:
-                    part = Part(task, vehicle, vehicle.cpu, 1 - share, cycles)
+                    part = Part(task, vehicle, vehicle.cpu, 1.0 - share, cycles)
                 journeys.run_in_place(part, now)
                 if deadlines.watched:
                     deadlines.add(part)
-            if share > 0:
+            if share > 0.0:
                 if wish:
                     part = self.part(task, vehicle, target, share, cycles, wish, now)
                     rate = wish.helper_rate if target == V2V else rate
@@ -70,7 +72,7 @@ class Dispatcher:
                     deadlines.add(part)
                 if not all_have_room:
                     places.take(part)
-                if share < 1:
+                if share < 1.0:
                     self.ledger.more_parts.append(task)
 
     def route(self, target: int, vehicle: Vehicle, wish: Wish | None) -> int:

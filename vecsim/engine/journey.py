@@ -22,7 +22,7 @@ class Journeys:
     def __init__(self, clock: Clock, world: World) -> None:
         scenario = world.scenario
         self.in_flight = 0
-        self.ended: list[Part] = []  # the ledger empties these two
+        self.ended: list[bytes] = []  # the ledger empties these two
         self.incidents: list[Incident] = []
 
         log = self.incidents.append
@@ -66,10 +66,13 @@ class Journeys:
     def _upload(self, part: Part, rate: float, now: float) -> None:
         if part.target == V2V:
             part.uplink = self.sidelinks.send(part, True, now, rate)
-        elif self._cloud_via_cellular and part.target == CLOUD:
-            part.uplink = self.uplinks.send(part, CELLULAR, now)
-        else:
-            part.uplink = self.uplinks.send(part, part.vehicle.rsu, now, rate)
+            return
+        node = part.vehicle.rsu
+        if self._cloud_via_cellular and part.target == CLOUD:
+            node, rate = CELLULAR, 0.0
+        if link := self.uplinks.link_for(part, node, now):
+            part.uplink = link.node
+            link.send(part, now, rate)
 
     def _uploaded(self, part: Part, now: float) -> None:
         part.uploaded, part.upload_pause, part.upload_airtime = now, part.pause, part.airtime
@@ -97,16 +100,18 @@ class Journeys:
             self.finish(part, now)
         elif part.target == V2V:
             part.downlink = self.sidelinks.send(part, False, now)
-        elif self._cloud_via_cellular and part.target == CLOUD:
-            part.downlink = self.downlinks.send(part, CELLULAR, now)
         else:
-            part.downlink = self.downlinks.send(part, part.vehicle.rsu, now)
+            by_cellular = self._cloud_via_cellular and part.target == CLOUD
+            node = CELLULAR if by_cellular else part.vehicle.rsu
+            if link := self.downlinks.link_for(part, node, now):
+                part.downlink = link.node
+                link.send_last(part, now)
 
     def finish(self, part: Part, now: float) -> None:
         part.ended, part.station = now, None
         del part.vehicle.parts[part]
         self.in_flight -= 1
-        self.ended.append(part)
+        self.ended.append(part.record())
         if part.notes.graph:
             part.notes.graph.part_ended(part, now)
 

@@ -68,7 +68,7 @@ class Ledger:
         self._open = opened
         stubs = never_started(tasks.take(doomed), fate[doomed], lost[doomed])
         self._doom(stubs)
-        return tasks.extended(drop_time=drop_time).take(~doomed).read_only()
+        return tasks.extended(drop_time=drop_time).where(~doomed).read_only()
 
     def decided(self, task: Array, targets: list[int], shares: list[float], now: float) -> None:
         table = self._table
@@ -168,7 +168,7 @@ class Ledger:
         self._early = matrix[waits]
         order = rows.argsort(kind="stable")  # parts of one task stay in order of ending
         order = order[~waits[order]]
-        rows, parts = rows[order], as_columns(matrix.take(order, 0))
+        rows, parts = rows[order], as_columns(matrix, order)
         first = run_starts(rows).nonzero()[0]
         tasks = settle(table.take(rows[first]), parts, first, self.model)
         self._settled.append((tasks, parts))

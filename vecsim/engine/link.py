@@ -37,8 +37,7 @@ class Link:
         self._virtual = self._updated = 0.0
         self._next_end = math.inf
         self._next_refresh = math.inf if self.refresh == math.inf else 0.0
-        self._alarm = Alarm(clock)
-        clock.process(self._run())
+        self._alarm, self._events = Alarm(clock, self._run()), clock.events
 
     def send(self, part: Part, now: float, rate: float = 0.0) -> None:
         """Start on `part.bits`. Pass the `rate` if it is known already."""
@@ -64,6 +63,22 @@ class Link:
         insort(self.transfers, (tag, self._arrivals, part))
         self._plan()
 
+    def send_last(self, part: Part, now: float) -> None:
+        """`send`, as the last thing that an event does. Then a transfer that is alone, and over
+        before any other event, needs none of its own: so it is with most downloads."""
+        rate = self.rate_of(part.vehicle.id, now)
+        end = now + (airtime := part.bits / rate)
+        if (
+            end < self._events[0][0]
+            and not self.transfers
+            and part.notes is PLAIN
+            and (end < self._next_refresh or end < self._tick_after(now))
+        ):
+            part.airtime += airtime
+            self.on_sent(part, end)
+        else:
+            self.send(part, now, rate)
+
     def cancel(self, part: Part, now: float) -> None:
         """Take a transfer off the link, leaving in `part.bits` what it has yet to send."""
         self._catch_up(now)
@@ -84,11 +99,9 @@ class Link:
         return max(sum([tag - virtual for tag, _, _ in self.transfers]), 0.0)
 
     def _run(self) -> Process:
-        alarm = self._alarm
+        alarm, on_sent = self._alarm, self.on_sent
         while True:
-            yield alarm.wait()
-            if not alarm.rings():
-                continue
+            yield alarm
             now, alarm.due = alarm.due, math.inf
             if self._next_end <= now:
                 self._virtual, _, part = self.transfers.pop(0)
@@ -96,7 +109,7 @@ class Link:
                 if part.notes is not PLAIN:
                     self._more_weight -= self._weight(part) - 1
                 self._plan()
-                self.on_sent(part, now)
+                on_sent(part, now)
             elif self.transfers:
                 if self._next_refresh <= now:
                     self._refresh(now)
@@ -107,7 +120,7 @@ class Link:
             self._next_end = math.inf
             return
         if self.shared:
-            self._crowd = len(transfers) + self._more_weight
+            self._crowd = self._more_weight + len(transfers)
         due = self._next_end = self._updated + (transfers[0][0] - self._virtual) * self._crowd
         if self._next_refresh < due:
             due = self._next_refresh

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from math import inf, nan
+from operator import attrgetter
+from struct import Struct
 from typing import Any, NamedTuple
 
 
@@ -41,6 +43,10 @@ class Notes:
     suspended: float = 0.0  # seconds from its start on, in which a core served others
     failed: float = 0.0
 
+    def record(self) -> bytes:
+        return _pack(*_read(self))
+
 
 PLAIN = Notes()
 NOTED = Notes.__slots__[2:]
+_read, _pack = attrgetter(*NOTED), Struct(f"{len(NOTED)}d").pack

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from math import nan
+from struct import Struct
 from typing import TYPE_CHECKING, Any, Protocol
 
 from vecsim.engine.notes import PLAIN, Notes
@@ -78,6 +79,16 @@ class Part:
         # Running totals over both transfers, and their values when the upload ended.
         self.pause = self.upload_pause = self.airtime = self.upload_airtime = 0.0
 
+    def record(self) -> bytes:
+        """Its `RECORDED` values and its notes, as a row of floats. Packing them as it ends, while
+        they are still in the processor's cache, is thrice as quick as reading them later."""
+        notes = self.notes
+        return _pack(
+            self.task, self.target, self.share, self.work, self.core, self.uplink, self.downlink,
+            self.fate, self.uploaded, self.queued, self.started, self.computed, self.returned,
+            self.ended, self.pause, self.upload_pause, self.airtime, self.upload_airtime,
+        ) + (_PLAIN_RECORD if notes is PLAIN else notes.record())  # fmt: skip
+
     def noted(self) -> Notes:
         """Its notes, to write in."""
         if self.notes is PLAIN:
@@ -87,6 +98,8 @@ class Part:
     def incident(self, now: float, kind: int, node: int) -> "Incident":
         return now, self.task, self.notes.number, kind, node
 
+
+_pack, _PLAIN_RECORD = Struct(f"{len(Part.RECORDED)}d").pack, PLAIN.record()
 
 Incident = tuple[float, int, float, int, int]  # time, task, number, one of codes.INCIDENTS, node
 Step = Callable[[Part, float], None]

@@ -1,9 +1,5 @@
 """From the time stamps of parts to each task's outcome, energy, cost and critical path."""
 
-from itertools import chain
-from operator import attrgetter
-from typing import Any
-
 import numpy as np
 
 from vecsim.columns import Array, Columns, pair_key, run_starts
@@ -13,11 +9,11 @@ from vecsim.model.codes import DECLINED, LATE, LOCAL, NO_RSU, ON_TIME, RETRIED
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
 
-_read_part, _read_notes = attrgetter(*Part.RECORDED), attrgetter(*NOTED)
 _COLUMNS = *Part.RECORDED, *NOTED
 _WHOLE_NUMBERS = "task", "target", "core", "uplink", "downlink", "fate"
 _WHOLE_ROWS = np.array([_COLUMNS.index(name) for name in _WHOLE_NUMBERS])
-_BLANK = np.array([0.0] * len(Part.RECORDED) + list(_read_notes(PLAIN)))
+_BLANK = np.append(np.zeros(len(Part.RECORDED)), np.frombuffer(PLAIN.record()))
+_CACHED_ROWS = 128  # turning more at once would outgrow the processor's cache
 _ON_THE_PATH = (
     *("task", "began", "uploaded", "queued", "started", "computed", "returned", "ended"),
     *("pause", "upload_pause", "suspended", "failed"),
@@ -28,22 +24,15 @@ _ON_THE_PATH = (
 TASK, ENDED = _COLUMNS.index("task"), _COLUMNS.index("ended")
 
 
-def as_matrix(parts: list[Part]) -> Array:
-    matrix, width = np.empty((len(parts), len(_COLUMNS))), len(Part.RECORDED)
-    matrix[:, :width] = _values(_read_part, parts, width)
-    notes = [part.notes for part in parts]
-    all_plain = notes.count(PLAIN) == len(notes)
-    matrix[:, width:] = _BLANK[width:] if all_plain else _values(_read_notes, notes, len(NOTED))
-    return matrix
+def as_matrix(records: list[bytes]) -> Array:
+    return np.frombuffer(b"".join(records)).reshape(-1, len(_COLUMNS))
 
 
-def _values(read: Any, items: list[Any], width: int) -> Array:
-    values = np.fromiter(chain.from_iterable(map(read, items)), float, width * len(items))
-    return values.reshape(-1, width)
-
-
-def as_columns(matrix: Array) -> Columns:
-    values = np.ascontiguousarray(matrix.T)
+def as_columns(matrix: Array, rows: Array) -> Columns:
+    values = np.empty((len(_COLUMNS), len(rows)))
+    for start in range(0, len(rows), _CACHED_ROWS):
+        stop = start + _CACHED_ROWS
+        values[:, start:stop] = matrix.take(rows[start:stop], 0).T
     columns = dict(zip(_COLUMNS, values, strict=False))
     columns.update(zip(_WHOLE_NUMBERS, values.take(_WHOLE_ROWS, 0).astype(int), strict=False))
     return Columns(**columns)
@@ -132,7 +121,7 @@ def on_critical_path(parts: Columns) -> Array:
 
 def critical_path(tasks: Columns, parts: Columns) -> dict[str, Array]:
     """Where each latency went. An attempt that failed counts as outage, all of it."""
-    part = parts.select(*_ON_THE_PATH).take(parts.critical)
+    part = parts.select(*_ON_THE_PATH).where(parts.critical)
     opens = run_starts(part.task)
     row = opens.cumsum() - 1
     began = np.fmax(part.began, tasks.decided[row])

@@ -12,8 +12,7 @@ class Wire:
         self.on_arrival = on_arrival
         self._in_transit: list[tuple[float, int, Part]] = []
         self._sent = 0
-        self._alarm = Alarm(clock)
-        clock.process(self._run())
+        self._alarm = Alarm(clock, self._run())
 
     def send(self, part: Part, arrival: float) -> None:
         part.station = self
@@ -28,9 +27,7 @@ class Wire:
     def _run(self) -> Process:
         alarm, in_transit = self._alarm, self._in_transit
         while True:
-            yield alarm.wait()
-            if not alarm.rings():
-                continue
+            yield alarm
             now, _, part = heappop(in_transit)
             if in_transit:
                 alarm.set(in_transit[0][0])

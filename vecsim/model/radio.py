@@ -47,7 +47,7 @@ class Radio:
     def snr(self, dx: Any, dy: Any) -> Any:
         """Before shadowing, at this offset from the station. Nearer than 1 m counts as 1 m."""
         squared = dx * dx + dy * dy + self._height_squared
-        if self._height_squared < 1:
+        if self._height_squared < 1.0:
             squared = squared + (1 - squared) * (squared < 1)  # max(), for numbers and arrays
         return self._snr_at_1m * squared**self._falloff
 

@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,7 @@ from vecsim.trace.tables import (
     files_of,
     read_file,
     read_files,
-    summary_chunks,
+    task_chunks,
     value_ranges,
 )
 
@@ -85,7 +85,7 @@ class Trace:
         return {
             "status": self.status,
             "terminated": False,
-            **summarise(self._facts, lambda: summary_chunks(self.folder, self.scenario), until),
+            **summarise(self._facts, partial(task_chunks, self.folder, self.scenario), until),
             "vehicles": len(np.unique(changes.vehicle[changes.time <= until])),
             "handoffs": count_handoffs(changes, until),
         }

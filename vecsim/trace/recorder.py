@@ -75,8 +75,8 @@ class Recorder:
             self._handoffs += count_handoffs(self._latest_changes, until)
             self._latest_changes = None
 
-    def _chunks(self) -> Iterable[Columns]:
-        tasks = concat(self._tasks)
-        order: Array = np.argsort(tasks.task, kind="stable")
-        self._tasks = [tasks]
-        return [tasks.take(order[start : start + _CHUNK]) for start in range(0, len(tasks), _CHUNK)]
+    def _chunks(self, columns: Sequence[str]) -> Iterable[Columns]:
+        self._tasks = [concat(self._tasks)]
+        order: Array = np.argsort(self._tasks[0].task, kind="stable")
+        tasks = self._tasks[0].select(*columns)
+        return (tasks.take(order[start : start + _CHUNK]) for start in range(0, len(tasks), _CHUNK))

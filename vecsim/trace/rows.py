@@ -45,7 +45,7 @@ def task_rows(tasks: Columns, scenario: Scenario, names: Sequence[str] | None) -
 
 def part_rows(parts: Columns, scenario: Scenario) -> pa.Table:
     # A task that was lost before its decision has a part only in the engine's books.
-    parts = parts.take((parts.target != LOCAL) | (parts.core >= 0))
+    parts = parts.where((parts.target != LOCAL) | (parts.core >= 0))
     upload_airtime = np.where(np.isnan(parts.uploaded), parts.airtime, parts.upload_airtime)
     node = np.fmax(parts.helper, parts.target).astype(int)
     special = {

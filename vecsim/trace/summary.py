@@ -1,7 +1,7 @@
 """A run's headline figures: for all tasks, for each class, and for each place that ran them."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +10,10 @@ import numpy as np
 from vecsim.columns import Array, Columns
 from vecsim.model.codes import CLOUD, DECLINED, LOCAL, ON_TIME, OUTCOMES, V2V
 from vecsim.scenario.scenario import Scenario
-from vecsim.trace.percentiles import grouped_percentiles
+from vecsim.trace.percentiles import Percentiles
 
-SUMMARY_COLUMNS = (
-    *("created", "settled", "latency", "outcome", "energy", "cost"),
-    *("task_class", "target", "share"),
-)
+_FOR_LATENCIES = "created", "latency", "task_class", "target"
+SUMMARY_COLUMNS = *_FOR_LATENCIES, "settled", "outcome", "energy", "cost", "share"
 _LEVELS = 50, 95, 99
 _BACKLOG_SAMPLES = 40
 
@@ -29,9 +27,9 @@ class RunFacts:
 
 
 def summarise(
-    facts: RunFacts, chunks: Callable[[], Iterable[Columns]], arrivals_until: float
+    facts: RunFacts, chunks: Callable[[Sequence[str]], Iterable[Columns]], arrivals_until: float
 ) -> dict[str, Any]:
-    """`chunks()` yields the tasks' SUMMARY_COLUMNS, and is called several times."""
+    """`chunks` yields the named columns of all tasks, and is called twice."""
     scenario, classes = facts.scenario, len(facts.scenario.tasks)
 
     # Every task is in three groups: all (0), its class, and its place.
@@ -41,18 +39,18 @@ def summarise(
     def groups_of(tasks: Columns) -> Array:
         return np.concatenate([0 * tasks.target, 1 + tasks.task_class, place_group(tasks.target)])
 
-    def latencies() -> Iterator[tuple[Array, Array]]:
-        for tasks in chunks():
-            counted = (tasks.created >= scenario.warmup) & ~np.isnan(tasks.latency)
-            tasks = tasks.select("latency", "task_class", "target").take(counted)
-            yield groups_of(tasks), np.tile(tasks.latency, 3)
+    def latencies(tasks: Columns) -> tuple[Array, Array]:
+        counted = (tasks.created >= scenario.warmup) & ~np.isnan(tasks.latency)
+        tasks = tasks.select("latency", "task_class", "target").take(counted)
+        return groups_of(tasks), np.concatenate([tasks.latency] * 3)
 
-    totals, backlog = _Totals(place_group(0)), _Backlog(arrivals_until)
-    for tasks in chunks():
+    totals, backlog, ranks = _Totals(place_group(0)), _Backlog(arrivals_until), Percentiles()
+    for tasks in chunks(SUMMARY_COLUMNS):
         backlog.add(tasks)
-        tasks = tasks.take(tasks.created >= scenario.warmup) if scenario.warmup else tasks
+        ranks.add(*latencies(tasks))
+        tasks = tasks.where(tasks.created >= scenario.warmup)
         totals.add(groups_of(tasks), tasks)
-    percentiles = grouped_percentiles(latencies, len(totals.sums), _LEVELS)
+    percentiles = ranks.find(map(latencies, chunks(_FOR_LATENCIES)), len(totals.sums), _LEVELS)
 
     def figures(group: int) -> dict[str, Any]:
         return totals.figures(group, percentiles[group])

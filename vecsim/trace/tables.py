@@ -15,10 +15,7 @@ from vecsim.trace import schema
 from vecsim.trace.arrow import arrow_schema
 from vecsim.trace.rows import coded
 
-_FOR_SUMMARY = (
-    *("created", "settled", "latency", "energy", "cost", "share"),
-    *("class", "outcome", "target", "server"),
-)
+_STORED_AS = {"task_class": ("class",), "target": ("target", "server")}
 
 
 def files_of(folder: Path, table: str) -> list[Path]:
@@ -75,5 +72,7 @@ def value_ranges(path: Path, columns: Sequence[str]) -> list[tuple[float, float]
         return ranges
 
 
-def summary_chunks(folder: Path, scenario: Scenario) -> Iterator[Columns]:
-    return (coded(piece, scenario) for piece in read_files(folder, "tasks", _FOR_SUMMARY))
+def task_chunks(folder: Path, scenario: Scenario, columns: Sequence[str]) -> Iterator[Columns]:
+    """Some of the engine's columns, file by file."""
+    stored = [each for name in columns for each in _STORED_AS.get(name, [name])]
+    return (coded(piece, scenario) for piece in read_files(folder, "tasks", stored))

@@ -10,13 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from vecsim.columns import Columns, concat
+from vecsim.columns import Columns, concat, take_from
 from vecsim.files import TemporaryFolder, atomic, make_folder
 from vecsim.trace import rows, schema
 from vecsim.trace.folder import claim_folder, write_json
 from vecsim.trace.recorder import Recorder, RunFacts
 from vecsim.trace.result import Result
-from vecsim.trace.tables import summary_chunks
+from vecsim.trace.tables import task_chunks
 
 # Files double in size up to the largest, so that even a slow run soon has some on disk.
 _FIRST_FILE, _LARGEST_FILE = 1024, 65_536
@@ -42,12 +42,15 @@ class _Table:
 
     def flush(self, before_task: float | None = None) -> None:
         """Write all that waits or, in order of task, the rows before one."""
-        columns = concat(self._waiting)
-        self._waiting = [columns.take(np.arange(0))]
-        if before_task is not None:
-            order = np.argsort(columns.task, kind="stable")
-            count = np.count_nonzero(columns.task < before_task)
-            self._waiting, columns = [columns.take(order[count:])], columns.take(order[:count])
+        waiting = self._waiting
+        if before_task is None:
+            columns, self._waiting = concat(waiting), [waiting[0].take(np.arange(0))]
+        else:
+            task = np.concatenate([each.task for each in waiting])
+            order, count = task.argsort(kind="stable"), np.count_nonzero(task < before_task)
+            later = (each.take(each.task >= before_task) for each in waiting)
+            columns, self._waiting = take_from(waiting, order[:count]), [concat(list(later))]
+        del waiting
         if len(columns) or (not self._files and before_task in (None, np.inf)):
             self._write(self.convert(columns))
 
@@ -58,6 +61,7 @@ class _Table:
                 table,
                 scratch,
                 compression="lz4",
+                write_batch_size=_LARGEST_FILE,
                 use_dictionary=words,
                 write_statistics=[name for name in _SEARCHED if name in table.column_names],
                 store_schema=False,  # so that dictionaries read back as plain text
@@ -146,8 +150,8 @@ class RunWriter(Recorder):
         self._tables["parts"].flush(before_task)
         self._tables["tasks"].flush(before_task)
 
-    def _chunks(self) -> Iterable[Columns]:
-        return summary_chunks(self.folder, self.facts.scenario)
+    def _chunks(self, columns: Sequence[str]) -> Iterable[Columns]:
+        return task_chunks(self.folder, self.facts.scenario, columns)
 
     def _write_manifest(self, status: str, message: str | None, time: float | None) -> None:
         state = {"status": status, "message": message, "stopped_at": time}

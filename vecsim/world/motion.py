@@ -3,11 +3,13 @@
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from vecsim.columns import Array, Columns, pair_key, run_starts
+
+_LEG = "start", "x", "y", "odometer", "vx", "vy", "speed"
 
 
 @dataclass(frozen=True)
@@ -102,11 +104,11 @@ class Motion:
         return x + vx * elapsed, y + vy * elapsed, odometer + speed * elapsed
 
     @cached_property
-    def _as_lists(self) -> tuple[dict[int, tuple[int, int]], list[float], list[tuple[Any, ...]]]:
+    def _as_lists(self) -> tuple[dict[int, tuple[int, int]], list[float], list[list[float]]]:
         legs = self.legs
         first = run_starts(legs.vehicle).nonzero()[0].tolist()
         spans = zip(first, [*first[1:], len(legs)], strict=False)
-        rows = legs.rows("start", "x", "y", "odometer", "vx", "vy", "speed")
+        rows = np.transpose([legs[name] for name in _LEG]).tolist()  # so a row's lie together
         return (
             dict(zip(legs.vehicle[first].tolist(), spans, strict=False)),
             legs.start.tolist(),

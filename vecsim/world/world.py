@@ -154,7 +154,7 @@ class World:
         rsu = state.rsu.clip(min=NO_RSU)
         senders, covered = state.select("vehicle", "time", "x", "y", "driven"), rsu >= 0
         rate, cellular_rate = np.zeros((2, len(tasks)))
-        rate[covered] = self.rsu_channel.rates(senders.take(covered), rsu[covered])
+        rate[covered] = self.rsu_channel.rates(senders.where(covered), rsu[covered])
         if self.cellular_channel:
             cellular_rate = self.cellular_channel.rates(senders, np.zeros_like(rsu))
         return tasks.extended(
