@@ -55,12 +55,12 @@ def test_the_summary_by_class_and_server_leaves_out_the_warmup():
 @given(st.lists(st.lists(st.tuples(st.integers(0, 2), st.floats(0, 1e3) | st.floats(1, 1.01)))))
 def test_percentiles_are_exact(chunks):
     arrays = [np.array(chunk).reshape(-1, 2).T for chunk in chunks]
-    pairs, percentiles = [(g.astype(int), v.copy()) for g, v in arrays], Percentiles()
+    pairs, percentiles = [(g.astype(int), v.copy()) for g, v in arrays], Percentiles(lambda cell: np.array([cell, 0 * cell + 3]))
     for pair in pairs:
         percentiles.add(*pair)
-    table = percentiles.find(pairs, 3, [0, 50, 99])
+    table = percentiles.find(pairs, 4, [0, 50, 99])
     for group, row in enumerate(table):
-        values = [value for chunk in chunks for each, value in chunk if each == group]
+        values = [value for chunk in chunks for each, value in chunk if group in (each, 3)]
         assert row == approx(np.percentile(values or [np.nan], [0, 50, 99]), nan_ok=True)
 
 

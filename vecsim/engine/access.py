@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 
 from vecsim.engine.clock import Clock
 from vecsim.engine.interference import Band, InterferedLink
@@ -73,7 +72,7 @@ class Access:
             spec, channel, station = scenario.cellular.link, world.cellular_channel, 0
         refresh = scenario.refresh if channel.varies else math.inf
         uplink = spec if self.upward else None
-        medium = Medium(node, partial(channel.rate, station), spec.shared, refresh, uplink)
+        medium = Medium(node, channel.rate, station, spec.shared, refresh, uplink)
         if self.band and node != CELLULAR:
             self.links[node] = InterferedLink(self.clock, medium, self.on_sent, self.band)
         else:

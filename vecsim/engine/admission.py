@@ -9,9 +9,9 @@ from vecsim.engine.notes import Wish
 from vecsim.engine.part import Part
 from vecsim.scenario.scenario import Scenario
 
-# A task's details (task, vehicle, size, cycles, result, rate and drop_time), and what was decided:
-# its target, share, rank and wish.
-Order = tuple[tuple[Any, ...], int, float, float, Wish | None]
+# A task's id, vehicle, size, cycles, result, rate and drop_time; and what was decided: its target,
+# share, rank and wish.
+Order = tuple[int, int, float, float, float, float, float, int, float, float, Wish | None]
 
 
 class Admission:
@@ -25,10 +25,10 @@ class Admission:
 
     def admit(self, orders: list[Order], now: float) -> list[Order]:
         """Those of the admitted tasks, in their own order."""
-        by_rank = sorted(range(len(orders)), key=lambda row: (-orders[row][3], orders[row][0][1]))
+        by_rank = sorted(range(len(orders)), key=lambda row: (-orders[row][-2], orders[row][1]))
         admitted: dict[int, Any] = {}
         for row in by_rank[: self.most]:
-            (task, vehicle, size, cycles, result, *rest), *decided = orders[row]
+            task, vehicle, size, cycles, result, *rest = orders[row]
             if self.trims and self.budget_left <= 0:
                 break
             if self.trims and size > self.budget_left:
@@ -36,8 +36,8 @@ class Admission:
                 size, cycles, result = self.budget_left, cycles * kept, result * kept
                 self.ledger.resize(task, size, cycles, result)
             self.budget_left -= size
-            admitted[row] = (task, vehicle, size, cycles, result, *rest), *decided
-        if declined := [each[0][0] for row, each in enumerate(orders) if row not in admitted]:
+            admitted[row] = task, vehicle, size, cycles, result, *rest
+        if declined := [each[0] for row, each in enumerate(orders) if row not in admitted]:
             self.ledger.decline(declined, now)
         return [admitted[row] for row in sorted(admitted)]
 

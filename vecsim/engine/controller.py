@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from vecsim.engine.dispatch import Dispatcher
 from vecsim.engine.pending import Pending
 from vecsim.engine.question import Question
 from vecsim.engine.vehicle import Fleet
-from vecsim.model.codes import HOLD
+from vecsim.model.codes import HOLD, V2V
+from vecsim.model.queues import UNORDERED
 from vecsim.model.tolerance import first_tick
 from vecsim.policy.decision import Answer
 from vecsim.world.world import Block
@@ -23,8 +25,8 @@ _NEEDED = "task", "vehicle", "size", "cycles", "result", "rate", "drop_time"
 
 
 class Controller:
-    """It hands control to the caller by triggering `pause`: with a `Question` at a boundary,
-    and with None at the end of a block."""
+    """It hands control to the caller with a `Question` at a boundary, and with None at the end
+    of a block."""
 
     def __init__(
         self, clock: Clock, fleet: Fleet, dispatcher: Dispatcher, ask_when_idle: bool
@@ -39,10 +41,22 @@ class Controller:
         self.slot = self.world.scenario.slot
         self.time = self._last_arrival = 0.0
         self.done = self._spent = False
-        self.pause = simpy.Event(clock)
+        self._handed: list[Question | None] = []
         self.admission = Admission(self.world.scenario, self.ledger)
         self.pending = Pending(self.world, dispatcher)
+        scenario = self.world.scenario
+        machines = filter(None, (scenario.rsus.server, scenario.cloud))
+        self._always_wishes = bool(scenario.subtask_names) or any(
+            each.queue not in UNORDERED for each in machines
+        )
         clock.process(self._run())
+
+    def run_on(self) -> Question | None:
+        """Simulate until it next hands over."""
+        handed, step = self._handed, self.clock.step
+        while not handed:
+            step()
+        return handed.pop()
 
     @property
     def _idle_until(self) -> int:
@@ -60,28 +74,21 @@ class Controller:
             self.block = block
             self.clock.process(self.fleet.follow(block))
             self.tasks = self.ledger.open_block(block)
-            self._details = self.tasks.rows(*_NEEDED)
             for boundary, rows in self._boundaries(block):
-                yield from self._until(boundary * self.slot)
+                yield self.clock.at(time := boundary * self.slot, Phase.DECISION)
+                self.time = time
                 if question := self._question(block, boundary, rows):
-                    self._hand_over(question)
+                    self._handed.append(question)
                     self._carry_out(question, (yield question.answer))
             end = block.boundaries[-1] * self.slot
             horizon = self._horizon if block.boundaries[-1] >= self._idle_until else math.inf
-            yield from self._until(min(end, horizon))
+            yield self.clock.at(time := min(end, horizon), Phase.DECISION)
+            self.time = time
             self.done = end >= horizon or (horizon < math.inf and not self.journeys.in_flight)
-            self._hand_over(None)
+            self._handed.append(None)
             if self.done:
                 return
             yield self.clock.at(self.time, Phase.DECISION)  # lets the caller have its turn
-
-    def _until(self, time: float) -> Process:
-        yield self.clock.at(time, Phase.DECISION)
-        self.time = time
-
-    def _hand_over(self, question: Question | None) -> None:
-        pause, self.pause = self.pause, simpy.Event(self.clock)
-        pause.succeed(question)
 
     def _boundaries(self, block: Block) -> Iterator[tuple[int, slice | None]]:
         """Those at which the policy is asked, each with its rows of the block's tasks; and with
@@ -115,19 +122,23 @@ class Controller:
             self.world, block, boundary, table, rows or slice(0), simpy.Event(self.clock)
         )
 
+    def _needs_wishes(self, answer: Answer) -> bool:
+        to_helpers = self.world.helpers and V2V in answer.targets
+        return bool(self._always_wishes or answer.allocation or to_helpers)
+
     def _carry_out(self, question: Question, answer: Answer) -> None:
         now, plain = self.time, question.table is self.tasks
         all_final = plain and HOLD not in answer.targets
         self.ledger.mark_seen(now)
         record = self.ledger.decided if all_final else self.ledger.decided_in_part
         record(question.table.task[question.rows], answer.targets, answer.shares, now)
-        details = self._details[question.rows] if plain else question.tasks.rows(*_NEEDED)
+        details = [question.table[name][question.rows].tolist() for name in _NEEDED]
         orders: Any = zip(
-            details,
+            *details,
             answer.targets,
             answer.shares,
             answer.ranks,
-            question.wishes(answer),
+            question.wishes(answer) if self._needs_wishes(answer) else repeat(None),
             strict=False,
         )
         if not all_final:

@@ -132,7 +132,7 @@ class SharedCore:
     def __init__(self, server: "Server", index: int) -> None:
         self.server, self.index = server, index
         self._link = Link(
-            server.clock, Medium(index, lambda *_: 1.0, True, math.inf), self._computed
+            server.clock, Medium(index, lambda *_: 1.0, 0, True, math.inf), self._computed
         )
 
     @property

@@ -25,23 +25,11 @@ class Dispatcher:
         self.deadlines = Deadlines(fleet.clock, journeys)
 
     def carry_out(self, orders: Iterable[Order], now: float) -> None:
-        journeys, servers, places, deadlines = (
-            self.journeys,
-            self.journeys.servers,
-            self.places,
-            self.deadlines,
-        )
+        journeys, places, deadlines = self.journeys, self.places, self.deadlines
+        vehicles, servers = self.vehicles, journeys.servers
         all_have_room = not places.down and places.capacity == math.inf
-        for (
-            task,
-            vehicle_id,
-            size,
-            cycles,
-            result,
-            rate,
-            drop_time,
-        ), target, share, _, wish in orders:
-            vehicle = self.vehicles[vehicle_id]
+        for task, id, size, cycles, result, rate, drop_time, target, share, _, wish in orders:
+            vehicle = vehicles[id]
             if target == EDGE and all_have_room and vehicle.rsu >= 0:  # the usual case, in short
                 target = vehicle.rsu
             else:

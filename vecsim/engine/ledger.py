@@ -156,9 +156,7 @@ class Ledger:
         self._catch_up()
         due, early = self._doomed_by(self._seen_until), len(self._early)
         declined, doomed = self._declined[: self._seen_declined], self._doomed[:due]
-        matrix = np.concatenate(
-            [self._early, as_matrix(ended[: self._seen_parts]), *declined, doomed]
-        )
+        matrix = as_matrix([self._early, *ended[: self._seen_parts], *declined, doomed])
         del ended[: self._seen_parts], self._declined[: self._seen_declined]
         self._doomed, self._seen_parts, self._seen_declined = self._doomed[due:], 0, 0
 

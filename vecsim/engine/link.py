@@ -15,7 +15,8 @@ from vecsim.scenario.links import LinkSpec
 
 class Medium(NamedTuple):
     node: int
-    rate_of: Callable[[int, float], float]  # of a vehicle alone on the link, at a time
+    rate_of: Callable[[int, int, float], float]  # at a station, of a vehicle alone, at a time
+    station: int
     shared: bool
     refresh: float  # inf where rates never change
     uplink: LinkSpec | None = None  # given where a transfer may have a weight and a power
@@ -30,7 +31,7 @@ class Link:
     """
 
     def __init__(self, clock: Clock, medium: Medium, on_sent: Step) -> None:
-        self.node, self.rate_of, self.shared, self.refresh, self.uplink = medium
+        self.node, self.rate_of, self.station, self.shared, self.refresh, self.uplink = medium
         self.on_sent, self._weighs = on_sent, bool(self.uplink and self.shared)
         self.transfers: list[tuple[float, int, Part]] = []  # (tag, order of arrival, part)
         self._crowd, self._more_weight, self._arrivals = 1.0, 0.0, 0
@@ -49,7 +50,7 @@ class Link:
                 self._next_refresh = self._tick_after(now)
         self._updated = now
         part.station = self
-        rate = rate or self.rate_of(part.vehicle.id, now)
+        rate = rate or self.rate_of(self.station, part.vehicle.id, now)
         if part.notes is PLAIN:
             part.airtime += (left := part.bits / rate)
         else:
@@ -66,18 +67,16 @@ class Link:
     def send_last(self, part: Part, now: float) -> None:
         """`send`, as the last thing that an event does. Then a transfer that is alone, and over
         before any other event, needs none of its own: so it is with most downloads."""
-        rate = self.rate_of(part.vehicle.id, now)
+        rate = self.rate_of(self.station, part.vehicle.id, now)
         end = now + (airtime := part.bits / rate)
-        if (
-            end < self._events[0][0]
-            and not self.transfers
-            and part.notes is PLAIN
-            and (end < self._next_refresh or end < self._tick_after(now))
-        ):
-            part.airtime += airtime
-            self.on_sent(part, end)
-        else:
-            self.send(part, now, rate)
+        if end < self._events[0][0] and not self.transfers and part.notes is PLAIN:
+            if self._next_refresh <= now + INSTANT:
+                self._next_refresh = self._tick_after(now)
+            if end < self._next_refresh:
+                part.airtime += airtime
+                self.on_sent(part, end)
+                return
+        self.send(part, now, rate)
 
     def cancel(self, part: Part, now: float) -> None:
         """Take a transfer off the link, leaving in `part.bits` what it has yet to send."""
@@ -131,7 +130,7 @@ class Link:
         self._next_refresh = self._tick_after(now)
         # A crowded link holds many transfers of each vehicle.
         senders = {part.vehicle.id for _, _, part in self.transfers}
-        whole = {vehicle: self.rate_of(vehicle, now) for vehicle in senders}
+        whole = {vehicle: self.rate_of(self.station, vehicle, now) for vehicle in senders}
         self._set_rates(
             now, [self._own_rate(part, whole[part.vehicle.id]) for _, _, part in self.transfers]
         )

@@ -81,13 +81,14 @@ class Part:
 
     def record(self) -> bytes:
         """Its `RECORDED` values and its notes, as a row of floats. Packing them as it ends, while
-        they are still in the processor's cache, is thrice as quick as reading them later."""
+        they are still in the processor's cache, is much quicker than reading them later."""
         notes = self.notes
         return _pack(
             self.task, self.target, self.share, self.work, self.core, self.uplink, self.downlink,
             self.fate, self.uploaded, self.queued, self.started, self.computed, self.returned,
             self.ended, self.pause, self.upload_pause, self.airtime, self.upload_airtime,
-        ) + (_PLAIN_RECORD if notes is PLAIN else notes.record())  # fmt: skip
+            _PLAIN_RECORD if notes is PLAIN else notes.record(),
+        )  # fmt: skip
 
     def noted(self) -> Notes:
         """Its notes, to write in."""
@@ -99,7 +100,8 @@ class Part:
         return now, self.task, self.notes.number, kind, node
 
 
-_pack, _PLAIN_RECORD = Struct(f"{len(Part.RECORDED)}d").pack, PLAIN.record()
+_PLAIN_RECORD = PLAIN.record()
+_pack = Struct(f"{len(Part.RECORDED)}d{len(_PLAIN_RECORD)}s").pack
 
 Incident = tuple[float, int, float, int, int]  # time, task, number, one of codes.INCIDENTS, node
 Step = Callable[[Part, float], None]

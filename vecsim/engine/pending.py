@@ -59,7 +59,7 @@ class Pending:
         """Hold what is to be held and place the subtasks; return the orders for whole tasks."""
         whole, dispatcher = [], self.dispatcher
         for row, order in zip(tasks.rows(*_ROW), orders, strict=True):
-            (task, vehicle, _, cycles, _, _, drop_time), target, share, _, wish = order
+            task, vehicle, _, cycles, _, _, drop_time, target, share, _, wish = order
             if wish and wish.subtask >= 0:
                 if target != HOLD:
                     graph = self._graphs[task]

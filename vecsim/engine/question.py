@@ -1,5 +1,6 @@
 """What a policy is asked at one boundary, and what its answer says of each task."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import repeat
 from typing import Any
@@ -10,7 +11,6 @@ import simpy
 from vecsim.columns import Columns, run_starts
 from vecsim.engine.notes import Wish
 from vecsim.model.codes import V2V
-from vecsim.model.queues import UNORDERED
 from vecsim.policy.decision import Answer
 from vecsim.policy.observation import NO_HELPERS
 from vecsim.world.world import Block, World
@@ -42,18 +42,12 @@ class Question:
             return NO_HELPERS
         return self.world.helpers.near(self.tasks, self.slot * self.world.scenario.slot)
 
-    def wishes(self, answer: Answer) -> Any:
-        """A `Wish` for each task; or None for each, if none could differ from the usual."""
+    def wishes(self, answer: Answer) -> Iterator[Wish]:
         scenario, given = self.world.scenario, answer.allocation
-        machines = filter(None, (scenario.rsus.server, scenario.cloud))
-        ordered = any(each.queue not in UNORDERED for each in machines)
-        to_helpers = scenario.v2v and V2V in answer.targets
-        if not (given or ordered or to_helpers or any(each.subtasks for each in scenario.tasks)):
-            return repeat(None)
         tasks, usual = self.tasks, Wish()
         priorities = np.array([each.priority for each in scenario.tasks])
         helpers: Any = repeat(usual.helper), repeat(usual.helper_rate)
-        if to_helpers:
+        if scenario.v2v and V2V in answer.targets:
             helpers = self._chosen_helpers(given.get("helper"))
         columns = (
             given.get("weight", repeat(usual.weight)),

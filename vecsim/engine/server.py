@@ -26,7 +26,7 @@ class Server:
 
     def accept(self, part: Part, now: float) -> None:
         free_at = self.free_at
-        earliest = min(free_at)
+        earliest = 0.0 if 0.0 in free_at else min(free_at)  # often one is idle
         index = free_at.index(earliest)
         free_at[index] = (earliest if earliest > now else now) + part.work
         if index == len(self.cores):

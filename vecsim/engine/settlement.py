@@ -1,5 +1,7 @@
 """From the time stamps of parts to each task's outcome, energy, cost and critical path."""
 
+from typing import Any
+
 import numpy as np
 
 from vecsim.columns import Array, Columns, pair_key, run_starts
@@ -24,7 +26,8 @@ _ON_THE_PATH = (
 TASK, ENDED = _COLUMNS.index("task"), _COLUMNS.index("ended")
 
 
-def as_matrix(records: list[bytes]) -> Array:
+def as_matrix(records: list[Any]) -> Array:
+    """From parts' records, and other such matrices."""
     return np.frombuffer(b"".join(records)).reshape(-1, len(_COLUMNS))
 
 

@@ -1,7 +1,6 @@
 """The links to helpers, and their breaking."""
 
 import math
-from functools import partial
 
 from vecsim.engine.clock import Clock, Phase, Process
 from vecsim.engine.link import Link, Medium, open_link
@@ -36,8 +35,7 @@ class Sidelinks:
         helper, spec = int(part.notes.helper), self.helpers.spec.link
         if not (link := self._links.get((helper, upward))):
             refresh = self.refresh if self.helpers.channel.varies else math.inf
-            rate_of = partial(self.helpers.rate, helper)
-            medium = Medium(SIDELINK, rate_of, spec.shared, refresh, spec if upward else None)
+            medium = Medium(SIDELINK, self.helpers.rate, helper, spec.shared, refresh, spec if upward else None)
             link = self._links[helper, upward] = open_link(
                 self.clock, medium, self._on_sent[upward]
             )

@@ -183,7 +183,7 @@ class Simulation:
     def _advance(self) -> None:
         controller = self._controller
         while True:
-            self._question = self._clock.run(controller.pause)
+            self._question = controller.run_on()
             if controller.done:
                 self.stop("complete")
                 return

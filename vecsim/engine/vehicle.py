@@ -1,7 +1,5 @@
 """Vehicles, which sleep until they enter, change RSU or leave."""
 
-from functools import cached_property
-
 import simpy
 
 from vecsim.engine.clock import Clock, Phase, Process
@@ -13,8 +11,14 @@ from vecsim.world.world import Block, World
 
 
 class Vehicle:
+    __slots__ = (
+        *("fleet", "id", "rsu", "parts", "silent_until", "news"),
+        *("_cpu", "_cpu_speed", "_reconnects_at"),
+    )
+
     def __init__(self, fleet: "Fleet", id: int, speed: float, rsu: int) -> None:
         self.fleet, self.id, self.rsu = fleet, id, rsu
+        self._cpu: Server | None = None
         self._cpu_speed = speed
         self.parts: dict[Part, None] = {}  # in flight; a set that keeps its order
         self.silent_until = 0.0  # the end of the latest handoff's interruption
@@ -22,13 +26,17 @@ class Vehicle:
         self.news = simpy.Event(fleet.clock)  # carries the time and the new RSU
         fleet.clock.process(self._drive())
 
-    @cached_property
+    @property
     def cpu(self) -> Server:
-        return Server(self.fleet.clock, LOCAL, 1, self._cpu_speed, self.fleet.journeys.computed)
+        if self._cpu is None:
+            fleet = self.fleet
+            self._cpu = Server(fleet.clock, LOCAL, 1, self._cpu_speed, fleet.journeys.computed)
+        return self._cpu
 
     def backlog(self, now: float) -> float:
         """Seconds of work on its own CPU."""
-        return max(self.cpu.free_at[0] - now, 0.0) if "cpu" in self.__dict__ else 0.0
+        left = self._cpu.free_at[0] - now if self._cpu else 0.0
+        return left if left > 0.0 else 0.0
 
     def await_reconnection(self) -> None:
         """Wake when the interruption ends. Most handoffs pause nothing, and never need this."""

@@ -32,24 +32,28 @@ def summarise(
     """`chunks` yields the named columns of all tasks, and is called twice."""
     scenario, classes = facts.scenario, len(facts.scenario.tasks)
 
-    # Every task is in three groups: all (0), its class, and its place.
+    # A cell is a class at a place. It counts in three groups: all (0), its class, and its place.
+    def cells(tasks: Columns) -> Array:
+        return (tasks.target - LOCAL) * classes + tasks.task_class
+
     def place_group(target: Any) -> Any:
         return 1 + classes + target - LOCAL
 
-    def groups_of(tasks: Columns) -> Array:
-        return np.concatenate([0 * tasks.target, 1 + tasks.task_class, place_group(tasks.target)])
+    def groups_of(cell: Array) -> Array:
+        place, task_class = np.divmod(cell, classes)
+        return np.array([0 * cell, 1 + task_class, place_group(place + LOCAL)])
 
     def latencies(tasks: Columns) -> tuple[Array, Array]:
         counted = (tasks.created >= scenario.warmup) & ~np.isnan(tasks.latency)
-        tasks = tasks.select("latency", "task_class", "target").take(counted)
-        return groups_of(tasks), np.concatenate([tasks.latency] * 3)
+        return cells(tasks)[counted], tasks.latency[counted]
 
-    totals, backlog, ranks = _Totals(place_group(0)), _Backlog(arrivals_until), Percentiles()
+    totals, ranks = _Totals(place_group(0), groups_of), Percentiles(groups_of)
+    backlog = _Backlog(arrivals_until)
     for tasks in chunks(SUMMARY_COLUMNS):
         backlog.add(tasks)
         ranks.add(*latencies(tasks))
         tasks = tasks.where(tasks.created >= scenario.warmup)
-        totals.add(groups_of(tasks), tasks)
+        totals.add(cells(tasks), tasks)
     percentiles = ranks.find(map(latencies, chunks(_FOR_LATENCIES)), len(totals.sums), _LEVELS)
 
     def figures(group: int) -> dict[str, Any]:
@@ -77,19 +81,18 @@ def summarise(
 class _Totals:
     """For each group: a count per outcome, then the sums of latency, energy, cost and share."""
 
-    def __init__(self, groups: int) -> None:
-        self.sums = np.zeros((groups, len(OUTCOMES) + 4))
+    def __init__(self, groups: int, groups_of: Callable[[Array], Array]) -> None:
+        self.sums, self._groups_of = np.zeros((groups, len(OUTCOMES) + 4)), groups_of
 
-    def add(self, group: Array, tasks: Columns) -> None:
-        groups, kinds = max(len(self.sums), group.max(initial=0) + 1), len(OUTCOMES)
-        sums = np.zeros((groups, kinds + 4))
-        cells = group * kinds + np.tile(tasks.outcome, 3)
-        sums[:, :kinds] = np.bincount(cells, minlength=groups * kinds).reshape(groups, kinds)
+    def add(self, cell: Array, tasks: Columns) -> None:
+        cells, kinds = cell.max(initial=0) + 1, len(OUTCOMES)
+        counts = np.bincount(cell * kinds + tasks.outcome, minlength=cells * kinds)
         latency, share = (np.fmax(each, 0) for each in (tasks.latency, tasks.share))  # NaN to 0
-        for column, values in enumerate((latency, tasks.energy, tasks.cost, share), kinds):
-            sums[:, column] = np.bincount(group, np.tile(values, 3), groups)
-        sums[: len(self.sums)] += self.sums
-        self.sums = sums
+        sums = [np.bincount(cell, x, cells) for x in (latency, tasks.energy, tasks.cost, share)]
+        groups = self._groups_of(np.arange(cells))
+        if (more := groups.max() + 1 - len(self.sums)) > 0:
+            self.sums = np.concatenate([self.sums, np.zeros((more, kinds + 4))])
+        np.add.at(self.sums, groups, np.column_stack([counts.reshape(cells, kinds), *sums]))
 
     def figures(self, group: int, percentiles: Array) -> dict[str, Any]:
         *sums, latency, energy, cost, share = self.sums[group].tolist()

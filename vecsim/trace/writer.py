@@ -19,7 +19,7 @@ from vecsim.trace.result import Result
 from vecsim.trace.tables import task_chunks
 
 # Files double in size up to the largest, so that even a slow run soon has some on disk.
-_FIRST_FILE, _LARGEST_FILE = 1024, 65_536
+_FIRST_FILE, _LARGEST_FILE = 1024, 32_768
 _SEARCHED = "task", "created", "settled"  # readers skip files by these ranges
 
 

@@ -3,13 +3,15 @@
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from struct import Struct
+from typing import Any, Protocol
 
 import numpy as np
 
 from vecsim.columns import Array, Columns, pair_key, run_starts
 
 _LEG = "start", "x", "y", "odometer", "vx", "vy", "speed"
+_unpack_leg, _LEG_BYTES = Struct(f"{len(_LEG)}d").unpack_from, 8 * len(_LEG)
 
 
 @dataclass(frozen=True)
@@ -97,20 +99,17 @@ class Motion:
 
     def locate(self, vehicle: int, time: float) -> tuple[float, float, float]:
         """`position` for one vehicle, without NumPy's cost per call."""
-        spans, starts, rows = self._as_lists
-        first, stop = spans[vehicle]
-        start, x, y, odometer, vx, vy, speed = rows[bisect_right(starts, time, first + 1, stop) - 1]
+        bounds, starts, rows = self._packed
+        leg = bisect_right(starts, time, bounds[vehicle] + 1, bounds[vehicle + 1]) - 1
+        start, x, y, odometer, vx, vy, speed = _unpack_leg(rows, leg * _LEG_BYTES)
         elapsed = time - start
         return x + vx * elapsed, y + vy * elapsed, odometer + speed * elapsed
 
     @cached_property
-    def _as_lists(self) -> tuple[dict[int, tuple[int, int]], list[float], list[list[float]]]:
+    def _packed(self) -> tuple[Any, Any, bytes]:
+        """Where each vehicle's legs begin; their starts; and their rows. Unlike lists of floats,
+        these are small enough to stay in the processor's cache."""
         legs = self.legs
-        first = run_starts(legs.vehicle).nonzero()[0].tolist()
-        spans = zip(first, [*first[1:], len(legs)], strict=False)
-        rows = np.transpose([legs[name] for name in _LEG]).tolist()  # so a row's lie together
-        return (
-            dict(zip(legs.vehicle[first].tolist(), spans, strict=False)),
-            legs.start.tolist(),
-            rows,
-        )
+        bounds = np.append(0, np.bincount(legs.vehicle).cumsum())
+        rows = np.column_stack([legs[name] for name in _LEG]).astype(float, copy=False)
+        return bounds.data, legs.start.astype(float).data, rows.tobytes()
