@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 import vecsim
 
-from .demand import demand_of
+from .demand import Demand
 
 TARGETS = np.array([*vecsim.REMOTE_TARGETS, vecsim.LOCAL])
 
@@ -45,7 +45,11 @@ class Options:
 
 
 def options(
-    obs: vecsim.Observation, link_price: float, server_price: float, vehicle_price: float
+    obs: vecsim.Observation,
+    demand: Demand,
+    link_price: float,
+    server_price: float,
+    vehicle_price: float,
 ) -> Options:
     tasks, model, offers = obs.tasks, vecsim.CostModel(obs.scenario), vecsim.offers(obs)
     priced, count = vecsim.Priced(link_price, server_price), len(tasks)
@@ -55,22 +59,22 @@ def options(
 
     plan = priced.choose(obs, offers)
     peers = _Peers(plan, offers, obs.scenario.admit)
-    earlier_uploads, later_uploads = peers.around(
-        offers.link, offers.crowding * (offers.airtime > 0)
+    on_link = [offers.crowding * (offers.airtime > 0), offers.airtime * offers.crowding * peers.share]
+    (earlier_uploads, earlier_airtime), (later_uploads, later_airtime) = peers.around(
+        offers.link, np.array(on_link)
     )
-    peer_airtime = sum(peers.around(offers.link, offers.airtime * offers.crowding * peers.share))
     earlier_work, later_work = peers.around(
         offers.server, offers.compute / offers.cores * peers.share
     )
-    own_work = np.tile(time_unit, 2) * (1 - peers.share)
-    earlier_local, _ = peers.around(np.tile(tasks.vehicle, 2), own_work, also_local=True)
+    own_work = _twice(time_unit) * (1 - peers.share)
+    earlier_local, _ = peers.around(_twice(tasks.vehicle), own_work, also_local=True)
 
     upload = vecsim.upload_time(offers.airtime, offers.uploads + earlier_uploads + later_uploads)
     remote = {
         **{name: offers[name] for name in ("airtime", "compute", "transit", "latency")},
         **{name: offers[name] for name in ("wait", "backlog", "upload_backlog")},
         "inbound": offers.inbound / offers.cores,
-        "peer_airtime": peer_airtime,
+        "peer_airtime": earlier_airtime + later_airtime,
         "earlier_work": earlier_work,
         "later_work": later_work,
         "remote_wait": offers.latency + offers.wait + earlier_work * (offers.room > offers.cores),
@@ -84,7 +88,7 @@ def options(
         offers.compute,
     )
     # Work that is offloaded no longer holds up the vehicle's next tasks.
-    relief = vehicle_price * time_unit * demand_of(obs.scenario).cycles_per_second / tasks.cpu
+    relief = vehicle_price * time_unit * demand.cycles_per_second / tasks.cpu
     offload_energy = model.energy(0.0, upload, offers.compute).reshape(2, count)
     of_offer = dict(zip(remote, times, strict=True)) | {
         "is_edge": np.array([[1.0], [0.0]]),
@@ -120,27 +124,32 @@ def options(
     return Options(np.arcsinh(stacked(FEATURES)), stacked(TERMS), reachable, cost_unit, plan.rank)
 
 
+def _twice(by_task: Any) -> Array:
+    """By offer."""
+    return np.concatenate([by_task, by_task])
+
+
 class _Peers:
     """What the other tasks of the slot are expected to put on a link, a server or a vehicle."""
 
     def __init__(self, plan: vecsim.Decision, offers: vecsim.Columns, admit: int | None) -> None:
         targets, count = np.asarray(plan.target), len(offers) // 2
-        self.task = np.tile(np.arange(count), 2)
-        self.share = np.tile(plan.share, 2)
+        self.task = _twice(np.arange(count))
+        self.share = _twice(plan.share)
         self.chosen = self.task[:count] + count * (targets == vecsim.CLOUD)  # a row of `offers`
         self.offloads = (targets != vecsim.LOCAL) & (targets != vecsim.V2V)
         self.admitted = count <= (admit or count)  # or else most are declined, and none counts
 
     def around(self, place: Array, amount: Array, also_local: bool = False) -> tuple[Array, Array]:
-        """For each offer, the sums over the earlier and over the later tasks at its place."""
+        """For each offer, the sums over the earlier and over the later tasks at its place.
+        `amount` may have several rows."""
         count = len(self.chosen)
         key = place * count + self.task
         rows = self.chosen[key[self.chosen].argsort()]
         counted = (self.offloads[self.task[rows]] | also_local) & self.admitted
-        total = np.zeros(count + 1)
-        (amount[rows] * counted).cumsum(out=total[1:])
+        total = np.zeros((count + 1, *amount.shape[:-1]))
+        (amount.take(rows, -1) * counted).T.cumsum(0, out=total[1:])
         first = key - self.task
-        start, before, after, end = total[
-            key[rows].searchsorted([first, key, key + 1, first + count])
-        ]
-        return before - start, end - after
+        bounds = key[rows].searchsorted([first, key, key + 1, first + count])
+        start, before, after, end = total.take(bounds, 0)
+        return (before - start).T, (end - after).T

@@ -58,6 +58,7 @@ class TaskLearner(PricingAgent, Learner):
         if shape["features"] != list(FEATURES):
             raise ValueError("it has other features than this agent")
         self.normaliser = Normaliser()
+        self._scenario: vecsim.Scenario | None = None
         self._watched, self._strange = 0, np.zeros(len(FEATURES))
 
     @classmethod
@@ -145,13 +146,13 @@ class TaskLearner(PricingAgent, Learner):
         optimiser.param_groups[0]["lr"] = self.settings.learning_rate * max(1 - progress.done, 0.02)
 
     def _options(self, obs: vecsim.Observation) -> Options:
+        if self._scenario is not obs.scenario:  # even hashing one takes as long as a few tasks
+            self._scenario, self._demand = obs.scenario, demand_of(obs.scenario)
         link, server, vehicle, *exponent = self.prices.tolist()
         if exponent:
-            factors = demand_of(obs.scenario).price_factors(
-                Demand(*self.shape["demand"]), *exponent
-            )
+            factors = self._demand.price_factors(Demand(*self.shape["demand"]), *exponent)
             link, server = link * factors[0], server * factors[1]
-        return options(obs, link, server, vehicle)
+        return options(obs, self._demand, link, server, vehicle)
 
     def _watch(self, found: Options) -> None:
         """Say so, once, if the scenario is unlike those that the agent was trained on."""

@@ -8,6 +8,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's own allocator holds on to about 40 MB that NumPy could have used again.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Once glibc has seen a chunk this large freed, it stops handing each block's arrays back to
+    # the system, only to fault them in again.
+    bytes(16_000_000)
     from vecsim.cli.app import app
 
     app(prog_name="vecsim")

@@ -40,7 +40,7 @@ def run(
     `processes` are as for `Simulation`.
     """
     scenario, found = load_scenario(scenario), find_policy(policy, policy_settings)
-    with _interrupts(on_progress) as guard, _less_housekeeping():
+    with _interrupts(on_progress) as guard, _rare_collections():
         sim = Simulation(
             scenario,
             seed,
@@ -73,11 +73,8 @@ def seed_global_generators(seed: int) -> None:
 
 
 @contextmanager
-def _less_housekeeping() -> Iterator[None]:
+def _rare_collections() -> Iterator[None]:
     """A run makes many objects and few cycles, so looking for those often only costs time."""
-    # Once glibc has seen a chunk this large freed, it stops handing each block's arrays back to
-    # the system, only to fault them in again.
-    np.empty(16_000_000, np.uint8)
     usual = gc.get_threshold()
     gc.set_threshold(usual[0] and max(usual[0], 50_000))
     try:

@@ -58,10 +58,10 @@ class CostModel:
         Cost is piecewise linear in the share, so the best one is 1, the point where both parts
         end together, or an end of the range that meets the deadline.
         """
-        limit = time_left + INSTANT
+        limit, cost_of = time_left + INSTANT, self.cost
         end = remote_wait + remote_time
-        best, least = 1.0, self.cost(end, extra_energy, end > limit) + extra_charge
-        if local_time <= 0 or remote_time <= 0 or not divisible:
+        best, least = 1.0, cost_of(end, extra_energy, end > limit) + extra_charge
+        if local_time <= 0.0 or remote_time <= 0.0 or not divisible:
             return best, least
         local_end = local_wait + local_time
         for share in (
@@ -69,9 +69,10 @@ class CostModel:
             (local_end - time_left) / local_time,
             (time_left - remote_wait) / remote_time,
         ):
-            if 0 < share < 1:
-                end = max(local_end - share * local_time, remote_wait + share * remote_time)
-                cost = self.cost(end, share * extra_energy, end > limit) + share * extra_charge
+            if 0.0 < share < 1.0:
+                here, there = local_end - share * local_time, remote_wait + share * remote_time
+                end = here if here > there else there  # max() would cost as much as all the rest
+                cost = cost_of(end, share * extra_energy, end > limit) + share * extra_charge
                 if cost < least:
                     best, least = share, cost
         return best, least

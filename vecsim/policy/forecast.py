@@ -33,8 +33,7 @@ def offers(obs: Observation) -> Columns:
     """
     scenario, tasks = obs.scenario, obs.tasks
     far = len(obs.servers)  # numbers the cloud, and the cellular link
-    state = concat([_NOTHING, obs.servers, obs.cloud if len(obs.cloud) else _NOTHING])
-    state = state.take(slice(1, None))
+    state = concat([obs.servers.select(*_NOTHING), obs.cloud if len(obs.cloud) else _NOTHING])
     covered = tasks.rsu >= 0
     by_cellular = ~covered | scenario.cloud_via_cellular
     link = np.concatenate([tasks.rsu, np.where(by_cellular, far, tasks.rsu)])
@@ -64,7 +63,7 @@ def offers(obs: Observation) -> Columns:
         airtime=size / rate,
         compute=cycles / state.cpu[server],
         transit=wired + result / rate * (state.downloads[link] * (crowding > 0) + 1),
-        latency=np.repeat([2 * path.latency for path in paths], len(tasks)),
+        latency=np.array([2 * path.latency for path in paths]).repeat(len(tasks)),
     )
 
 
@@ -127,4 +126,4 @@ def _crowding(link: LinkSpec, rate: Array) -> Array:
 
 def upload_time(airtime: Any, uploads: Any) -> Any:
     """If the link stays as crowded as it is now."""
-    return airtime * (uploads + 1)
+    return airtime * (uploads + 1.0)

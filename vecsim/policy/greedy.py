@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.columns import Columns
+from vecsim.columns import Columns, concat
 from vecsim.model.codes import LOCAL, V2V
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
@@ -12,9 +12,10 @@ from vecsim.policy.decision import Decision
 from vecsim.policy.forecast import REMOTE_TARGETS, further_offers, offers, upload_time
 from vecsim.policy.observation import Observation
 
+_REMOTE = np.array(REMOTE_TARGETS)
 _OPTION = (
-    *("reachable", "link", "server", "crowding", "cores", "room", "backlog", "wait", "uploads"),
-    *("airtime", "compute", "transit", "latency", "target", "helper"),
+    *("reachable", "link", "server", "room", "backlog", "wait", "uploads"),
+    *("airtime", "compute", "transit", "latency"),
 )
 
 
@@ -43,68 +44,70 @@ class Priced:
         """For a caller that has the `offers` already."""
         model, count = CostModel(obs.scenario), len(obs.tasks)
         tasks = obs.tasks.rows("vehicle", "time_left", "cycles", "cpu", "local_backlog", "subtask")
-        options, places = _options(obs, offered)
+        offered, rows_of = _options(obs, offered)
+        options = offered.rows(*_OPTION)
+        crowding, cores = offered.crowding.tolist(), offered.cores.tolist()
+        places = max(len(obs.servers), int(offered.server.max(initial=0))) + 1
         fetching = _fetch_times(obs) if obs.scenario.subtask_names else {}
         # What this slot's earlier choices add to each link, server and vehicle.
-        new_uploads, new_work, new_parts = [0.0] * places, [0.0] * places, [0] * places
+        new_uploads, new_work, new_parts = [0.0] * places, [0.0] * places, [0.0] * places
         new_local: dict[int, float] = {}
-        targets, shares, helpers, ranks = [], [], [], []
+        chosen, shares, ranks = [], [], []
         all_admitted = count <= (obs.scenario.admit or count)
         for row, (vehicle, time_left, cycles, cpu, local_wait, subtask) in enumerate(tasks):
             local_time = cycles / cpu
             local_wait += new_local.get(vehicle, 0.0)
-            local_end = (
-                max(local_wait, fetching.get(row, 0.0)) if fetching else local_wait
-            ) + local_time
+            local_start = max(local_wait, fetching.get(row, 0.0)) if fetching else local_wait
+            local_end = local_start + local_time
             least = model.cost(local_end, 0.0, local_end > time_left + INSTANT)
-            best_share, best = 0.0, None
-            for option in options[row]:
-                reachable, link, server, _, _, room, backlog, wait, uploads = option[:9]
+            best_share, best = 0.0, -1
+            for option in rows_of[row]:
+                (
+                    reachable, link, server, room, backlog, wait, uploads,
+                    airtime, compute, transit, latency,
+                ) = options[option]  # fmt: skip
                 if not reachable or new_parts[server] >= room:
                     continue
-                airtime, compute, transit, latency, _, _ = option[9:]
                 uploads += new_uploads[link]
                 upload = upload_time(airtime, uploads)
+                remote_wait = latency + wait + new_work[server]
+                remote_time = upload + compute + transit
+                energy = model.energy(-local_time, upload, compute)
+                charge = self.charge(uploads, airtime, backlog + new_work[server], compute)
                 share, cost = model.best_share(
-                    time_left,
-                    local_wait,
-                    local_time,
-                    remote_wait=latency + wait + new_work[server],
-                    remote_time=upload + compute + transit,
-                    extra_energy=model.energy(-local_time, upload, compute),
-                    extra_charge=self.charge(uploads, airtime, backlog + new_work[server], compute),
-                    divisible=subtask < 0,
-                )
+                    time_left, local_wait, local_time, remote_wait, remote_time,
+                    energy, charge, subtask < 0,
+                )  # fmt: skip
                 if cost < least:
                     least, best_share, best = cost, share, option
-            targets.append(best[-2] if best else LOCAL)
-            helpers.append(best[-1] if best else -1)
+            chosen.append(best)
             shares.append(best_share)
             if not all_admitted:  # most will be declined, so none counts against another
                 ranks.append(-least - model.cost(0.0, model.energy(local_time, 0.0, 0.0), False))
                 continue
-            if best:
-                _, link, server, crowding, cores, _, _, _, _, airtime, compute, *_ = best
-                new_uploads[link] += crowding * (airtime > 0)
-                new_parts[server] += 1
-                new_work[server] += best_share * compute / cores
-            new_local[vehicle] = new_local.get(vehicle, 0.0) + (1 - best_share) * local_time
-        return Decision(targets, shares, ranks or 0.0, helpers if V2V in targets else None)
+            if best >= 0:
+                _, link, server, _, _, _, _, airtime, compute, _, _ = options[best]
+                new_uploads[link] += crowding[best] if airtime else 0.0
+                new_parts[server] += 1.0
+                new_work[server] += best_share * compute / cores[best]
+            new_local[vehicle] = new_local.get(vehicle, 0.0) + (1.0 - best_share) * local_time
+        targets = np.append(offered.target, LOCAL)[chosen]
+        helpers = np.append(offered.helper, -1)[chosen] if obs.scenario.v2v and V2V in targets else None
+        return Decision(targets, shares, ranks or 0.0, helpers)
 
 
-def _options(obs: Observation, offered: Columns) -> tuple[list[Any], int]:
-    """Each task's options as tuples of `_OPTION`, and how many links or servers they number."""
-    count, places = len(obs.tasks), len(obs.servers) + 1
-    choices = {"target": np.repeat(REMOTE_TARGETS, count), "helper": np.full(2 * count, -1)}
-    usual = offered.extended(**choices).rows(*_OPTION)
-    options: list[Any] = list(zip(usual[:count], usual[count:], strict=True))
+def _options(obs: Observation, usual: Columns) -> tuple[Columns, list[Any]]:
+    """All offers, with their `target` and `helper`; and for each task, the rows of its own."""
+    count = len(obs.tasks)
+    offered = usual.extended(target=_REMOTE.repeat(count), helper=np.full(2 * count, -1))
+    rows_of: list[Any] = list(zip(range(count), range(count, 2 * count), strict=True))
     if obs.scenario.v2v or len(obs.backhaul.links):
-        further = further_offers(obs, offered)
+        further = further_offers(obs, usual)
         further = further.take(further.reachable)
-        for row, option in zip(further.row.tolist(), further.rows(*_OPTION), strict=True):
-            options[row] += (option,)
-        places = int(further.server.max(initial=places)) + 1
-    return options, places
+        for option, row in enumerate(further.row.tolist(), len(offered)):
+            rows_of[row] += (option,)
+        offered = concat([offered, further])
+    return offered, rows_of
 
 
 def _fetch_times(obs: Observation) -> dict[int, float]:
