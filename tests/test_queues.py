@@ -8,6 +8,9 @@ from pytest import approx
 
 import vecsim
 from tests.helpers import parked, simple, tasks_of
+from vecsim.engine import link
+
+LINK_LOAD = "uploads", "downloads", "inbound", "upload_backlog"
 
 
 def job(name, at, seconds, **keys):
@@ -133,3 +136,31 @@ def test_types_of_vehicle_have_their_own_cpus_and_tasks():
     assert times.size()["bus"] == approx(500, abs=4 * np.sqrt(2000 * 0.25 * 0.75))
     assert found[found["class"] == "map"].vehicle_type.tolist() == ["bus"] * times.size()["bus"]
     assert vecsim.check(scenario)["tasks"]["expected"] == approx(2500)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_jammed_link_gives_the_same_with_convoys_as_without(seed, monkeypatch):
+    """Handoffs, drops, weights and fading all meet transfers that follow in a convoy."""
+    classes = [
+        {"name": "big", "size": {"exponential": "40 Mbit"}, "result": {"exponential": "20 Mbit"}},
+        {"name": "brief", "size": {"uniform": ["1 Mbit", "30 Mbit"]}, "on_deadline": "drop"},
+    ]
+    common = {"arrivals": {"poisson": 3}, "cycles": {"exponential": 1e8}, "deadline": 3}
+    changes = {"duration": 6, "drain": 6, "vehicles.mobility.count": 20, "road.length": 1000}
+    changes |= {"tasks": [each | common for each in classes], "rsus.link.fading": "rayleigh"}
+    scenario = vecsim.load_scenario("highway", changes)
+
+    def observed(jammed):
+        def decide(obs):
+            servers.append([obs.servers[name] for name in LINK_LOAD])
+            return vecsim.Decision(vecsim.EDGE, weight=1 + (obs.tasks.task % 9 == 0))
+
+        servers = []
+        monkeypatch.setattr(link, "JAMMED", jammed)
+        parts = vecsim.run(scenario, decide, seed).trace.table("parts").to_pandas()
+        return np.array(servers), parts.select_dtypes("number").to_numpy(float)
+
+    (servers, parts), (plain_servers, plain_parts) = observed(2), observed(math.inf)
+    assert plain_servers[:, 0].max() > 100
+    np.testing.assert_allclose(servers, plain_servers, atol=1e-8)
+    np.testing.assert_allclose(parts, plain_parts, atol=1e-8)

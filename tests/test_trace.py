@@ -55,7 +55,10 @@ def test_the_summary_by_class_and_server_leaves_out_the_warmup():
 @given(st.lists(st.lists(st.tuples(st.integers(0, 2), st.floats(0, 1e3) | st.floats(1, 1.01)))))
 def test_percentiles_are_exact(chunks):
     arrays = [np.array(chunk).reshape(-1, 2).T for chunk in chunks]
-    pairs, percentiles = [(g.astype(int), v.copy()) for g, v in arrays], Percentiles(lambda cell: np.array([cell, 0 * cell + 3]))
+    pairs, percentiles = (
+        [(g.astype(int), v.copy()) for g, v in arrays],
+        Percentiles(lambda cell: np.array([cell, 0 * cell + 3])),
+    )
     for pair in pairs:
         percentiles.add(*pair)
     table = percentiles.find(pairs, 4, [0, 50, 99])

@@ -55,16 +55,16 @@ class Alarm(simpy.Event):
     """The one event that a station's process waits for, set again and again. That saves making
     an event for each completion."""
 
-    env: Clock
+    __slots__ = "clock", "due", "process"
 
     def __init__(self, clock: Clock, process: Process) -> None:
         super().__init__(clock)
-        self.due, self.process = math.inf, process
+        self.clock, self.due, self.process = clock, math.inf, process
         clock.process(process)
 
     def set(self, time: float) -> None:
         self.due = time
-        clock = self.env
+        clock = self.clock
         if time < clock._now:
             time = clock._now
         heappush(clock._queue, (time, 1, next(clock._eid), self))  # type: ignore[misc]

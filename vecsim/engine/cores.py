@@ -23,6 +23,8 @@ Log = Callable[[Incident], None]
 class Core:
     """Runs its queue first in, first out."""
 
+    __slots__ = "_alarm", "index", "running", "server", "waiting"
+
     def __init__(self, server: "Server", index: int) -> None:
         self.server, self.index = server, index
         self.running: Part | None = None
@@ -137,7 +139,7 @@ class SharedCore:
 
     @property
     def count(self) -> int:
-        return len(self._link.transfers)
+        return self._link.count
 
     def accept(self, part: Part, now: float) -> None:
         part.core, part.queued, part.started = self.index, now, now

@@ -6,11 +6,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from vecsim.engine.clock import Alarm, Clock, Process
+from vecsim.engine.convoys import Convoys, Transfer
 from vecsim.engine.notes import PLAIN
-from vecsim.engine.part import Part, Step
+from vecsim.engine.part import Part, Place, Step
 from vecsim.model.radio import narrowed_rate, weakened_rate
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.links import LinkSpec
+
+JAMMED = 200  # transfers, from which on a link keeps them in convoys
 
 
 class Medium(NamedTuple):
@@ -30,10 +33,17 @@ class Link:
     multiplies both a transfer's rate and what it adds to the crowd.
     """
 
+    __slots__ = (
+        *Medium._fields,
+        *("transfers", "on_sent", "_alarm", "_events", "_arrivals", "_weighs", "_convoys"),
+        *("_crowd", "_more_weight", "_virtual", "_updated", "_next_end", "_next_refresh"),
+    )
+
     def __init__(self, clock: Clock, medium: Medium, on_sent: Step) -> None:
         self.node, self.rate_of, self.station, self.shared, self.refresh, self.uplink = medium
         self.on_sent, self._weighs = on_sent, bool(self.uplink and self.shared)
-        self.transfers: list[tuple[float, int, Part]] = []  # (tag, order of arrival, part)
+        self.transfers: list[Transfer] = []  # sorted; less those that follow in `_convoys`
+        self._convoys: Convoys | None = None
         self._crowd, self._more_weight, self._arrivals = 1.0, 0.0, 0
         self._virtual = self._updated = 0.0
         self._next_end = math.inf
@@ -81,6 +91,8 @@ class Link:
     def cancel(self, part: Part, now: float) -> None:
         """Take a transfer off the link, leaving in `part.bits` what it has yet to send."""
         self._catch_up(now)
+        if self._convoys:
+            self._leave_convoy(self._convoys, part)
         index, weight = bisect_left(self.transfers, (part.tag,)), self._weight(part)
         while self.transfers[index][2] is not part:
             index += 1
@@ -91,11 +103,23 @@ class Link:
         self._more_weight -= weight - 1
         self._plan()
 
-    def airtime_left(self, now: float) -> float:
+    @property
+    def count(self) -> int:
+        return len(self.transfers) + (len(self._convoys.followers) if self._convoys else 0)
+
+    def load(self, server: Place, now: float) -> tuple[float, float]:
+        """The seconds of work on their way to a server, and of airtime that all still need."""
+        if not (transfers := self.transfers):
+            return 0.0, 0.0
         virtual = self._virtual + (now - self._updated) / self._crowd
+        work = sum([part.work for _, _, part in transfers if part.server is server])
         if self._more_weight:
-            return sum([(tag - virtual) * self._weight(part) for tag, _, part in self.transfers])
-        return max(sum([tag - virtual for tag, _, _ in self.transfers]), 0.0)
+            airtime = sum([(tag - virtual) * self._weight(part) for tag, _, part in transfers])
+        else:
+            airtime = max(sum([tag - virtual for tag, _, _ in transfers]), 0.0)
+        if convoys := self._convoys:
+            return max(work + convoys.work_for[server], 0), airtime + convoys.airtime_left(virtual)
+        return work, airtime
 
     def _run(self) -> Process:
         alarm, on_sent = self._alarm, self.on_sent
@@ -105,6 +129,8 @@ class Link:
             if self._next_end <= now:
                 self._virtual, _, part = self.transfers.pop(0)
                 self._updated = now
+                if self._convoys:
+                    self._leave_convoy(self._convoys, part)
                 if part.notes is not PLAIN:
                     self._more_weight -= self._weight(part) - 1
                 self._plan()
@@ -128,12 +154,27 @@ class Link:
 
     def _refresh(self, now: float) -> None:
         self._next_refresh = self._tick_after(now)
+        self._catch_up(now)
+        elapsed = self._virtual
         # A crowded link holds many transfers of each vehicle.
         senders = {part.vehicle.id for _, _, part in self.transfers}
         whole = {vehicle: self.rate_of(self.station, vehicle, now) for vehicle in senders}
         self._set_rates(
             now, [self._own_rate(part, whole[part.vehicle.id]) for _, _, part in self.transfers]
         )
+        if self._convoys or (self.shared and len(self.transfers) >= JAMMED):
+            self._convoys, before = self._convoys or Convoys(), len(self.transfers)
+            self.transfers = self._convoys.regroup(self.transfers, elapsed)
+            self._more_weight += before - len(self.transfers)
+            if not self._convoys.followers:
+                self._convoys = None
+
+    def _leave_convoy(self, convoys: Convoys, part: Part) -> None:
+        if transfer := convoys.leave(part):
+            insort(self.transfers, transfer)
+            self._more_weight -= 1
+            if not convoys.followers:
+                self._convoys = None
 
     def _set_rates(self, now: float, rates: list[float]) -> None:
         """One for each of `transfers`, before its weight."""

@@ -89,11 +89,9 @@ class Observer:
         rows = []
         for target, node in pairs:
             server, up, down = journeys.servers[target], uplinks.get(node), downlinks.get(node)
-            uploads = up.transfers if up else ()
-            inbound = sum([part.work for _, _, part in uploads if part.server is server])
-            airtime = up.airtime_left(now) if up and uploads else 0.0
-            downloads = len(down.transfers) if down else 0
-            rows.append((*server.load(now), inbound, len(uploads), downloads, airtime))
+            inbound, airtime = up.load(server, now) if up else (0.0, 0.0)
+            uploads, downloads = up.count if up else 0, down.count if down else 0
+            rows.append((*server.load(now), inbound, uploads, downloads, airtime))
         columns = dict(zip(_LOAD, np.array(rows, float).reshape(-1, len(_LOAD)).T, strict=True))
         room = [self.controller.dispatcher.places.room(target) for target, _ in pairs]
         return {"room": np.array(room, float), **columns}

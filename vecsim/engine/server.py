@@ -10,6 +10,8 @@ from vecsim.engine.part import Part, Step
 class Server:
     """An arriving part joins the core with the least work."""
 
+    __slots__ = "_kind", "clock", "cores", "cpu", "free_at", "on_computed", "target"
+
     def __init__(
         self,
         clock: Clock,

@@ -35,7 +35,9 @@ class Sidelinks:
         helper, spec = int(part.notes.helper), self.helpers.spec.link
         if not (link := self._links.get((helper, upward))):
             refresh = self.refresh if self.helpers.channel.varies else math.inf
-            medium = Medium(SIDELINK, self.helpers.rate, helper, spec.shared, refresh, spec if upward else None)
+            medium = Medium(
+                SIDELINK, self.helpers.rate, helper, spec.shared, refresh, spec if upward else None
+            )
             link = self._links[helper, upward] = open_link(
                 self.clock, medium, self._on_sent[upward]
             )
@@ -44,7 +46,7 @@ class Sidelinks:
 
     def uploads_to(self, helper: int) -> int:
         link = self._links.get((helper, True))
-        return len(link.transfers) if link else 0
+        return link.count if link else 0
 
     def depart(self, helper: int, now: float) -> None:
         # The latest first, so that none of them starts on a core just freed.

@@ -92,7 +92,9 @@ class Priced:
                 new_work[server] += best_share * compute / cores[best]
             new_local[vehicle] = new_local.get(vehicle, 0.0) + (1.0 - best_share) * local_time
         targets = np.append(offered.target, LOCAL)[chosen]
-        helpers = np.append(offered.helper, -1)[chosen] if obs.scenario.v2v and V2V in targets else None
+        helpers = (
+            np.append(offered.helper, -1)[chosen] if obs.scenario.v2v and V2V in targets else None
+        )
         return Decision(targets, shares, ranks or 0.0, helpers)
 
 
