@@ -1,0 +1,104 @@
+"""The headline measures."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from timing import HERE, LOAD, Setup, Table, call, command, in_turn, python, run_command
+
+import vecsim
+
+
+def ratio(setup: Setup) -> Table:
+    def ours(seconds: int) -> float:
+        return run_command(LOAD, "edge", {"duration": seconds}).cpu
+
+    def yardstick(seconds: int) -> float:
+        return python(HERE / "yardstick.py", seconds).cpu
+
+    yield "tasks", "vecsim, s", "yardstick, s", "ratio"
+    for seconds in 100, 1000:
+        (theirs, _), (cpu, times) = in_turn(
+            setup.repeats, partial(yardstick, seconds), partial(ours, seconds)
+        )
+        yield f"{seconds * 1000:,}", f"{cpu:.2f}", f"{theirs:.2f}", f"{times:.2f}"
+
+
+def memory(setup: Setup) -> Table:
+    yield "tasks", "CPU, s", "peak memory, MB"
+    for seconds in 1000, 10_000:
+        usage = run_command(LOAD, "edge", {"duration": seconds})
+        yield f"{seconds * 1000:,}", f"{usage.cpu:.1f}", f"{usage.memory:.0f}"
+
+
+def city(setup: Setup) -> Table:
+    """The same number of tasks and the same density, in a town and on ten times its area."""
+    large = {
+        "duration": 30,
+        "road.blocks": [44, 44],
+        "vehicles.mobility.count": 10_000,
+        "rsus.placement.count": 500,
+    }
+    peaks = {}
+
+    def cpu(name: str, settings: dict[str, Any]) -> float:
+        seconds, peaks[name] = run_command(HERE / "city.yaml", "edge", settings)
+        return seconds
+
+    sizes = {"1,000 and 50": {}, "10,000 and 500": large}
+    found = in_turn(setup.repeats, *(partial(cpu, *each) for each in sizes.items()))
+    yield "vehicles and RSUs", "CPU for 300,000 tasks, s", "ratio", "peak memory, MB"
+    for name, (seconds, times) in zip(sizes, found, strict=True):
+        yield name, f"{seconds:.1f}", f"{times:.2f}", f"{peaks[name]:.0f}"
+
+
+def policies(setup: Setup) -> Table:
+    names = "edge", "greedy", "ddpg.pt"
+    vecsim.run(vecsim.load_scenario(LOAD, {"duration": 1}), names[-1])  # imports torch
+    found = in_turn(setup.repeats, *(partial(per_task, LOAD, name) for name in names))
+    yield "policy", "µs per task", "over `edge`"
+    for name, (micros, times) in zip(names, found, strict=True):
+        yield f"`{name}`", f"{micros:.1f}", f"{times:.2f}"
+
+
+def per_task(scenario: Any, policy: str) -> float:
+    seconds, result = call(vecsim.run, scenario, policy)
+    return 1e6 * seconds / result.summary["tasks"]["generated"]
+
+
+def start(setup: Setup) -> Table:
+    def cpu(line: str) -> float:
+        return command(*line.split()).cpu
+
+    yield "command", "CPU, s"
+    for line in "--help", "run todm", "check highway", "run todm --policy ddpg.pt":
+        yield f"`vecsim {line}`", f"{in_turn(setup.repeats, partial(cpu, line))[0][0]:.2f}"
+
+
+def stepping(setup: Setup) -> Table:
+    """One function of the state, as a policy in `vecsim.run` and in a loop over Gymnasium."""
+    yield "scenario", "slots a second in `vecsim.run`", "in Gymnasium", "CPU ratio"
+    for name, episodes in ("highway", 1), ("city", 1), ("todm", 30):
+        (in_run, _), (in_env, times) = _both_ways(name, episodes, setup.repeats)
+        yield f"`{name}`", f"{1 / in_run:,.0f}", f"{1 / in_env:,.0f}", f"{times:.2f}"
+
+
+def _both_ways(name: str, episodes: int, repeats: int) -> list[tuple[float, float]]:
+    env = vecsim.OffloadEnv(name)
+    action = np.random.default_rng(0).uniform(-1, 1, env.action_space.shape)
+
+    def stepped() -> int:
+        slots = 0
+        for seed in range(episodes):
+            env.reset(seed=seed)
+            while not env.simulation.done:
+                env.step(action)
+                slots += 1
+        return slots
+
+    def ran() -> None:
+        for seed in range(episodes):
+            vecsim.run(env.scenario, env.as_policy(lambda _: action), seed, trace=False)
+
+    slots = stepped()
+    return in_turn(repeats, lambda: call(ran)[0] / slots, lambda: call(stepped)[0] / slots)
