@@ -59,7 +59,10 @@ def options(
 
     plan = priced.choose(obs, offers)
     peers = _Peers(plan, offers, obs.scenario.admit)
-    on_link = [offers.crowding * (offers.airtime > 0), offers.airtime * offers.crowding * peers.share]
+    on_link = [
+        offers.crowding * (offers.airtime > 0),
+        offers.airtime * offers.crowding * peers.share,
+    ]
     (earlier_uploads, earlier_airtime), (later_uploads, later_airtime) = peers.around(
         offers.link, np.array(on_link)
     )

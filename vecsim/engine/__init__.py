@@ -11,5 +11,5 @@ To follow one task, read in this order:
 - `simulation`, `runner`: what drives it all
 
 The rest is for scenarios that ask for it: `pending` and `graph` (holds and subtasks), `sidelinks`,
-`interference`, `serial` and `convoys`. They write what they do to a part in its `notes`.
+`split_link`, `interference`, `serial` and `convoys`. What they do to a part goes in its `notes`.
 """

@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from vecsim.engine.clock import Clock
 from vecsim.engine.interference import Band, InterferedLink
-from vecsim.engine.link import Link, Medium, open_link
+from vecsim.engine.link import Link, Medium
 from vecsim.engine.part import Incident, Part, Step
+from vecsim.engine.split_link import open_link
 from vecsim.model.codes import CELLULAR, HANDOFF, NO_RSU, PAUSED, RESUMED
 from vecsim.model.tolerance import INSTANT
 from vecsim.world.world import World

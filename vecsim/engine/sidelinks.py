@@ -3,8 +3,9 @@
 import math
 
 from vecsim.engine.clock import Clock, Phase, Process
-from vecsim.engine.link import Link, Medium, open_link
+from vecsim.engine.link import Link, Medium
 from vecsim.engine.part import Part, Step
+from vecsim.engine.split_link import open_link
 from vecsim.model.codes import SIDELINK
 from vecsim.model.tolerance import INSTANT
 from vecsim.world.helpers import Helpers

@@ -9,7 +9,8 @@ from vecsim.columns import Array, Columns
 from vecsim.errors import ScenarioError
 from vecsim.formats.cells import Cells
 from vecsim.formats.data import DEGREES, NOT_VEHICLES, UNSTATED, Recording
-from vecsim.formats.table import Request, read_table
+from vecsim.formats.headers import Request
+from vecsim.formats.table import read_table
 from vecsim.formats.times import seconds
 from vecsim.scenario import units
 from vecsim.scenario.network import SiteFile

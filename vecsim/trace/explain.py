@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, concat
-from vecsim.model.codes import CELLULAR, CLOUD, EDGE, LOCAL, SIDELINK, V2V
+from vecsim.columns import Columns
+from vecsim.model.codes import CELLULAR, CLOUD, SIDELINK, V2V
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
 from vecsim.trace import spans as steps
@@ -15,20 +15,19 @@ from vecsim.trace.batches import Batch
 from vecsim.trace.causes import CAUSES, DELAYS, FATES, delays, main_causes
 from vecsim.trace.events import redirected
 from vecsim.trace.explanation import Cause, Explanation, PartStory, Span
-from vecsim.wording import listing, percent, prefixed, seconds
+from vecsim.trace.phrases import (
+    DOING,
+    cargo_of,
+    place_in_words,
+    plan_in_words,
+    remarks_on,
+    where_in_words,
+)
+from vecsim.trace.rivals import Rivals, activity
+from vecsim.wording import listing, prefixed, seconds
 
 _WORTH_A_MENTION = 0.1  # of the task's time
 _MOST_OTHERS = 1000
-_DOING = {
-    "upload": "uploading",
-    "download": "downloading",
-    "backhaul": "on the backhaul",
-    "queue": "queued",
-    "compute": "computing",
-    "handoff": "paused by a handoff",
-    "no_coverage": "out of coverage",
-    "turn": "behind its vehicle's other uploads",
-}
 
 
 def explain(
@@ -39,55 +38,22 @@ def explain(
         _Story(wanted.only(np.array([index])), row, scenario) for index, row in enumerate(rows)
     ]
     for batch in around:
-        activity = _activity(batch)
+        others = activity(batch)
         for story in stories:
-            story.meet(activity)
+            story.rivals.meet(others)
     return [story.explanation() for story in stories]
-
-
-def _activity(batch: Batch) -> Columns:
-    """Spans, with whose they are and on which core."""
-    found, parts = steps.spans(batch), batch.parts
-    owner = np.where(
-        parts.remote, parts.helper, batch.of_owner("vehicle")
-    )  # tells vehicles' CPUs apart
-    return found.extended(
-        task=parts.task[found.part], core=parts.core[found.part], owner=owner[found.part]
-    )
 
 
 class _Story:
     def __init__(self, batch: Batch, row: dict[str, Any], scenario: Scenario) -> None:
         self.batch, self.row, self.scenario = batch, row, scenario
-        spans = _activity(batch)
+        spans = activity(batch)
         self.spans = spans.take(np.lexsort((spans.end, spans.start)))
         self.critical = self.spans.take(
             (batch.parts.critical & ~batch.parts.failed)[self.spans.part]
         )
         self.delays = delays(batch, spans)
-        self.rivals = [spans.take(slice(0))]
-
-    def meet(self, others: Columns) -> None:
-        """Keep the spans of other tasks that held a core or a link while this one wanted it."""
-        during = (others.start < self.row["settled"]) & (others.end > self.row["created"])
-        others = others.take(during & (others.task != self.row["task"]))
-        rival = np.zeros(len(others), bool)
-        for step, start, end, node, core, owner in self.critical.rows(
-            "step", "start", "end", "node", "core", "owner"
-        ):
-            on_vehicles = node in (LOCAL, V2V) and step in (steps.QUEUE, steps.COMPUTE)
-            same = (
-                (np.isin(others.node, (LOCAL, V2V)) if on_vehicles else others.node == node)
-                & ((others.owner == owner) | (node != SIDELINK))
-                & (others.start < end - INSTANT)
-                & (others.end > start + INSTANT)
-            )
-            if step in (steps.QUEUE, steps.COMPUTE):
-                on_core = (others.core == core) & (others.owner == owner)
-                rival |= same & on_core & (others.step == steps.COMPUTE)
-            elif step in (steps.UPLOAD, steps.DOWNLOAD):
-                rival |= same & (others.step == step)
-        self.rivals.append(others.take(rival))
+        self.rivals = Rivals(row, self.critical)
 
     def explanation(self) -> Explanation:
         times = dict(zip(DELAYS, self.delays[0].tolist(), strict=True))
@@ -140,7 +106,7 @@ class _Story:
             return Cause(kind, lived, "other tasks were admitted before it", [])
         doing = "waiting for its slot"
         if spans := self._spans(self.critical):
-            doing = _DOING[spans[-1].step] + (f" ({spans[-1].where})" if spans[-1].where else "")
+            doing = DOING[spans[-1].step] + (f" ({spans[-1].where})" if spans[-1].where else "")
         elif self.row["decided"] is not None:
             doing = "just starting"
         event = "its vehicle left the map" if kind == "left" else "the run ended"
@@ -154,13 +120,13 @@ class _Story:
         others: list[int] = []
         match kind:
             case "queue":
-                others = self._tasks_in(self._rivals(steps.COMPUTE))
+                others = self.rivals.tasks(steps.COMPUTE)
                 behind = f", behind {listing('task', others)}" if others else ""
                 text = f"waited {took} on {self._places(steps.QUEUE)}{behind}"
             case "shared_uplink" | "shared_downlink":
                 step = steps.UPLOAD if kind == "shared_uplink" else steps.DOWNLOAD
-                others = self._tasks_in(rivals := self._rivals(step))
-                node, crowd = _most_crowded(rivals, self.critical.take(self.critical.step == step))
+                others = self.rivals.tasks(step)
+                node, crowd = self.rivals.most_crowded(step)
                 link = {CELLULAR: "the cellular", SIDELINK: "its helper's"}.get(
                     node, f"RSU {node}'s"
                 )
@@ -169,7 +135,7 @@ class _Story:
                     f"other{'s' * (crowd != 1)}, which added {took}"
                 )
             case "shared_core":
-                others = self._tasks_in(self._rivals(steps.COMPUTE))
+                others = self.rivals.tasks(steps.COMPUTE)
                 with_whom = listing("task", others) if others else "its own other parts"
                 text = f"shared {self._places(steps.COMPUTE)} with {with_whom}, which added {took}"
             case "turn":
@@ -208,18 +174,10 @@ class _Story:
             dict.fromkeys(
                 f"its helper, vehicle {helper}, went out of reach"
                 if target == V2V
-                else f"{'the cloud link' if target == CLOUD else _place(target)} failed"
+                else f"{'the cloud link' if target == CLOUD else place_in_words(target)} failed"
                 for target, helper in failed
             )
         )
-
-    def _rivals(self, step: int) -> Columns:
-        rivals = concat(self.rivals)
-        return rivals.take(rivals.step == step)
-
-    @staticmethod
-    def _tasks_in(spans: Columns) -> list[int]:
-        return list(dict.fromkeys(spans.task[np.lexsort((spans.task, spans.start))].tolist()))
 
     def _places(self, step: int) -> str:
         spans = self._spans(self.critical.take(self.critical.step == step))
@@ -227,7 +185,7 @@ class _Story:
 
     def _spans(self, spans: Columns) -> list[Span]:
         return [
-            Span(steps.STEPS[step], start, end, _where(step, node, core, owner))
+            Span(steps.STEPS[step], start, end, where_in_words(step, node, core, owner))
             for step, start, end, node, core, owner in spans.rows(
                 "step", "start", "end", "node", "core", "owner"
             )
@@ -249,8 +207,8 @@ class _Story:
                     cancelled=part.cancelled,
                     spans=wait + self._spans(self.spans.take(self.spans.part == index)),
                     subtask=label,
-                    carries=_cargo(part, parts),
-                    notes=_remarks(part),
+                    carries=cargo_of(part, parts),
+                    notes=remarks_on(part),
                 )
             )
         return [story for story in stories if story.spans or story.share or not story.subtask]
@@ -260,13 +218,13 @@ class _Story:
             return "nothing: the task was lost before it was placed"
         if (self.batch.parts.subtask >= 0).any():
             return "a place for each subtask, as below"
-        return _plan(int(self.batch.tasks.chosen_target[0]), self.row["chosen_share"])
+        return plan_in_words(int(self.batch.tasks.chosen_target[0]), self.row["chosen_share"])
 
     def _executed(self) -> str:
         tasks, parts = self.batch.tasks, self.batch.parts
         if not len(parts) or (parts.subtask >= 0).any():
             return ""
-        plan = _plan(int(tasks.target[0]), self.row["share"])
+        plan = plan_in_words(int(tasks.target[0]), self.row["share"])
         if parts.failed.any():
             return f"{plan}, {'after' if parts.number.max() > 1 else 'until'} {self._failure()}"
         if not redirected(self.batch)[0]:
@@ -280,58 +238,3 @@ class _Story:
             reason = "the cloud link was down" if self.scenario.cloud else "there is no cloud"
             return f"{plan}, since {reason}"
         return f"{plan}, since the server was full{' or down' * bool(self.scenario.outages)}"
-
-
-def _cargo(part: SimpleNamespace, parts: Columns) -> str | None:
-    if part.subtask < 0 or part.portion or part.core >= 0:
-        return None
-    computed = parts.computed[(parts.subtask == part.subtask) & (parts.core >= 0)]
-    return "result" if (computed <= part.began + INSTANT).any() else "input"
-
-
-def _remarks(part: SimpleNamespace) -> list[str]:
-    remarks = {
-        "failed": part.failed,
-        f"weight {part.weight:g}": part.weight != 1,
-        f"at {percent(part.power)} power": part.power != 1,
-        f"at {percent(part.speed)} speed": part.speed != 1,
-    }
-    return [remark for remark, applies in remarks.items() if applies]
-
-
-def _plan(target: int, share: float) -> str:
-    if target == LOCAL or share <= 0:
-        return "all on the vehicle"
-    place = "the serving RSU's server" if target == EDGE else _place(target)
-    return (
-        f"all to {place}" if share >= 1 else f"{percent(share)} to {place}, the rest on the vehicle"
-    )
-
-
-def _place(target: int) -> str:
-    return {LOCAL: "the vehicle's CPU", CLOUD: "the cloud", V2V: "a nearby vehicle"}.get(
-        target, f"server {target}"
-    )
-
-
-def _where(step: int, node: int, core: int, owner: int) -> str:
-    if node == V2V and step != steps.TURN:  # whose code is that of the sidelink too
-        return f"{'the sidelink to ' * (step in (steps.UPLOAD, steps.DOWNLOAD))}vehicle {owner}"
-    if step in (steps.QUEUE, steps.COMPUTE):
-        return _place(node) + ("" if node == LOCAL else f", core {core}")
-    if step == steps.BACKHAUL:
-        return _place(node)
-    link = "the cellular link" if node == CELLULAR else f"RSU {node}"
-    return {steps.IN_HANDOFF: f"to {link}", steps.NO_COVERAGE: "", steps.TURN: ""}.get(step, link)
-
-
-def _most_crowded(rivals: Columns, own: Columns) -> tuple[int, int]:
-    """The link on which the most others were active at once during `own`, and how many."""
-
-    def peak(node: int, start: float, end: float) -> tuple[int, int]:
-        there = rivals.take((rivals.node == node) & (rivals.start < end) & (rivals.end > start))
-        starts: Array = np.sort(there.start.clip(min=start))
-        gone = np.searchsorted(np.sort(there.end), starts + INSTANT)
-        return node, int((np.arange(1, len(starts) + 1) - gone).max(initial=0))
-
-    return max((peak(*span) for span in own.rows("node", "start", "end")), key=lambda pair: pair[1])

@@ -1,0 +1,115 @@
+"""Which of a table's columns plays which role, by their headers or as the scenario says."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vecsim.columns import Array
+from vecsim.errors import ScenarioError, suggest
+from vecsim.formats.cells import Cells
+from vecsim.scenario.tables import TableFile
+
+_UNIT_IN_BRACKETS = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]\s*", re.DOTALL)
+_UNIT_AS_ENDING = re.compile(r"(.+)[_ ](s|ms|m|km|kmh|[kmg]?hz|[kmg]?bits?|bytes)", re.IGNORECASE)
+NO_COLUMN = "none"
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to look for in a table."""
+
+    key: str  # of the section that names the file
+    names: Mapping[str, Sequence[str]]  # for each role, its usual headers, the likeliest first
+    needs: Sequence[Sequence[str]]  # any one of these groups of roles
+
+
+def _split_unit(header: str) -> tuple[str, str]:
+    match = _UNIT_IN_BRACKETS.fullmatch(header) or _UNIT_AS_ENDING.fullmatch(header.strip())
+    return (match[1], match[2].strip()) if match else (header, "")
+
+
+def _folded(header: str) -> str:
+    return re.sub(r"[\W_]", "", header).lower()
+
+
+class ColumnFinder:
+    def __init__(self, path: Path, spec: TableFile, request: Request) -> None:
+        self.path, self.spec, self.request = path, spec, request
+        given = {role: name for role, name in spec.columns if name is not None}
+        self.mapped = {role: name for role, name in given.items() if name.lower() != NO_COLUMN}
+        self.usual = {role: each for role, each in request.names.items() if role not in given}
+        self.by_position = bool(self.mapped) and all(map(str.isdecimal, self.mapped.values()))
+
+    def places(self, row: Sequence[str]) -> dict[str, int]:
+        """Each role's column, if this row is the header."""
+        whole, bare = (
+            [_folded(each) for each in row],
+            [_folded(_split_unit(each)[0]) for each in row],
+        )
+
+        def find(name: str) -> int | None:
+            return next((each.index(name) for each in (whole, bare) if name in each), None)
+
+        found = {
+            role: int(name) - 1 if name.isdecimal() else find(_folded(name))
+            for role, name in self.mapped.items()
+        }
+        for role, names in self.usual.items():
+            free = (each for each in map(find, names) if each not in (None, *found.values()))
+            found[role] = next(free, None)
+        return {role: each for role, each in found.items() if each is not None and each < len(row)}
+
+    def suffices(self, places: Mapping[str, int]) -> bool:
+        has = places.keys()
+        return has >= self.mapped.keys() and any(has >= set(group) for group in self.request.needs)
+
+    def is_data(self, row: Sequence[str], places: Mapping[str, int]) -> bool:
+        """Whether the cells that must hold numbers or times do."""
+        needed = [
+            row[places[role]] for group in self.request.needs for role in group if role in places
+        ]
+        return all(
+            re.fullmatch(r"\s*[-+]?\.?\d[\d\s:./TZ+-]*([,eE][-+\d]+)?\s*", cell) for cell in needed
+        )
+
+    def refusal(self, row: Sequence[str]) -> ScenarioError:
+        key, names = f"{self.request.key}.columns", [each.strip()[:30] for each in row[:20]]
+        if missing := sorted(self.mapped.keys() - self.places(row).keys()):
+            name = self.mapped[missing[0]]
+            return ScenarioError(
+                f"{self.path} has no column '{name}' ({key}.{missing[0]}); {suggest(name, names)}"
+            )
+        needs = ", or for ".join(map(" and ".join, self.request.needs))
+        role = self.request.needs[0][-1]
+        return ScenarioError(
+            f"{self.path}: found no columns for {needs} among {', '.join(names)}. Name them under "
+            f"{key}, like {{{role}: NAME}}, or by position from 1 if there is no header."
+        )
+
+    def cells(
+        self,
+        header: Sequence[str],
+        places: Mapping[str, int],
+        columns: Any,
+        lines: Array,
+        **more: Any,
+    ) -> dict[str, Cells]:
+        if not len(lines):
+            raise ScenarioError(f"{self.path} has no rows below its header; add some.")
+        folded, units = list(map(_folded, header)), dict(self.spec.units)
+        cells = {}
+        for (role, place), values in zip(places.items(), columns, strict=True):
+            name = header[place].strip() if header else f"column {place + 1}"
+            if (
+                header
+                and folded.count(folded[place]) > 1
+                and not self.mapped.get(role, "").isdecimal()
+            ):
+                raise ScenarioError(f"{self.path} has two columns named '{name}'; rename one.")
+            unit = units.get(role) or _split_unit(name)[1]
+            cells[role] = Cells(
+                self.path, self.request.key, role, name, unit, values, lines, **more
+            )
+        return cells
