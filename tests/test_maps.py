@@ -198,6 +198,7 @@ STRAYS = [
     st.sampled_from([(key, each) for key, samples in SAMPLES.items() for each in samples]),
     st.randoms(use_true_random=False),
 )
+@pytest.mark.filterwarnings("ignore:.*left out")
 def test_a_damaged_file_gives_a_result_or_our_own_error(sample, random):
     key, content = sample
     content = bytearray(content.encode() if isinstance(content, str) else content)

@@ -61,14 +61,15 @@ class Columns:
 
     def read_only(self) -> "Columns":
         for column in self.__dict__.values():
-            column.setflags(write=False)
+            column.setflags(False)  # not writeable; by keyword it takes twice as long
         return self
 
 
 def concat(tables: Sequence[Columns]) -> Columns:
     if len(tables) == 1:
         return tables[0]
-    return Columns(**{name: np.concatenate([t[name] for t in tables]) for name in tables[0]})
+    plain = [table.__dict__ for table in tables]
+    return Columns(**{name: np.concatenate([each[name] for each in plain]) for name in plain[0]})
 
 
 def take_from(tables: Sequence[Columns], rows: Array) -> Columns:

@@ -1,12 +1,15 @@
 """The headline measures."""
 
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 from timing import HERE, LOAD, Setup, Table, call, command, in_turn, python, run_command
 
 import vecsim
+
+_YES_NO = {True: "yes", False: "no"}
 
 
 def ratio(setup: Setup) -> Table:
@@ -77,20 +80,26 @@ def start(setup: Setup) -> Table:
 
 def stepping(setup: Setup) -> Table:
     """One function of the state, as a policy in `vecsim.run` and in a loop over Gymnasium."""
-    yield "scenario", "slots a second in `vecsim.run`", "in Gymnasium", "CPU ratio"
-    for name, episodes in ("highway", 1), ("city", 1), ("todm", 30):
-        (in_run, _), (in_env, times) = _both_ways(name, episodes, setup.repeats)
-        yield f"`{name}`", f"{1 / in_run:,.0f}", f"{1 / in_env:,.0f}", f"{times:.2f}"
+    yield "scenario", "traced", "slots a second in `vecsim.run`", "in Gymnasium", "CPU ratio"
+    for (name, episodes), trace in product([("highway", 1), ("city", 1), ("todm", 20)], _YES_NO):
+        (in_run, _), (in_env, times) = _both_ways(name, episodes, trace, setup.repeats)
+        yield (
+            f"`{name}`",
+            _YES_NO[trace],
+            f"{1 / in_run:,.0f}",
+            f"{1 / in_env:,.0f}",
+            f"{times:.2f}",
+        )
 
 
-def _both_ways(name: str, episodes: int, repeats: int) -> list[tuple[float, float]]:
+def _both_ways(name: str, episodes: int, trace: bool, repeats: int) -> list[tuple[float, float]]:
     env = vecsim.OffloadEnv(name)
     action = np.random.default_rng(0).uniform(-1, 1, env.action_space.shape)
 
     def stepped() -> int:
         slots = 0
         for seed in range(episodes):
-            env.reset(seed=seed)
+            env.reset(seed=seed, options={"trace": trace})
             while not env.simulation.done:
                 env.step(action)
                 slots += 1
@@ -98,7 +107,7 @@ def _both_ways(name: str, episodes: int, repeats: int) -> list[tuple[float, floa
 
     def ran() -> None:
         for seed in range(episodes):
-            vecsim.run(env.scenario, env.as_policy(lambda _: action), seed, trace=False)
+            vecsim.run(env.scenario, env.as_policy(lambda _: action), seed, trace=trace)
 
     slots = stepped()
     return in_turn(repeats, lambda: call(ran)[0] / slots, lambda: call(stepped)[0] / slots)

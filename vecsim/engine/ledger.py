@@ -35,8 +35,8 @@ class Ledger:
         self.more_parts: list[int] = []  # a task's id for each part that it has just gained
         self.taken_on: list[int] = []  # tasks that have just got a part ahead of their decision
         self._open: Columns | None = None  # sorted by task
-        self._early = as_matrix([])  # ended parts whose task has another in flight
-        self._doomed = self._early  # the parts of tasks that will be lost undecided, by time
+        self._early: dict[int, list[bytes]] = {}  # by task: ended parts, while it has others
+        self._doomed = as_matrix([])  # the parts of tasks that will be lost undecided, by time
         self._declined: list[Array] = []  # and those of tasks that were declined
         self._seen_declined = 0
         self._settled: list[tuple[Columns, Columns]] = []  # tasks and parts, not yet recorded
@@ -154,28 +154,44 @@ class Ledger:
         """Settle what can be, of all that had ended by the last `mark_seen`."""
         table, ended = self._table, self.journeys.ended
         self._catch_up()
-        due, early = self._doomed_by(self._seen_until), len(self._early)
+        due = self._doomed_by(self._seen_until)
         declined, doomed = self._declined[: self._seen_declined], self._doomed[:due]
-        matrix = as_matrix([self._early, *ended[: self._seen_parts], *declined, doomed])
+        matrix = as_matrix([*ended[: self._seen_parts], *declined, doomed])
         del ended[: self._seen_parts], self._declined[: self._seen_declined]
         self._doomed, self._seen_parts, self._seen_declined = self._doomed[due:], 0, 0
 
-        rows = table.task.searchsorted(matrix[:, TASK].astype(int))
-        np.subtract.at(table.parts_left, rows[early:], 1)
+        task = matrix[:, TASK].astype(int)
+        rows = table.task.searchsorted(task)
+        np.subtract.at(table.parts_left, rows, 1)
         waits = table.parts_left[rows] > 0
-        self._early = matrix[waits]
+        if self._early or waits.any():
+            matrix = self._whole_tasks(matrix, task.tolist(), waits.tolist())
+            rows = table.task.searchsorted(matrix[:, TASK].astype(int))
         order = rows.argsort(kind="stable")  # parts of one task stay in order of ending
-        order = order[~waits[order]]
         rows, parts = rows[order], as_columns(matrix, order)
         first = run_starts(rows).nonzero()[0]
         tasks = settle(table.take(rows[first]), parts, first, self.model)
         self._settled.append((tasks, parts))
         return tasks
 
+    def _whole_tasks(self, matrix: Array, tasks: list[int], waits: list[bool]) -> Array:
+        """Put aside the parts whose task goes on, and bring back those whose task has ended."""
+        early, brought_back, kept = self._early, [], []
+        for row, task in enumerate(tasks):
+            if waits[row]:
+                early.setdefault(task, []).append(matrix[row].tobytes())
+            else:
+                kept.append(row)
+                if task in early:
+                    brought_back += early.pop(task)
+        return as_matrix([*brought_back, matrix[kept]])
+
     def _record(self) -> None:
-        tasks, parts = (concat(tables) for tables in zip(*self._settled, strict=True))
+        all_tasks, all_parts = zip(*self._settled, strict=True)
+        tasks, parts = concat(all_tasks), None
         self._settled.clear()
         if self.recorder.keeps_trace:
+            parts = concat(all_parts)
             parts = parts.extended(critical=on_critical_path(parts))
             tasks = tasks.extended(**critical_path(tasks, parts))
         self.recorder.add_incidents(self.journeys.incidents)

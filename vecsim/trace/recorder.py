@@ -39,8 +39,8 @@ class Recorder:
         self._count_handoffs(self.facts.duration)
         self._latest_changes = changes
 
-    def add_tasks(self, tasks: Columns, parts: Columns, oldest_open: float) -> None:
-        """Settled tasks, in any order, with their parts."""
+    def add_tasks(self, tasks: Columns, parts: Any, oldest_open: float) -> None:
+        """Settled tasks, in any order, with their parts if it `keeps_trace`."""
         self._tasks.append(tasks.select("task", *SUMMARY_COLUMNS))
 
     def add_incidents(self, incidents: Sequence[tuple[float, ...]]) -> None:
