@@ -10,6 +10,7 @@ from vecsim_agents.threads import one_thread
 
 QUICK = {"hidden": [32], "batch": 32, "rounds": 1, "evaluation_episodes": 1}
 ACTOR = {"actor_learning_rate": 3e-3, "critic_learning_rate": 1e-2, "noise_variance": 0.04}
+PATIENT_ACTOR = ACTOR | {"actor_learning_rate": 1.5e-3}  # a faster one can saturate its tanh
 REPLAY, DQN = {"learning_starts": 100, "buffer": 2000}, {"learning_rate": 5e-3}
 SMALL_LSTM = {"lstm": [16], "history": 3}
 
@@ -57,9 +58,9 @@ def test_each_learns(agent, settings):
 @pytest.mark.parametrize(
     ("agent", "settings", "remembers"),
     [
-        ("nlddpg", ACTOR | SMALL_LSTM, True),
+        ("nlddpg", PATIENT_ACTOR | SMALL_LSTM, True),
         ("nldqn", DQN | SMALL_LSTM, True),
-        ("nlddpg-ddpg", ACTOR, False),
+        ("nlddpg-ddpg", PATIENT_ACTOR, False),
         ("nlddpg-dqn", DQN, False),
     ],
 )

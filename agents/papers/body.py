@@ -27,7 +27,8 @@ class Body(nn.Module):
         return history[:, -1]
 
     def judge(self, recalled: Tensor, action: Tensor) -> Tensor:
-        return self.dense(torch.cat([recalled, action], -1))[:, 0]
+        # Centred, or the critic would use the action as a bias and so drive the actor towards 0.
+        return self.dense(torch.cat([recalled, 2 * action - 1], -1))[:, 0]
 
     def forward(self, history: Tensor) -> Tensor:
         return self.dense(self.recall(history))

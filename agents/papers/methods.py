@@ -64,7 +64,11 @@ class _ActorAndCritic(SlotLearner):
         self.actor = self.body(0, self.view.action_size)
 
     def best_action(self, history: Tensor) -> Vector:
-        return self.actor(history).sigmoid()[0].numpy(force=True)
+        return self.squash(self.actor(history))[0].numpy(force=True)
+
+    def squash(self, outputs: Tensor) -> Tensor:
+        """Into [0, 1]."""
+        return outputs.sigmoid()
 
     def try_action(
         self, history: Tensor, rng: np.random.Generator, done: float
@@ -89,17 +93,21 @@ class Ddpg(_ActorAndCritic, _WithTargets):
         self.critic = self.body(self.view.action_size, 1)
         self.follow(self.actor, self.critic)
 
+    def squash(self, outputs: Tensor) -> Tensor:
+        return (outputs.tanh() + 1) / 2  # as in the first DDPG, which both papers build on
+
     def losses(self, batch: Batch) -> Losses:
         def next_value(history: Tensor) -> Tensor:
             critic: Any = self.targets[self.critic]
-            return critic.judge(critic.recall(history), self.targets[self.actor](history).sigmoid())
+            proposed = self.squash(self.targets[self.actor](history))
+            return critic.judge(critic.recall(history), proposed)
 
         recalled = self.critic.recall(batch["history"])
         value = self.critic.judge(recalled, batch["action"])
         critic_loss = functional.mse_loss(
             value, _returns(batch, self.settings.discount, next_value)
         )
-        proposed = self.actor(batch["history"]).sigmoid()
+        proposed = self.squash(self.actor(batch["history"]))
         actor_loss = -self.critic.judge(recalled.detach(), proposed).mean()
         return [(self.critic, critic_loss), (self.actor, actor_loss)]
 
@@ -119,7 +127,7 @@ class ActorCritic(_ActorAndCritic):
             batch, self.settings.discount, lambda history: self.critic(history)[:, 0]
         )
         advantage = returns - self.critic(batch["history"])[:, 0]
-        strayed = (batch["action"] - self.actor(batch["history"]).sigmoid()).square()
+        strayed = (batch["action"] - self.squash(self.actor(batch["history"]))).square()
         in_use = batch["in_use"].repeat(1, strayed.shape[1] // batch["in_use"].shape[1])
         log_likelihood = -(strayed * in_use).sum(-1) / (2 * self.settings.noise_variance or 1)
         actor_loss = -(advantage.detach() * log_likelihood).mean()
