@@ -1,17 +1,16 @@
 # TODM's Figure 7: the variance of the exploration noise.
-# One training of 400 episodes each; the paper's have 1,000.
+# One training each, of the paper's 1,000 episodes.
 scenario: todm
 policies:
   - optimal
   - name: variance 0.001
     train: todm-ddpg
-    settings: {episodes: 400, noise_variance: 0.001}
+    settings: {noise_variance: 0.001}
   - name: variance 0.01
     train: todm-ddpg
-    settings: {episodes: 400}
   - name: variance 0.2
     train: todm-ddpg
-    settings: {episodes: 400, noise_variance: 0.2}
+    settings: {noise_variance: 0.2}
 seeds: 3
 episodes: 10
 metrics: [total_cost, offloaded_share]

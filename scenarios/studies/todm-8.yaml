@@ -1,17 +1,16 @@
 # TODM's Figure 8: without normalisation, and without exploration noise.
-# One training of 400 episodes each; the paper's have 1,000.
+# One training each, of the paper's 1,000 episodes.
 scenario: todm
 policies:
   - optimal
   - name: todm-ddpg
     train: todm-ddpg
-    settings: {episodes: 400}
   - name: no normalisation
     train: todm-ddpg
-    settings: {episodes: 400, normalise: false}
+    settings: {normalise: false}
   - name: no noise
     train: todm-ddpg
-    settings: {episodes: 400, noise_variance: 0}
+    settings: {noise_variance: 0}
 seeds: 3
 episodes: 10
 metrics: [total_cost, offloaded_share]
