@@ -90,6 +90,13 @@ def test_spacing_and_cover():
     assert np.mean(next(snapshots(everywhere)).rsu >= 0) > 0.97
 
 
+def test_cover_closes_a_gap_from_within_it():
+    # The first RSU misses only the vehicle at 190 m, which those at 100 m would reach as well.
+    line = [[-100, 0]] * 2 + [[0, 0], [100, 0], [190, 0]]
+    scenario = simple(parked=line, rsus__placement="cover", rsus__radius=110)
+    assert World(scenario, 0).layout.sites.points.tolist() == [[0, 0], [190, 0]]
+
+
 @given(scenarios(), seeds)
 def test_the_nearest_rsu_in_range_serves(scenario, seed):
     scenario = vecsim.load_scenario(

@@ -62,7 +62,8 @@ def covering(points: Array, weights: Array, radius: float, count: int | None) ->
         uncovered, gain = np.ones(len(points), bool), covers @ weights
         gain[picked] = -np.inf
         while uncovered.any() and gain.max() > weights.min() / 2:
-            best = int(gain.round(6).argmax())  # rounded, so that ties go to the first
+            # A tie goes to a point in the gap, or RSUs would stand side by side; then to the first.
+            best = int((gain.round(6) + 1e-7 * uncovered).argmax())
             picked.append(best)
             if len(picked) == count:
                 return points[picked]
