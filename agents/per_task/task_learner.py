@@ -28,6 +28,7 @@ from .networks import Normaliser
 _ENOUGH_TO_JUDGE = 20  # options seen
 _WATCHED = 20_000
 _STRANGE_SHARE = 0.05
+_ONE_SLOTS_LUCK = 0.3  # a slot's options share their queues, so a few slots prove little
 
 
 class TaskSettings(Settings):
@@ -59,7 +60,7 @@ class TaskLearner(PricingAgent, Learner):
             raise ValueError("it has other features than this agent")
         self.normaliser = Normaliser()
         self._scenario: vecsim.Scenario | None = None
-        self._watched, self._strange = 0, np.zeros(len(FEATURES))
+        self._slots, self._watched, self._strange = 0, 0, np.zeros(len(FEATURES))
 
     @classmethod
     def check(cls, scenarios: Sequence[vecsim.Scenario], given: Mapping[str, Any]) -> None:
@@ -83,7 +84,7 @@ class TaskLearner(PricingAgent, Learner):
         """For each (candidate, target, task): a share to offload, and what it will cost."""
 
     def reset(self, scenario: vecsim.Scenario, rng: np.random.Generator) -> None:
-        self._watched, self._strange = 0, np.zeros(len(FEATURES))
+        self._slots, self._watched, self._strange = 0, 0, np.zeros(len(FEATURES))
 
     def decide(self, obs: vecsim.Observation) -> vecsim.Decision:
         if not len(obs.tasks):
@@ -157,9 +158,11 @@ class TaskLearner(PricingAgent, Learner):
     def _watch(self, found: Options) -> None:
         """Say so, once, if the scenario is unlike those that the agent was trained on."""
         features = self.tensor(found.features[found.reachable])
+        self._slots += 1
         self._watched += len(features)
         self._strange += self.normaliser.far_outside(features).sum(0).numpy(force=True)
-        often = self._strange > _STRANGE_SHARE * max(self._watched, _ENOUGH_TO_JUDGE)
+        allowed = _STRANGE_SHARE + _ONE_SLOTS_LUCK / self._slots**0.5
+        often = self._strange > allowed * max(self._watched, _ENOUGH_TO_JUDGE)
         if often.any():
             self._watched = _WATCHED
             names = ", ".join(name for name, far in zip(FEATURES, often, strict=True) if far)
