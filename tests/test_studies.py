@@ -151,6 +151,8 @@ def test_a_sweep_writes_its_tables_figures_and_report(study, open_page):
     for cell in 0, 22:
         repeated = json.loads(cli(*shlex.split(table.command[cell])[1:], "--json").stdout)
         assert repeated["cost"]["mean"] == approx(table.cost[cell], rel=1e-12)
+    assert cli("plot", "studies/study", "energy", "--format", "svg").exit_code == 0
+    assert "energy per task" in Path("studies/study/figures/energy.svg").read_text("utf-8")
     assert cli("report", "studies/study").exit_code == 0
     assert open_page("studies/study/report.html").locator(".legendtext").count() == 3
 

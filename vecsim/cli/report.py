@@ -8,9 +8,11 @@ import typer
 from vecsim.cli import options
 from vecsim.cli.reporting import reported, say_written
 
+RunOrStudy = Annotated[Path, typer.Argument(metavar="RUN_OR_STUDY", help="Its folder.")]
+
 
 def report(
-    run: Annotated[Path, typer.Argument(metavar="RUN_OR_STUDY", help="Its folder.")],
+    run: RunOrStudy,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="By default report.html in the folder.")
     ] = None,
@@ -30,26 +32,34 @@ def report(
 
 
 def plot(
-    run: options.RunArgument,
+    run: RunOrStudy,
     names: Annotated[
         list[str] | None,
         typer.Argument(
             metavar="FIGURE",
-            help="latency, breakdown, causes, placement, servers, queues, uplinks, downlinks or "
-            "map; by default all.",
+            help="Of a run: latency, breakdown, causes, placement, servers, queues, uplinks, "
+            "downlinks or map. Of a study: a metric, or learning. By default all.",
         ),
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default RUN/figures.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="By default figures in the folder.")
+    ] = None,
     formats: Annotated[
         list[str] | None,
         typer.Option("--format", metavar="NAME", help="png, pdf or svg; by default the first two."),
     ] = None,
     force: options.Force = False,
 ) -> None:
-    """Write a run's figures, fit for a paper."""
+    """Write the figures of a run or a study, fit for a paper."""
     with reported():
         from vecsim.report.figures import FORMATS
         from vecsim.report.plots import PLOTS, save_plots
+        from vecsim.study.outputs import save_study_plots
+        from vecsim.study.result import load_study
+        from vecsim.study.store import is_study
 
         kinds = [kind.lower() for kind in formats or FORMATS]
-        say_written(save_plots(options.trace_from(run), out, names or PLOTS, kinds, force))
+        if is_study(run):
+            say_written(save_study_plots(load_study(run), out, names or (), kinds, force))
+        else:
+            say_written(save_plots(options.trace_from(run), out, names or PLOTS, kinds, force))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,7 +33,6 @@ def clear_outputs(folder: Path) -> None:
 def write_outputs(result: "StudyResult") -> None:
     import pyarrow.parquet as pq
 
-    from vecsim.report.figures import draw, save_figures
     from vecsim.report.text_files import write_csv
 
     folder, grids = result.folder, result.grids()
@@ -51,8 +51,20 @@ def write_outputs(result: "StudyResult") -> None:
     for name, blocks in texts.items():
         with atomic(folder / name) as scratch:
             scratch.write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
-    painters = {name: partial(draw, chart) for name, chart in study_charts(result).items()}
-    save_figures(painters, folder / "figures", force=True)
+    save_study_plots(result, force=True)
+
+
+def save_study_plots(
+    result: "StudyResult",
+    out: Path | None = None,
+    names: Sequence[str] = (),
+    formats: Sequence[str] = (),
+    force: bool = False,
+) -> list[Path]:
+    from vecsim.report.figures import FORMATS, draw, save_figures
+
+    painters = {name: partial(draw, chart) for name, chart in study_charts(result, names).items()}
+    return save_figures(painters, out or result.folder / "figures", formats or FORMATS, force)
 
 
 def write_study_report(

@@ -24,10 +24,10 @@ _QUANTITY = re.compile(r"([-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)\s*([^\d\s,-]*)")
 _WIDE_RANGE = 30
 
 
-def study_charts(result: "StudyResult") -> dict[str, Chart]:
+def study_charts(result: "StudyResult", names: Sequence[str] = ()) -> dict[str, Chart]:
     """By file name. Further axes give a chart for each combination of their values."""
     charts: dict[str, Chart] = {}
-    for name in [*result.metrics, "learning"]:
+    for name in names or [*result.metrics, *["learning"] * bool(result.curves)]:
         panels = list(_panels(result, name))
         for index, chart in enumerate(panels, 1):
             charts[name if len(panels) == 1 else f"{name}-{index}"] = chart
@@ -35,13 +35,13 @@ def study_charts(result: "StudyResult") -> dict[str, Chart]:
 
 
 def first_chart(result: "StudyResult", name: str) -> Chart:
-    known = [*METRICS, *["learning"] * bool(result.curves)]
-    if name not in known:
-        raise VecsimError(f"this study has no figure '{name}'; {suggest(name, known)}")
     return next(_panels(result, name))
 
 
 def _panels(result: "StudyResult", name: str) -> Iterator[Chart]:
+    known = [*METRICS, *["learning"] * bool(result.curves)]
+    if name not in known:
+        raise VecsimError(f"this study has no figure '{name}'; {suggest(name, known)}")
     if name == "learning":
         groups = _grouped(result.curves, lambda row: _place(row, result.axes))
     else:
