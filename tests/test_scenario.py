@@ -65,6 +65,11 @@ def test_files_as_people_save_them(text, encoding):
     assert load(text, encoding=encoding) == load(MINIMAL)
 
 
+def test_an_accent_gives_the_same_tasks_however_it_is_encoded():
+    whole, parted = (vecsim.run(load(MINIMAL.replace("job", e))) for e in ("\xe9", "e\u0301"))
+    assert whole.trace.tasks["created"] == parted.trace.tasks["created"]
+
+
 def test_yaml_does_not_guess_types():
     scenario = load(MINIMAL.replace("job", "no").replace("count: 3", "count: 010"))
     assert (scenario.tasks[0].name, scenario.vehicles.mobility.count) == ("no", 10)

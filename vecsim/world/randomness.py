@@ -6,6 +6,7 @@ drawn: adding a class of task or a vehicle, or running longer, leaves all the re
 
 from hashlib import blake2b
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -32,7 +33,8 @@ class Stream:
     """The random numbers of one concern."""
 
     def __init__(self, seed: int, *name: str) -> None:
-        digest = blake2b(repr((seed, *name)).encode(), digest_size=8).digest()
+        purpose = repr((seed, *(normalize("NFC", each) for each in name)))
+        digest = blake2b(purpose.encode(), digest_size=8).digest()
         self.key = int.from_bytes(digest)
 
     def uniform(self, items: Array, draw: int = 0) -> Array:
