@@ -23,6 +23,29 @@ _MODELS: dict[str, dict[str, Any]] = {
     "shadowing": {"rsus.link.shadowing": "3 dB"},
     "fading": {"rsus.link.fading": "rayleigh"},
     "interference": {"rsus.interference": {}},
+    "outages, with retries": {
+        "outages": [{"what": "server", "mtbf": "20 s", "mttr": "2 s"}],
+        "on_failure": "retry",
+    },
+    "V2V, under the policy `v2v`": {"v2v": {}, "vehicles.cpu": "10 GHz"},
+    "a graph of four, per subtask": {
+        "tasks": [
+            {
+                "arrivals": {"poisson": 0.25},
+                "subtasks": [
+                    {"name": "a", "size": "20 kB", "cycles": 4e8},
+                    {"name": "b", "after": {"a": "20 kB"}, "cycles": 4e8},
+                    {"name": "c", "after": {"a": "20 kB"}, "cycles": 4e8},
+                    {
+                        "name": "d",
+                        "after": {"b": "2 kB", "c": "2 kB"},
+                        "cycles": 4e8,
+                        "result": 16e3,
+                    },
+                ],
+            }
+        ]
+    },
 }
 
 # Each changes the benchmark's load; `duration` is the usual one.
@@ -48,8 +71,11 @@ def _growth(name: str, seconds_at: Callable[[int], float]) -> tuple[str, ...]:
 
 
 def models(setup: Setup) -> Table:
-    loads = [vecsim.load_scenario(LOAD, {"duration": 30, **each}) for each in _MODELS.values()]
-    found = in_turn(setup.repeats, *(partial(per_task, each, "edge") for each in loads))
+    def cost(settings: dict[str, Any]) -> float:
+        load = vecsim.load_scenario(LOAD, {"duration": 30, **settings})
+        return per_task(load, "v2v" if load.v2v else "edge") / (len(load.subtask_names) or 1)
+
+    found = in_turn(setup.repeats, *(partial(cost, each) for each in _MODELS.values()))
     yield "added to the benchmark", "µs per task", "ratio"
     for name, (micros, times) in zip(_MODELS, found, strict=True):
         yield name, f"{micros:.1f}", f"{times:.2f}"

@@ -1,5 +1,6 @@
 """CPU time, of a whole process or of one call."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -55,6 +56,7 @@ def run_command(scenario: object, policy: str, settings: dict[str, Any]) -> Usag
 
 def call(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
     """The CPU seconds that it takes, and what it returns."""
+    gc.collect()  # or it would pay for what the one before left
     start = time.process_time()
     result = work(*arguments, **options)
     return time.process_time() - start, result
