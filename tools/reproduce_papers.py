@@ -16,7 +16,7 @@ FIGURES = {
     "todm": {
         "9": ["learning", "total_cost"],
         **{number: ["learning"] for number in "45678"},
-        "10": ["total_cost"],
+        "10": ["total_cost", "cost"],
         "11": ["total_cost", "offloaded_share"],
         "12a": ["total_cost"],
         "12b": ["total_cost"],

@@ -18,4 +18,4 @@ policies:
   - cloud
 seeds: 3
 episodes: 10
-metrics: [total_cost, offloaded_share]
+metrics: [total_cost, cost, offloaded_share]
