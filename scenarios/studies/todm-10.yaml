@@ -1,5 +1,5 @@
 # TODM's Figure 10: the size of tasks.
-# One training of 400 episodes each; the paper's have 1,000.
+# One training each: of the paper's 1,000 episodes for todm-ddpg, and of 400 for the quicker others.
 scenario: todm
 grid:
   size:
@@ -9,7 +9,7 @@ grid:
     90-100 Mbit: {tasks.task.size: {uniform: [90 Mbit, 100 Mbit]}}
 policies:
   - optimal
-  - {train: todm-ddpg, settings: {episodes: 400}}
+  - {train: todm-ddpg}
   - {train: todm-dqn, settings: {episodes: 400}}
   - {train: todm-ac, settings: {episodes: 400}}
   - edge_first

@@ -1,5 +1,5 @@
 # TODM's Figure 12a: the weight of energy; that of delay is the rest.
-# One training of 400 episodes each; the paper's have 1,000.
+# One training each: of the paper's 1,000 episodes for todm-ddpg, and of 400 for the quicker others.
 scenario: todm
 grid:
   energy weight:
@@ -8,7 +8,7 @@ grid:
     '0.9': {cost.energy_weight: 0.9, cost.delay_weight: 0.1}
 policies:
   - optimal
-  - {train: todm-ddpg, settings: {episodes: 400}}
+  - {train: todm-ddpg}
   - {train: todm-dqn, settings: {episodes: 400}}
   - {train: todm-ac, settings: {episodes: 400}}
   - edge_first

@@ -1,12 +1,12 @@
 # TODM's Figure 12b: the number of vehicles, with seven MEC cores and the same data in all.
-# One training of 400 episodes each; the paper's have 1,000.
+# One training each: of the paper's 1,000 episodes for todm-ddpg, and of 400 for the quicker others.
 scenario: todm
 set: {rsus.server.cores: 7, rsus.server.capacity: 7}
 grid:
   vehicles.mobility.count: [10, 20, 30, 40]
 policies:
   - optimal
-  - {train: todm-ddpg, settings: {episodes: 400}}
+  - {train: todm-ddpg}
   - {train: todm-dqn, settings: {episodes: 400}}
   - {train: todm-ac, settings: {episodes: 400}}
   - edge_first
