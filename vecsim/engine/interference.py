@@ -1,6 +1,7 @@
 """Uplinks that disturb one another, since their cells use the same band."""
 
 import math
+from bisect import insort
 
 import numpy as np
 
@@ -48,9 +49,15 @@ class InterferedLink(Link):
     Gains are read when a transfer's SNR is; rates change the instant that the senders do.
     """
 
+    _neighbours: list["InterferedLink"]  # those of its victims that have a link yet
+
     def __init__(self, clock: Clock, medium: Medium, on_sent: Step, band: Band) -> None:
         super().__init__(clock, medium, self._sent)
         self.band, self._victims, self._pass_on = band, band.victims(self.node), on_sent
+        self._hearers = [band.heard[victim] for victim in self._victims]
+        self._neighbours = [band.links[rsu] for rsu in self._victims if rsu in band.links]
+        for link in self._neighbours:
+            insort(link._neighbours, self, key=lambda each: each.node)
         band.links[self.node] = self
         self._rate_at_snr, self._heard = band.channel.radio.rate, band.heard[self.node]
         self._senders: dict[Part, _Sender] = {}
@@ -96,14 +103,15 @@ class InterferedLink(Link):
 
     def _spread(self) -> list["InterferedLink"]:
         """Tell the victims what they hear now, and return those that are in use."""
-        band, crowd, node = self.band, len(self.transfers) + self._more_weight or 1, self.node
-        leaks = [sender.leaks for sender in self._senders.values()] or [[0.0] * len(self._victims)]
-        in_use = []
-        for victim, total in zip(self._victims, map(sum, zip(*leaks, strict=True)), strict=True):
-            band.heard[victim][node] = total / crowd
-            if (link := band.links.get(victim)) and link.transfers:
-                in_use.append(link)
-        return in_use
+        crowd, node = len(self.transfers) + self._more_weight or 1, self.node
+        if senders := self._senders.values():
+            totals = map(sum, zip(*[each.leaks for each in senders], strict=True))
+            for heard in self._hearers:
+                heard[node] = next(totals) / crowd
+        else:
+            for heard in self._hearers:
+                heard[node] = 0.0
+        return [link for link in self._neighbours if link.transfers]
 
     def _refresh(self, now: float) -> None:
         if self._next_tick <= now:
@@ -120,7 +128,7 @@ class InterferedLink(Link):
 
     def _follow_the_noise(self, now: float) -> None:
         noise, rate_at, senders = 1 + sum(self._heard.values()), self._rate_at_snr, self._senders
-        self._set_rates(now, [rate_at(senders[part].snr / noise) for _, _, part in self.transfers])
+        self._set_rates(now, lambda part: rate_at(senders[part].snr / noise))
         self._plan()
 
     def _own_rate(self, part: Part, whole_rate: float) -> float:

@@ -159,9 +159,7 @@ class Link:
         # A crowded link holds many transfers of each vehicle.
         senders = {part.vehicle.id for _, _, part in self.transfers}
         whole = {vehicle: self.rate_of(self.station, vehicle, now) for vehicle in senders}
-        self._set_rates(
-            now, [self._own_rate(part, whole[part.vehicle.id]) for _, _, part in self.transfers]
-        )
+        self._set_rates(now, lambda part: self._own_rate(part, whole[part.vehicle.id]))
         if self._convoys or (self.shared and len(self.transfers) >= JAMMED):
             self._convoys, before = self._convoys or Convoys(), len(self.transfers)
             self.transfers = self._convoys.regroup(self.transfers, elapsed)
@@ -176,13 +174,13 @@ class Link:
             if not convoys.followers:
                 self._convoys = None
 
-    def _set_rates(self, now: float, rates: list[float]) -> None:
-        """One for each of `transfers`, before its weight."""
+    def _set_rates(self, now: float, rate_of: Callable[[Part], float]) -> None:
+        """`rate_of` a transfer is before its weight."""
         virtual, self._updated = self._virtual + (now - self._updated) / self._crowd, now
         transfers, weighs = [], self._weighs
-        for (tag, arrival, part), rate in zip(self.transfers, rates, strict=False):
+        for tag, arrival, part in self.transfers:
             weight, left = part.notes.weight if weighs else 1.0, tag - virtual
-            rate *= weight
+            rate = rate_of(part) * weight
             part.tag = tag = left * part.rate / rate
             part.airtime += (tag - left) * weight
             part.rate = rate
