@@ -1,7 +1,6 @@
 """Uplinks that disturb one another, since their cells use the same band."""
 
 import math
-from bisect import insort
 
 import numpy as np
 
@@ -49,15 +48,10 @@ class InterferedLink(Link):
     Gains are read when a transfer's SNR is; rates change the instant that the senders do.
     """
 
-    _neighbours: list["InterferedLink"]  # those of its victims that have a link yet
-
     def __init__(self, clock: Clock, medium: Medium, on_sent: Step, band: Band) -> None:
         super().__init__(clock, medium, self._sent)
         self.band, self._victims, self._pass_on = band, band.victims(self.node), on_sent
         self._hearers = [band.heard[victim] for victim in self._victims]
-        self._neighbours = [band.links[rsu] for rsu in self._victims if rsu in band.links]
-        for link in self._neighbours:
-            insort(link._neighbours, self, key=lambda each: each.node)
         band.links[self.node] = self
         self._rate_at_snr, self._heard = band.channel.radio.rate, band.heard[self.node]
         self._senders: dict[Part, _Sender] = {}
@@ -111,7 +105,7 @@ class InterferedLink(Link):
         else:
             for heard in self._hearers:
                 heard[node] = 0.0
-        return [link for link in self._neighbours if link.transfers]
+        return [link for link in map(self.band.links.get, self._victims) if link and link.transfers]
 
     def _refresh(self, now: float) -> None:
         if self._next_tick <= now:

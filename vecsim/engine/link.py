@@ -174,13 +174,13 @@ class Link:
             if not convoys.followers:
                 self._convoys = None
 
-    def _set_rates(self, now: float, rate_of: Callable[[Part], float]) -> None:
-        """`rate_of` a transfer is before its weight."""
+    def _set_rates(self, now: float, new_rate: Callable[[Part], float]) -> None:
+        """A transfer's `new_rate` is before its weight."""
         virtual, self._updated = self._virtual + (now - self._updated) / self._crowd, now
         transfers, weighs = [], self._weighs
         for tag, arrival, part in self.transfers:
             weight, left = part.notes.weight if weighs else 1.0, tag - virtual
-            rate = rate_of(part) * weight
+            rate = new_rate(part) * weight
             part.tag = tag = left * part.rate / rate
             part.airtime += (tag - left) * weight
             part.rate = rate
