@@ -20,14 +20,16 @@ def report(
 ) -> None:
     """Write one HTML page about a run or a study, which needs no network."""
     with reported():
-        from vecsim.report.run_report import write_report
-        from vecsim.study.outputs import write_study_report
-        from vecsim.study.result import load_study
         from vecsim.study.store import is_study
 
         if is_study(run):
+            from vecsim.study.outputs import write_study_report
+            from vecsim.study.result import load_study
+
             say_written([write_study_report(load_study(run), out, force)])
         else:
+            from vecsim.report.run_report import write_report
+
             say_written([write_report(options.trace_from(run), out, force)])
 
 
@@ -53,13 +55,15 @@ def plot(
     """Write the figures of a run or a study, fit for a paper."""
     with reported():
         from vecsim.report.figures import FORMATS
-        from vecsim.report.plots import PLOTS, save_plots
-        from vecsim.study.outputs import save_study_plots
-        from vecsim.study.result import load_study
         from vecsim.study.store import is_study
 
         kinds = [kind.lower() for kind in formats or FORMATS]
         if is_study(run):
+            from vecsim.study.outputs import save_study_plots
+            from vecsim.study.result import load_study
+
             say_written(save_study_plots(load_study(run), out, names or (), kinds, force))
         else:
+            from vecsim.report.plots import PLOTS, save_plots
+
             say_written(save_plots(options.trace_from(run), out, names or PLOTS, kinds, force))

@@ -27,7 +27,7 @@ _WIDE_RANGE = 30
 def study_charts(result: "StudyResult", names: Sequence[str] = ()) -> dict[str, Chart]:
     """By file name. Further axes give a chart for each combination of their values."""
     charts: dict[str, Chart] = {}
-    for name in names or [*result.metrics, *["learning"] * bool(result.curves)]:
+    for name in names or _with_learning(result, result.metrics):
         panels = list(_panels(result, name))
         for index, chart in enumerate(panels, 1):
             charts[name if len(panels) == 1 else f"{name}-{index}"] = chart
@@ -38,8 +38,12 @@ def first_chart(result: "StudyResult", name: str) -> Chart:
     return next(_panels(result, name))
 
 
+def _with_learning(result: "StudyResult", metrics: Iterable[str]) -> list[str]:
+    return [*metrics, "learning"] if result.curves else list(metrics)
+
+
 def _panels(result: "StudyResult", name: str) -> Iterator[Chart]:
-    known = [*METRICS, *["learning"] * bool(result.curves)]
+    known = _with_learning(result, METRICS)
     if name not in known:
         raise VecsimError(f"this study has no figure '{name}'; {suggest(name, known)}")
     if name == "learning":
