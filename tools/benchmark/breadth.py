@@ -27,7 +27,8 @@ _MODELS: dict[str, dict[str, Any]] = {
         "outages": [{"what": "server", "mtbf": "20 s", "mttr": "2 s"}],
         "on_failure": "retry",
     },
-    "V2V, under the policy `v2v`": {"v2v": {}, "vehicles.cpu": "10 GHz"},
+    "V2V, under the policy `v2v`": {"v2v": {}},
+    "the same, with vehicles as fast as the servers' cores": {"v2v": {}, "vehicles.cpu": "10 GHz"},
     "a graph of four, per subtask": {
         "tasks": [
             {
