@@ -54,8 +54,8 @@ def options(
     tasks, model, offers = obs.tasks, vecsim.CostModel(obs.scenario), vecsim.offers(obs)
     priced, count = vecsim.Priced(link_price, server_price), len(tasks)
     time_unit = tasks.cycles / tasks.cpu + 1e-3 * obs.scenario.slot
-    local_energy = model.energy(time_unit, 0.0, 0.0)
-    cost_unit = model.cost(time_unit, local_energy, 0.1) + 1e-12
+    local_energy = model.local_power(tasks.cpu) * time_unit
+    cost_unit = model.cost(time_unit, local_energy, 0.1) + 1e-300
 
     plan = priced.choose(obs, offers)
     peers = _Peers(plan, offers, obs.scenario.admit)
@@ -92,7 +92,10 @@ def options(
     )
     # Work that is offloaded no longer holds up the vehicle's next tasks.
     relief = vehicle_price * time_unit * demand.cycles_per_second / tasks.cpu
-    offload_energy = model.energy(0.0, upload, offers.compute).reshape(2, count)
+    on_air = np.where(offers.own_band, upload, offers.airtime)
+    offload_energy = (model.transmit_power * on_air + offers.power * offers.compute).reshape(
+        2, count
+    )
     of_offer = dict(zip(remote, times, strict=True)) | {
         "is_edge": np.array([[1.0], [0.0]]),
         "is_cloud": np.array([[0.0], [1.0]]),
@@ -101,7 +104,7 @@ def options(
         "later_uploads": later_uploads.reshape(2, count),
         "one_per_core": 1 / offers.cores.reshape(2, count),
         "offload_worth": model.cost(0.0, offload_energy, 0.0) / cost_unit,
-        "charge": (charge.reshape(2, count) - relief) / cost_unit,
+        "charge": (charge.reshape(2, count) - relief) * model.price_unit / cost_unit,
     }
     of_task = {
         "waited": (obs.time - tasks.created) / time_unit,

@@ -43,6 +43,11 @@ class Access:
             return None
         return self.links.get(node) or self._open(node)
 
+    def link_at(self, node: int) -> Link | None:
+        """The link of a vehicle that is served at `node`, if there is one."""
+        node = self._out_of_coverage if node == NO_RSU else node
+        return None if node == NO_RSU else self.links.get(node) or self._open(node)
+
     def follow(self, part: Part, handoff: bool, now: float) -> None:
         """Move a transfer of ours to where its vehicle is now served, keeping the bits sent."""
         station, rsu = part.station, part.vehicle.rsu
@@ -73,7 +78,7 @@ class Access:
             spec, channel, station = scenario.cellular.link, world.cellular_channel, 0
         refresh = scenario.refresh if channel.varies else math.inf
         uplink = spec if self.upward else None
-        medium = Medium(node, channel.rate, station, spec.shared, refresh, uplink)
+        medium = Medium(node, channel.signal, channel.curve, station, spec.shared, refresh, uplink)
         if self.band and node != CELLULAR:
             self.links[node] = InterferedLink(self.clock, medium, self.on_sent, self.band)
         else:

@@ -13,6 +13,7 @@ from vecsim.engine.link import Link, Medium
 from vecsim.engine.part import Incident, Part
 from vecsim.model.codes import CONTINUED, PREEMPTED
 from vecsim.model.queues import Discipline, Queued, discipline
+from vecsim.model.radio import RateCurve
 
 if TYPE_CHECKING:
     from vecsim.engine.server import Server
@@ -134,7 +135,9 @@ class SharedCore:
     def __init__(self, server: "Server", index: int) -> None:
         self.server, self.index = server, index
         self._link = Link(
-            server.clock, Medium(index, lambda *_: 1.0, 0, True, math.inf), self._computed
+            server.clock,
+            Medium(index, lambda *_: 1.0, RateCurve(), 0, True, math.inf),
+            self._computed,
         )
 
     @property

@@ -12,7 +12,6 @@ from vecsim.engine.part import Part
 from vecsim.engine.vehicle import Fleet, Vehicle
 from vecsim.model.codes import CLOUD, EDGE, LOCAL, V2V
 from vecsim.model.tolerance import SHARE_TOLERANCE
-from vecsim.scenario.links import RadioLink
 
 _NEARLY_ALL = 1 - SHARE_TOLERANCE
 
@@ -95,22 +94,8 @@ class Dispatcher:
         elif target == LOCAL and wish.frequency < server.cpu:
             part.notes.speed = wish.frequency / server.cpu
             part.work /= part.notes.speed
+            part.cpu = wish.frequency
         return part
 
     def notes(self, target: int, wish: Wish) -> Notes:
-        notes, scenario = Notes(wish), self.scenario
-        if target == LOCAL:
-            return notes
-        notes.weight = wish.weight
-        if wish.watts < math.inf:
-            by_cellular = target == CLOUD and scenario.cloud_via_cellular
-            section = (
-                scenario.v2v
-                if target == V2V
-                else scenario.cellular
-                if by_cellular
-                else scenario.rsus
-            )
-            if section and isinstance(section.link, RadioLink):
-                notes.power = min(wish.watts / section.link.power, 1.0)
-        return notes
+        return Notes(wish) if target == LOCAL else Notes(wish, weight=wish.weight)

@@ -53,7 +53,7 @@ class InterferedLink(Link):
         self.band, self._victims, self._pass_on = band, band.victims(self.node), on_sent
         self._hearers = [band.heard[victim] for victim in self._victims]
         band.links[self.node] = self
-        self._rate_at_snr, self._heard = band.channel.radio.rate, band.heard[self.node]
+        self._rate_at_snr, self._heard = band.channel.curve.rate, band.heard[self.node]
         self._senders: dict[Part, _Sender] = {}
         self._next_tick = math.inf
 
@@ -62,6 +62,7 @@ class InterferedLink(Link):
             self._next_tick = self._next_refresh = self._tick_after(now)
         part.noted().interfered -= part.airtime
         self._senders[part] = _Sender()
+        self._cap_power(part)
         self._read(part, part.bits, now)
         super().send(part, now, self._senders[part].clean_rate)
         for link in self._spread():
@@ -87,7 +88,7 @@ class InterferedLink(Link):
     def _read(self, part: Part, bits_left: float, now: float) -> None:
         sender, notes, vehicle = self._senders[part], part.notes, part.vehicle.id
         snr_at, (x, y, driven) = (
-            self.band.channel.snr_at,
+            self.band.channel.signal_at,
             self.band.channel.motion.locate(vehicle, now),
         )
         sender.snr = notes.power * snr_at(self.node, vehicle, now, x, y, driven)
@@ -125,5 +126,5 @@ class InterferedLink(Link):
         self._set_rates(now, lambda part: rate_at(senders[part].snr / noise))
         self._plan()
 
-    def _own_rate(self, part: Part, whole_rate: float) -> float:
+    def _own_rate(self, part: Part, signal: float) -> float:
         return self._rate_at_snr(self._senders[part].snr / (1 + sum(self._heard.values())))

@@ -10,7 +10,7 @@ from vecsim.engine.part import Incident, Part, Station
 from vecsim.engine.server import Server, make_server
 from vecsim.engine.sidelinks import Sidelinks
 from vecsim.engine.wire import Wire
-from vecsim.model.codes import CELLULAR, CLOUD, NO_RSU, V2V
+from vecsim.model.codes import CELLULAR, CLOUD, LOCAL, NO_RSU, V2V
 from vecsim.world.world import World
 
 
@@ -76,6 +76,8 @@ class Journeys:
 
     def _uploaded(self, part: Part, now: float) -> None:
         part.uploaded, part.upload_pause, part.upload_airtime = now, part.pause, part.airtime
+        if part.notes.earlier_power:
+            part.notes.end_upload(part.airtime)
         node = part.station.node if part.size else part.vehicle.rsu
         if part.target == node >= 0 or part.target == V2V:
             part.server.accept(part, now)
@@ -115,6 +117,11 @@ class Journeys:
         if part.notes.graph:
             part.notes.graph.part_ended(part, now)
 
+    def waiting_uploads(self, now: float) -> Iterable[tuple[Part, int, float]]:
+        """Those that wait for their turn, each with the link that it would take now and the
+        seconds of airtime that it would need there."""
+        return ()
+
     # A graph's data takes only some of the steps.
 
     def forward(self, part: Part, source: int, bits: float, now: float) -> None:
@@ -146,12 +153,23 @@ class Journeys:
         """End a part wherever it is, and free its link or core at once."""
         part.fate = fate
         part.station.cancel(part, now)
+        if part.target != LOCAL:
+            _note_what_was_carried(part)
         self.finish(part, now)
 
     def cancel_all(self, parts: Iterable[Part], fate: int, now: float) -> None:
         for part in waiting_first(parts):
             if part.station is not None:  # a graph's parts end together
                 self.cancel(part, fate, now)
+
+
+def _note_what_was_carried(cancelled: Part) -> None:
+    notes = cancelled.noted()
+    if math.isnan(cancelled.uploaded):
+        notes.sent = max(cancelled.size - cancelled.bits, 0.0)
+        notes.end_upload(cancelled.airtime)
+    downloading = not math.isnan(cancelled.returned)
+    notes.received = max(cancelled.result - cancelled.bits, 0.0) if downloading else 0.0
 
 
 def waiting_first(parts: Iterable[Part]) -> list[Part]:

@@ -9,7 +9,7 @@ from vecsim.engine.clock import Alarm, Clock, Process
 from vecsim.engine.convoys import Convoys, Transfer
 from vecsim.engine.notes import PLAIN
 from vecsim.engine.part import Part, Place, Step
-from vecsim.model.radio import weakened_rate
+from vecsim.model.radio import RateCurve
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.links import LinkSpec
 
@@ -18,7 +18,8 @@ JAMMED = 200  # transfers, from which on a link keeps them in convoys
 
 class Medium(NamedTuple):
     node: int
-    rate_of: Callable[[int, int, float], float]  # at a station, of a vehicle alone, at a time
+    signal_of: Callable[[int, int, float], float]  # at a station, of a vehicle, at a time
+    curve: RateCurve
     station: int
     shared: bool
     refresh: float  # inf where rates never change
@@ -40,7 +41,8 @@ class Link:
     )
 
     def __init__(self, clock: Clock, medium: Medium, on_sent: Step) -> None:
-        self.node, self.rate_of, self.station, self.shared, self.refresh, self.uplink = medium
+        self.node, self.signal_of, self.curve, self.station = medium[:4]
+        self.shared, self.refresh, self.uplink = medium[4:]
         self.on_sent, self._weighs = on_sent, bool(self.uplink and self.shared)
         self.transfers: list[Transfer] = []  # sorted; less those that follow in `_convoys`
         self._convoys: Convoys | None = None
@@ -60,13 +62,15 @@ class Link:
                 self._next_refresh = self._tick_after(now)
         self._updated = now
         part.station = self
-        rate = rate or self.rate_of(self.station, part.vehicle.id, now)
         if part.notes is PLAIN:
+            rate = rate or self.curve.rate(self.signal_of(self.station, part.vehicle.id, now))
             part.airtime += (left := part.bits / rate)
         else:
             weight = self._weight(part)
             self._more_weight += weight - 1
-            rate = self._own_rate(part, rate) * weight
+            self._cap_power(part)
+            signal = self.signal_of(self.station, part.vehicle.id, now)
+            rate = self._own_rate(part, signal) * weight
             part.airtime += (left := part.bits / rate) * weight
         part.rate = rate
         part.tag = tag = self._virtual + left
@@ -77,9 +81,9 @@ class Link:
     def send_last(self, part: Part, now: float) -> None:
         """`send`, as the last thing that an event does. Then a transfer that is alone, and over
         before any other event, needs none of its own: so it is with most downloads."""
-        rate = self.rate_of(self.station, part.vehicle.id, now)
+        rate = self.curve.rate(self.signal_of(self.station, part.vehicle.id, now))
         end = now + (airtime := part.bits / rate)
-        if end < self._events[0][0] and not self.transfers and part.notes is PLAIN:
+        if part.notes is PLAIN and not self.transfers and self._events and end < self._events[0][0]:
             if self._next_refresh <= now + INSTANT:
                 self._next_refresh = self._tick_after(now)
             if end < self._next_refresh:
@@ -121,6 +125,14 @@ class Link:
             return max(work + convoys.work_for[server], 0), airtime + convoys.airtime_left(virtual)
         return work, airtime
 
+    def airtime_for(self, part: Part, now: float) -> float:
+        """The seconds that a part which is not on the link yet would need alone on it."""
+        full = self.curve.power
+        power = min(part.notes.wish.watts / full, 1.0) if full else 1.0
+        return part.bits / self.curve.rate(
+            power * self.signal_of(self.station, part.vehicle.id, now)
+        )
+
     def _run(self) -> Process:
         alarm, on_sent = self._alarm, self.on_sent
         while True:
@@ -158,8 +170,8 @@ class Link:
         elapsed = self._virtual
         # A crowded link holds many transfers of each vehicle.
         senders = {part.vehicle.id for _, _, part in self.transfers}
-        whole = {vehicle: self.rate_of(self.station, vehicle, now) for vehicle in senders}
-        self._set_rates(now, lambda part: self._own_rate(part, whole[part.vehicle.id]))
+        signals = {vehicle: self.signal_of(self.station, vehicle, now) for vehicle in senders}
+        self._set_rates(now, lambda part: self._own_rate(part, signals[part.vehicle.id]))
         if self._convoys or (self.shared and len(self.transfers) >= JAMMED):
             self._convoys, before = self._convoys or Convoys(), len(self.transfers)
             self.transfers = self._convoys.regroup(self.transfers, elapsed)
@@ -191,10 +203,13 @@ class Link:
     def _weight(self, part: Part) -> float:
         return part.notes.weight if self._weighs else 1.0
 
-    def _own_rate(self, part: Part, whole_rate: float) -> float:
-        return (
-            weakened_rate(self.uplink, whole_rate, part.notes.power) if self.uplink else whole_rate
-        )
+    def _cap_power(self, part: Part) -> None:
+        if self.uplink and (watts := part.notes.wish.watts) < math.inf:
+            full = self.curve.power
+            part.notes.change_power(min(watts / full, 1.0) if full else 1.0, part.airtime)
+
+    def _own_rate(self, part: Part, signal: float) -> float:
+        return self.curve.rate(signal * part.notes.power if self.uplink else signal)
 
     def _catch_up(self, now: float) -> None:
         self._virtual += (now - self._updated) / self._crowd

@@ -25,6 +25,7 @@ class Wish(NamedTuple):
 class Notes:
     wish: Wish = Wish()  # noqa: RUF009, as a tuple cannot change
     graph: Any = None  # that it belongs to, and tells when it ends
+    earlier_power: float = 0.0  # seconds on the air x the power then above the present `power`
 
     # NaN stands for what its task's own row says.
     number: float = nan  # within its task
@@ -43,10 +44,20 @@ class Notes:
     suspended: float = 0.0  # seconds from its start on, in which a core served others
     failed: float = 0.0
 
+    def change_power(self, power: float, airtime: float) -> None:
+        """Its upload goes on at another share of full power, after `airtime` seconds on the air."""
+        self.earlier_power += (self.power - power) * airtime
+        self.power = power
+
+    def end_upload(self, airtime: float) -> None:
+        """From here on, `power` is the mean over its seconds on the air."""
+        if self.earlier_power:
+            self.power, self.earlier_power = self.power + self.earlier_power / airtime, 0.0
+
     def record(self) -> bytes:
         return _pack(*_read(self))
 
 
 PLAIN = Notes()
-NOTED = Notes.__slots__[2:]
+NOTED = Notes.__slots__[3:]
 _read, _pack = attrgetter(*NOTED), Struct(f"{len(NOTED)}d").pack

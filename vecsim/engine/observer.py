@@ -1,5 +1,6 @@
 """The engine's state at one boundary, as the tables of an `Observation`."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,12 @@ from vecsim.columns import Array, Columns
 from vecsim.engine.controller import Controller
 from vecsim.engine.question import Question
 from vecsim.model.codes import CELLULAR, CLOUD
-from vecsim.model.radio import weakened_rate
 from vecsim.model.tolerance import INSTANT
 
 _FROM_THE_WORLD = (
     *("task", "vehicle", "task_class", "created", "deadline", "size", "cycles", "result"),
     *("x", "y", "vx", "vy", "cpu", "rsu", "rate", "cellular_rate", "time_left", "dwell"),
-    *("blocked", "vehicle_type", "subtask", "away", "path_cycles"),
+    *("blocked", "vehicle_type", "subtask", "away", "path_cycles", "snr", "cellular_snr"),
 )
 _FINISHED = (
     *("task", "vehicle", "task_class", "outcome", "latency", "energy", "cost"),
@@ -35,12 +35,9 @@ class Observer:
         vehicles, now = self.controller.fleet.vehicles, self.now
         tasks.local_backlog = np.array([vehicles[id].backlog(now) for id in tasks.vehicle.tolist()])
         if band := self.controller.journeys.uplinks.band:
-            link = self.controller.world.scenario.rsus.link
-            rates = (
-                weakened_rate(link, rate, 1 / (1 + band.level(rsu))) if rsu >= 0 else 0.0
-                for rate, rsu in tasks.rows("rate", "rsu")
-            )
-            tasks.rate = np.fromiter(rates, float)
+            noise = [1 + band.level(rsu) if rsu >= 0 else 1 for rsu in tasks.rsu.tolist()]
+            tasks.snr = tasks.snr / noise
+            tasks.rate = band.channel.curve.rate(tasks.snr)
         return tasks
 
     def helpers(self) -> Columns:
@@ -87,9 +84,14 @@ class Observer:
         journeys, now = self.controller.journeys, self.now
         uplinks, downlinks = journeys.uplinks.links, journeys.downlinks.links
         rows = []
+        queued_airtime, queued_work = defaultdict[int, float](float), defaultdict[Any, float](float)
+        for part, node, airtime in journeys.waiting_uploads(now):
+            queued_airtime[node] += airtime
+            queued_work[node, part.target] += part.work
         for target, node in pairs:
             server, up, down = journeys.servers[target], uplinks.get(node), downlinks.get(node)
             inbound, airtime = up.load(server, now) if up else (0.0, 0.0)
+            inbound, airtime = inbound + queued_work[node, target], airtime + queued_airtime[node]
             uploads, downloads = up.count if up else 0, down.count if down else 0
             rows.append((*server.load(now), inbound, uploads, downloads, airtime))
         columns = dict(zip(_LOAD, np.array(rows, float).reshape(-1, len(_LOAD)).T, strict=True))

@@ -35,7 +35,7 @@ class Part:
     """
 
     RECORDED = (
-        *("task", "target", "share", "work", "core", "uplink", "downlink", "fate"),
+        *("task", "target", "share", "cpu", "work", "core", "uplink", "downlink", "fate"),
         *("uploaded", "queued", "started", "computed", "returned", "ended"),
         *("pause", "upload_pause", "airtime", "upload_airtime"),
     )
@@ -70,6 +70,7 @@ class Part:
         self.server = server
         self.target = server.target
         self.share = share
+        self.cpu = server.cpu
         self.work = share * cycles / server.cpu  # seconds on a core
         self.core = -1
         self.uplink = self.downlink = NO_RSU  # where each transfer began
@@ -84,10 +85,10 @@ class Part:
         they are still in the processor's cache, is much quicker than reading them later."""
         notes = self.notes
         return _pack(
-            self.task, self.target, self.share, self.work, self.core, self.uplink, self.downlink,
-            self.fate, self.uploaded, self.queued, self.started, self.computed, self.returned,
-            self.ended, self.pause, self.upload_pause, self.airtime, self.upload_airtime,
-            _PLAIN_RECORD if notes is PLAIN else notes.record(),
+            self.task, self.target, self.share, self.cpu, self.work, self.core, self.uplink,
+            self.downlink, self.fate, self.uploaded, self.queued, self.started, self.computed,
+            self.returned, self.ended, self.pause, self.upload_pause, self.airtime,
+            self.upload_airtime, _PLAIN_RECORD if notes is PLAIN else notes.record(),
         )  # fmt: skip
 
     def noted(self) -> Notes:

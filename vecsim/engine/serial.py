@@ -1,10 +1,12 @@
 """Vehicles that send one upload at a time."""
 
 from collections import deque
+from collections.abc import Iterator
 
 from vecsim.engine.clock import Clock
 from vecsim.engine.journey import Journeys
 from vecsim.engine.part import Part
+from vecsim.model.codes import CELLULAR, CLOUD, V2V
 from vecsim.world.world import World
 
 
@@ -29,6 +31,15 @@ class SerialJourneys(Journeys):
     def cancel(self, part: Part, fate: int, now: float) -> None:
         super().cancel(part, fate, now)
         self._pass_turn(part, now)
+
+    def waiting_uploads(self, now: float) -> Iterator[tuple[Part, int, float]]:
+        for turns in self._turns.values():
+            for part in turns.since:
+                if part.target != V2V:
+                    by_cellular = self._cloud_via_cellular and part.target == CLOUD
+                    node = CELLULAR if by_cellular else part.vehicle.rsu
+                    if link := self.uplinks.link_at(node):
+                        yield part, link.node, link.airtime_for(part, now)
 
     def _pass_turn(self, part: Part, now: float) -> None:
         turns = self._turns.get(part.vehicle.id)

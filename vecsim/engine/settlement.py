@@ -49,6 +49,7 @@ def never_started(tasks: Columns, fate: Array | int, lost: Array | float) -> Arr
         "task": tasks.task,
         "target": LOCAL,
         "share": 1,
+        "cpu": tasks.cpu,
         "work": tasks.cycles / tasks.cpu,
         "fate": fate,
         "ended": np.maximum(lost, tasks.created),
@@ -66,21 +67,16 @@ def settle(tasks: Columns, parts: Columns, first: Array, model: CostModel) -> Co
     fate = np.maximum.reduceat(parts.fate, first)
     settled = np.maximum.reduceat(parts.ended, first)
     latency = settled - tasks.created
-    began = np.fmax(parts.began, tasks.decided[tasks.task.searchsorted(parts.task)])
-    uploaded, upload_pause, computing = parts.uploaded, parts.upload_pause, parts.work
-    share, target = parts.share, parts.target
+    airtime, computing, share, target = parts.upload_airtime, parts.work, parts.share, parts.target
     if some_lost := parts.fate.any():
         # A stamp that was never reached is NaN, which fmin replaces with the part's end.
-        upload_pause = np.where(np.isnan(uploaded), parts.pause, upload_pause)
-        uploaded = np.fmin(uploaded, parts.ended)
+        airtime = np.where(np.isnan(parts.uploaded), parts.airtime, airtime)
         ran_for = parts.ended - np.fmin(parts.started, parts.ended) - parts.suspended
         computing = np.where(np.isnan(parts.computed), ran_for, computing)
         retried = parts.fate == RETRIED
         share, target = share * ~retried, np.where(retried, LOCAL, target)
-    uploading = np.fmax(uploaded - began - parts.turn - upload_pause, 0.0) * remote
-    remotely = computing * remote
-    locally = model.at_speed(computing - remotely, parts.speed)
-    energy = np.add.reduceat(model.energy(locally, uploading * parts.power, remotely), first)
+    spent = model.core_power(parts) * computing + model.transmit_power * parts.power * airtime
+    charged_energy = energy = np.add.reduceat(spent, first)
 
     charged = latency
     if some_lost:
@@ -90,10 +86,10 @@ def settle(tasks: Columns, parts: Columns, first: Array, model: CostModel) -> Co
         rest = np.add.reduceat(undone, first) * tasks.cycles / tasks.cpu * lost
         deadline = np.where(lost & np.isfinite(tasks.deadline), tasks.deadline, 0.0)
         charged = np.maximum(deadline, latency) + rest
-        energy = (energy + model.energy(rest, 0, 0)) * (fate != DECLINED)
+        charged_energy = energy + model.local_power(tasks.cpu) * rest
         latency = np.where(lost, np.nan, latency)
     outcome = np.where(latency > tasks.deadline + INSTANT, LATE, fate)
-    cost = model.cost(charged, energy, outcome != ON_TIME)
+    cost = model.cost(charged, charged_energy, outcome != ON_TIME)
     return tasks.extended(
         settled=settled,
         latency=latency,

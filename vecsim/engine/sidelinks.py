@@ -36,9 +36,9 @@ class Sidelinks:
         helper, spec = int(part.notes.helper), self.helpers.spec.link
         if not (link := self._links.get((helper, upward))):
             refresh = self.refresh if self.helpers.channel.varies else math.inf
-            medium = Medium(
-                SIDELINK, self.helpers.rate, helper, spec.shared, refresh, spec if upward else None
-            )
+            signal, curve = self.helpers.signal, self.helpers.channel.curve
+            uplink = spec if upward else None
+            medium = Medium(SIDELINK, signal, curve, helper, spec.shared, refresh, uplink)
             link = self._links[helper, upward] = open_link(
                 self.clock, medium, self._on_sent[upward]
             )

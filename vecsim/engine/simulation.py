@@ -57,8 +57,9 @@ class Simulation:
         processes: Sequence[Callable[["Simulation"], Process]] = (),
         policy: Mapping[str, Any] | None = None,
     ) -> None:
-        self.scenario, self.seed = load_scenario(scenario), checked_seed(seed)
-        self.world = world = World(self.scenario, self.seed)
+        self.seed = checked_seed(seed)
+        self.world = world = World(load_scenario(scenario), self.seed)
+        self.scenario = world.scenario
         self._policy = policy or {"name": "stepped", "kind": "object", "settings": {}}
         self._recorder = make_recorder(world, self.seed, self._policy, out, force, trace)
         self._on_progress = on_progress
@@ -139,7 +140,7 @@ class Simulation:
             raise VecsimError("the run is over; make a new Simulation.")
         try:
             tasks = question.table.task[question.rows]
-            answer = unpack(decision, tasks, self.world.layout.sites.count)
+            answer = unpack(decision, tasks, self.world.layout.sites.count, self.scenario)
         except DecisionError as error:
             raise DecisionError(
                 f"policy {self._policy['name']}, slot {question.slot} ({self.time:g} s): {error}."

@@ -3,33 +3,31 @@
 from vecsim.engine.clock import Clock
 from vecsim.engine.link import Link, Medium
 from vecsim.engine.part import Part, Step
-from vecsim.model.radio import narrowed_rate
 
 
 class SplitLink(Link):
-    """Transfers that start together divide the band once, counting those already on it."""
+    """Transfers that start together divide the band once, by weight, counting those already on
+    it."""
 
     def __init__(self, clock: Clock, medium: Medium, on_sent: Step) -> None:
         super().__init__(clock, medium._replace(shared=False), on_sent)
-        self._divisor: dict[Part, int] = {}
+        self._bands: dict[Part, float] = {}  # each one's share of the band
 
     def send(self, part: Part, now: float, rate: float = 0.0) -> None:
         part.noted()
-        self._divisor.pop(part, None)
+        self._bands.pop(part, None)
         super().send(part, now, rate)
         self._next_refresh = now  # how many start together is known only when all have
         self._plan()
 
     def _refresh(self, now: float) -> None:
-        crowd = len(self.transfers)
-        self._divisor = {part: self._divisor.get(part, crowd) for _, _, part in self.transfers}
+        parts = [part for _, _, part in self.transfers]
+        crowd = sum(part.notes.weight for part in parts)
+        self._bands = {part: self._bands.get(part, part.notes.weight / crowd) for part in parts}
         super()._refresh(now)
 
-    def _own_rate(self, part: Part, whole_rate: float) -> float:
-        rate = super()._own_rate(part, whole_rate)
-        if self.uplink and (divisor := self._divisor.get(part, 1)) > 1:
-            return float(narrowed_rate(self.uplink, rate, divisor))
-        return rate
+    def _own_rate(self, part: Part, signal: float) -> float:
+        return self.curve.rate(signal * part.notes.power, self._bands.get(part, 1.0))
 
 
 def open_link(clock: Clock, medium: Medium, on_sent: Step) -> Link:

@@ -30,7 +30,8 @@ def most_vehicles(scenario: Scenario) -> int:
 
 def most_tasks(scenario: Scenario, vehicles: int) -> int:
     """From this many vehicles, in one slot."""
-    slot, world, counts = scenario.slot, World(scenario, seed=0), []
+    world = World(scenario, seed=0)
+    slot, counts = world.scenario.slot, []
     for spec, listed in zip(scenario.tasks, world.layout.task_lists, strict=True):
         if listed:
             count = np.array(_fullest_slot(listed.rows.time, slot))

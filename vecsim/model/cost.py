@@ -2,38 +2,73 @@
 
 from typing import Any
 
+import numpy as np
+
+from vecsim.columns import Array, Columns
+from vecsim.errors import VecsimError
+from vecsim.model.codes import LOCAL, V2V
 from vecsim.model.tolerance import INSTANT
 from vecsim.plugins import model_named
 from vecsim.scenario.scenario import Scenario
 
+_USUAL_DELAY_COST = 1.5  # of a second's delay and a miss, at the default weights
+
 
 class CostModel:
-    """A scenario's powers and weights. `energy` and `cost` take numbers or arrays."""
+    """A scenario's powers and weights. Its methods take numbers or arrays, in SI units."""
 
     def __init__(self, scenario: Scenario, with_function: bool = True) -> None:
-        self.local_power = scenario.power.local
+        self._power = scenario.power
         self.transmit_power = scenario.power.transmit
-        self.remote_power = scenario.power.remote
         self.delay_weight = scenario.cost.delay_weight
         self.energy_weight = scenario.cost.energy_weight
         self.miss_penalty = scenario.cost.miss_penalty
         if scenario.cost.function and with_function:  # a stored run opens without it
             self.cost = model_named("cost", scenario.cost.function)  # type: ignore[method-assign]
 
-    def energy(self, local_time: Any, upload_time: Any, remote_time: Any) -> Any:
+    @property
+    def price_unit(self) -> float:
+        """What a congestion price of 1 is worth. It follows the cost of being held up, so prices
+        mean the same at any scale of the weights. At the default weights it is 1."""
+        return float(self.cost(1.0, 0.0, True) - self.cost(0.0, 0.0, False)) / _USUAL_DELAY_COST
+
+    def local_power(self, cpu: Any, speed: Any = 1.0) -> Any:
+        """The watts of a vehicle that computes at the frequency `cpu`, which is the share `speed`
+        of its full speed. The energy of a cycle grows as the square of the frequency."""
+        power = self._power
+        return power.local * speed**3 if power.kappa is None else power.kappa * _cubed(cpu)
+
+    def remote_power(self, cpu: Any, on_helper: Any = False) -> Any:
+        """The watts of a core at the frequency `cpu`, in a server or `on_helper`."""
+        power = self._power
+        watts = power.remote if power.remote_kappa is None else power.remote_kappa * _cubed(cpu)
+        if power.kappa is None or on_helper is False:
+            return watts
+        return np.where(on_helper, self.local_power(cpu), watts)
+
+    def core_power(self, parts: Columns) -> Array:
+        """The watts of each part while it has its core, from its target, cpu and speed."""
+        elsewhere = self.remote_power(parts.cpu, parts.target == V2V)
+        return np.where(parts.target == LOCAL, self.local_power(parts.cpu, parts.speed), elsewhere)
+
+    def energy(
+        self,
+        local_time: Any,
+        airtime: Any,
+        remote_time: Any,
+        cpu: Any = None,
+        remote_cpu: Any = None,
+    ) -> Any:
+        """The joules for these seconds on the vehicle, on the air and on a server's core. Under
+        `power.kappa` give the vehicle's `cpu`, and under `remote_kappa` the `remote_cpu`."""
         return (
-            self.local_power * local_time
-            + self.transmit_power * upload_time
-            + self.remote_power * remote_time
+            self.local_power(cpu) * local_time
+            + self.transmit_power * airtime
+            + self.remote_power(remote_cpu) * remote_time
         )
 
-    @staticmethod
-    def at_speed(local_time: Any, speed: Any) -> Any:
-        """The time at full speed that takes as much energy as `local_time` at a share of it: the
-        energy of a cycle grows as the square of the frequency."""
-        return local_time * speed**3
-
     def cost(self, latency: Any, energy: Any, missed: Any) -> Any:
+        """Of a task with this latency (s) and energy (J), which has `missed` or not."""
         return (
             self.delay_weight * latency + self.energy_weight * energy + self.miss_penalty * missed
         )
@@ -76,3 +111,11 @@ class CostModel:
                 if cost < least:
                     best, least = share, cost
         return best, least
+
+
+def _cubed(cpu: Any) -> Any:
+    if cpu is None:
+        raise VecsimError(
+            "under a kappa, energy depends on the frequency; give cpu and remote_cpu."
+        )
+    return cpu**3

@@ -1,12 +1,19 @@
 """Path loss, signal-to-noise ratio and rate."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from vecsim.scenario.links import LinkSpec, LogDistance, Macro, RadioLink, StandardLink
+from vecsim.scenario.links import (
+    CustomLink,
+    Efficiency,
+    LinkSpec,
+    LogDistance,
+    Macro,
+    RadioLink,
+    StandardLink,
+)
 
 THERMAL_NOISE = -174.0  # dBm/Hz
 
@@ -42,7 +49,6 @@ class Radio:
         self._snr_at_1m = link.power * gain / noise
         self._falloff = -exponent / 2  # applied to squared distances, which need no root
         self._height_squared = (link.station_height - link.vehicle_height) ** 2
-        self._rate_per_nat = link.bandwidth / math.log(2)
 
     def snr(self, dx: Any, dy: Any) -> Any:
         """Before shadowing, at this offset from the station. Nearer than 1 m counts as 1 m."""
@@ -51,28 +57,49 @@ class Radio:
             squared = squared + (1 - squared) * (squared < 1)  # max(), for numbers and arrays
         return self._snr_at_1m * squared**self._falloff
 
-    def rate(self, snr: Any, log1p: Callable[[Any], Any] = math.log1p) -> Any:
-        """Shannon's rate for a transfer that has the whole link. For arrays pass `np.log1p`."""
-        return self._rate_per_nat * log1p(snr)
+
+class RateCurve:
+    """A link's rate in bit/s, from its signal. Here the link has no SNR, and the signal is the
+    rate itself."""
+
+    power: float | None = None  # W, radiated at full power; None where it has no effect
+
+    def rate(self, signal: Any, band: Any = 1.0) -> Any:
+        """Alone on this share of the band. It takes numbers or arrays."""
+        return signal * band
 
 
-def narrowed_rate(link: LinkSpec, whole_rate: Any, parts: Any) -> Any:
-    """The rate on one of several equal parts of the band, from that on the whole of it.
+class SnrCurve(RateCurve):
+    """The signal is the SNR over the whole band."""
 
-    The sender's power stays, and a narrower band lets in less noise.
-    """
-    if not isinstance(link, RadioLink) or (isinstance(link, LogDistance) and link.noise):
-        return whole_rate / parts
-    rate_per_nat = link.bandwidth / math.log(2)
-    return rate_per_nat / parts * np.log1p(parts * np.expm1(whole_rate / rate_per_nat))
+    def __init__(self, link: RadioLink | CustomLink) -> None:
+        assert link.bandwidth is not None
+        self.power = link.power or 1e-3 * from_decibels(23)
+        real = link.efficiency if isinstance(link.efficiency, Efficiency) else None
+        self._per_nat = link.bandwidth * (real.factor if real else 1.0) / math.log(2)
+        self._most = link.bandwidth * real.max if real else math.inf
+        self._noise_is_fixed = isinstance(link, LogDistance) and link.noise is not None
+
+    def rate(self, signal: Any, band: Any = 1.0) -> Any:
+        # The sender's power stays, and a narrower band lets in less noise.
+        snr = signal if self._noise_is_fixed else signal / band
+        if isinstance(snr, float):
+            rate = self._per_nat * math.log1p(snr)
+            return band * (rate if rate < self._most else self._most)
+        return band * np.minimum(self._per_nat * np.log1p(snr), self._most)
 
 
-def weakened_rate(link: LinkSpec, rate: float, factor: float) -> float:
-    """The rate once the SNR is multiplied by a factor."""
-    if factor == 1 or not isinstance(link, RadioLink):
-        return rate
-    rate_per_nat = link.bandwidth / math.log(2)
-    return rate_per_nat * math.log1p(factor * math.expm1(rate / rate_per_nat))
+def rate_curve(link: LinkSpec | RadioLink) -> RateCurve:
+    """How a link's signal becomes its rate."""
+    if isinstance(link, RadioLink) or (isinstance(link, CustomLink) and link.bandwidth):
+        return SnrCurve(link)
+    return RateCurve()
+
+
+def narrowed_rate(link: LinkSpec, rate: Any, snr: Any, band: Any) -> Any:
+    """On a share of the band, for a sender that has this `rate` and `snr` on the whole of it."""
+    curve = rate_curve(link)
+    return curve.rate(snr if curve.power else rate, band)
 
 
 def _standard_gain(link: Any) -> tuple[float, float]:

@@ -11,7 +11,10 @@ from vecsim.columns import Array
 from vecsim.errors import DecisionError
 from vecsim.model.codes import HOLD
 from vecsim.model.tolerance import SHARE_TOLERANCE
+from vecsim.scenario.links import CustomLink
+from vecsim.scenario.scenario import Scenario
 
+# The least allowed and the most. From 0 up, a smaller value counts as the least.
 _ALLOCATION = {
     "helper": (-1, math.inf),
     "weight": (1e-6, 1e6),
@@ -31,7 +34,8 @@ class Decision:
 
     `helper` names the vehicle for V2V, from `obs.helpers`; by default, or at -1, the nearest.
     `weight` is the upload's claim on a shared link, against 1 for the others. `power` (W) and
-    `frequency` (Hz) lower the upload's radiated power and the speed of the vehicle's CPU.
+    `frequency` (Hz) lower the upload's radiated power and the speed of the vehicle's CPU. For these
+    three, 0 means the least allowed: 1e-6, 1e-12 W and 1 Hz.
     """
 
     target: ArrayLike
@@ -52,7 +56,7 @@ class Answer(NamedTuple):
     allocation: dict[str, list[float]]  # those of the further fields that were given
 
 
-def unpack(decision: object, tasks: Array, servers: int) -> Answer:
+def unpack(decision: object, tasks: Array, servers: int, scenario: Scenario) -> Answer:
     """The answer for these task ids, or a `DecisionError`."""
     if not isinstance(decision, Decision):
         raise DecisionError(
@@ -78,11 +82,25 @@ def unpack(decision: object, tasks: Array, servers: int) -> Answer:
     allocation = {}
     for name, (low, high) in _ALLOCATION.items():
         if (given := getattr(decision, name)) is not None:
-            allocation[name] = values = _per_task(given, name, tasks)
+            values, lowest = _per_task(given, name, tasks), min(low, 0)
             for value in set(values):
-                if not low <= value <= high:
-                    raise _refusal(tasks, values, value, name, f"a number from {low:g} to {high:g}")
+                if not lowest <= value <= high:
+                    raise _refusal(
+                        tasks, values, value, name, f"a number from {lowest} to {high:g}"
+                    )
+            allocation[name] = [max(value, low) for value in values]
+    if "power" in allocation:
+        _check_power_has_effect(scenario)
     return Answer(targets, shares, ranks, allocation)
+
+
+def _check_power_has_effect(scenario: Scenario) -> None:
+    for link in scenario.links.values():
+        if isinstance(link, CustomLink) and not link.bandwidth:
+            raise DecisionError(
+                f"it sets power, but the channel '{link.name}' gives rates, which power cannot "
+                "change; leave out power, or let the channel give snrs"
+            )
 
 
 def _per_task(given: Any, name: str, tasks: Array) -> list[Any]:

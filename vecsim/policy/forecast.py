@@ -7,6 +7,7 @@ import numpy as np
 from vecsim.columns import Array, Columns, concat
 from vecsim.model.backhaul import Path, cloud_path
 from vecsim.model.codes import CLOUD, EDGE, V2V
+from vecsim.model.cost import CostModel
 from vecsim.model.radio import narrowed_rate
 from vecsim.policy.observation import Observation
 from vecsim.scenario.links import LinkSpec
@@ -29,7 +30,8 @@ def offers(obs: Observation) -> Columns:
     use, and `cores`, `room`, `backlog`, `wait`, `inbound`, `uploads` and `upload_backlog` are
     their state, an upload counting for its `crowding` (1 on a shared link, 0 on an unshared one).
     For the whole task: `airtime` (the upload, alone on its link), `compute`, `transit`
-    (wires and the download), and the fixed `latency` there and back.
+    (wires and the download), and the fixed `latency` there and back. `power` is the watts of
+    its core. An upload spends energy for its `airtime`, or with its `own_band` for all its time.
     """
     scenario, tasks = obs.scenario, obs.tasks
     far = len(obs.servers)  # numbers the cloud, and the cellular link
@@ -40,9 +42,12 @@ def offers(obs: Observation) -> Columns:
     server = np.concatenate([tasks.rsu, np.full(len(tasks), far)])
     rate = np.concatenate([tasks.rate, np.where(by_cellular, tasks.cellular_rate, tasks.rate)])
     reachable = (rate > 0) & (state.room[server] > 0)
-    crowding = _crowding(scenario.rsus.link, rate)
-    if scenario.cellular:
-        crowding = np.where(link == far, _crowding(scenario.cellular.link, rate), crowding)
+    crowding = np.tile(_crowding(scenario.rsus.link, tasks.rate, tasks.snr), 2)
+    own_band = np.full(len(link), scenario.rsus.link.split == "per_slot")
+    if cellular := scenario.cellular:
+        on_cellular = _crowding(cellular.link, tasks.cellular_rate, tasks.cellular_snr)
+        crowding = np.where(link == far, np.tile(on_cellular, 2), crowding)
+        own_band[link == far] = cellular.link.split == "per_slot"
     rate[~reachable] = np.inf
 
     size, cycles, result = (np.concatenate([tasks[c]] * 2) for c in ("size", "cycles", "result"))
@@ -53,6 +58,8 @@ def offers(obs: Observation) -> Columns:
         link=link,
         server=server,
         crowding=crowding,
+        own_band=own_band,
+        power=_core_power(obs, state.cpu[server]),
         room=state.room[server],
         cores=state.cores[server],
         backlog=state.backlog[server],
@@ -80,6 +87,7 @@ def further_offers(obs: Observation, usual: Columns) -> Columns:
         **server.select("cores", "room", "backlog", "wait", "inbound"),
         reachable=server.room > 0,
         server=wire.end,
+        power=_core_power(obs, server.cpu),
         airtime=airtime,
         compute=tasks.cycles[row] / server.cpu,
         transit=own.transit + (tasks.size + tasks.result)[row] / wire.rate,
@@ -93,7 +101,7 @@ def further_offers(obs: Observation, usual: Columns) -> Columns:
     helpers = obs.helpers
     task, one = tasks.select("size", "cycles", "result").take(helpers.row), np.ones(len(helpers))
     number = len(servers) + 1 + np.unique(helpers.vehicle, return_inverse=True)[1]
-    crowding = _crowding(obs.scenario.v2v.link, helpers.rate)
+    crowding = _crowding(obs.scenario.v2v.link, helpers.rate, helpers.snr)
     airtime, compute = task.size / helpers.rate, task.cycles / helpers.cpu
     nearby = Columns(
         **dict.fromkeys(("inbound", "upload_backlog", "latency"), 0 * one),
@@ -101,6 +109,8 @@ def further_offers(obs: Observation, usual: Columns) -> Columns:
         link=number,
         server=number,
         crowding=crowding,
+        own_band=np.full(len(helpers), obs.scenario.v2v.link.split == "per_slot"),
+        power=_core_power(obs, helpers.cpu, on_helper=True),
         room=one * np.inf,
         cores=one,
         backlog=helpers.backlog,
@@ -116,11 +126,15 @@ def further_offers(obs: Observation, usual: Columns) -> Columns:
     return concat([neighbours, nearby])
 
 
-def _crowding(link: LinkSpec, rate: Array) -> Array:
+def _core_power(obs: Observation, cpu: Array, on_helper: bool = False) -> Array:
+    return CostModel(obs.scenario).remote_power(cpu, on_helper) + 0 * cpu
+
+
+def _crowding(link: LinkSpec, rate: Array, snr: Array) -> Array:
     """How much longer an upload takes for each other one on the link, as a part of its airtime."""
     if link.split == "per_slot":
-        rate = rate.clip(min=1e-6)
-        return rate / narrowed_rate(link, rate, 2) - 1
+        halved = narrowed_rate(link, rate, snr, 0.5)
+        return np.divide(rate - halved, halved, out=np.ones(len(rate)), where=halved > 0)
     return np.full(len(rate), float(link.shared))
 
 

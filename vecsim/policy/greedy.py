@@ -15,7 +15,7 @@ from vecsim.policy.observation import Observation
 _REMOTE = np.array(REMOTE_TARGETS)
 _OPTION = (
     *("reachable", "link", "server", "room", "backlog", "wait", "uploads"),
-    *("airtime", "compute", "transit", "latency"),
+    *("airtime", "compute", "transit", "latency", "own_band", "power"),
 )
 
 
@@ -23,7 +23,8 @@ class Priced:
     """Greedy, but a task also pays for the delay that it puts on others.
 
     It pays `link_price` x active uploads x its airtime, and `server_price` x the backlog per
-    core x its core-seconds. The defaults suit the `highway` scenario.
+    core x its core-seconds. Prices are in `CostModel.price_unit`, so they suit any scale of the
+    cost. The defaults suit the `highway` scenario.
     """
 
     needs_idle_slots = False
@@ -53,9 +54,11 @@ class Priced:
         new_uploads, new_work, new_parts = [0.0] * places, [0.0] * places, [0.0] * places
         new_local: dict[int, float] = {}
         chosen, shares, ranks = [], [], []
+        price_unit = model.price_unit
         all_admitted = count <= (obs.scenario.admit or count)
         for row, (vehicle, time_left, cycles, cpu, local_wait, subtask) in enumerate(tasks):
             local_time = cycles / cpu
+            local_energy = model.local_power(cpu) * local_time
             local_wait += new_local.get(vehicle, 0.0)
             local_start = max(local_wait, fetching.get(row, 0.0)) if fetching else local_wait
             local_end = local_start + local_time
@@ -64,7 +67,7 @@ class Priced:
             for option in rows_of[row]:
                 (
                     reachable, link, server, room, backlog, wait, uploads,
-                    airtime, compute, transit, latency,
+                    airtime, compute, transit, latency, own_band, power,
                 ) = options[option]  # fmt: skip
                 if not reachable or new_parts[server] >= room:
                     continue
@@ -72,21 +75,22 @@ class Priced:
                 upload = upload_time(airtime, uploads)
                 remote_wait = latency + wait + new_work[server]
                 remote_time = upload + compute + transit
-                energy = model.energy(-local_time, upload, compute)
+                on_air = upload if own_band else airtime
+                energy = model.transmit_power * on_air + power * compute - local_energy
                 charge = self.charge(uploads, airtime, backlog + new_work[server], compute)
                 share, cost = model.best_share(
                     time_left, local_wait, local_time, remote_wait, remote_time,
-                    energy, charge, subtask < 0,
+                    energy, price_unit * charge, subtask < 0,
                 )  # fmt: skip
                 if cost < least:
                     least, best_share, best = cost, share, option
             chosen.append(best)
             shares.append(best_share)
             if not all_admitted:  # most will be declined, so none counts against another
-                ranks.append(-least - model.cost(0.0, model.energy(local_time, 0.0, 0.0), False))
+                ranks.append(-least - model.cost(0.0, local_energy, False))
                 continue
             if best >= 0:
-                _, link, server, _, _, _, _, airtime, compute, _, _ = options[best]
+                _, link, server, _, _, _, _, airtime, compute, *_ = options[best]
                 new_uploads[link] += crowding[best] if airtime else 0.0
                 new_parts[server] += 1.0
                 new_work[server] += best_share * compute / cores[best]

@@ -12,7 +12,8 @@ from vecsim.world.wiring import Wiring
 
 NO_HELPERS = Columns(
     **dict.fromkeys(("row", "vehicle"), np.empty(0, int)),
-    **dict.fromkeys(("distance", "cpu", "rate", "dwell", "backlog", "uploads"), np.empty(0)),
+    **dict.fromkeys(("distance", "cpu", "rate", "snr"), np.empty(0)),
+    **dict.fromkeys(("dwell", "backlog", "uploads"), np.empty(0)),
 ).read_only()
 _EMPTY = {
     "helpers": NO_HELPERS,
@@ -64,7 +65,8 @@ class Observation:
         duration; inf if none), time_left (to the deadline), size, cycles, result;
         and of the task's vehicle: x, y, vx, vy, cpu, vehicle_type,
         local_backlog (seconds of work on its
-        CPU), rsu (-1 if none), rate and cellular_rate (with the whole link; 0 if none), blocked,
+        CPU), rsu (-1 if none), rate and cellular_rate (with the whole link; 0 if none),
+        snr and cellular_snr (ratios, with interference; NaN on a link that has no SNR), blocked,
         and dwell (seconds until it would leave its RSU's radius on its present course).
 
         A row may be a `subtask` (an index into `scenario.subtask_names`; else -1). Its `size` is
@@ -80,7 +82,8 @@ class Observation:
         x, y, radius, cores (inf if unlimited), cpu, room (for more parts), parts, backlog
         (seconds of work per core), wait (until a core is free), inbound (core-seconds still
         being uploaded to it), uploads and downloads (active on its links), and upload_backlog
-        (seconds of airtime that those uploads still need); on_air (whether its radio works), and
+        (seconds of airtime that uploads still need, those that wait for their turn included);
+        on_air (whether its radio works), and
         interference (from other cells, over its noise). A server that is down has no room.
         """
         return self._source.servers().read_only()
@@ -109,8 +112,8 @@ class Observation:
     def helpers(self) -> Columns:
         """Under `v2v`, the vehicles that each task could go to, the nearest first.
 
-        row (of `tasks`), vehicle, distance, cpu, backlog (seconds of work), rate (with the whole
-        sidelink), uploads (on it now), and dwell (seconds in range, if both keep their course).
+        row (of `tasks`), vehicle, distance, cpu, backlog (seconds of work), rate and snr (with the
+        whole sidelink), uploads (on it now), and dwell (seconds in range on their present courses).
         """
         return self._source.helpers().read_only()
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from vecsim.errors import VecsimError
 from vecsim.model.codes import CLOUD, EDGE, LOCAL, V2V
 from vecsim.policy.decision import Decision
 from vecsim.policy.observation import Observation
@@ -41,11 +42,23 @@ class Cloud(_Fixed):
 
     target = CLOUD
 
+    def reset(self, scenario: Scenario, rng: np.random.Generator) -> None:
+        _require_cloud(scenario, "cloud")
+
 
 class Nearby(_Fixed):
     """The same share of every task goes to the nearest vehicle that helps."""
 
     target = V2V
+
+    def reset(self, scenario: Scenario, rng: np.random.Generator) -> None:
+        if not scenario.has_helpers:
+            remedy = (
+                "let a vehicle type help, or list v2v.parked" if scenario.v2v else "add `v2v: {}`"
+            )
+            raise VecsimError(
+                f"policy v2v: {scenario.name} has no helpers; {remedy}, or choose another policy."
+            )
 
 
 class Random:
@@ -62,6 +75,8 @@ class Random:
         self.only = [EDGE if target == "edge" else CLOUD] if target else []
 
     def reset(self, scenario: Scenario, rng: np.random.Generator) -> None:
+        if self.only == [CLOUD]:
+            _require_cloud(scenario, "random")
         self.rng = rng
         further = [CLOUD] * bool(scenario.cloud) + [V2V] * bool(scenario.v2v)
         self.targets = np.array(self.only or [LOCAL, EDGE, *further])
@@ -69,3 +84,11 @@ class Random:
     def decide(self, obs: Observation) -> Decision:
         target, share = self.rng.random((2, len(obs.tasks)))
         return Decision(self.targets[(target * len(self.targets)).astype(int)], share)
+
+
+def _require_cloud(scenario: Scenario, policy: str) -> None:
+    if not scenario.cloud:
+        raise VecsimError(
+            f"policy {policy}: {scenario.name} has no cloud; add `cloud: {{}}` to the scenario, "
+            "or choose another policy."
+        )

@@ -36,6 +36,7 @@ class Slot:
     def __init__(self, obs: Observation) -> None:
         self.scenario, self.model = obs.scenario, CostModel(obs.scenario)
         self.tasks = obs.tasks.rows("time_left", "size", "cycles", "cpu", "rate", "cellular_rate")
+        self.snrs = obs.tasks.snr.tolist()
         self.covered = (obs.tasks.rsu >= 0).nonzero()[0].tolist()
         self.edge_cpu = float(obs.servers.cpu.sum())  # there is at most one
         self.room = int(min(obs.servers.room.sum(), len(self.covered)))
@@ -44,14 +45,14 @@ class Slot:
         """With `together` uploads starting on the RSU's link, this one included."""
         rsus, rate = self.scenario.rsus, self.tasks[row][4]
         if rsus.link.shared:
-            rate = float(narrowed_rate(rsus.link, rate, together))
+            rate = float(narrowed_rate(rsus.link, rate, self.snrs[row], 1 / together))
         return self._offloaded(row, EDGE, rate, self.edge_cpu, 0.0)
 
     def elsewhere(self, row: int) -> Plan:
         """The better of the vehicle alone and the cloud."""
         time_left, _, cycles, cpu, _, cellular_rate = self.tasks[row]
         time, model = cycles / cpu, self.model
-        cost = model.cost(time, model.energy(time, 0.0, 0.0), time > time_left + INSTANT)
+        cost = model.cost(time, model.local_power(cpu) * time, time > time_left + INSTANT)
         local = Plan(cost, LOCAL, 0.0, time)
         if not (cloud := self.scenario.cloud) or not self.scenario.cloud_via_cellular:
             return local
@@ -61,11 +62,11 @@ class Slot:
     def _offloaded(self, row: int, target: int, rate: float, speed: float, wait: float) -> Plan:
         time_left, size, cycles, cpu, _, _ = self.tasks[row]
         local, upload, compute, model = cycles / cpu, size / rate, cycles / speed, self.model
-        extra_energy = model.energy(-local, upload, compute)
+        extra_energy = model.energy(-local, upload, compute, cpu, speed)
         share, cost = model.best_share(time_left, 0.0, local, wait, upload + compute, extra_energy)
         duration = max((1 - share) * local, wait + share * (upload + compute))
         return Plan(
-            cost + model.cost(0.0, model.energy(local, 0.0, 0.0), False), target, share, duration
+            cost + model.cost(0.0, model.local_power(cpu) * local, False), target, share, duration
         )
 
 

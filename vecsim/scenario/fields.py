@@ -52,6 +52,10 @@ class Section(BaseModel):
                 raise error_at(str(key), f"unknown key; {suggest(str(key), cls.model_fields)}")
         return {key: value for key, value in given.items() if value is not None}
 
+    def _derive(self, key: str, value: Any) -> None:
+        """For a validator: fill in a default that depends on other keys."""
+        self.__dict__[key] = value
+
 
 class Reader:
     """An annotation that reads a field from what users write, and writes it back as plain data."""

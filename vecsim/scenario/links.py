@@ -1,8 +1,8 @@
 """The kinds of link between a vehicle and an RSU or the cellular network."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, model_validator
 
 from vecsim.scenario import units
 from vecsim.scenario.custom import Custom
@@ -63,10 +63,52 @@ class Blockage(Section):
     loss: Decibels = setting("20 dB", description="How far its SNR then falls.")
 
 
+class Efficiency(Section):
+    """What a real radio gets out of its SNR: bit/s/Hz = min(factor x log2(1 + SNR), max)."""
+
+    factor: Annotated[float, Measure(units.NUMBER, positive=True, high=1)] = setting(
+        0.6, description="The share of Shannon's rate that it reaches."
+    )
+    max: Annotated[float, Measure(units.NUMBER, positive=True)] = setting(
+        4.4, description="In bit/s/Hz: the most that its best modulation and code carry."
+    )
+
+
+def _shannon_or_section(value: Any) -> Any:
+    if not isinstance(value, str | int | float):
+        return Efficiency.model_validate(value) if isinstance(value, dict) else value
+    if str(value).strip().lower() != "shannon":
+        raise ValueError(f"give shannon or {{factor: 0.6, max: 4.4}}, but it is {value}")
+    return "shannon"
+
+
+_Efficiency = Annotated[
+    Efficiency | Literal["shannon"],
+    BeforeValidator(_shannon_or_section),
+    setting(description="`{factor, max}`, or `shannon` for log2(1 + SNR) bit/s/Hz."),
+]
+
+
 class CustomLink(Custom, _Link):
     """A channel of your own."""
 
     __hash__ = Custom.__hash__
+
+    bandwidth: Frequency | None = setting(
+        None, description="Required for a channel that gives `snrs`, and refused for any other."
+    )
+    power: _Power | None = setting(
+        None, description="The radiated power at which its `snrs` hold; by default 23 dBm."
+    )
+    efficiency: _Efficiency | None = setting(
+        None, description="How its `snrs` become rates; by default `shannon`."
+    )
+
+    @model_validator(mode="after")
+    def _only_a_band_has_a_power(self) -> Self:
+        if not self.bandwidth and (self.power or self.efficiency):
+            raise error_at("bandwidth", "power and efficiency need this key; add it")
+        return self
 
 
 class Fading(Section):
@@ -85,6 +127,7 @@ class RadioLink(_Link):
         "20 MHz", description="Of the uplink, and again of the downlink."
     )
     power: _Power = setting("23 dBm", description="Radiated by the sender, either way.")
+    efficiency: _Efficiency = setting({})
     vehicle_height: Height = setting("1.5 m", description="The vehicle's antenna above ground.")
     station_height: _StationHeight = setting("5 m")
     shadowing: _Shadowing = setting("3 dB")
@@ -153,6 +196,7 @@ class LogDistance(RadioLink):
         None, description="Instead of `noise`: the noise per hertz of the band in use."
     )
     shadowing: _Shadowing = setting("0 dB")
+    efficiency: _Efficiency = setting("shannon")
 
     @model_validator(mode="after")
     def _one_noise(self) -> Self:

@@ -33,7 +33,7 @@ def load_scenario(
     if isinstance(source, Scenario):
         if not overrides:
             return source
-        source = source.to_dict()
+        source = source.to_dict() | ({"slot": None} if source.slot_is_derived else {})
     if isinstance(source, Mapping):
         document, folder = Document("scenario", dict(source)), start
     else:

@@ -1,11 +1,13 @@
 """The whole scenario."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
 
 from vecsim.errors import suggest
+from vecsim.scenario.distributions import expected
 from vecsim.scenario.fields import (
     AnyCase,
     Interval,
@@ -17,11 +19,17 @@ from vecsim.scenario.fields import (
     error_at,
     setting,
 )
+from vecsim.scenario.links import LinkSpec
 from vecsim.scenario.network import Backhaul, Cellular, Cloud, Rsus, V2v
 from vecsim.scenario.outages import Outage
 from vecsim.scenario.roads import RoadSpec, graph_as_section
 from vecsim.scenario.tasks import Budget, Cost, Power, TaskClass
 from vecsim.scenario.vehicles import Vehicles
+
+
+def default_slot(mean_deadlines: Iterable[float]) -> float:
+    """In seconds: so short that the wait for a boundary takes little of any deadline."""
+    return max(min([1.0, *mean_deadlines]) / 10, 1e-3)
 
 
 class Scenario(Section):
@@ -32,7 +40,11 @@ class Scenario(Section):
         None,
         description="How long tasks arrive; by default the length of their files, or 60 s.",
     )
-    slot: Interval = setting("100 ms", description="The time between decisions.")
+    slot: Interval = setting(
+        "100 ms",
+        description="The time between decisions. Unless given, it is cut to a tenth of the "
+        "shortest mean deadline, but to no less than 1 ms.",
+    )
     warmup: Time = setting("0 s", description="Tasks made earlier are traced, but not summarised.")
     drain: Time | None = setting(
         None,
@@ -88,7 +100,15 @@ class Scenario(Section):
                 raise error_at(f"tasks.{index}.vehicles", f"unknown type '{name}'; {remedy}")
             if each.subtasks and (self.admit or self.budget):
                 raise error_at(f"tasks.{index}.subtasks", "a graph cannot go with admit or budget")
+        if self.slot_is_derived:
+            deadlines = [expected(each.deadline) for each in self.tasks if each.deadline]
+            self._derive("slot", default_slot(deadlines))
         return self
+
+    @property
+    def slot_is_derived(self) -> bool:
+        """Whether `slot` follows from the deadlines, since none was given."""
+        return "slot" not in self.model_fields_set
 
     @property
     def class_names(self) -> list[str]:
@@ -107,6 +127,19 @@ class Scenario(Section):
         return bool(self.cloud and self.cellular and self.cloud.via != "rsu")
 
     @property
+    def links(self) -> dict[str, LinkSpec]:
+        """The links that it has, by their section: rsus, cellular or v2v."""
+        sections = {"rsus": self.rsus, "cellular": self.cellular, "v2v": self.v2v}
+        return {name: section.link for name, section in sections.items() if section}  # type: ignore[attr-defined]
+
+    @property
+    def has_helpers(self) -> bool:
+        """Whether any vehicle takes other vehicles' work."""
+        types = self.vehicles.types
+        some_help = not types or any(each.helps for each in types)
+        return bool(self.v2v and (some_help or self.v2v.parked))
+
+    @property
     def input_files(self) -> dict[str, Path]:
         """The files that the scenario reads, by the key that names each."""
         sections = {
@@ -120,4 +153,7 @@ class Scenario(Section):
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data in SI units, with every default filled in; `Scenario(**data)` reads it."""
-        return self.model_dump(mode="json")
+        data = self.model_dump(mode="json")
+        if self.slot_is_derived and any(each.arrivals.file for each in self.tasks):
+            data["slot"] = None  # it is not known until the tables' deadlines are read
+        return data

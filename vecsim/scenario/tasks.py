@@ -33,6 +33,7 @@ from vecsim.scenario.tables import COLUMNS_HELP, UNITS_HELP, DateOrder, TaskColu
 _KINDS_OF_ARRIVAL = "poisson", "periodic", "per_slot", "at", "file", "custom"
 _Rate = Annotated[Quantity, Random(units.EVENT_RATE)]
 _Probability = Annotated[float, Measure(units.NUMBER, high=1)]
+_Kappa = Annotated[float, Measure(units.NUMBER, high=1e-9)]
 _RandomTime = Annotated[Quantity, Random(units.TIME, low=1e-6, high=LONGEST_TIME, positive=True)]
 
 
@@ -171,9 +172,35 @@ class Budget(Section):
 class Power(Section):
     """What a task's energy is reckoned from."""
 
-    local: Watts = setting("0.6 W", description="While the vehicle computes.")
-    transmit: Watts = setting("0.3 W", description="While it uploads.")
-    remote: Watts = setting("0.5 W", description="While a server or the cloud computes.")
+    local: Watts | None = setting(
+        None, description="While the vehicle computes; by default 0.6 W, unless `kappa` is given."
+    )
+    transmit: Watts = setting("0.3 W", description="While its upload is on the air.")
+    remote: Watts | None = setting(
+        None,
+        description="While a server, the cloud or a helper computes; by default 0.5 W, unless "
+        "`remote_kappa` is given.",
+    )
+    kappa: _Kappa | None = setting(
+        None,
+        description="In place of `local`: a vehicle's cycle at the frequency f (Hz) takes "
+        "kappa x f^2 joules. It holds for helpers too.",
+    )
+    remote_kappa: _Kappa | None = setting(
+        None, description="In place of `remote`: the same rule for servers and the cloud."
+    )
+
+    @model_validator(mode="after")
+    def _one_rule_for_each(self) -> Self:
+        for constant, kappa, usual in ("local", "kappa", 0.6), ("remote", "remote_kappa", 0.5):
+            given = [getattr(self, key) is not None for key in (constant, kappa)]
+            if all(given):
+                raise error_at(
+                    kappa, f"this replaces power.{constant}; remove that key, or set it to null"
+                )
+            if not any(given):
+                self._derive(constant, usual)
+        return self
 
 
 class Cost(Section):

@@ -40,15 +40,22 @@ class Batch:
 
 
 def completed(parts: Columns, tasks: Columns) -> Columns:
-    """With what is stored as null, since the task's own row says it."""
+    """With what is stored as null, since the task's own row says it; and with whether
+    each part `uploads` and `downloads`."""
     row, offloaded = tasks.task.searchsorted(parts.task), parts.portion * parts.remote
     usual = {
         "began": tasks.decided[row],
         "sent": offloaded * tasks.size[row],
         "received": offloaded * tasks.result[row],
     }
-    return parts.extended(
+    parts = parts.extended(
         **{name: np.where(np.isnan(parts[name]), each, parts[name]) for name, each in usual.items()}
+    )
+    # A transfer that was cut short may have carried nothing, and still have been waited for.
+    cut_short = parts.remote & parts.cancelled
+    return parts.extended(
+        uploads=(parts.sent > 0) | (cut_short & np.isnan(parts.uploaded)),
+        downloads=(parts.received > 0) | (cut_short & ~np.isnan(parts.returned)),
     )
 
 

@@ -57,8 +57,8 @@ def derive_events(batch: Batch) -> Columns:
     incidents = batch.incidents.extended(part=part, downlink=batch.in_download(part))
     label = np.where(parts.subtask >= 0, len(schema.PART_NAMES) + parts.subtask, parts.remote)
     sending = parts.began + parts.turn
-    uploads = (parts.sent > 0) & ((sending < parts.ended) | (parts.turn == 0))
-    downloads, computes = parts.received > 0, parts.core >= 0
+    uploads = parts.uploads & ((sending < parts.ended) | (parts.turn == 0))
+    downloads, computes = parts.downloads, parts.core >= 0
     place = _place_code(parts.target)
     end_of_download = np.where(parts.cancelled, np.nan, parts.ended)
 

@@ -60,6 +60,7 @@ def part_rows(parts: Columns, scenario: Scenario) -> pa.Table:
         "failed": numbers(parts.failed > 0),
         **{name: numbers(parts[name], parts[name] != usual) for name, usual in _USUAL.items()},
         "core": numbers(parts.core, parts.core >= 0),
+        "cpu": numbers(parts.cpu, parts.core >= 0),
         "uplink": numbers(parts.uplink, parts.uplink != NO_RSU),
         "downlink": numbers(parts.downlink, parts.downlink != NO_RSU),
         "cancelled": numbers(parts.fate != ON_TIME),

@@ -52,8 +52,8 @@ TASKS = {
     "target": _text("The same, as carried out; for a graph, `edge` before `cloud` before `v2v`."),
     "server": _index("The MEC server that got the remote part."),
     "rsu": _index("The serving RSU at its first boundary."),
-    "energy": _real("J", "With what a lost task is charged for its undone cycles."),
-    "cost": _real("", "Weighted latency and energy, and any miss penalty."),
+    "energy": _real("J", "What was spent on it, failed attempts included."),
+    "cost": _real("", "Weighted latency and energy, any miss penalty, and any undone work."),
     "t_decision": _time("Waiting for slot boundaries."),
     "t_upload": _time("Uploading, or waiting to behind the vehicle's other uploads."),
     "t_backhaul": _time("On wires, both ways, the cloud's latency included."),
@@ -89,18 +89,19 @@ PARTS = {
     "returned": _time("When the result reached the vehicle's link."),
     "ended": _time("When it was back at the vehicle, or was cancelled."),
     "cancelled": Column("bool", "", "Whether it ended early."),
-    "upload_airtime": _time("How long the upload would have taken alone on its links."),
+    "upload_airtime": _time("The upload's own time on the air, without what it waited for others."),
     "download_airtime": _time("The same for the download."),
     "failed": Column("bool", "", "Whether an outage or a broken sidelink ended it."),
     "began": _time("Null if at its task's decision."),
-    "sent": _real("bit", "Uploaded; null if its portion of the task's size."),
-    "received": _real("bit", "Downloaded; null if its portion of the task's result."),
+    "sent": _real("bit", "Really uploaded; null if its portion of the task's size."),
+    "received": _real("bit", "Really downloaded; null if its portion of the task's result."),
     "weight": _real("", "Of its upload on a shared link; null if 1."),
-    "power": _real("", "Of its upload, as a share of the link's; null if 1."),
+    "power": _real("", "Of its upload, as a mean share of its links'; null if 1."),
     "speed": _real("", "Of the vehicle's CPU, as a share of its own; null if 1."),
     "turn": _time("Behind its vehicle's other uploads; null if 0."),
     "interfered": _time("Airtime lost to interference; null if 0."),
     "suspended": _time("From `started` on, while its core served others; null if 0."),
+    "cpu": _real("Hz", "The speed at which it computed; null if it joined no core."),
 }
 
 INCIDENTS = {
@@ -170,7 +171,7 @@ SLOTS = {
     "tasks": _index("The backlog at the boundary: tasks made and not settled."),
     "cycles": _real("cycles", "Their work that was not done yet."),
     "local_power": _real("W", "The mean over the slot, of all vehicles' computing."),
-    "transmit_power": _real("W", "The same for uploading."),
+    "transmit_power": _real("W", "The same for uploads on the air."),
     "remote_power": _real("W", "The same for computing elsewhere."),
 }
 

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from vecsim.columns import Array, Columns
+from vecsim.columns import Array, Columns, concat
 from vecsim.errors import VecsimError
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
 from vecsim.trace import spans as steps
+from vecsim.trace.airtime import on_the_air, upload_spans
 from vecsim.trace.batches import Batch
 
 MAX_SLOTS = 10_000_000
@@ -41,6 +42,7 @@ class Tally:
             "remote_power",
         )
         self._changes = {name: np.zeros(count + 2) for name in names}
+        self._scenario, self._uploads = scenario, list[Columns]()
 
     def add(self, batch: Batch, spans: Columns) -> None:
         tasks, parts, one = batch.tasks, batch.parts, np.ones(len(batch.tasks))
@@ -48,15 +50,15 @@ class Tally:
         self._at("tasks", tasks.created, tasks.settled, one)
 
         computing = spans.take(spans.step == steps.COMPUTE)
-        part, row = parts.select("speed", "remote").take(computing.part), batch.row_of(parts.task)
-        on_core, busy = _time_on_core(parts, computing), core_shares(parts, computing)
-        local = self.model.energy(self.model.at_speed(busy, part.speed), 0, 0)
-        self._over("local_power", computing, local * ~part.remote)
-        self._over("remote_power", computing, self.model.energy(0, 0, busy) * part.remote)
-        uploading = spans.take(spans.step == steps.UPLOAD)
-        self._over(
-            "transmit_power", uploading, self.model.energy(0, parts.power[uploading.part], 0)
+        part, row = (
+            parts.select("speed", "remote", "target", "cpu").take(computing.part),
+            batch.row_of(parts.task),
         )
+        on_core, busy = _time_on_core(parts, computing), core_shares(parts, computing)
+        watts = self.model.core_power(part) * busy
+        self._over("local_power", computing, watts * ~part.remote)
+        self._over("remote_power", computing, watts * part.remote)
+        self._uploads.append(upload_spans(parts, spans, self._scenario))
 
         # Work that came to nothing stays in the backlog until its task is settled.
         useful = parts.portion * tasks.cycles[row] * ~np.isnan(parts.computed) * ~parts.failed
@@ -66,6 +68,10 @@ class Tally:
         self._at("cycles", tasks.created, np.full(len(tasks), np.inf), timed)
 
     def table(self) -> Columns:
+        if self._uploads:  # who shared a link with whom is known only now
+            on_air = on_the_air(concat(self._uploads))
+            self._over("transmit_power", on_air, self.model.transmit_power * on_air.power)
+            self._uploads.clear()
         totals = {name: each.cumsum()[: self.count] for name, each in self._changes.items()}
         done_before = np.append(0, totals.pop("done").cumsum()[:-1]) * self.step
         left = totals["cycles"] - done_before

@@ -38,9 +38,9 @@ def _interrupted(batch: Batch) -> Columns:
     """Each upload, computation and download, cut wherever it paused or went on elsewhere."""
     parts, incidents = batch.parts, batch.incidents
     stages = (
-        (UPLOAD, parts.sent > 0, parts.began + parts.turn, parts.uplink, parts.uploaded),
+        (UPLOAD, parts.uploads, parts.began + parts.turn, parts.uplink, parts.uploaded),
         (COMPUTE, parts.core >= 0, parts.started, parts.target, parts.computed),
-        (DOWNLOAD, parts.received > 0, parts.returned, parts.downlink, parts.ended),
+        (DOWNLOAD, parts.downloads, parts.returned, parts.downlink, parts.ended),
     )
     found, ends = [], np.empty((len(parts), len(STEPS)))
     for step, applies, start, node, end in stages:

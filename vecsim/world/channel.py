@@ -1,12 +1,12 @@
 """The rate between a vehicle and a station, for many vehicles at once or for one."""
 
-from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 
 from vecsim.columns import Array, Columns
-from vecsim.model.radio import Radio, from_decibels
+from vecsim.errors import ScenarioError
+from vecsim.model.radio import Radio, RateCurve, from_decibels, rate_curve
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.links import CustomLink, FixedRate, LinkSpec, LogDistance, RadioLink
 from vecsim.scenario.scenario import Scenario
@@ -16,29 +16,48 @@ from vecsim.world.randomness import Stream, scramble
 from vecsim.world.shadowing import Shadowing
 
 
-class Channel(ABC):
-    """Gives each sender's rate with the whole link. `senders` have the columns vehicle, time, x, y
-    and driven (metres so far). Only `rates` must be written; the rest is there for speed."""
+class Channel:
+    """The radio between vehicles and stations. One of your own writes either `snrs` or `rates`.
+
+    Both take `senders`, with the columns vehicle, time (s), x, y and driven (m), and the index of
+    each sender's `station`. They must give the same answer whenever the same question is asked.
+    """
 
     varies = True  # whether a transfer's rate can change, and must be read at each refresh
-    motion: Motion  # of the present block, which `rate` reads positions from
+    curve = RateCurve()
+    motion: Motion  # of the present block, which `signal` reads positions from
 
-    @abstractmethod
+    def snrs(self, senders: Columns, station: Array) -> Array:
+        """Each sender's SNR (a ratio above 0), at the link's `power` and over its `bandwidth`."""
+        raise NotImplementedError
+
     def rates(self, senders: Columns, station: Array) -> Array:
-        """In bit/s and above 0; the same for the same question, whenever it is asked."""
+        """Each sender's rate with the whole link, in bit/s and above 0."""
+        return self.curve.rate(self.snrs(senders, station))
 
     def blocked(self, senders: Columns) -> Array:
+        """Whether an obstacle weakens each sender's signal."""
         return np.zeros(len(senders), bool)
 
-    def rate(self, station: int, vehicle: int, time: float) -> float:
-        return self.rate_at(station, vehicle, time, *self.motion.locate(vehicle, time))
+    def measure(self, senders: Columns, station: Array) -> tuple[Array, Array]:
+        """The rates and the SNRs, which are NaN on a link that has none."""
+        if not self.curve.power:
+            return self.rates(senders, station), np.full(len(senders), np.nan)
+        snrs = self.snrs(senders, station)
+        return self.curve.rate(snrs), snrs
 
-    def rate_at(
+    def signal(self, station: int, vehicle: int, time: float) -> float:
+        """For one vehicle, what `curve` turns into its rate."""
+        return self.signal_at(station, vehicle, time, *self.motion.locate(vehicle, time))
+
+    def signal_at(
         self, station: int, vehicle: int, time: float, x: float, y: float, driven: float
     ) -> float:
+        """`signal`, where the position is known already."""
         values = {"vehicle": vehicle, "time": time, "x": x, "y": y, "driven": driven}
         sender = Columns(**{name: np.array([value]) for name, value in values.items()})
-        return float(self.rates(sender, np.array([station]))[0])
+        signals = self.snrs if self.curve.power else self.rates
+        return float(signals(sender, np.array([station]))[0])
 
 
 class FixedChannel(Channel):
@@ -50,7 +69,7 @@ class FixedChannel(Channel):
     def rates(self, senders: Columns, station: Array) -> Array:
         return np.full(len(senders), self._rate)
 
-    def rate(self, station: int, vehicle: int, time: float) -> float:
+    def signal(self, station: int, vehicle: int, time: float) -> float:
         return self._rate
 
 
@@ -58,12 +77,12 @@ class RadioChannel(Channel):
     def __init__(
         self, link: RadioLink, stations: Array, scenario: Scenario, stream: Stream
     ) -> None:
-        self.radio = Radio(link)
+        self.radio, self.curve = Radio(link), rate_curve(link)
         self._x, self._y = stations.T
         self._stations = stations.tolist()
         self._shadowing = None
         if link.shadowing:
-            self._shadowing = Shadowing(link.shadowing, link.decorrelation, stream)
+            self._shadowing = Shadowing(link.shadowing, link.decorrelation, stations, stream)
         self._blockage, self._slot, self._key = (
             link.blockage,
             scenario.slot,
@@ -71,7 +90,7 @@ class RadioChannel(Channel):
         )
         self._when_blocked = from_decibels(-link.blockage.loss) if link.blockage else 1.0
         self._fades = link.fading and Fades(
-            link.fading, scenario.refresh, Stream(stream.key, "fading")
+            link.fading, scenario.refresh, stations, Stream(stream.key, "fading")
         )
         self.varies = changes_within_a_slot(link) or bool(link.blockage)
 
@@ -90,22 +109,13 @@ class RadioChannel(Channel):
             snr[self.blocked(senders)] *= self._when_blocked
         return snr
 
-    def rates(self, senders: Columns, station: Array) -> Array:
+    def snrs(self, senders: Columns, station: Array) -> Array:
         snr = self.snr(senders, station)
         if self._fades:
             snr *= self._fades.gains(senders.vehicle, station, senders.time)
-        return self.radio.rate(snr, np.log1p)
+        return snr
 
-    def rate(self, station: int, vehicle: int, time: float) -> float:
-        x, y, driven = self.motion.locate(vehicle, time)
-        return self.radio.rate(self.snr_at(station, vehicle, time, x, y, driven))
-
-    def rate_at(
-        self, station: int, vehicle: int, time: float, x: float, y: float, driven: float
-    ) -> float:
-        return self.radio.rate(self.snr_at(station, vehicle, time, x, y, driven))
-
-    def snr_at(
+    def signal_at(
         self, station: int, vehicle: int, time: float, x: float, y: float, driven: float
     ) -> float:
         station_x, station_y = self._stations[station]
@@ -131,7 +141,25 @@ def changes_within_a_slot(link: RadioLink | FixedRate | CustomLink) -> bool:
 
 def make_channel(link: LinkSpec, stations: Array, scenario: Scenario, stream: Stream) -> Channel:
     if isinstance(link, CustomLink):
-        return link.build("channel", stations, stream.generator())
+        return _custom_channel(link, stations, stream)
     if isinstance(link, FixedRate):
         return FixedChannel(link)
     return RadioChannel(link, stations, scenario, stream)
+
+
+def _custom_channel(link: CustomLink, stations: Array, stream: Stream) -> Channel:
+    channel: Channel = link.build("channel", stations, stream.generator())
+    gives_snrs, gives_rates = (
+        getattr(type(channel), name, None) not in (None, getattr(Channel, name))
+        for name in ("snrs", "rates")
+    )
+    if not isinstance(channel, Channel) or gives_snrs == gives_rates:
+        problem = "must be a vecsim.Channel with exactly one of the methods snrs and rates"
+    elif gives_snrs and not link.bandwidth:
+        problem = "gives SNRs, so its link needs a bandwidth; add one"
+    elif gives_rates and link.bandwidth:
+        problem = "gives rates, so its link's bandwidth has no effect; remove it, or write snrs"
+    else:
+        channel.curve = rate_curve(link)
+        return channel
+    raise ScenarioError(f"the channel model '{link.name}' {problem}.")

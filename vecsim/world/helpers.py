@@ -30,8 +30,8 @@ class Helpers:
 
     def near(self, tasks: Columns, time: float) -> Columns:
         """For each task, its nearest helpers in range, the nearest first: row (of `tasks`),
-        vehicle, distance, cpu, rate (with the whole sidelink), and dwell (seconds in range, if
-        both keep their course)."""
+        vehicle, distance, cpu, rate and snr (with the whole sidelink), and dwell (seconds in
+        range, if both keep their course)."""
         from scipy.spatial import KDTree
 
         spec, present = self.spec, self._present(time)
@@ -56,6 +56,7 @@ class Helpers:
             time=np.full(len(row), time),
             driven=own.driven + helper.driven,
         )
+        rate, snr = self.channel.measure(senders, 0 * row)
         return Columns(
             row=row,
             vehicle=helper.vehicle,
@@ -63,12 +64,13 @@ class Helpers:
             cpu=np.where(
                 helper.vehicle >= FIRST_PARKED, spec.parked_cpu, self.types.cpu(helper.vehicle)
             ),
-            rate=self.channel.rates(senders, 0 * row),
+            rate=rate,
+            snr=snr,
             dwell=time_within(apart.x, apart.y, apart, spec.range),
         )
 
-    def rate(self, helper: int, vehicle: int, time: float) -> float:
-        return self.channel.rate_at(
+    def signal(self, helper: int, vehicle: int, time: float) -> float:
+        return self.channel.signal_at(
             0, _pair(vehicle, helper), time, *self._apart(vehicle, helper, time)
         )
 

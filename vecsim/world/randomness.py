@@ -52,6 +52,12 @@ class Stream:
             return quantity.sample(uniforms)
         return np.full(items.shape, quantity)
 
+    def keys_of_places(self, points: Array) -> Array:
+        """A key for each row of (x, y), from its position to the millimetre and not from its row.
+        It has 63 bits, which leaves room to add to it."""
+        x, y = np.round(points * 1e3).astype(np.int64).T
+        return scramble(identity(x, y) ^ np.uint64(self.key)) >> 1
+
     def generator(self) -> np.random.Generator:
         """For numbers that are all drawn at once."""
         return np.random.default_rng(self.key)

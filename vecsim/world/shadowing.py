@@ -21,8 +21,9 @@ class Shadowing:
     and with its own stride, so one hash serves both knots.
     """
 
-    def __init__(self, sd: float, decorrelation: float, stream: Stream) -> None:
-        self._key = stream.key >> 1  # room to add to it within 64 bits
+    def __init__(self, sd: float, decorrelation: float, stations: Array, stream: Stream) -> None:
+        self._station_keys = stream.keys_of_places(stations)
+        self._station_key = self._station_keys.tolist()
         self._knots_per_metre = _DECORRELATION_PER_SPACING / decorrelation
         self._table = sd * stream.generator().standard_normal(_TABLE_SIZE)
         self._numbers = self._table.data  # indexing a memoryview gives plain floats
@@ -30,16 +31,17 @@ class Shadowing:
     def gains(self, vehicle: Array, station: Array, driven: Array) -> Array:
         along = driven * self._knots_per_metre
         knot = along.astype(np.uint64)
-        pair = vehicle.astype(np.uint64) << 20 | station.astype(np.uint64)
+        pair = vehicle.astype(np.uint64) + self._station_keys[station]
         return self._blend(self._table, pair, knot, along - knot)
 
     def gain(self, vehicle: int, station: int, driven: float) -> float:
         along = driven * self._knots_per_metre
         knot = int(along)
-        return self._blend(self._numbers, vehicle << 20 | station, knot, along - knot)
+        pair = vehicle + self._station_key[station]
+        return self._blend(self._numbers, pair, knot, along - knot)
 
     def _blend(self, table: Any, pair: Any, knot: Any, ahead: Any) -> Any:
-        walk = scramble(pair + self._key)
+        walk = scramble(pair)
         stride = walk >> 48 | 1
         here = walk + knot * stride
         behind = 1 - ahead

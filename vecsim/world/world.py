@@ -12,7 +12,7 @@ from vecsim.model.codes import AWAY, NO_RSU
 from vecsim.model.tolerance import INSTANT, first_tick
 from vecsim.scenario.custom import Custom
 from vecsim.scenario.network import A3, PerSlotHandoff
-from vecsim.scenario.scenario import Scenario
+from vecsim.scenario.scenario import Scenario, default_slot
 from vecsim.scenario.vehicles import Drive, Flow
 from vecsim.world.a3 import A3Rule
 from vecsim.world.channel import Channel, RadioChannel, make_channel
@@ -53,7 +53,7 @@ class Block:
 
 class World:
     def __init__(self, scenario: Scenario, seed: int) -> None:
-        self.scenario = scenario
+        self.scenario = scenario = _with_final_slot(scenario)
         self.layout = layout = lay_out(scenario)
         self.duration = layout.duration
         self.rsu_channel = make_channel(
@@ -153,10 +153,10 @@ class World:
         state = self._state(motion, coverage, tasks.visit, time)
         rsu = state.rsu.clip(min=NO_RSU)
         senders, covered = state.select("vehicle", "time", "x", "y", "driven"), rsu >= 0
-        rate, cellular_rate = np.zeros((2, len(tasks)))
-        rate[covered] = self.rsu_channel.rates(senders.where(covered), rsu[covered])
-        if self.cellular_channel:
-            cellular_rate = self.cellular_channel.rates(senders, np.zeros_like(rsu))
+        rate, snr, cellular_rate, cellular_snr = np.zeros((4, len(tasks)))
+        rate[covered], snr[covered] = self.rsu_channel.measure(senders.where(covered), rsu[covered])
+        if cellular := self.cellular_channel:
+            cellular_rate, cellular_snr = cellular.measure(senders, np.zeros_like(rsu))
         return tasks.extended(
             **state.select("x", "y", "vx", "vy", "cpu", "vehicle_type"),
             rsu=rsu,
@@ -164,7 +164,9 @@ class World:
             dwell=self.layout.sites.time_to_leave(rsu, state),
             blocked=self.rsu_channel.blocked(state),
             rate=rate,
+            snr=snr,
             cellular_rate=cellular_rate,
+            cellular_snr=cellular_snr,
             vehicle_gone=np.where(state.rsu == AWAY, visits.end[tasks.visit], np.inf),
         ).read_only()
 
@@ -239,3 +241,13 @@ class World:
                 f"{scenario.name}: warmup ({scenario.warmup:g} s) leaves nothing of the run's "
                 f"{self.duration:g} s; shorten warmup, or lengthen duration."
             )
+
+
+def _with_final_slot(scenario: Scenario) -> Scenario:
+    """A slot that was not given also heeds the deadlines in tables of tasks."""
+    if not (scenario.slot_is_derived and any(each.arrivals.file for each in scenario.tasks)):
+        return scenario
+    tables = [each.rows for each in lay_out(scenario).task_lists if each]
+    stated = [rows.deadline[np.isfinite(rows.deadline)] for rows in tables if "deadline" in rows]
+    slot = default_slot(float(each.mean()) for each in stated if len(each))
+    return scenario.model_copy(update={"slot": min(slot, scenario.slot)})
