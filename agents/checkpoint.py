@@ -12,9 +12,12 @@ import torch
 import vecsim
 
 from .agent import Agent
+from .migrations import STEPS
 
 FORMAT = "vecsim-checkpoint"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+_DAMAGE = LookupError, TypeError, ValueError, RuntimeError, AttributeError
 
 
 def bundled() -> dict[str, Path]:
@@ -41,6 +44,18 @@ def write(content: dict[str, Any], path: Path) -> None:
 
 
 def read(path: Path) -> dict[str, Any]:
+    """A checkpoint's content in today's format. Its `version` stays that of the file."""
+    content = read_as_stored(path)
+    try:
+        for version in range(content["version"], FORMAT_VERSION):
+            content = STEPS[version](content, path)
+    except _DAMAGE as error:
+        raise _damaged(path, error) from None
+    return content
+
+
+def read_as_stored(path: Path) -> dict[str, Any]:
+    """The content of a checkpoint or a training's snapshot, of any format up to today's."""
     remedy = "Give a file that `vecsim train` wrote."
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -51,10 +66,10 @@ def read(path: Path) -> dict[str, Any]:
         ) from None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise vecsim.VecsimError(f"{path} is another program's torch file. {remedy}")
-    if content.get("version") != FORMAT_VERSION:
+    if content.get("version") not in range(1, FORMAT_VERSION + 1):
         raise vecsim.VecsimError(
             f"{path} has checkpoint format {content.get('version')}, and this vecsim reads "
-            f"{FORMAT_VERSION}; upgrade vecsim."
+            f"formats up to {FORMAT_VERSION}; upgrade vecsim."
         )
     return content
 
@@ -76,7 +91,10 @@ def load_policy(path: Path) -> Agent:
         agent.load_state_dict(content["weights"])
         if not all_finite(agent):
             raise ValueError("its weights are not all numbers")
-    except (KeyError, TypeError, ValueError, RuntimeError, AttributeError) as error:
-        reason = str(error).splitlines()[0]
-        raise vecsim.VecsimError(f"{path} is damaged ({reason}); train it again.") from None
+    except _DAMAGE as error:
+        raise _damaged(path, error) from None
     return agent
+
+
+def _damaged(path: Path, error: Exception) -> vecsim.VecsimError:
+    return vecsim.VecsimError(f"{path} is damaged ({str(error).splitlines()[0]}); train it again.")

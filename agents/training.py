@@ -133,12 +133,18 @@ class _Training:
         if not path.exists():
             return
         try:
-            state = checkpoint.read(path)
+            state = checkpoint.read_as_stored(path)
         except vecsim.VecsimError:
             state = {}
-        if state.get("identity") != [self._identity, self.settings.model_dump()]:
+        outdated = bool(state) and state["version"] < checkpoint.FORMAT_VERSION
+        if outdated or state.get("identity") != [self._identity, self.settings.model_dump()]:
             if self.job.force:
                 return
+            if outdated:
+                raise vecsim.VecsimError(
+                    f"{path} is from a training that was cut off under an earlier vecsim's rules, "
+                    "so it cannot be resumed; choose another name, or add --force to start again."
+                )
             raise vecsim.VecsimError(
                 f"{path} is from another training, which was cut off; repeat its command to "
                 "resume it, choose another name, or add --force."
