@@ -71,7 +71,8 @@ def test_the_deadline_is_the_whole_graphs():
     task = only_task(diamond({"deadline": 3, "on_deadline": "drop"}))
     # By 3 s: a and c are done, and half of b. The other 4 Gcycles are charged to the vehicle.
     assert (task["outcome"], task["settled"]) == ("dropped", 3)
-    assert task["energy"] == approx(0.3 + 0.5 * (1 + 1 + 0.5) + 0.6 * 4)
+    assert task["energy"] == approx(spent := 0.3 + 0.5 * (1 + 1 + 0.5))
+    assert task["cost"] == approx(0.5 * (3 + 4) + 0.5 * (spent + 0.6 * 4) + 1)
 
 
 def test_a_failed_subtask_is_placed_again():
@@ -135,7 +136,8 @@ def test_a_task_on_hold_can_be_dropped_left_or_unfinished():
     ):
         task = only_task(simple(**changes), holding(99))
         assert (task["outcome"], task["settled"], task["decided"]) == (outcome, settled, None)
-        assert task["energy"] == approx(0.6 * 4)
+        assert task["energy"] == 0
+        assert task["cost"] == approx(0.5 * (settled + 4) + 0.5 * 0.6 * 4 + 1)
 
 
 ROW = {"sites": [[0, 0], [300, 0], [600, 0]], "job__result": 1e6}

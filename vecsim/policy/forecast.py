@@ -42,10 +42,10 @@ def offers(obs: Observation) -> Columns:
     server = np.concatenate([tasks.rsu, np.full(len(tasks), far)])
     rate = np.concatenate([tasks.rate, np.where(by_cellular, tasks.cellular_rate, tasks.rate)])
     reachable = (rate > 0) & (state.room[server] > 0)
-    crowding = np.tile(_crowding(scenario.rsus.link, tasks.rate, tasks.snr), 2)
+    crowding = np.tile(link_crowding(scenario.rsus.link, tasks.rate, tasks.snr), 2)
     own_band = np.full(len(link), scenario.rsus.link.split == "per_slot")
     if cellular := scenario.cellular:
-        on_cellular = _crowding(cellular.link, tasks.cellular_rate, tasks.cellular_snr)
+        on_cellular = link_crowding(cellular.link, tasks.cellular_rate, tasks.cellular_snr)
         crowding = np.where(link == far, np.tile(on_cellular, 2), crowding)
         own_band[link == far] = cellular.link.split == "per_slot"
     rate[~reachable] = np.inf
@@ -101,7 +101,7 @@ def further_offers(obs: Observation, usual: Columns) -> Columns:
     helpers = obs.helpers
     task, one = tasks.select("size", "cycles", "result").take(helpers.row), np.ones(len(helpers))
     number = len(servers) + 1 + np.unique(helpers.vehicle, return_inverse=True)[1]
-    crowding = _crowding(obs.scenario.v2v.link, helpers.rate, helpers.snr)
+    crowding = link_crowding(obs.scenario.v2v.link, helpers.rate, helpers.snr)
     airtime, compute = task.size / helpers.rate, task.cycles / helpers.cpu
     nearby = Columns(
         **dict.fromkeys(("inbound", "upload_backlog", "latency"), 0 * one),
@@ -130,7 +130,7 @@ def _core_power(obs: Observation, cpu: Array, on_helper: bool = False) -> Array:
     return CostModel(obs.scenario).remote_power(cpu, on_helper) + 0 * cpu
 
 
-def _crowding(link: LinkSpec, rate: Array, snr: Array) -> Array:
+def link_crowding(link: LinkSpec, rate: Array, snr: Array) -> Array:
     """How much longer an upload takes for each other one on the link, as a part of its airtime."""
     if link.split == "per_slot":
         halved = narrowed_rate(link, rate, snr, 0.5)

@@ -1,30 +1,105 @@
 """A baseline for task graphs, after HEFT (heterogeneous earliest finish time)."""
 
 from collections import defaultdict
+from itertools import permutations
+from typing import NamedTuple
 
 from vecsim.model.codes import CLOUD, LOCAL
 from vecsim.policy.decision import Decision
-from vecsim.policy.forecast import upload_time
+from vecsim.policy.forecast import link_crowding, upload_time
 from vecsim.policy.observation import Observation
+from vecsim.scenario.distributions import expected
+from vecsim.scenario.scenario import Scenario
+from vecsim.scenario.subtasks import wiring
 
 
 class Heft:
-    """Takes the ready subtasks by falling length of the path ahead of them, and puts each where it
-    would finish first: on its vehicle, at its RSU, where an input lies, or in the cloud.
+    """Takes the ready subtasks by falling upward rank, and puts each where it would finish first:
+    on its vehicle, at its RSU, where an input lies, or in the cloud.
+
+    The upward rank (Topcuoglu, Hariri and Wu, 2002) is the mean time of computing and of moving
+    data, along the longest path from a subtask to its graph's end. The means are over the places
+    where the subtask could run now. Later subtasks count with their expected cycles and data.
 
     HEFT itself plans a whole graph ahead; this places each subtask when it is asked to. A task
     that is no graph is placed whole.
     """
 
     needs_idle_slots = False
+    _graphs: "_Graphs | None" = None
 
     def decide(self, obs: Observation) -> Decision:
-        plan, tasks = _Plan(obs), obs.tasks
-        targets = [LOCAL] * len(tasks)
-        for row in (-tasks.path_cycles).argsort(kind="stable").tolist():
+        plan = _Plan(obs)
+        targets = [LOCAL] * len(obs.tasks)
+        for row in self._by_rank(obs, plan):
             targets[row] = min(plan.places(row), key=lambda place: plan.finish(row, place))
             plan.book(row, targets[row])
         return Decision(targets, 1.0)
+
+    def _by_rank(self, obs: Observation, plan: "_Plan") -> list[int]:
+        if len(obs.tasks) == 1:
+            return [0]
+        if not self._graphs or self._graphs.scenario is not obs.scenario:
+            self._graphs = _Graphs(obs.scenario)
+        ranks, known = [], {}  # the ready subtasks of one task mostly share a pass over its graph
+        for row, (task_class, subtask, cycles, result) in enumerate(
+            obs.tasks.rows("task_class", "subtask", "cycles", "result")
+        ):
+            means, after = plan.mean_times(row), 0.0
+            if subtask >= 0:
+                if (task_class, means) not in known:
+                    known[task_class, means] = self._graphs.times_after(task_class, means)
+                after = known[task_class, means][subtask]
+            ranks.append(means.rank(cycles, result, after))
+        return sorted(range(len(ranks)), key=lambda row: -ranks[row])
+
+
+class _MeanTimes(NamedTuple):
+    """In seconds: over a subtask's places for computing, and over their pairs for moving data."""
+
+    per_cycle: float
+    latency: float
+    per_bit: float
+
+    def moving(self, bits: float) -> float:
+        return self.latency + bits * self.per_bit
+
+    def rank(self, cycles: float, result: float, after: float) -> float:
+        """A result is one more edge, to an exit at the vehicle that takes no time."""
+        return cycles * self.per_cycle + max(after, self.moving(result) if result else 0.0)
+
+
+class _Graphs:
+    """A scenario's task graphs with expected amounts. Subtasks are numbered as in `obs.tasks`."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        # By class, the last subtasks first: (subtask, cycles, result, [(predecessor, bits)]).
+        self._backwards: list[list[tuple[int, float, float, list[tuple[int, float]]]]] = []
+        first = 0
+        for task_class in scenario.tasks:
+            specs = task_class.subtasks
+            edges, order = wiring(specs)
+            data = [expected(bits) for spec in specs for _, bits in spec.after]
+            inputs = defaultdict(list)
+            for (source, sink), bits in zip(edges, data, strict=True):
+                inputs[sink].append((first + source, bits))
+            self._backwards.append(
+                [
+                    (first + n, expected(specs[n].cycles), expected(specs[n].result), inputs[n])
+                    for n in reversed(order)
+                ]
+            )
+            first += len(specs)
+
+    def times_after(self, task_class: int, means: _MeanTimes) -> dict[int, float]:
+        """By subtask: the most, over its successors, of moving the data there plus their rank."""
+        after: dict[int, float] = defaultdict(float)
+        for subtask, cycles, result, inputs in self._backwards[task_class]:
+            rank = means.rank(cycles, result, after[subtask])
+            for source, bits in inputs:
+                after[source] = max(after[source], means.moving(bits) + rank)
+        return after
 
 
 class _Plan:
@@ -43,6 +118,12 @@ class _Plan:
         self.servers = dict(enumerate(map(list, obs.servers.rows(*state))))
         self.servers.update(zip([CLOUD], map(list, obs.cloud.rows(*state)), strict=False))
         self.booked: dict[int, float] = defaultdict(float)  # seconds, by vehicle
+        tasks, scenario = obs.tasks, obs.scenario
+        self.crowding = link_crowding(scenario.rsus.link, tasks.rate, tasks.snr).tolist()
+        if cellular := scenario.cellular:
+            self.cellular_crowding = link_crowding(
+                cellular.link, tasks.cellular_rate, tasks.cellular_snr
+            ).tolist()
 
     def places(self, row: int) -> list[int]:
         _, rsu, _, cellular_rate, _, _ = self.tasks[row]
@@ -51,6 +132,13 @@ class _Plan:
             place for place in reachable if place in self.servers and self.servers[place][3] > 0
         )
         return [LOCAL, *dict.fromkeys(with_room)]
+
+    def mean_times(self, row: int) -> _MeanTimes:
+        places = self.places(row)
+        cpus = [self.own_cpus[row][0], *(self.servers[place][0] for place in places[1:])]
+        routes = [self._route(row, *pair) for pair in permutations(places, 2)] or [(0.0, 0.0)]
+        latency, per_bit = (sum(each) / len(routes) for each in zip(*routes, strict=True))
+        return _MeanTimes(sum(1 / cpu for cpu in cpus) / len(cpus), latency, per_bit)
 
     def finish(self, row: int, place: int) -> float:
         vehicle, _, _, _, cycles, result = self.tasks[row]
@@ -83,15 +171,23 @@ class _Plan:
         return CLOUD if rsu < 0 or (server == CLOUD and self.via_cellular) else rsu
 
     def _moving(self, row: int, source: int, sink: int, bits: float) -> float:
+        latency, per_bit = self._route(row, source, sink)
+        return latency + bits * per_bit
+
+    def _route(self, row: int, source: int, sink: int) -> tuple[float, float]:
+        """From one place to another: the latency, and the seconds for each bit."""
         if source == sink:
-            return 0.0
+            return 0.0, 0.0
         if LOCAL not in (source, sink):
-            return self.backhaul.between(source, sink).delay(bits)
+            path = self.backhaul.between(source, sink)
+            return path.latency, 1 / path.rate
         _, rsu, rate, cellular_rate, _, _ = self.tasks[row]
         link = self._link(rsu, server := sink if source == LOCAL else source)
-        airtime = bits / ((cellular_rate if link == CLOUD else rate) or 1e-9)
-        if source == LOCAL and link in self.servers:
-            airtime = upload_time(airtime, self.servers[link][4])
-        return airtime + (
-            0.0 if link == server >= 0 else self.backhaul.path(link, server).delay(bits)
-        )
+        per_bit = 1 / ((cellular_rate if link == CLOUD else rate) or 1e-9)
+        if source == LOCAL:
+            crowding = self.cellular_crowding if link == CLOUD else self.crowding
+            per_bit = upload_time(per_bit, self.servers[link][4] * crowding[row])
+        if link == server >= 0:
+            return 0.0, per_bit
+        path = self.backhaul.path(link, server)
+        return path.latency, per_bit + 1 / path.rate
