@@ -67,6 +67,20 @@ def test_a_subtask_waits_for_a_boundary_and_is_told_where_its_input_is():
     assert (task["latency"], task["t_decision"]) == approx((7 + 1.21 + 2, 0.79 + 0.69))
 
 
+@pytest.mark.parametrize(
+    ("targets", "on_wires"),
+    [
+        ((EDGE, CLOUD), 0.41 + 0.31),  # and the empty result comes back from the cloud
+        ((CLOUD, EDGE), 0.31 + 0.41),  # and the empty input goes up to it
+    ],
+)
+def test_data_between_a_server_and_the_cloud_takes_a_hop_and_the_clouds_latency(targets, on_wires):
+    # The hop takes 0.01 s and 0.1 s for the 10 Mbit; the cloud is 0.3 s further.
+    chain = [{"name": "a", "cycles": 2e9}, {"name": "b", "cycles": 2e9, "after": {"a": 1e7}}]
+    scenario = diamond({"subtasks": chain}, cloud={"cpu": 2e9, "latency": 0.3})
+    assert only_task(scenario, placing(*targets))["t_backhaul"] == approx(on_wires)
+
+
 def test_the_deadline_is_the_whole_graphs():
     task = only_task(diamond({"deadline": 3, "on_deadline": "drop"}))
     # By 3 s: a and c are done, and half of b. The other 4 Gcycles are charged to the vehicle.
