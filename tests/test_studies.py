@@ -18,6 +18,8 @@ from tests.helpers import SIMPLE, cli, simple, start, wait_for, write_fcd
 from vecsim.study import sources, tables
 from vecsim.study.intervals import interval
 from vecsim.study.metrics import METRICS
+from vecsim.study.plan import make_plan
+from vecsim.study.spec import load_study_spec
 
 SHORT = "highway", "--set", "duration=1"
 
@@ -112,7 +114,6 @@ def test_one_seed_gives_no_interval_and_says_why():
         "priced",
         "local",
         "edge",
-        "cloud",
         "random",
     ]
     assert result.policies[2]["cost"] == {
@@ -121,6 +122,34 @@ def test_one_seed_gives_no_interval_and_says_why():
         "high": None,
     }
     assert "One seed gives no interval" in str(result)
+
+
+def test_cloud_is_a_default_policy_only_if_every_point_has_a_cloud():
+    def labels(clouds):
+        study = {"scenario": SIMPLE, "grid": {"cloud": clouds}, "seeds": 1}
+        return [each.label for each in make_plan(*load_study_spec(study)).entrants]
+
+    assert labels([{}]) == ["greedy", "priced", "local", "edge", "cloud", "random"]
+    assert labels([{}, None]) == ["greedy", "priced", "local", "edge", "random"]
+
+
+@pytest.mark.parametrize("loaded", [False, True])
+@pytest.mark.parametrize("from_table", [False, True])
+def test_the_slot_follows_the_deadlines_at_each_point(loaded, from_table):
+    Path("a.csv").write_text("time,vehicle,deadline\n0,0,0.2\n")
+    Path("b.csv").write_text("time,vehicle,deadline\n0,0,0.05\n")
+    scenario = {key: value for key, value in SIMPLE.items() if key != "slot"}
+    key, values = "tasks.job.deadline", [0.2, 0.05]
+    if from_table:
+        key = "tasks.job.arrivals"
+        values = [{"file": name, "units": {"deadline": "s"}} for name in ("a.csv", "b.csv")]
+    source = vecsim.load_scenario(scenario) if loaded else scenario
+    study = {"scenario": source, "grid": {key: values}, "policies": "edge", "seeds": 1}
+    result = vecsim.sweep(study | {"traces": True}, jobs=2)
+    for row, slot in zip(result.rows, [0.02, 0.005], strict=True):
+        cli("run", result.folder, "--cell", row["cell"], "--out", "again", "--force")
+        for folder in result.folder / row["trace"], "again":
+            assert vecsim.load_trace(folder).scenario.slot == approx(slot)
 
 
 def test_intervals_hold_a_known_mean_95_times_in_100():

@@ -13,8 +13,10 @@ from vecsim.files import sha256
 from vecsim.policy.loading import BUILT_IN, FoundPolicy, PolicyLike, find_policy, from_checkpoint
 from vecsim.scenario.loading import load_scenario
 from vecsim.scenario.scenario import Scenario
+from vecsim.trace.migrations import differences, upgraded_policy
 from vecsim.trace.reader import RunLike, as_trace
 from vecsim.trace.result import Result
+from vecsim.trace.schema import FORMAT_VERSION
 from vecsim.version import VERSION
 
 
@@ -31,7 +33,11 @@ def rerun(
     out: str | os.PathLike[str] | None = None,
     force: bool = False,
 ) -> Result:
-    """Repeat a stored run exactly. A policy that is Python code must be given again."""
+    """Repeat a stored run exactly, or warn of what has changed if it has an earlier format.
+
+    A policy that is Python code must be given again, as `policy`. `out` and `force` are as for
+    `run`.
+    """
     trace = as_trace(stored)
     recipe = recipe_of(trace.manifest, trace.folder, policy, {}, {})
     return run(recipe.scenario, recipe.policy, trace.manifest["seed"], out=out, force=force)
@@ -49,14 +55,20 @@ def recipe_of(
     A file that has changed is an error, unless the user has named it again.
     """
     try:
-        inputs, stored_policy = manifest["inputs"], manifest["policy"]
+        inputs = manifest["inputs"]
         for key, file in inputs.items():
             if not any(f"{key}.".startswith(f"{changed}.") for changed in overrides):
                 _require(file, key, folder, f"--set {key}=FILE")
         scenario = load_scenario(dict(manifest["scenario"]), overrides)
         for key, path in scenario.input_files.items():
             _mention_change(path, inputs.get(key, {}), key)
-        found = _policy(folder, stored_policy, policy, policy_settings)
+        found = _policy(folder, manifest, policy, policy_settings)
+        if changes := differences(found.describe(), scenario, manifest["version"]):
+            warnings.warn(
+                f"{folder} has format {manifest['version']}, and the model has changed since, so "
+                f"the results may differ: {'; '.join(changes)}",
+                stacklevel=2,
+            )
         if (version := manifest["versions"]["vecsim"]) != VERSION:
             warnings.warn(f"the run was made by vecsim {version}, so it may differ", stacklevel=2)
     except (KeyError, TypeError, AttributeError):
@@ -65,17 +77,23 @@ def recipe_of(
 
 
 def _policy(
-    folder: Path, stored: Mapping[str, Any], given: PolicyLike | None, settings: Mapping[str, Any]
+    folder: Path, manifest: Mapping[str, Any], given: PolicyLike | None, settings: Mapping[str, Any]
 ) -> FoundPolicy:
+    stored, version = manifest["policy"], manifest["version"]
     name, kind = stored["name"], stored["kind"]
+
+    def with_stored_settings() -> dict[str, Any]:
+        scenario = Scenario.model_validate(manifest["scenario"])
+        return {**upgraded_policy(stored, scenario, version)["settings"], **settings}
+
     if given is not None:
         same = isinstance(given, str) and Path(given).name == Path(name).name
-        found = find_policy(given, {**stored["settings"], **settings} if same else settings)
+        found = find_policy(given, with_stored_settings() if same else settings)
         if same and found.file:
             _mention_change(found.file, stored, "the policy")
         return found
     if kind == "built-in" and name in BUILT_IN:
-        return find_policy(name, {**stored["settings"], **settings})
+        return find_policy(name, with_stored_settings())
     if kind not in ("checkpoint", "bundled"):
         raise VecsimError(
             f"{folder} was run with the policy {name}, which is Python code, and a run "
@@ -83,7 +101,14 @@ def _policy(
         )
     if kind == "bundled":
         found = from_checkpoint(name, settings, bundled_only=True)
-        _require({**stored, "path": found.file}, "the policy", folder, "--policy FILE")
+        if version == FORMAT_VERSION:
+            _require({**stored, "path": found.file}, "the policy", folder, "--policy FILE")
+        elif found.describe()["sha256"] != stored["sha256"]:
+            warnings.warn(
+                f"the bundled {name} has been trained again since {folder} was run, and today's "
+                "is used; to use a copy of the earlier one, name it with --policy FILE",
+                stacklevel=2,
+            )
         return found
     _require(stored, "the policy", folder, "--policy FILE")
     return replace(from_checkpoint(stored["path"], settings), name=name)

@@ -17,7 +17,9 @@ STUDIES = Path("studies")
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="By default a folder in studies/.")]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="By default all cores.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-Fresh = Annotated[bool, typer.Option("--fresh", help="Run even the cells that are finished.")]
+Fresh = Annotated[
+    bool, typer.Option("--fresh", help="Run every cell again, and replace its result.")
+]
 Traces = Annotated[bool, typer.Option("--traces", help="Keep every cell's full trace.")]
 
 
@@ -29,7 +31,7 @@ def compare(
             "--policy",
             metavar="POLICY",
             help='Repeat it; the first is the baseline. With settings: "edge share=0.5". '
-            "By default all built-in heuristics.",
+            "By default the built-in heuristics that suit the scenario.",
         ),
     ] = None,
     seeds: Annotated[int, typer.Option(min=1, metavar="N", help="How many seeds, from 0.")] = 10,

@@ -4,6 +4,7 @@ import os
 import platform
 from collections.abc import Mapping
 from datetime import datetime
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,17 @@ from vecsim.trace.recorder import Recorder, RunFacts
 from vecsim.version import VERSION
 from vecsim.world.road import shapes_of
 from vecsim.world.world import World
+
+
+def versions() -> dict[str, str]:
+    """Of the software that a result depends on."""
+    return {
+        "vecsim": VERSION,
+        "python": platform.python_version(),
+        "numpy": np.__version__,
+        "scipy": version("scipy"),  # most runs need not import it
+        "simpy": simpy.__version__,
+    }
 
 
 def make_recorder(
@@ -44,12 +56,7 @@ def make_recorder(
             key: {"path": str(path), "sha256": sha256(path)}
             for key, path in scenario.input_files.items()
         },
-        "versions": {
-            "vecsim": VERSION,
-            "python": platform.python_version(),
-            "numpy": np.__version__,
-            "simpy": simpy.__version__,
-        },
+        "versions": versions(),
     }
     sites = layout.sites
     names = layout.script.names if layout.script else None

@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import product
@@ -57,15 +57,10 @@ class Plan:
 
 def make_plan(study: Study, document: Document) -> Plan:
     folder = Path(document.source).parent
-    entries = study.policies or [PolicyEntry(policy=name) for name in HEURISTICS]
-    variants = sum(math.prod(map(len, entry.grid.values())) for entry in entries)
-    count = math.prod(map(len, study.grid.values())) * variants * len(study.seeds)
-    if count > MAX_CELLS:
-        raise VecsimError(
-            f"{document.source}: this study has over {MAX_CELLS:,} cells, which is the limit; "
-            "use fewer values or seeds, or split it."
-        )
+    _check_size(study, study.policies, document)  # before a huge grid is laid out
     points = _points(study, document, folder)
+    entries = study.policies or _default_policies(points)
+    _check_size(study, entries, document)
     entrants: list[Entrant] = []
     for index, entry in enumerate(entries):
         with _located(document, ("policies", str(index))):
@@ -75,6 +70,21 @@ def make_plan(study: Study, document: Document) -> Plan:
             describe(point.scenario)
     entrants = _told_apart(entrants)
     return Plan(study, points, entrants, list(_cells(study, points, entrants)))
+
+
+def _check_size(study: Study, entries: Sequence[PolicyEntry], document: Document) -> None:
+    variants = sum(math.prod(map(len, entry.grid.values())) for entry in entries) or 1
+    if math.prod(map(len, study.grid.values())) * variants * len(study.seeds) > MAX_CELLS:
+        raise VecsimError(
+            f"{document.source}: this study has over {MAX_CELLS:,} cells, which is the limit; "
+            "use fewer values or seeds, or split it."
+        )
+
+
+def _default_policies(points: list[Point]) -> list[PolicyEntry]:
+    """The heuristics that every point accepts."""
+    has_cloud = all(point.scenario.cloud for point in points)
+    return [PolicyEntry(policy=name) for name in HEURISTICS if has_cloud or name != "cloud"]
 
 
 @contextmanager

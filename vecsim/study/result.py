@@ -16,7 +16,7 @@ from vecsim.scenario.overrides import typed
 from vecsim.study import tables
 from vecsim.study.intervals import interval, paired_difference
 from vecsim.study.metrics import COUNTS, METRICS
-from vecsim.study.store import MANIFEST, Store
+from vecsim.study.store import MANIFEST, Store, is_outdated
 from vecsim.trace.display import html_table
 from vecsim.wording import listing, plural
 
@@ -109,6 +109,8 @@ class StudyResult:
             )
         if missing := sum(row["status"] == "missing" for row in self.rows):
             notes.append(f"This study is incomplete: {plural(missing, 'cell')} did not run yet.")
+        if is_outdated(self.manifest):
+            notes.append("An earlier vecsim made these figures; today's model may give others.")
         if self.failures:
             notes.append(f"The figures leave out {plural(len(self.failures), 'failed cell')}.")
         return notes
@@ -154,7 +156,7 @@ class StudyResult:
             file = {"path": str(path), "sha256": sha256(path) if path.is_file() else None}
             described = described | {"kind": "checkpoint", "settings": {}} | file
         stored = {"policy": described, "seed": seed, "versions": self.manifest["versions"]}
-        return self.manifest["points"][point] | stored
+        return self.manifest["points"][point] | stored | {"version": self.manifest["run_format"]}
 
     def failure_lines(self) -> list[str]:
         by_error = defaultdict(list)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from vecsim.engine.recording import versions
 from vecsim.errors import VecsimError
 from vecsim.files import TemporaryFolder
 from vecsim.scenario.loading import ScenarioLike, load_scenario
@@ -19,7 +20,6 @@ from vecsim.study.pools import LocalPool, Pool
 from vecsim.study.result import StudyResult
 from vecsim.study.spec import StudyLike, load_study_spec
 from vecsim.study.store import Store
-from vecsim.version import VERSION
 
 Progress = Callable[[float], None]
 
@@ -36,8 +36,9 @@ def sweep(
 ) -> StudyResult:
     """Run a study from a YAML file, a bundled name, or a mapping of the same keys.
 
-    Cells that are finished in `out` are not run again, unless `fresh`. Without `out`, no files
-    are kept. It runs on `jobs` cores (by default all), or on the Dask cluster at `scheduler`.
+    Cells that are finished in `out` are not run again, unless `fresh`, which also allows a study
+    of an earlier format there to be replaced. Without `out`, no files are kept. It runs on `jobs`
+    cores (by default all), or on the Dask cluster at `scheduler`.
     Cells that fail are warned of, and listed in the result's `failures`.
     """
     plan = make_plan(*load_study_spec(study))
@@ -56,7 +57,8 @@ def compare(
     """Run every policy on the same seeds, and compare each with the first.
 
     A policy is a name, a class, a function or an object; give a mapping to choose their labels.
-    By default all built-in heuristics are compared. `options` are those of `sweep`.
+    By default the built-in heuristics are compared, `cloud` only where there is a cloud.
+    `options` are those of `sweep`.
     """
     return sweep(comparison(scenario, policies, seeds), **options)
 
@@ -85,7 +87,7 @@ def execute(
     temporary = None if out else TemporaryFolder()
     store = Store(temporary.path if temporary else Path(out or ""))
     with closing(_pool(plan, jobs, scheduler)) as pool:
-        store.claim(plan.study.name, force)
+        store.claim(plan.study.name, force, fresh)
         manifest = _manifest(plan)
         store.write_manifest(manifest)
         clear_outputs(store.folder)
@@ -176,7 +178,7 @@ def _manifest(plan: Plan) -> dict[str, Any]:
     study = plan.study
     return {
         "name": study.name,
-        "versions": {"vecsim": VERSION},
+        "versions": versions(),
         "seeds": study.seeds,
         "episodes": study.episodes,
         "metrics": study.metrics,

@@ -83,7 +83,9 @@ class Study(Section):
         {}, description="Dotted scenario keys, each with a list. The first is the figures' x axis."
     )
     policies: Annotated[tuple[Annotated[PolicyEntry, BeforeValidator(_entry)], ...], OneOrMany] = (
-        setting([], description="The first is the baseline. By default, all built-in heuristics.")
+        setting(
+            [], description="The first is the baseline. By default, the heuristics that suit it."
+        )
     )
     seeds: Annotated[tuple[int, ...], BeforeValidator(_seeds)] = setting(
         10, description="A count (from seed 0), or a list."

@@ -23,6 +23,7 @@ from vecsim.trace.events import derive_events, event_table
 from vecsim.trace.explain import explain
 from vecsim.trace.explanation import Explanation
 from vecsim.trace.folder import read_manifest
+from vecsim.trace.migrations import upgraded_scenario
 from vecsim.trace.query import Matches, Query, search
 from vecsim.trace.recorder import count_handoffs
 from vecsim.trace.result import Result
@@ -54,17 +55,21 @@ def as_trace(run: "RunLike") -> "Trace":
 
 
 class Trace:
-    """A stored run. Its tables are pyarrow Tables, each read when it is first used."""
+    """A stored run. Its tables are pyarrow Tables, each read when it is first used.
+
+    In `manifest`, the scenario has today's keys, and `version` is the folder's own format.
+    """
 
     def __init__(self, folder: Path, keep_alive: object = None) -> None:
         self.folder, self._keep_alive = folder, keep_alive
         self.manifest = manifest = read_manifest(folder)
-        if manifest.get("version") != schema.FORMAT_VERSION:
+        if manifest.get("version") not in range(1, schema.FORMAT_VERSION + 1):
             raise VecsimError(
                 f"{folder} has run format {manifest.get('version')}, and this vecsim reads "
-                f"{schema.FORMAT_VERSION}; upgrade vecsim."
+                f"formats up to {schema.FORMAT_VERSION}; upgrade vecsim."
             )
         try:
+            manifest["scenario"] = upgraded_scenario(manifest["scenario"], manifest["version"])
             self.scenario = Scenario.model_validate(manifest["scenario"])
             self.status: str = manifest["status"]
             self._facts = RunFacts(

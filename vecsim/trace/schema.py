@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 FORMAT = "vecsim-run"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 MANIFEST, SUMMARY = "manifest.json", "summary.json"
 REPORT, FIGURES, EXPORT = "report.html", "figures", "export"  # where these go by default
@@ -16,6 +16,7 @@ class Column:
     type: str  # a pyarrow type alias
     unit: str
     meaning: str
+    since: int = 1  # the format that added it; in an earlier run it is null
 
 
 def _time(meaning: str) -> Column:
@@ -101,7 +102,9 @@ PARTS = {
     "turn": _time("Behind its vehicle's other uploads; null if 0."),
     "interfered": _time("Airtime lost to interference; null if 0."),
     "suspended": _time("From `started` on, while its core served others; null if 0."),
-    "cpu": _real("Hz", "The speed at which it computed; null if it joined no core."),
+    "cpu": Column(
+        "float64", "Hz", "The speed at which it computed; null if it joined no core.", since=2
+    ),
 }
 
 INCIDENTS = {

@@ -25,14 +25,19 @@ def files_of(folder: Path, table: str) -> list[Path]:
 @contextmanager
 def _opened(path: Path, words: Sequence[str] = ()) -> Iterator[pq.ParquetFile]:
     try:
-        with pq.ParquetFile(path, read_dictionary=words) as file:
+        footer = pq.read_metadata(path)
+        present = [name for name in words if name in footer.schema.names]
+        with pq.ParquetFile(path, metadata=footer, read_dictionary=present) as file:
             yield file
     except (OSError, ValueError, KeyError, pa.ArrowException) as error:
         raise VecsimError(f"{path} is damaged ({error}). Restore it, or repeat the run.") from None
 
 
 def read_file(path: Path | None, table: str, columns: Sequence[str] | None = None) -> pa.Table:
-    """One file of a table with its text as dictionaries, or with no file an empty table."""
+    """One file of a table with its text as dictionaries, or with no file an empty table.
+
+    A column that a later format added is null.
+    """
     layout = schema.TABLES[table]
     columns = list(columns or layout)
     words = [name for name in columns if layout[name].type == "string"]
@@ -40,9 +45,14 @@ def read_file(path: Path | None, table: str, columns: Sequence[str] | None = Non
         return arrow_schema(layout, text_as_codes=True).empty_table().select(columns)
     with _opened(path, words) as file:
         piece = file.read(columns, use_threads=False)
-        if piece.column_names != columns:
+        if piece.column_names == columns:
+            return piece
+        absent = {name: layout[name] for name in columns if name not in piece.column_names}
+        if any(column.since == 1 for column in absent.values()):
             raise ValueError("its columns are not a run's")
-        return piece
+        for field in arrow_schema(absent, text_as_codes=True):
+            piece = piece.append_column(field, pa.nulls(file.metadata.num_rows, field.type))
+        return piece.select(columns)
 
 
 def read_files(

@@ -1,0 +1,91 @@
+"""Reading what an earlier format stored. All of it happens in memory; no folder is rewritten.
+
+A new format adds one `Step` here. A new column needs only its `since` in the schema, and is null
+in earlier runs. A new table needs nothing, and is empty in earlier runs.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from vecsim.model.cost import CostModel
+from vecsim.scenario.links import RadioLink
+from vecsim.scenario.network import A3
+from vecsim.scenario.scenario import Scenario
+
+Data = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Step:
+    """From one format to the next. A policy is given as a manifest describes it."""
+
+    scenario: Callable[[Data], Data]  # the keys that mean what the stored ones meant
+    policy: Callable[[Data, Scenario], Data]  # the same for a policy's settings
+    differences: Callable[[Data, Scenario], Iterator[str]]  # the changes that no key undoes
+
+
+def upgraded_scenario(stored: Data, version: int) -> Data:
+    """A scenario's keys as the run format `version` stored them, in today's terms."""
+    for step in _steps_from(version):
+        stored = step.scenario(stored)
+    return stored
+
+
+def upgraded_policy(stored: Data, scenario: Scenario, version: int) -> Data:
+    """A policy that ran on `scenario` under the run format `version`, in today's terms."""
+    for step in _steps_from(version):
+        stored = step.policy(stored, scenario)
+    return stored
+
+
+def differences(policy: Data, scenario: Scenario, version: int) -> list[str]:
+    """The changes since the run format `version` that can alter this run's results."""
+    return [each for step in _steps_from(version) for each in step.differences(policy, scenario)]
+
+
+def _steps_from(version: int) -> list[Step]:
+    return [step for start, step in _STEPS.items() if start >= version]
+
+
+def _with_shannon_links(scenario: Data) -> Data:
+    upgraded = dict(scenario)
+    for name in "rsus", "cellular", "v2v":
+        if (section := scenario[name]) and section["link"]["kind"] not in ("fixed_rate", "custom"):
+            upgraded[name] = section | {"link": section["link"] | {"efficiency": "shannon"}}
+    return upgraded
+
+
+def _with_prices_in_units(policy: Data, scenario: Scenario) -> Data:
+    """In format 1 a price was an amount of cost, and a default price was not stored."""
+    if (policy["kind"], policy["name"]) != ("built-in", "priced"):
+        return policy
+    prices = {"link_price": 1.8, "server_price": 4.6} | policy["settings"]
+    unit = CostModel(scenario).price_unit or 1.0
+    return {**policy, "settings": {name: price / unit for name, price in prices.items()}}
+
+
+def _differences_from_format_1(policy: Data, scenario: Scenario) -> Iterator[str]:
+    yield (
+        "an upload's energy now goes by its airtime, which changes costs and the decisions "
+        "that weigh them"
+    )
+    yield "a lost task's energy is now only what was spent"
+    radios = [link for link in scenario.links.values() if isinstance(link, RadioLink)]
+    if any(link.shadowing or link.fading for link in radios):
+        yield "shadowing and fading have other random values"
+    if isinstance(scenario.rsus.handoff, A3):
+        yield "a3 handoff now times each neighbour apart"
+    if policy["kind"] in ("file", "object"):
+        yield (
+            "a policy's weight under split: per_slot, its power on a cellular link, the "
+            "upload_backlog that it sees and any prices that it gives to Priced have changed"
+        )
+    elif policy["name"] == "heft":
+        yield "heft now counts communication in its ranks, and heeds shared: false"
+    elif policy["name"] == "priced" and not CostModel(scenario).price_unit:
+        yield "prices have no effect where neither delay nor a miss has a cost"
+
+
+# By the format that each starts from.
+_STEPS = {1: Step(_with_shannon_links, _with_prices_in_units, _differences_from_format_1)}
