@@ -127,56 +127,82 @@ def test_ties_keep_the_present_rsu_or_take_the_lowest():
     ]
 
 
-def test_a3_waits_for_the_hysteresis_and_the_time_to_trigger():
-    # In free space 6.02 dB is twice the distance: at 66.7 m. The next tick is at 6.7 s.
-    scenario = simple(
+def in_free_space(sites, hysteresis, time_to_trigger=0.256):
+    """One car, at 10 m/s along the x axis for 10 s."""
+    return simple(
         duration=10,
         vehicles__mobility=write_fcd({"car": [(0, 0, 0), (10, 100, 0)]}),
-        sites=[[0, 0], [100, 0]],
+        sites=sites,
         rsus__link={"kind": "highway_los", "shadowing": 0, "station_height": 1.5},
-        rsus__handoff={"kind": "a3", "hysteresis": 6.02},
+        rsus__handoff={"kind": "a3", "hysteresis": hysteresis, "time_to_trigger": time_to_trigger},
     )
+
+
+def test_a3_waits_for_the_hysteresis_and_the_time_to_trigger():
+    # In free space 6.02 dB is twice the distance: at 66.7 m. The next tick is at 6.7 s.
+    scenario = in_free_space([[0, 0], [100, 0]], 6.02)
     assert serving(scenario) == [(0, 0), (7.0, 1)]  # 256 ms is three ticks
     assert serving(vecsim.load_scenario(scenario, {"rsus.radius": 55.5})) == [(0, 0), (5.6, 1)]
 
 
-def test_a3_with_shadowing_equals_a_plain_loop():
+def test_a3_has_a_timer_for_each_neighbour():
+    # With no hysteresis the nearer RSU is the stronger. RSU 1 is nearer than RSU 0 from 50.5 m
+    # (the tick at 5.1 s), and RSU 2 from 55.5 m (5.6 s). From 63.2 m, RSU 2 is the nearest.
+    # RSU 1's timer goes on, and triggers first. The handoff then restarts that of RSU 2.
+    scenario = in_free_space([[0, 0], [60.6, 49.48], [99.9, 33.3]], 0, 4)
+    assert serving(scenario) == [(0, 0), (9.1, 1)]
+    scenario = in_free_space([[0, 0], [60.6, 49.48], [99.9, 33.3]], 0, 2)
+    assert serving(scenario) == [(0, 0), (7.1, 1), (9.2, 2)]
+
+
+def test_a3_takes_the_strongest_of_those_that_have_triggered():
+    # Both are nearer than RSU 0 from 50.5 m. At 71 m, RSU 1 is 50.6 m away and RSU 2 is 30 m.
+    scenario = in_free_space([[0, 0], [60.6, 49.48], [101, 0]], 0, 2)
+    assert serving(scenario) == [(0, 0), (7.1, 2)]
+
+
+@pytest.mark.parametrize(("block_tasks", "chunk"), [(8192, 8192), (50, 8192), (8192, 20)])
+def test_a3_with_shadowing_equals_a_plain_loop(block_tasks, chunk, monkeypatch):
+    monkeypatch.setattr("vecsim.world.world._BLOCK_TASKS", block_tasks)
+    monkeypatch.setattr("vecsim.world.a3._CHUNK", chunk)
     overrides = {
         "duration": 30,
         "slot": 0.1,
         "vehicles.mobility.count": 12,
-        "tasks.map.arrivals.poisson": 90,
+        "tasks.map.arrivals.poisson": 9,
+        "rsus.placement": {"every": 100},
+        "rsus.radius": 150,
     }
     world = World(vecsim.load_scenario("city", overrides), 3)
-    state, handoffs = {}, 0
+    state, handoffs, not_to_the_strongest = {}, 0, 0
     for block in world.blocks():
         for time in (boundary * 0.1 for boundary in block.boundaries):
-            for vehicle, x, y, rsu in world.vehicles_at(block, time).rows(
-                "vehicle", "x", "y", "rsu"
-            ):
+            vehicles = world.vehicles_at(block, time)
+            for vehicle, x, y, rsu in vehicles.rows("vehicle", "x", "y", "rsu"):
                 snr = {
-                    site: 2 ** (world.rsu_channel.rate(site, vehicle, time) / 2e7) - 1
-                    for site, point in enumerate(world.layout.sites.points)
-                    if math.dist((x, y), point) <= 300
+                    site: world.rsu_channel.signal(site, vehicle, time)
+                    for site, point in enumerate(world.layout.sites.points.tolist())
+                    if math.dist((x, y), point) <= 150
                 }
                 best = max(snr, key=snr.get, default=-1)
-                own, rival, ticks = state.get(vehicle, (-1, None, 0))
-                if own not in snr:
-                    state[vehicle] = best, None, 0
-                elif snr[best] > snr[own] * 10**0.3:
-                    ticks = ticks + 1 if best == rival else 0
-                    state[vehicle] = (best, None, 0) if ticks == 3 else (own, best, ticks)
-                    handoffs += ticks == 3
+                own, ticks = state.get(vehicle, (-1, {}))
+                if own in snr:
+                    ticks = {n: ticks.get(n, -1) + 1 for n in snr if snr[n] > snr[own] * 10**0.3}
+                    if triggered := [n for n in ticks if ticks[n] == 3]:
+                        own, ticks = max(triggered, key=snr.get), {}
+                        handoffs += 1
+                        not_to_the_strongest += own != best
                 else:
-                    state[vehicle] = own, None, 0
-                assert rsu == state[vehicle][0]
+                    own, ticks = best, {}
+                state[vehicle] = own, ticks
+                assert rsu == own
         if time > 30:
             break
-    assert handoffs > 5
+    assert handoffs > 20 and not_to_the_strongest
 
 
 def test_shadowing_has_its_sd_and_its_decorrelation():
-    shadowing = Shadowing(4, 25, Stream(1, "test"))
+    shadowing = Shadowing(4, 25, np.array([[0.0, 0], [100, 0]]), Stream(1, "test"))
     vehicle, station = np.arange(40_000), np.zeros(40_000, int)
     driven = np.random.default_rng(0).uniform(0, 5000, 40_000)
 
