@@ -76,12 +76,16 @@ def test_an_episode_is_the_run_and_its_rewards_are_the_cost(scenario, seed, agen
             costs |= zip(each["tasks"], each["costs"], strict=True)
     tasks = env.result.trace.tasks
     assert tasks.equals(vecsim.run(scenario, env.as_policy(policy), seed).trace.tasks)
-    assert total == approx(-each["summary"]["cost"]["total"]) == -sum(costs.values())
-    assert all(tasks["cost"][task].as_py() == cost for task, cost in costs.items())
+    drain_cost = sum(each["drain_cost"] for each in ([info] if agents == "one" else info.values()))
+    assert total == approx(-sum(costs.values()))
+    assert drain_cost - total == approx(each["summary"]["cost"]["total"])
+    if scenario.drain == 8:  # a short drain leaves tasks unfinished that the last slot settles
+        settled = {row["task"]: row for row in tasks.to_pylist() if row["outcome"] != "unfinished"}
+        assert all(settled[task]["cost"] == costs[task] for task in costs.keys() & settled.keys())
 
 
 def test_one_step_by_hand():
-    env = make(scenario=simple(), max_tasks=2)
+    env = make(scenario=simple(slot=3, duration=3), max_tasks=2)
     state, _ = env.reset(seed=0)
     first, padding = state.reshape(2, -1)
     seen = dict(zip(env.unwrapped.features, first, strict=True))
@@ -91,21 +95,27 @@ def test_one_step_by_hand():
     _, reward, terminated, truncated, info = env.step(np.zeros(4))  # half of it to the edge
     assert reward == approx(-(0.5 * 2 + 0.5 * (0.6 * 2 + 0.3 * 0.5 + 0.5 * 1)))
     assert (terminated, truncated, info["cost_per_task"]) == (False, True, -reward)
+    assert info["drain_cost"] == 0
 
 
 def test_a_spent_budget_terminates_and_a_reward_may_be_ones_own():
     scenario = simple(duration=9, job__arrivals={"per_slot": 1}, budget={"data": 1e7})
     env = make(scenario=scenario, reward=lambda obs: obs.finished.latency.sum())
     env.reset()
-    assert env.step(vecsim.Decision(vecsim.EDGE))[1:4] == (approx(3), True, False)
+    _, *outcome, info = env.step(vecsim.Decision(vecsim.EDGE))
+    assert outcome == [approx(3), True, False]
+    assert (info["costs"], info["drain_cost"]) == ([approx(2.15)], 0)
 
 
 def test_each_rsu_pays_for_its_own_tasks():
-    scenario = simple(parked=[[0, 0], [300, 0], [900, 0]], sites=[[0, 0], [300, 0]])
+    places = {"parked": [[0, 0], [300, 0], [900, 0]], "sites": [[0, 0], [300, 0]]}
+    scenario = simple(slot=2.5, duration=2.5, **places)
     env = vecsim.ParallelOffloadEnv(scenario, action="discrete")
     env.reset()
-    rewards = env.step({"rsu_0": 20, "rsu_1": 10, "uncovered": 20})[1]
-    assert rewards == approx({"rsu_0": -2.15, "rsu_1": -1.925, "uncovered": -3.2})
+    _, rewards, _, _, infos = env.step({"rsu_0": 20, "rsu_1": 10, "uncovered": 20})
+    # They end after 3 s, 2 s and 4 s.
+    assert rewards == approx({"rsu_0": 0, "rsu_1": -1.925, "uncovered": 0})
+    assert [info["drain_cost"] for info in infos.values()] == approx([2.15, 0, 3.2])
 
 
 def test_an_unseeded_reset_gives_a_new_episode():
@@ -142,7 +152,9 @@ def test_vector_environments_reset_themselves(mode):
     for _ in range(13):  # the boundaries from 0 to 12
         _, reward, _, truncated, info = envs.step(envs.action_space.sample())
         total += reward
-    assert truncated.all() and info["summary"]["cost"]["total"] == approx(-total)
+    assert truncated.all() and info["summary"]["cost"]["total"] == approx(
+        info["drain_cost"] - total
+    )
     assert not envs.step(envs.action_space.sample())[3].any()
     envs.close()
 

@@ -40,6 +40,7 @@ class Controller:
         self.ask_when_idle = ask_when_idle
         self.slot = self.world.scenario.slot
         self.time = self._last_arrival = 0.0
+        self.runs_until = 0.0  # the drain does not end early before this time
         self.done = self._spent = False
         self._handed: list[Question | None] = []
         self.admission = Admission(self.world.scenario, self.ledger)
@@ -84,7 +85,8 @@ class Controller:
             horizon = self._horizon if block.boundaries[-1] >= self._idle_until else math.inf
             yield self.clock.at(time := min(end, horizon), Phase.DECISION)
             self.time = time
-            self.done = end >= horizon or (horizon < math.inf and not self.journeys.in_flight)
+            drained = horizon < math.inf and not self.journeys.in_flight and end >= self.runs_until
+            self.done = end >= horizon or drained
             self._handed.append(None)
             if self.done:
                 return

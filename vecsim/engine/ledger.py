@@ -26,6 +26,12 @@ _KEPT = (
 )
 
 
+def lost_undecided(tasks: Columns, slot: float) -> tuple[Array, Array]:
+    """A mask of the tasks that do not live to their boundary, and each task's time of dropping."""
+    drop_time = np.where(tasks.drops, tasks.created + tasks.deadline, np.inf)
+    return (tasks.vehicle_gone < np.inf) | (drop_time <= tasks.boundary * slot + INSTANT), drop_time
+
+
 class Ledger:
     """Ended parts are settled once a block, or whenever a policy asks what has finished."""
 
@@ -41,6 +47,7 @@ class Ledger:
         self._seen_declined = 0
         self._settled: list[tuple[Columns, Columns]] = []  # tasks and parts, not yet recorded
         self._seen_parts, self._seen_until = 0, -1.0  # as of the previous observation
+        self._previewed: Columns | None = None  # told to a preview, and still to be observed
 
     def open_block(self, block: Block) -> Columns:
         """Take in a block's tasks, and return those that will live to be decided."""
@@ -48,10 +55,8 @@ class Ledger:
             block.motion.legs, block.motion.window.start, block.coverage.changes
         )
         tasks, count = block.tasks, len(block.tasks)
-        drop_time = np.where(tasks.drops, tasks.created + tasks.deadline, np.inf)
-        boundary = tasks.boundary * self.world.scenario.slot
+        doomed, drop_time = lost_undecided(tasks, self.world.scenario.slot)
         lost = np.minimum(tasks.vehicle_gone, drop_time)
-        doomed = (tasks.vehicle_gone < np.inf) | (drop_time <= boundary + INSTANT)
         fate = np.where(tasks.vehicle_gone <= drop_time + INSTANT, LEFT, DROPPED)
         opened = tasks.select(*_KEPT).extended(
             **{name: tasks[name].copy() for name in ("size", "cycles", "result")},  # may be trimmed
@@ -105,14 +110,22 @@ class Ledger:
 
     def mark_seen(self, now: float) -> None:
         self._seen_parts, self._seen_until = len(self.journeys.ended), now
-        self._seen_declined = len(self._declined)
+        self._seen_declined, self._previewed = len(self._declined), None
 
     def newly_settled(self, now: float) -> Columns:
         """The tasks settled since `mark_seen`."""
         if self._seen_parts or self._seen_declined or self._doomed_by(self._seen_until):
             self._collect()
+        previewed = self._previewed
         self.mark_seen(now)
-        return self._collect()
+        if previewed is None:
+            return self._collect()
+        tasks = concat([previewed, self._collect()])
+        return tasks.take(tasks.task.argsort())
+
+    def tell_again(self) -> None:
+        """What `newly_settled` has just told went to a preview, so its next answer includes it."""
+        self._previewed = self._settled[-1][0]
 
     def abandon_undecided(self, now: float) -> None:
         """The run stops at `now`: tasks made by then are unfinished, and later ones never were."""

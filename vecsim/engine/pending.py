@@ -1,6 +1,7 @@
 """What waits from one boundary to another: tasks on hold, and subtasks that have become ready."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from vecsim.columns import Columns, concat
 from vecsim.engine.admission import Order
 from vecsim.engine.dispatch import Dispatcher
 from vecsim.engine.graph import Graph, Waiting
+from vecsim.engine.ledger import lost_undecided
 from vecsim.engine.part import Part
 from vecsim.model.codes import HOLD, LOCAL
 from vecsim.model.tolerance import SHARE_TOLERANCE
@@ -41,12 +43,32 @@ class Pending:
                 if graph := block.graphs.get(task := row[0]):
                     self._take_on(task, drop_time)
                     self._graphs[task] = Graph(self.dispatcher, self.waiting, tuple(row), *graph)
-            fresh = fresh.take(
-                np.array([task not in block.graphs for task in fresh.task.tolist()], bool)
-            )
-        if not self.waiting:
+        return self._merge(fresh, block.graphs, self.waiting, block, boundary)
+
+    def preview(self, block: Block, boundary: int) -> Columns:
+        """What `join` would give at this boundary of a longer run. It changes nothing."""
+        fresh, graphs = self.world.later_tasks(block, boundary)
+        lost, drop_time = lost_undecided(fresh, self.world.scenario.slot)
+        fresh, waiting = fresh.extended(drop_time=drop_time).take(~lost), dict(self.waiting)
+        for row in fresh.rows(*_OF_THE_TASK):
+            if graph := graphs.get(row[0]):
+                shape, amounts = graph
+                for first in (each for each, edges in enumerate(shape.into) if not edges):
+                    waiting[row[0], shape.first + first] = (
+                        *row,
+                        *(amounts.size[first], amounts.cycles[first], amounts.result[first]),
+                        *(shape.first + first, 0.0, amounts.path_cycles[first]),
+                    )
+        return self._merge(fresh, graphs, waiting, block, boundary)
+
+    def _merge(
+        self, fresh: Columns, graphs: Collection[int], waiting: Waiting, block: Block, boundary: int
+    ) -> Columns:
+        if graphs:
+            fresh = fresh.take(np.array([task not in graphs for task in fresh.task.tolist()], bool))
+        if not waiting:
             return fresh
-        table = np.array([self.waiting[key] for key in sorted(self.waiting)]).T
+        table = np.array([waiting[key] for key in sorted(waiting)]).T
         columns = {
             name: values.astype(int) if name in _WHOLE_NUMBERS else values
             for name, values in zip(_ROW, table, strict=True)
@@ -82,12 +104,12 @@ class Pending:
 
     def inputs(self, tasks: Columns) -> Columns:
         """For the subtasks among these: row, place and bits."""
-        rows: list[Any] = [
-            (row, *each)
-            for row, (task, subtask) in enumerate(tasks.rows("task", "subtask"))
-            if subtask >= 0
-            for each in self._graphs[task].inputs(subtask - self._graphs[task].shape.first).items()
-        ]
+        rows: list[Any] = []
+        for row, (task, subtask, size) in enumerate(tasks.rows("task", "subtask", "size")):
+            if subtask >= 0:
+                graph = self._graphs.get(task)  # a previewed one has not begun
+                inputs = graph.inputs(subtask - graph.shape.first) if graph else {LOCAL: size}
+                rows += [(row, *each) for each in inputs.items()]
         row, place, bits = np.array(rows, float).reshape(-1, 3).T
         return Columns(row=row.astype(int), place=place.astype(int), bits=bits)
 

@@ -44,6 +44,8 @@ class Simulation:
     generator function, which is given the simulation and runs as a SimPy process on its `env`.
     """
 
+    _looks_ahead = False
+
     def __init__(
         self,
         scenario: ScenarioLike,
@@ -58,7 +60,7 @@ class Simulation:
         policy: Mapping[str, Any] | None = None,
     ) -> None:
         self.seed = checked_seed(seed)
-        self.world = world = World(load_scenario(scenario), self.seed)
+        self.world = world = World(load_scenario(scenario), self.seed, self._looks_ahead)
         self.scenario = world.scenario
         self._policy = policy or {"name": "stepped", "kind": "object", "settings": {}}
         self._recorder = make_recorder(world, self.seed, self._policy, out, force, trace)
@@ -120,19 +122,17 @@ class Simulation:
         question = self._question
         assert question is not None
         self._observer = self._observer or Observer(self._controller, question, self.time)
-        vehicles = partial(self.world.vehicles_at, question.block, self.time)
-        budget_left = max(self._controller.admission.budget_left, 0.0)
-        observation = Observation(
-            self.time,
-            question.slot,
-            budget_left,
-            self.scenario,
-            self.world.wiring,
-            self._observer,
-            vehicles,
-        )
+        observation = self._observation_of(self._observer)
         self._observation = weakref.ref(observation)
         return observation
+
+    def _observation_of(self, observer: Observer) -> Observation:
+        question, now = observer.question, observer.now
+        vehicles = partial(self.world.vehicles_at, question.block, now)
+        budget_left = max(self._controller.admission.budget_left, 0.0)
+        return Observation(
+            now, question.slot, budget_left, self.scenario, self.world.wiring, observer, vehicles
+        )
 
     def step(self, decision: Decision) -> None:
         """Carry out a decision, and run on to the next boundary or to the end."""

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from vecsim.columns import Columns, concat
-from vecsim.engine.simulation import Simulation
+from vecsim.engine.lookahead import LookaheadSimulation
+from vecsim.engine.simulation import checked_seed
 from vecsim.errors import VecsimError
 from vecsim.model.codes import DECLINED
 from vecsim.policy.decision import Decision
@@ -34,11 +35,12 @@ class Episodes:
         if render_mode not in (None, "rgb_array"):
             raise VecsimError(f"unknown render_mode '{render_mode}'; use rgb_array.")
         self.scenario, self.render_mode = load_scenario(scenario, overrides), render_mode
-        self._simulation: Simulation | None = None
+        self._simulation: LookaheadSimulation | None = None
         self._traced = False
+        self._seeds: np.random.Generator | None = None  # of later episodes, once a seed is given
 
     @property
-    def simulation(self) -> Simulation:
+    def simulation(self) -> LookaheadSimulation:
         if self._simulation is None:
             raise VecsimError("no episode has begun; call reset() first.")
         return self._simulation
@@ -60,26 +62,37 @@ class Episodes:
         kept = {name: value for name, value in vars(self).items() if name not in running}
         return kept | {"_simulation": None, "_traced": False}
 
-    def _begin(
-        self, seed: int | None, rng: np.random.Generator, options: Mapping[str, Any] | None
-    ) -> None:
+    def _begin(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         """`options` may ask for a `trace`, or for one in the folder `out`."""
         self.close()
-        if seed is None:
-            seed = _FIRST_DRAWN_SEED + int(rng.integers(2**62))
+        if seed is not None:
+            self._seeds = np.random.default_rng(checked_seed(seed))
+        else:
+            # Until a seed is given no generator is kept, so that copies do not share one.
+            seed = _FIRST_DRAWN_SEED + int(np.random.default_rng(self._seeds).integers(2**62))
         given = {key: (options or {}).get(key) for key in ("out", "force", "trace")}
         traced = bool(given["trace"] or given["out"])
-        self._simulation = Simulation(
+        self._simulation = LookaheadSimulation(
             self.scenario, seed, out=given["out"], force=bool(given["force"]), trace=traced
         )
         self._traced, self.observation = traced, self._simulation.observe()
         self._unpaid = [self.observation.finished]  # a reset gives no reward
 
-    def _advance(self, decision: Decision) -> Columns:
-        """Step, and return the newly settled tasks that the summary will count."""
+    def _advance(self, decision: Decision) -> tuple[Columns, Columns]:
+        """Step, and return the tasks that the step pays for and all that the run has newly settled.
+        The two differ only at a truncated step, where the second includes the drain."""
         self.simulation.step(decision)
+        unpaid, self._unpaid = self._unpaid, []
         self.observation = self.simulation.observe()
-        settled, self._unpaid = concat([*self._unpaid, self.observation.finished]), []
+        settled = self._counted([*unpaid, self.observation.finished])
+        if not self._ending()[1]:
+            return settled, settled
+        self.observation = self.simulation.next_observation()
+        return self._counted([*unpaid, self.observation.finished]), settled
+
+    def _counted(self, finished: list[Columns]) -> Columns:
+        """The tasks among these that the summary counts."""
+        settled = concat(finished)
         if self.scenario.warmup or self.scenario.admit or self.scenario.budget:
             return settled.take(
                 (settled.created >= self.scenario.warmup) & (settled.outcome != DECLINED)

@@ -1,5 +1,6 @@
 """The Gymnasium environment, `vecsim/Offload-v0`."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -21,10 +22,12 @@ from vecsim.scenario.loading import ScenarioLike
 from vecsim.scenario.scenario import Scenario
 
 _PAPERS = {"todm": TodmView, "nlddpg": NlddpgView}
+_ASSIGNED = -1  # Gymnasium's `np_random_seed` once a user has set `np_random`
 
 
 class OffloadEnv(Episodes, gymnasium.Env[Array, Any]):
-    """One step for each slot. The last step also drains the tasks that are still in flight.
+    """One step for each slot. The last is truncated, and what the tasks still in flight then cost
+    is its `info["drain_cost"]`.
 
     `state` is `tasks` (a row of `features` for each of `max_tasks`, flattened), `todm` or
     `nlddpg`. `action` is `continuous`, `discrete` or `multi_discrete`; `step` also takes a
@@ -56,22 +59,24 @@ class OffloadEnv(Episodes, gymnasium.Env[Array, Any]):
     ) -> tuple[Array, dict[str, Any]]:
         """A seed gives the traffic of `vecsim.run` with that seed."""
         gymnasium.Env.reset(self, seed=seed)
-        self._begin(seed, self.np_random, options)
+        if seed is None and self._np_random_seed == _ASSIGNED:
+            self._seeds = self.np_random
+        self._begin(seed, options)
         self._total_cost, self._settled = 0.0, 0
         return _state(self._view, self.observation), {}
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         if not isinstance(action, Decision):
             action = self._view.decision(self.observation, self._actions.read(action))
-        settled = self._advance(action)
+        paid, settled = self._advance(action)
         # Lists, since vector environments cannot stack arrays of different lengths.
-        info: dict[str, Any] = {"tasks": settled.task.tolist(), "costs": settled.cost.tolist()}
-        cost = float(sum(info["costs"]))
-        self._total_cost += cost
+        info: dict[str, Any] = {"tasks": paid.task.tolist(), "costs": paid.cost.tolist()}
+        cost, settled_cost = math.fsum(info["costs"]), math.fsum(settled.cost.tolist())
+        self._total_cost += settled_cost
         self._settled += len(settled)
         info["cost_per_task"] = self._total_cost / max(self._settled, 1)
         if self.simulation.done:
-            info["summary"] = self.result.summary
+            info |= {"summary": self.result.summary, "drain_cost": settled_cost - cost}
         reward = float(self._reward(self.observation)) if self._reward else -cost
         return _state(self._view, self.observation), reward, *self._ending(), info
 

@@ -86,7 +86,6 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
             max_tasks = most_tasks(self.scenario, vehicles if agents == "rsu" else 1)
         view = TaskView(self.scenario, max_tasks)
         self._dealer, self._reward = _Dealer(team, view, Actions(view, action)), reward
-        self._rng = np.random.default_rng()
         self.possible_agents, self.agents = team.names, list[str]()
         self.observation_spaces = dict.fromkeys(team.names, state_space(view))
         self.action_spaces = {name: self._dealer.actions.space() for name in team.names}
@@ -100,9 +99,7 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
-        self._begin(seed, self._rng, options)
-        if seed is not None:
-            self._rng = np.random.default_rng(seed)
+        self._begin(seed, options)
         self._dealer.team.reset()
         self.agents = list(self.possible_agents)
         return self._dealer.states(self.observation), {name: {} for name in self.agents}
@@ -110,13 +107,13 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
     def step(self, actions: Any) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         """`actions` are by agent, or else one `Decision` for all."""
         names, dealer = self.possible_agents, self._dealer
-        settled = self._advance(
+        paid, settled = self._advance(
             actions if isinstance(actions, Decision) else dealer.decision(actions)
         )
         rewards = dict.fromkeys(names, 0.0)
         infos: ByAgent = {name: {"tasks": [], "costs": []} for name in names}
-        payers = dealer.team.payers(settled).tolist()
-        for payer, (task, cost) in zip(payers, settled.rows("task", "cost"), strict=True):
+        payers = dealer.team.payers(paid).tolist()
+        for payer, (task, cost) in zip(payers, paid.rows("task", "cost"), strict=True):
             rewards[name := names[payer]] -= cost
             infos[name]["tasks"].append(task)
             infos[name]["costs"].append(cost)
@@ -125,8 +122,11 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
             rewards = dict(own) if isinstance(own, Mapping) else dict.fromkeys(names, float(own))
         if self.simulation.done:
             self.agents = []
-            for info in infos.values():
-                info["summary"] = self.result.summary
+            owed = np.zeros(len(names))
+            np.add.at(owed, dealer.team.payers(settled), settled.cost)
+            owed -= np.bincount(np.array(payers, int), paid.cost, len(names))
+            for info, drain_cost in zip(infos.values(), owed.tolist(), strict=True):
+                info.update(summary=self.result.summary, drain_cost=drain_cost)
         terminated, truncated = (dict.fromkeys(names, each) for each in self._ending())
         return dealer.states(self.observation), rewards, terminated, truncated, infos
 

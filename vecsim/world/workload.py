@@ -82,7 +82,7 @@ class _Source:
 
 class Workload:
     def __init__(self, scenario: Scenario, layout: Layout, types: VehicleTypes, seed: int) -> None:
-        self.slot, self.duration = scenario.slot, layout.duration
+        self.slot = scenario.slot
         self.sources = [
             _Source(scenario, index, listed, types, seed)
             for index, listed in enumerate(layout.task_lists)
@@ -112,7 +112,6 @@ class Workload:
         on_boundary = abs(boundary * self.slot - tasks.created) <= 2 * INSTANT
         created = np.where(on_boundary, boundary * self.slot, tasks.created)
         order = np.lexsort((tasks.vehicle, created))
-        order = order[created[order] < self.duration - INSTANT]
         numbers = self.made + np.arange(len(order))
         self.made += len(order)
         return tasks.extended(created=created, boundary=boundary).take(order).extended(task=numbers)

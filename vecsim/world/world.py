@@ -49,10 +49,14 @@ class Block:
     coverage: Coverage
     tasks: Columns
     graphs: dict[int, tuple[GraphShape, Amounts]]  # by task
+    later_tasks: Columns  # those that only a longer run has; complete only under `looks_ahead`
 
 
 class World:
-    def __init__(self, scenario: Scenario, seed: int) -> None:
+    """With `looks_ahead`, it also draws the tasks past the duration, for `later_tasks`."""
+
+    def __init__(self, scenario: Scenario, seed: int, looks_ahead: bool = False) -> None:
+        self._looks_ahead = looks_ahead
         self.scenario = scenario = _with_final_slot(scenario)
         self.layout = layout = lay_out(scenario)
         self.duration = layout.duration
@@ -128,15 +132,23 @@ class World:
         for follower in filter(None, followers):
             follower.motion = motion
         coverage = self._coverage.follow(motion)
-        visits = motion.visits if window.start < self.duration else motion.visits.take(slice(0))
-        tasks = self._workload.tasks(visits, boundaries)
-        whole = {
-            "subtask": np.full(len(tasks), -1),
-            "away": np.zeros(len(tasks)),
-            "path_cycles": tasks.cycles,
-        }
-        seen = self._as_seen(tasks.extended(**whole), motion, coverage)
-        return Block(boundaries, motion, coverage, seen, self._workload.graphs(tasks))
+        within = window.start < self.duration
+        visits = motion.visits if within or self._looks_ahead else motion.visits.take(slice(0))
+        made = self._workload.tasks(visits, boundaries)
+        made = made.extended(
+            subtask=np.full(len(made), -1), away=np.zeros(len(made)), path_cycles=made.cycles
+        )
+        count = made.created.searchsorted(self.layout.duration - INSTANT) if within else 0
+        tasks, later = made.take(slice(count)), made.take(slice(count, None))
+        seen = self._as_seen(tasks, motion, coverage)
+        return Block(boundaries, motion, coverage, seen, self._workload.graphs(tasks), later)
+
+    def later_tasks(
+        self, block: Block, boundary: int
+    ) -> tuple[Columns, dict[int, tuple[GraphShape, Amounts]]]:
+        """The tasks that a longer run would add at this boundary, and their graphs by task."""
+        tasks = block.later_tasks.take(block.later_tasks.boundary == boundary)
+        return self._as_seen(tasks, block.motion, block.coverage), self._workload.graphs(tasks)
 
     def seen_again(self, tasks: Columns, block: Block, boundary: int) -> Columns:
         """Tasks from earlier boundaries, with their vehicles' state at this one."""
