@@ -25,13 +25,24 @@ mobilities = one_of(
 radios = one_of(["highway_los", "urban_nlos", {"kind": "urban_los", "bandwidth": "1 MHz"}])
 radios |= st.just({"kind": "urban_los", "split": "per_slot", "blockage": {"probability": 0.3}})
 radios |= st.just({"kind": "highway_los", "fading": "rayleigh"})
+radios |= one_of(
+    [
+        {"kind": "macro", "efficiency": "shannon", "shared": False},
+        {"kind": "log_distance", "gain": 1e-5, "noise": 1e-13, "bandwidth": "5 MHz"},
+    ]
+)
 links = radios | st.fixed_dictionaries({"rate": one_of([2e6, 5e7]), "shared": st.booleans()})
 arrivals = one_of(
     [{"poisson": 2}, {"poisson": 6}, {"periodic": 0.4}, {"per_slot": 0.4}, {"at": [0, 0.3, 0.3, 2]}]
 ) | st.just({"poisson": 3, "profile": [[0.5, 0], [1, 2]], "repeat": 1.5})
+idle_mobilities = st.fixed_dictionaries(
+    {"kind": st.just("drive"), "count": st.integers(1, 10), "speed": one_of([5, 30])}
+) | st.integers(1, 10).map(lambda n: {"kind": "parked", "at": [[25 * i, 0] for i in range(n)]})
+rare_arrivals = one_of([{"poisson": 0.1}, {"periodic": 7}, {"per_slot": 0.02}, {"at": [0, 9, 9.5]}])
+powers = one_of([{}, {"kappa": 1e-27}, {"kappa": 1e-27, "remote_kappa": 1e-29}])
 queues = one_of(
     [{}, {}, {"queue": "ps"}, {"queue": "edf"}, {"queue": "priority", "preemptive": True}]
-)
+) | one_of([{"queue": "edf", "preemptive": True}, {"queue": "priority"}])
 outages = st.lists(
     one_of(
         [
@@ -51,11 +62,11 @@ GRAPH = [
 
 
 @st.composite
-def task_classes(draw, name, graphs):
+def task_classes(draw, name, graphs, idle):
     deadline = draw(one_of([None, 0.05, 0.3, 1, {"uniform": [0.1, 2]}]))
     common = {
         "name": name,
-        "arrivals": draw(arrivals),
+        "arrivals": draw(rare_arrivals if idle else arrivals),
         "deadline": deadline,
         "on_deadline": draw(one_of(["continue", "drop"])) if deadline else "continue",
         "priority": draw(one_of([0, 1])),
@@ -71,6 +82,8 @@ def task_classes(draw, name, graphs):
 
 @st.composite
 def scenarios(draw):
+    """Half of them are nearly idle, with long gaps between tasks."""
+    idle = draw(st.booleans())
     handoff = draw(one_of(["nearest", "a3", "per_slot"]))
     cellular = draw(st.none() | st.fixed_dictionaries({"link": links}))
     cloud = {"cores": one_of([1, "unlimited"]), "via": one_of(["rsu", None])}
@@ -85,12 +98,13 @@ def scenarios(draw):
         v2v=draw(one_of([None, {"range": 60, "parked": [[20, 5]]}, {"link": {"rate": 3e6}}])),
         outages=draw(outages) + cloud_outages,
         on_failure=draw(one_of(["retry", "lose"])),
-        duration=draw(one_of([2.5, 4])),
+        duration=draw(one_of([10, 20] if idle else [2.5, 4])),
+        power=draw(powers),
         slot=draw(one_of([0.1, 0.3, 0.7])),
         drain=draw(one_of([0, 0.5, 8])),
         road=draw(roads),
         vehicles={
-            "mobility": draw(mobilities),
+            "mobility": draw(idle_mobilities if idle else mobilities),
             "cpu": {"uniform": [5e8, 2e9]},
             "types": draw(one_of([[], types])),
             "uploads": draw(one_of(["parallel", "serial"])),
@@ -117,7 +131,7 @@ def scenarios(draw):
         else draw(one_of([None, None, None, {"data": 1e7}, {"data": 2e7, "last": "trimmed"}])),
         cellular=cellular,
         cloud=cloud,
-        tasks=[draw(task_classes(name, graphs)) for name in "ab"[: draw(one_of([1, 2]))]],
+        tasks=[draw(task_classes(name, graphs, idle)) for name in "ab"[: draw(one_of([1, 2]))]],
     )
 
 
@@ -139,5 +153,11 @@ class Erratic:
         return vecsim.Decision(target, self.rng.uniform(-0.2, 1.5, count).clip(0, 1), **allocation)
 
 
-policies = one_of(["edge", "cloud", "greedy", "random", "heft", Erratic, Erratic])
+def to_the_cloud(obs):
+    """Unlike the policy `cloud`, it also runs where there is none."""
+    return vecsim.Decision(vecsim.CLOUD)
+
+
+planners = one_of(["greedy", "priced", "heft"])
+policies = planners | one_of(["edge", to_the_cloud, "random", Erratic, Erratic, Erratic])
 seeds = st.integers(0, 5)

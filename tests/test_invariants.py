@@ -6,10 +6,11 @@ import tracemalloc
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from pytest import approx
 
 import vecsim
-from tests.strategies import Erratic, policies, scenarios, seeds
+from tests.strategies import GRAPH, Erratic, planners, policies, scenarios, seeds
 from vecsim.world import world
 
 WORLD = ["task", "vehicle", "class", "created", "deadline", "size", "cycles", "result", "x", "y"]
@@ -21,6 +22,10 @@ def frames(result):
 
 @given(scenarios(), policies, seeds)
 def test_tasks_time_and_work_add_up(scenario, policy, seed):
+    check_the_sums(scenario, policy, seed)
+
+
+def check_the_sums(scenario, policy, seed):
     result = vecsim.run(scenario, policy, seed)
     tasks, parts = frames(result)
     counts = dict(result.summary["tasks"])
@@ -60,9 +65,54 @@ def test_tasks_time_and_work_add_up(scenario, policy, seed):
         (remote.portion * remote.cycles).tolist(), abs=20
     )
 
-    slots = result.trace.slots.to_pandas()
-    spent = slots.filter(like="_power").sum().sum() * scenario.slot
-    assert done.energy.sum() - 1e-6 <= spent <= tasks.energy.sum() + 1e-6
+
+@given(scenarios(), policies, seeds)
+def test_energy_is_the_integral_of_the_three_powers(scenario, policy, seed):
+    trace = vecsim.run(scenario, policy, seed).trace
+    powers = trace.slots.to_pandas()[["local_power", "transmit_power", "remote_power"]]
+    spent = powers.to_numpy().sum() * scenario.slot
+    assert trace.tasks.to_pandas().energy.sum() == approx(spent, rel=1e-6, abs=1e-6)
+
+
+@given(scenarios(), policies, seeds, st.sampled_from(["local", "transmit"]))
+def test_no_vehicle_spends_more_than_its_power_times_the_time(scenario, policy, seed, kind):
+    watts = {"local": 0, "transmit": 0, "remote": 0, "kappa": None, "remote_kappa": None}
+    overrides = {f"power.{name}": each for name, each in (watts | {kind: 2}).items()}
+    for section in "rsus", "cellular", "v2v":
+        if getattr(scenario, section):
+            overrides |= {f"{section}.link.shared": True, f"{section}.link.split": "airtime"}
+    tasks, parts = frames(vecsim.run(vecsim.load_scenario(scenario, overrides), policy, seed))
+    parts = parts.merge(tasks[["task", "vehicle"]], on="task")
+    for vehicle, own in tasks.sort_values("created").groupby("vehicle"):
+        earlier_end = own.settled.cummax().shift(fill_value=0)
+        busy = (own.settled - np.maximum(own.created, earlier_end)).clip(lower=0).sum()
+        # It has one CPU, but may send on several links at once: each helper has its own.
+        helpers = parts.node[(parts.vehicle == vehicle) & (parts.place == "v2v")].nunique()
+        links = 1 + bool(scenario.cellular) + helpers
+        at_once = links if kind == "transmit" and scenario.vehicles.uploads == "parallel" else 1
+        assert own.energy.sum() <= 2 * at_once * busy + 1e-6
+
+
+@given(scenarios(), planners, seeds)
+def test_sparse_task_graphs_add_up_under_every_planner(scenario, policy, seed):
+    graphs = [{"arrivals": {"periodic": 2}, "subtasks": GRAPH}]
+    overrides = {"tasks": graphs, "admit": None, "budget": None, "duration": 6}
+    check_the_sums(vecsim.load_scenario(scenario, overrides), policy, seed)
+
+
+@pytest.mark.parametrize("policy", ["greedy", "priced", "heft"])
+def test_task_graphs_finish_on_a_quiet_system(policy):
+    subtasks = [
+        {"name": "detect", "cycles": "1 Gcycles", "size": "1 Mbit"},
+        {"name": "act", "cycles": "1 Mcycles", "after": {"detect": "10 kbit"}, "size": "5 Mbit"},
+    ]
+    scenario = vecsim.Scenario(
+        duration="10 s",
+        vehicles={"mobility": {"kind": "parked", "at": [[0, 0]]}},
+        rsus={"placement": {"kind": "points", "at": [[50, 0]]}},
+        tasks=[{"arrivals": {"periodic": "2 s"}, "subtasks": subtasks}],
+    )
+    assert vecsim.run(scenario, policy).trace.tasks["outcome"].to_pylist() == ["on_time"] * 5
 
 
 @given(scenarios(), seeds)
