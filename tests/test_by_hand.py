@@ -30,8 +30,8 @@ def test_three_tasks_share_a_link_and_two_cores():
     tasks = result.trace.tasks.to_pandas()
     assert tasks.latency.tolist() == approx([5, 5, 7])
     assert tasks.outcome.tolist() == ["on_time", "on_time", "late"]
-    assert tasks.energy.tolist() == approx([0.3 * 3 + 0.5 * 2] * 3)
-    assert result.summary["cost"]["total"] == approx(8.5 + 2.85 + 1)
+    assert tasks.energy.tolist() == approx([0.3 * 1 + 0.5 * 2] * 3)
+    assert result.summary["cost"]["total"] == approx(8.5 + 1.95 + 1)
 
 
 def test_rates_change_the_instant_a_transfer_starts_or_ends():
@@ -251,13 +251,13 @@ DISTANCE, GHZ = math.log10(math.hypot(80, 3.5)), math.log10(5.9)
     ],
 )
 def test_link_budgets(link, rate):
-    link = link | {"bandwidth": "10 MHz", "shadowing": 0}
+    link = link | {"bandwidth": "10 MHz", "shadowing": 0, "efficiency": "shannon"}
     task = only_task(simple(parked=[[80, 0]], rsus__link=link, job__result=2e7))
     assert (task["t_upload"], task["t_download"]) == approx((1e7 / rate, 2e7 / rate))
 
 
 def test_a_transfer_reads_its_snr_on_the_refresh_grid():
-    link = {"kind": "highway_los", "bandwidth": "10 MHz", "shadowing": 0}
+    link = {"kind": "highway_los", "bandwidth": "10 MHz", "shadowing": 0, "efficiency": "shannon"}
     changes = {"sites": [[0, 0]], "rsus__link": link, "refresh": 1, "slot": 0.5}
     rates = [shannon(32.4 + 20 * math.log10(math.hypot(x, 3.5)) + 20 * GHZ) for x in (5, 10, 20)]
     size = 0.5 * rates[0] + rates[1] + 0.3 * rates[2]
@@ -268,3 +268,9 @@ def test_a_transfer_reads_its_snr_on_the_refresh_grid():
 def test_a_tiny_transfer_late_in_a_run_ends():
     scenario = simple(duration=2e6, job__arrivals={"at": 1e6}, job__size=1e-9, job__cycles=0)
     assert only_task(scenario)["latency"] == approx(0, abs=1e-9)
+
+
+def test_an_upload_that_starts_in_a_handoff_records_its_link():
+    trace = vecsim.run(driving(job__arrivals={"at": [5]}, duration=6), "edge").trace
+    [part] = trace.table("parts").to_pylist()
+    assert (part["uplink"], part["uploaded"]) == approx((1, 6.25))

@@ -6,13 +6,14 @@ import pytest
 
 import vecsim
 
+WEAK = {"kind": "highway_los", "power": 0.02}  # so that some rates are at the cap, and some not
 BASE = {
     "duration": 4,
     "slot": 0.1,
     "drain": 0.3,
     "road": {"kind": "highway", "length": 1000},
     "vehicles": {"mobility": {"count": 30, "speed": 60}, "cpu": 1e10},
-    "rsus": {"placement": {"every": 200}, "radius": 150, "handoff": "a3"},
+    "rsus": {"placement": {"every": 200}, "radius": 150, "handoff": "a3", "link": WEAK},
     "backhaul": {"rate": 1e8, "latency": 0.002},
     "cellular": {"link": "macro"},
     "cloud": {"cores": 2},
@@ -25,10 +26,12 @@ VARIANTS = {
     "grid": {"road": "grid", "rsus.placement": {"count": 3}, "rsus.handoff": "nearest"},
     "flow": {"vehicles.mobility": {"rate": 1, "speed": 60}, "cellular.link": {"rate": 1e8}},
     "limited": {"budget": {"data": 1.01e9}, "rsus.link.blockage": {"probability": 0.5}},
+    "kappa": {"power": {"kappa": 1e-27, "remote_kappa": 1e-27}},
     "log": {"rsus.link": {"kind": "log_distance", "gain": 1e-5, "noise": 1e-13, "shadowing": 2}},
 }
 WORDS = {
     "shared": False,
+    "efficiency": {"factor": 0.5},
     "on_deadline": "drop",
     "via": "rsu",
     "name": "other",
@@ -77,6 +80,8 @@ def cases():
     for variant, overrides in VARIANTS.items():
         for key, value in leaves(vecsim.load_scenario(BASE, overrides).to_dict()):
             for_tables = ".columns." in key or ".units." in key
+            if key.endswith("kappa") and value is None:
+                continue
             if key not in seen and not for_tables and not key.endswith(ALTERNATIVES):
                 seen.add(key)
                 yield variant, key, value

@@ -138,6 +138,7 @@ def test_every_task_is_explained_and_its_breakdown_sums(scenario, policy, seed):
         if (
             story.cause.kind in ("queue", "shared_uplink", "shared_downlink")
             and len(story.parts) < 3
+            and not any(part.subtask for part in story.parts)  # one may wait for its sibling
         ):
             assert story.cause.others or not story.cause.seconds
         assert story.verdict in str(story) and story.timeline_html()

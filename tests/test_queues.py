@@ -67,7 +67,8 @@ def test_a_task_dropped_while_preempted_frees_what_it_had_left():
     ]
     found = tasks_of(one_core(tasks, queue="priority", preemptive=True))
     # It ran for 1 s, and is charged 6 s of its vehicle for the other three quarters.
-    assert (found.energy[0], found.finished[2]) == approx((0.5 * 1 + 0.6 * 6, 4))
+    assert (found.energy[0], found.finished[2]) == approx((0.5 * 1, 4))
+    assert found.cost[0] == approx(0.5 * (2 + 6) + 0.5 * (0.5 * 1 + 0.6 * 6) + 1)
 
 
 def poisson(name, rate, cycles, **keys):

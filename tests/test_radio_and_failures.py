@@ -96,8 +96,8 @@ def test_a_cycles_energy_grows_as_the_square_of_the_frequency():
     assert (task["latency"], task["energy"]) == approx((8, 0.6 * 4 / 4))
     assert result.trace.slots["local_power"].to_pylist()[:8] == approx([0.6 / 8] * 8)
     assert "at 50.0% speed" in str(result.trace.explain(0))
-    with pytest.raises(vecsim.DecisionError, match="has the frequency 0"):
-        vecsim.run(simple(), deciding(LOCAL, frequency=0))
+    with pytest.raises(vecsim.DecisionError, match="has the frequency -1"):
+        vecsim.run(simple(), deciding(LOCAL, frequency=-1))
 
 
 @pytest.mark.parametrize("fading", ["rayleigh", {"kind": "rician", "k_factor": 5}])
@@ -147,10 +147,8 @@ def test_work_on_a_failed_server_is_retried_in_the_cloud_or_lost(rule, settled):
     result = vecsim.run(scenario, "edge")
     [task] = result.trace.tasks.to_pylist()
     assert task["settled"] == approx(settled) and "server 0 failed" in str(result.trace.explain(0))
-    # The attempt that failed is paid for; a lost task pays for its undone half instead of a retry.
-    assert task["energy"] == approx(
-        0.3 + 0.5 + (0.3 * 2 + 0.5 * 0.4 if rule == "retry" else 0.6 * 2)
-    )
+    # The attempt that failed took energy too.
+    assert task["energy"] == approx(0.3 + 0.5 + (0.3 * 2 + 0.5 * 0.4) * (rule == "retry"))
 
 
 def test_what_is_down_is_seen_and_avoided():

@@ -177,7 +177,7 @@ def test_workloads(real, name, keys):
 def test_the_reference_scenarios_run_as_written(reference):
     folder = Path(reference, "scenarios")
     assert vecsim.load_scenario(folder / "highway.yaml") == vecsim.load_scenario("highway")
-    assert vecsim.run(folder / "by-hand.yaml", "edge").summary["cost"]["total"] == approx(12.35)
+    assert vecsim.run(folder / "by-hand.yaml", "edge").summary["cost"]["total"] == approx(11.45)
     assert vecsim.check(folder / "bench.yaml")["rsus"]["count"] == 20
     facts = vecsim.check(folder / "bologna.yaml")
     assert (facts["road"]["edges"], facts["vehicles"]["count"]) == (164, 1664)

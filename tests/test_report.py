@@ -93,7 +93,10 @@ def test_the_charts_by_hand():
 def test_any_run_has_a_report_whose_causes_count_its_misses(scenario, policy, seed):
     result = vecsim.run(scenario, policy, seed)
     counts = result.summary["tasks"]
-    assert digest_of(result.trace).causes.sum() == counts["generated"] - counts["on_time"]
+    assert (
+        digest_of(result.trace).causes.sum()
+        == counts["generated"] - counts["on_time"] - counts["declined"]
+    )
     assert vecsim.write_report(result).stat().st_size < 15e6
 
 

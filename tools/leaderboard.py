@@ -62,7 +62,8 @@ def training_time(entry: Mapping[str, Any]) -> str:
 
 def board(name: str, **options: Any) -> Iterator[str]:
     study = {"name": name, "scenario": name, **BOARDS[name]}
-    study["policies"] = [*study["policies"], *CHECKPOINTS, *RULES]
+    rules = [each for each in RULES if each != "cloud" or vecsim.load_scenario(name).cloud]
+    study["policies"] = [*study["policies"], *CHECKPOINTS, *rules]
     result = vecsim.sweep(study, **options)
     (metric, described), first = next(iter(result.metrics.items())), result.policies[0]
     yield f"| policy | {described.title} | against {first['name']} | on time | training, CPU-s |"

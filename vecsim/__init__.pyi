@@ -44,6 +44,7 @@ from .scenario.distributions import Normal as Normal
 from .scenario.distributions import SlotChoice as SlotChoice
 from .scenario.distributions import Uniform as Uniform
 from .scenario.links import Blockage as Blockage
+from .scenario.links import Efficiency as Efficiency
 from .scenario.links import FixedRate as FixedRate
 from .scenario.links import HighwayLos as HighwayLos
 from .scenario.links import LogDistance as LogDistance

@@ -11,6 +11,7 @@ from vecsim.errors import VecsimError
 from vecsim.files import file_name
 from vecsim.wording import figure, percent, plural, prefixed, seconds
 
+_LINKS = {"rsus": "RSUs", "cellular": "cellular", "v2v": "sidelinks"}
 _TIERS = {
     "local": "the vehicles",
     "edge": "MEC servers",
@@ -84,11 +85,34 @@ def _print(facts: dict[str, Any]) -> None:
     say(f"{facts['name']} is a valid scenario.")
     for label, text in lines.items():
         say(f"  {label:<9} {text}")
+    _print_links(facts["links"], rsus["count"])
     _print_load(facts["load"])
     for each in facts["inputs"].values():
         say(f"From {Path(each['path']).name}:")
         say(f"  {'read':<9} {_counts(each['read'])}")
         say(f"  {'left out':<9} {_counts(each['left_out']) or 'nothing'}")
+
+
+def _print_links(links: dict[str, Any], rsus: int) -> None:
+    from vecsim.cli.tables import say
+
+    if links:
+        say("Links, with the median rate of a vehicle that is alone on one:")
+    for section, link in links.items():
+        rate = prefixed(link["median_rate"], "bit/s") if link["median_rate"] else "never used"
+        efficiency = f" ({figure(link['efficiency'])} bit/s/Hz)" if link["efficiency"] else ""
+        say(f"  {_LINKS[section]:<9} {rate}{efficiency}")
+        if link["bandwidth"]:
+            say(f"  {'':<9} {_spectrum(section, link, rsus)}")
+
+
+def _spectrum(section: str, link: dict[str, Any], rsus: int) -> str:
+    band = f"{prefixed(link['bandwidth'], 'Hz')} each way"
+    if not link["spectrum"]:
+        return f"assumes a band of {band} for every {'helper' if link['shared'] else 'transfer'}"
+    own = ", since every RSU has its own" * (section == "rsus" and link["bands"] == rsus > 1)
+    spectrum = prefixed(link["spectrum"], "Hz")
+    return f"assumes {spectrum} of spectrum: {plural(link['bands'], 'band')} of {band}{own}"
 
 
 def _print_load(load: dict[str, Any]) -> None:

@@ -59,6 +59,10 @@ class Access:
         part.station.cancel(part, now)
         if link := self.link_for(part, rsu, now):
             link.send(part, now)
+            if self.upward and part.uplink == NO_RSU:  # it was paused from the start
+                part.uplink = link.node
+            elif not self.upward and part.downlink == NO_RSU:
+                part.downlink = link.node
             self.log(part.incident(now, RESUMED, link.node))
 
     def cancel(self, part: Part, now: float) -> None:

@@ -29,7 +29,7 @@ class Priced:
 
     needs_idle_slots = False
 
-    def __init__(self, link_price: float = 1.8, server_price: float = 4.6) -> None:
+    def __init__(self, link_price: float = 1.8, server_price: float = 3.9) -> None:
         if not (link_price >= 0 and server_price >= 0):
             raise ValueError("link_price and server_price must be at least 0")
         self.link_price, self.server_price = link_price, server_price

@@ -130,7 +130,7 @@ class Scenario(Section):
     def links(self) -> dict[str, LinkSpec]:
         """The links that it has, by their section: rsus, cellular or v2v."""
         sections = {"rsus": self.rsus, "cellular": self.cellular, "v2v": self.v2v}
-        return {name: section.link for name, section in sections.items() if section}  # type: ignore[attr-defined]
+        return {name: section.link for name, section in sections.items() if section}
 
     @property
     def has_helpers(self) -> bool:

@@ -9,6 +9,7 @@ from vecsim.model.cost import CostModel
 from vecsim.model.queues import UNORDERED, discipline
 from vecsim.scenario.loading import ScenarioLike, load_scenario
 from vecsim.world.description import facts_of
+from vecsim.world.link_facts import link_facts
 from vecsim.world.motion import Window, sample_legs
 from vecsim.world.sites import Sites, index_of
 from vecsim.world.task_list import made_of
@@ -37,6 +38,7 @@ def check(scenario: ScenarioLike) -> dict[str, Any]:
         "inputs": _inputs(world),
         "frame": frame and {"crs": frame.crs, "offset": frame.offset},
         "coverage": coverage,
+        "links": link_facts(world, driving, rsu),
         "load": _load(world, facts, driving, rsu),
     }
 

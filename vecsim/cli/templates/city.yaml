@@ -1,7 +1,7 @@
 # A scenario on your own files; paths start from this one. `vecsim check FILE --plot` says what was
 # read from them, and draws it. A bare number is in SI units (s, m, bit, Hz, W).
 $duration
-slot: 100 ms   # the policy is asked this often
+# slot: 50 ms   # the policy is asked this often; by default a tenth of the shortest deadline
 
 $road
 

@@ -1,7 +1,7 @@
 # A scenario to edit. `vecsim check FILE` describes it, and names any key that it cannot use.
 # Only `vehicles` and `tasks` are required. A bare number is in SI units (s, m, bit, Hz, W).
 duration: 30 s    # how long tasks arrive
-slot: 50 ms       # the policy is asked this often
+# slot: 40 ms     # the policy is asked this often; by default a tenth of the shortest deadline
 
 # Or {kind: grid, blocks: [4, 4], block_length: 250 m}, or {kind: file, path: map.osm}.
 road: {kind: highway, length: 2 km, lanes: 2}
