@@ -1,5 +1,6 @@
 """Writing files so that nothing is half-written or overwritten by surprise."""
 
+import glob
 import hashlib
 import os
 import re
@@ -12,12 +13,18 @@ from pathlib import Path
 
 from vecsim.errors import VecsimError, WriteError
 
+RECORD = ".vecsim-written"  # see ownership.py
+_SCRATCH, _LOCK = ".vecsim-scratch", ".vecsim-lock"
+
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` once it is whole."""
-    # The leading dot hides it from pandas and pyarrow, which read whole folders.
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+def atomic(path: Path, scratch_folder: Path | None = None) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` once it is whole.
+
+    The scratch file is beside `path`, or in `scratch_folder`. Give one for a folder that is read
+    as one table, because polars reads even the hidden files of such a folder.
+    """
+    scratch = (scratch_folder or path.parent) / f".{path.name}.{os.getpid()}{_SCRATCH}"
     try:
         yield scratch
         scratch.replace(path)
@@ -30,13 +37,48 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def remove_scratch(folder: Path, name: str | None = None) -> None:
+    """Remove what killed processes left of `atomic` in `folder`: all, or for the file `name`."""
+    for path in folder.glob(f".{glob.escape(name) if name else '*'}.[0-9]*{_SCRATCH}"):
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other writers from an existing folder, or from a file. A kill releases the lock."""
+    from filelock import FileLock, Timeout
+
+    lock_file = path / _LOCK if path.is_dir() else path.with_name(f".{path.name}{_LOCK}")
+    lock = FileLock(lock_file.absolute(), blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise VecsimError(
+            f"another vecsim is writing {path}; wait for it to end, or choose another --out."
+        ) from None
+    except OSError as error:
+        raise WriteError(
+            f"cannot write {path}: {error.strerror}. Choose another place with --out."
+        ) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def is_bookkeeping(path: Path) -> bool:
+    """Whether this is a lock, a scratch file or a record of vecsim's, and so nobody's work."""
+    return path.name.startswith(".") and path.name.endswith((_SCRATCH, _LOCK, RECORD))
+
+
 def claim_file(path: Path, force: bool) -> None:
-    """Check, before any long work, that a result may be written to `path`."""
+    """Check, before any long work, that a result may be written to a file that the user named."""
     if path.is_dir():
         raise VecsimError(f"{path} is a folder; give the name of a file.")
     if path.exists() and not force:
         raise VecsimError(f"{path} already exists; choose another name, or add --force.")
     make_folder(path.parent)
+    remove_scratch(path.parent, path.name)
 
 
 def make_folder(path: Path) -> None:

@@ -46,9 +46,10 @@ def check(
             from vecsim.report.figures import save_figures
             from vecsim.report.map_figure import scenario_painter
 
+            named = picture is not None and bool(picture.suffix)
             picture = picture or Path(f"{file_name(loaded.name)}-map.png")
             painters, kind = {picture.stem: scenario_painter(loaded)}, picture.suffix[1:] or "png"
-            note(f"Wrote {save_figures(painters, picture.parent, [kind], force)[0]}")
+            note(f"Wrote {save_figures(painters, picture.parent, [kind], force, named)[0]}")
         print_json(facts) if as_json else _print(facts)
 
 

@@ -11,7 +11,7 @@ import typer
 from vecsim.cli import options
 from vecsim.cli.reporting import reported
 from vecsim.errors import VecsimError
-from vecsim.files import atomic, claim_file
+from vecsim.ownership import claim_output, writing
 from vecsim.wording import printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -46,9 +46,9 @@ def init(
             text = _on_files(name, road, trace, sites, overrides or [])
         files = {scenario: text, policy: _template("policy.py")}
         for path in files:
-            claim_file(path, force)
+            claim_output(path, force)
         for path, content in files.items():
-            with atomic(path) as scratch:
+            with writing(path) as scratch:
                 scratch.write_text(content, encoding="utf-8")
         commands = (
             ["vecsim", "check", scenario.as_posix(), "--plot"],

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from vecsim.errors import VecsimError
-from vecsim.files import atomic, claim_file
+from vecsim.ownership import claim_output, writing
 from vecsim.report.charts import PALETTE, Bars, Chart, Estimates, Heatmap, Lines, colour
 from vecsim.wording import printable
 
@@ -50,18 +50,20 @@ def save_figures(
     folder: str | os.PathLike[str],
     formats: Sequence[str] = FORMATS,
     force: bool = False,
+    named: bool = False,
 ) -> list[Path]:
+    """Write each figure in each format. `force` and `named` are as for `claim_output`."""
     if unknown := set(formats) - {*FORMATS, "svg"}:
         raise VecsimError(f"unknown format '{min(unknown)}'; choose from png, pdf, svg")
     paths = {(name, kind): Path(folder, f"{name}.{kind}") for name in painters for kind in formats}
     for path in paths.values():
-        claim_file(path, force)
+        claim_output(path, force, named)
     with mpl.rc_context(STYLE):
         for name, paint in painters.items():
             figure = Figure()
             paint(figure.add_subplot())
             for kind in formats:
-                with atomic(paths[name, kind]) as scratch:
+                with writing(paths[name, kind], record=not named) as scratch:
                     figure.savefig(scratch, format=kind)
     return list(paths.values())
 

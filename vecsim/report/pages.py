@@ -9,7 +9,7 @@ import jinja2
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from vecsim.files import atomic
+from vecsim.ownership import writing
 from vecsim.report.charts import Chart
 from vecsim.report.plotly_data import plotly_figure
 from vecsim.version import VERSION
@@ -17,8 +17,10 @@ from vecsim.version import VERSION
 _FOLDER = Path(__file__).with_name("page")
 
 
-def write_page(template: str, charts: Mapping[str, Chart], path: Path, **content: Any) -> None:
-    """Text is escaped unless it is given as `Markup`."""
+def write_page(
+    template: str, charts: Mapping[str, Chart], path: Path, *, record: bool = True, **content: Any
+) -> None:
+    """Text is escaped unless it is given as `Markup`. `record` is as for `writing`."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -30,5 +32,5 @@ def write_page(template: str, charts: Mapping[str, Chart], path: Path, **content
         version=VERSION,
         **content,
     )
-    with atomic(path) as scratch:
+    with writing(path, record) as scratch:
         scratch.write_text(page, encoding="utf-8")
