@@ -189,12 +189,11 @@ def test_gps_lands_in_metres_and_never_drives_across_a_gap():
     # At 60 degrees north, a degree is 111,412 m of latitude and 55,800 m of longitude.
     speeds = [each.rows("vx", "vy") for each in seen]
     assert [*speeds[0][0], *speeds[2][0]] == approx([0, 11.141, 11.160, 0], abs=0.002)
-    assert speeds[4:] == [[(0, 0)], [(0, 0)], [], [], []]
+    assert speeds[4:] == [[]] * 5
     found = vecsim.check(gps())["inputs"]["vehicles.mobility.path"]
-    assert (found["read"]["gaps"], found["read"]["jumps"], sum(found["left_out"].values())) == (
-        1,
-        1,
-        2,
+    assert (found["read"]["gaps"], found["read"]["jumps"]) == (1, 0)
+    assert found["left_out"] == dict.fromkeys(
+        ["samples with no valid position", "samples that repeat a time", "stray fixes"], 1
     )
 
 

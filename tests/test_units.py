@@ -15,6 +15,8 @@ from vecsim.scenario import units
         (units.DATA_RATE, "100 mbps", 1e8),
         (units.DATA_RATE, "2 MBps", 1.6e7),
         (units.SPEED, "36 km/h", 10),
+        (units.SPEED, "50 ft/s", 15.24),
+        (units.LENGTH, "5280 ft", 1609.344),
         (units.TIME, "700ms", 0.7),
         (units.TIME, "1,5 s", 1.5),
         (units.TIME, "2 min", 120),

@@ -88,10 +88,18 @@ def _print(facts: dict[str, Any]) -> None:
         say(f"  {label:<9} {text}")
     _print_links(facts["links"], rsus["count"])
     _print_load(facts["load"])
-    for each in facts["inputs"].values():
+    print_inputs(facts["inputs"])
+
+
+def print_inputs(inputs: dict[str, Any]) -> None:
+    """Say what was read from each file, and which of its rows and columns were left out."""
+    from vecsim.cli.tables import say
+
+    for each in inputs.values():
+        columns = {"columns": ", ".join(each["unused_columns"])} if each["unused_columns"] else {}
         say(f"From {Path(each['path']).name}:")
         say(f"  {'read':<9} {_counts(each['read'])}")
-        say(f"  {'left out':<9} {_counts(each['left_out']) or 'nothing'}")
+        say(f"  {'left out':<9} {_counts(each['left_out'] | columns) or 'nothing'}")
 
 
 def _print_links(links: dict[str, Any], rsus: int) -> None:

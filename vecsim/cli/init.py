@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from vecsim.cli import options
+from vecsim.cli.check import print_inputs
 from vecsim.cli.reporting import reported
 from vecsim.errors import VecsimError
 from vecsim.ownership import claim_output, writing
@@ -67,11 +68,12 @@ def _template(name: str) -> str:
 def _on_files(
     folder: Path, road: Path | None, trace: Path | None, sites: Path | None, overrides: list[str]
 ) -> str:
-    """The scenario's text, once it is known to load."""
+    """The scenario's text, once it is known to load. It says what the files gave."""
     from vecsim.scenario.document import parse_document
     from vecsim.scenario.loading import load_scenario
     from vecsim.scenario.overrides import parse_settings, with_override
     from vecsim.world.layout import lay_out
+    from vecsim.world.survey import inputs_of
 
     def reading(kind: str, file: Path) -> dict[str, Any]:
         inside = file.resolve().is_relative_to(folder.resolve().parent)
@@ -102,7 +104,10 @@ def _on_files(
         )
 
     data = parse_document(written("duration: 1 us"), "the new scenario").data
-    script = lay_out(load_scenario(data, start=folder)).script
+    scenario = load_scenario(data, start=folder)
+    layout = lay_out(scenario)
+    print_inputs(inputs_of(scenario, layout))
+    script = layout.script
     if script and script.length and script.length <= _LONGEST_RUN:
         return written("# With no duration, tasks arrive for as long as the trace lasts.")
     return written(f"duration: {_LONGEST_RUN if trace else 60:g} s   # how long tasks arrive")

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vecsim.columns import Array, Columns
+from vecsim.scenario.tasks import Arrivals
 
 # How a file's x and y are meant. Any other text is a coordinate system that pyproj knows.
 DEGREES, METRES, UNSTATED = "degrees", "metres", "unstated"
 
+DAY = 86_400  # s
 NOT_VEHICLES = "samples of persons and containers"
 
 
@@ -22,6 +24,7 @@ class Edge:
     shape: Array  # (points, 2)
     length: float  # in metres as the map states it, which may differ from the shape's; or NaN
     speed_limit: float = math.inf
+    drawn_length: float = math.nan  # in metres, of the part that `length` measures, if not all
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,20 @@ class Recording:
     steps: Array | None  # from a simulator: every moment recorded, even those with no vehicle
     coordinates: str = UNSTATED
     left_out: dict[str, int] = field(default_factory=dict)
+    unused_columns: tuple[str, ...] = ()
+    speed_has_unit: bool = False  # a table stated one, so the speeds are in m/s
+    may_hold_persons: bool = False  # a table of SUMO's that lacks the columns which tell them
+
+
+@dataclass(frozen=True)
+class TaskRequest:
+    """What one class of task asks of a table."""
+
+    arrivals: Arrivals
+    key: str  # of the arrivals, in the scenario
+    name: str
+    given: tuple[str, ...]  # the quantities that the class has itself
+    readers: tuple[str, ...]  # the names of all classes that read this file
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,3 +70,4 @@ class Movements:
     legs: Columns  # vehicle, start, end, x, y, vx, vy, leaves; by vehicle and then by time
     span: tuple[float, float]
     orders: int
+    left_out: dict[str, int]

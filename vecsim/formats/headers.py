@@ -12,7 +12,10 @@ from vecsim.formats.cells import Cells
 from vecsim.scenario.tables import TableFile
 
 _UNIT_IN_BRACKETS = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]\s*", re.DOTALL)
-_UNIT_AS_ENDING = re.compile(r"(.+)[_ ](s|ms|m|km|kmh|[kmg]?hz|[kmg]?bits?|bytes)", re.IGNORECASE)
+_UNIT_AS_ENDING = re.compile(
+    r"(.+)[_ ]([mun]?s|k?m|ft|kmh|[km]ph|[kmg]?(?:hz|bits?|bytes)|[kmg]i?b|[kmg]cycles)",
+    re.IGNORECASE,
+)
 NO_COLUMN = "none"
 
 
@@ -23,6 +26,25 @@ class Request:
     key: str  # of the section that names the file
     names: Mapping[str, Sequence[str]]  # for each role, its usual headers, the likeliest first
     needs: Sequence[Sequence[str]]  # any one of these groups of roles
+    the_rest: bool = False  # in place of the roles' columns, all others, each under its position
+
+
+class Table(dict[str, Cells]):
+    """The columns that were found, by role. A reader removes those that it does not use."""
+
+    def __init__(self, headers: list[str], left_out: dict[str, int]) -> None:
+        self.headers, self.left_out = headers, left_out
+
+    def discard(self, *roles: str) -> None:
+        """Count these roles' columns as unused."""
+        for role in roles:
+            self.pop(role, None)
+
+    @property
+    def unused(self) -> tuple[str, ...]:
+        """The headers of the file's other columns."""
+        used = {cells.header for cells in self.values()}
+        return tuple(header for header in self.headers if header and header not in used)
 
 
 def _split_unit(header: str) -> tuple[str, str]:
@@ -61,6 +83,12 @@ class ColumnFinder:
             found[role] = next(free, None)
         return {role: each for role, each in found.items() if each is not None and each < len(row)}
 
+    def to_read(self, places: dict[str, int], width: int) -> dict[str, int]:
+        """The columns to read, of a table that has `width` of them."""
+        if not self.request.the_rest:
+            return places
+        return {str(each + 1): each for each in range(width) if each not in places.values()}
+
     def suffices(self, places: Mapping[str, int]) -> bool:
         has = places.keys()
         return has >= self.mapped.keys() and any(has >= set(group) for group in self.request.needs)
@@ -94,19 +122,16 @@ class ColumnFinder:
         places: Mapping[str, int],
         columns: Any,
         lines: Array,
+        left_out: dict[str, int],
         **more: Any,
-    ) -> dict[str, Cells]:
+    ) -> Table:
         if not len(lines):
             raise ScenarioError(f"{self.path} has no rows below its header; add some.")
         folded, units = list(map(_folded, header)), dict(self.spec.units)
-        cells = {}
+        cells = Table([each.strip() for each in header], left_out)
         for (role, place), values in zip(places.items(), columns, strict=True):
-            name = header[place].strip() if header else f"column {place + 1}"
-            if (
-                header
-                and folded.count(folded[place]) > 1
-                and not self.mapped.get(role, "").isdecimal()
-            ):
+            name = cells.headers[place] or f"column {place + 1}"
+            if folded.count(folded[place]) > 1 and not self.mapped.get(role, role).isdecimal():
                 raise ScenarioError(f"{self.path} has two columns named '{name}'; rename one.")
             unit = units.get(role) or _split_unit(name)[1]
             cells[role] = Cells(

@@ -1,15 +1,17 @@
 """Tables of positions: SUMO's FCD as CSV or Parquet, GPS logs, and lists of sites."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from vecsim.columns import Array, Columns
 from vecsim.errors import ScenarioError
 from vecsim.formats.cells import Cells
-from vecsim.formats.data import DEGREES, NOT_VEHICLES, UNSTATED, Recording
-from vecsim.formats.headers import Request
+from vecsim.formats.data import DEGREES, METRES, NOT_VEHICLES, UNSTATED, Recording
+from vecsim.formats.headers import NO_COLUMN, Request, Table
+from vecsim.formats.interleaving import refuse_interleaved
 from vecsim.formats.table import read_table
 from vecsim.formats.times import seconds
 from vecsim.scenario import units
@@ -33,6 +35,7 @@ VEHICLE = "vehicleid vehicle vehid veh carid taxiid busid trackid trajectoryid t
 _TRACE = {
     **TIME,
     **_PLACE,
+    "time": f"{TIME['time']} frame frameid",
     "vehicle": f"{VEHICLE} nodeid userid personid id name",
     "speed": "vehiclespeed speed personspeed velocity",
     "type": "vehicletype persontype type",
@@ -48,6 +51,7 @@ class SiteList:
     sites: Columns  # x, y; and radius, cores and cpu, which are NaN where not given
     coordinates: str
     left_out: dict[str, int]
+    unused_columns: tuple[str, ...]
 
 
 def request(key: str, names: Mapping[str, str], *needs: str) -> Request:
@@ -57,20 +61,22 @@ def request(key: str, names: Mapping[str, str], *needs: str) -> Request:
 
 
 def read_trace_table(spec: Replay) -> Recording:
-    cells = read_table(
-        spec.path, spec, request("vehicles.mobility", _TRACE, "time x y", "time lon lat")
-    )
+    """The samples of a GPS log or of SUMO's FCD, in the file's own coordinates."""
+    asked = request("vehicles.mobility", _TRACE, "time x y", "time lon lat")
+    cells = read_table(spec.path, spec, asked)
     x, y, coordinates = _places(cells, spec)
-    time = seconds(cells["time"], cells.get("date"), spec.date_order)
     vehicle, names = (
         cells["vehicle"].names() if "vehicle" in cells else (np.zeros(len(x), int), ["0"])
     )
-    # Only its ratio to the distance driven is used, so the speed's unit does not matter.
-    speed = cells["speed"].bare_numbers() if "speed" in cells else np.full(len(x), np.nan)
+    time = seconds(cells, vehicle, spec.date_order)
+    speed, speed_has_unit = (
+        _speeds(cells["speed"], spec) if "speed" in cells else (x * np.nan, False)
+    )
     whole = (vehicle >= 0) & ~np.isnan(x + y + time)
-    from_sumo = "timestep" in cells["time"].header.lower() or cells.keys() >= {"angle", "lane"}
+    from_sumo = cells["time"].header.lower() == "timestep_time" or cells.keys() >= {"angle", "lane"}
     cells["time"].warn(~whole & (not from_sumo), "with no vehicle, time or place")
-    others = _not_vehicles(cells) & whole if from_sumo else np.zeros(len(x), bool)
+    cells.discard("angle", *(() if from_sumo else ("lane", "edge")))
+    others, are_told = _not_vehicles(cells, whole)
     samples = Columns(vehicle=vehicle, time=time, x=x, y=y, speed=speed).take(whole & ~others)
     if not len(samples):
         raise ScenarioError(f"{spec.path} holds no vehicles; give a trace that has some.")
@@ -80,12 +86,26 @@ def read_trace_table(spec: Replay) -> Recording:
             f"{spec.path}: each row has another '{cells['vehicle'].header}', so no vehicle moves; "
             "name the right column under vehicles.mobility.columns.vehicle, or write none there."
         )
-    left_out = {
+    if "vehicle" not in cells and not spec.columns.vehicle and cells.unused:
+        rows = np.flatnonzero(whole & ~others)
+        the_rest = replace(asked, the_rest=True)
+        refuse_interleaved(samples, rows, lambda: read_table(spec.path, spec, the_rest))
+    left_out = cells.left_out | {
         NOT_VEHICLES: int(others.sum()),
         "rows with no vehicle, time or place": int((~whole).sum()),
     }
+    all_are_vehicles = (spec.columns.type or "").lower() == NO_COLUMN
     steps = _steps(time[~np.isnan(time)]) if from_sumo else None
-    return Recording([names[each] for each in used], samples, steps, coordinates, left_out)
+    return Recording(
+        [names[each] for each in used],
+        samples,
+        steps,
+        coordinates,
+        left_out,
+        cells.unused,
+        speed_has_unit,
+        may_hold_persons=from_sumo and not (are_told or all_are_vehicles),
+    )
 
 
 def read_sites(spec: SiteFile) -> SiteList:
@@ -106,27 +126,54 @@ def read_sites(spec: SiteFile) -> SiteList:
                 )
     placed = ~np.isnan(x + y)
     next(iter(cells.values())).warn(~placed, "with no place")
-    return SiteList(
-        Columns(**sites).take(placed), coordinates, {"rows with no place": int((~placed).sum())}
-    )
+    left_out = cells.left_out | {"rows with no place": int((~placed).sum())}
+    return SiteList(Columns(**sites).take(placed), coordinates, left_out, cells.unused)
 
 
-def _places(cells: Mapping[str, Cells], spec: Replay | SiteFile) -> tuple[Array, Array, str]:
+def _places(cells: Table, spec: Replay | SiteFile) -> tuple[Array, Array, str]:
     """Longitude and latitude win over x and y, unless the scenario asks for those."""
     asks_for_xy = spec.columns.x or spec.coordinates not in (None, DEGREES)
     if cells.keys() >= {"lon", "lat"} and not (asks_for_xy and cells.keys() >= {"x", "y"}):
+        cells.discard("x", "y")
         return cells["lon"].numbers(_ANGLE), cells["lat"].numbers(_ANGLE), DEGREES
-    return cells["x"].numbers(units.LENGTH), cells["y"].numbers(units.LENGTH), UNSTATED
+    cells.discard("lon", "lat")
+    x, y = cells["x"], cells["y"]
+    scales = {each.scale(units.LENGTH) for each in (x, y)}
+    if len(scales) > 1 and not (x.unit and y.unit):
+        raise ScenarioError(
+            f"{spec.path}: only one of '{x.header}' and '{y.header}' has a unit; state both "
+            f"under {x.key}.units, as x and y."
+        )
+    if scales == {units.FOOT} and str(spec.coordinates).startswith("epsg"):
+        x, y = (
+            replace(x, unit=""),
+            replace(y, unit=""),
+        )  # a state plane system counts in feet itself
+    return x.numbers(units.LENGTH), y.numbers(units.LENGTH), METRES if x.unit else UNSTATED
 
 
-def _not_vehicles(cells: Mapping[str, Cells]) -> Array:
-    """SUMO gives a vehicle a lane, and a person or container an edge; meso vehicles have edges."""
-    others = np.zeros(len(cells["time"].lines), bool)
+def _speeds(speed: Cells, spec: Replay) -> tuple[Array, bool]:
+    """In m/s if their unit is known, and whether it is. They only test the positions."""
+    with suppress(*(() if spec.units.speed else (ScenarioError,))):
+        return speed.bare_numbers() * speed.scale(units.SPEED), bool(speed.unit)
+    return speed.bare_numbers(), False
+
+
+def _not_vehicles(cells: Table, whole: Array) -> tuple[Array, bool]:
+    """Which of the `whole` rows are persons or containers, and whether that is sure to be all.
+
+    SUMO gives a vehicle a lane, and the others an edge; but mesoscopic vehicles have edges too.
+    """
+    others = np.zeros(len(whole), bool)
     if "type" in cells:
-        others |= cells["type"].matches("^DEFAULT_(PED|CONTAINER)TYPE$")
-    if cells.keys() >= {"lane", "edge"} and (on_lane := cells["lane"].matches(".")).any():
-        others |= ~on_lane & cells["edge"].matches(".")
-    return others
+        others = whole & cells["type"].matches("^DEFAULT_(PED|CONTAINER)TYPE$")
+        if not others.any():
+            cells.discard("type")
+    if "lane" in cells and (on_lane := cells["lane"].matches(".")).any():
+        return others | (whole & ~on_lane), True
+    if "edge" in cells and (whole & ~(on_edge := cells["edge"].matches("."))).any():
+        return others | (whole & on_edge), True
+    return others, "person_id" in cells.unused  # they have columns of their own
 
 
 def _steps(times: Array) -> Array:

@@ -6,22 +6,21 @@ import numpy as np
 import pyarrow as pa
 
 from vecsim.errors import ScenarioError
-from vecsim.formats.cells import Cells
-from vecsim.formats.headers import ColumnFinder, Request
+from vecsim.formats.headers import ColumnFinder, Request, Table
 from vecsim.formats.opening import MAX_ROWS, format_of, open_bytes, too_many_rows
 from vecsim.formats.text_table import read_text
 from vecsim.scenario.tables import TableFile
 
 
-def read_table(path: Path, spec: TableFile, request: Request) -> dict[str, Cells]:
-    """By role, the columns that were found. Blank rows, comments and totals are passed over."""
+def read_table(path: Path, spec: TableFile, request: Request) -> Table:
+    """By role, the columns that were found. Titles, comments and totals are only counted."""
     finder = ColumnFinder(path, spec, request)
     if format_of(path, ("text", "parquet"), "a CSV or Parquet table") == "parquet":
         return _read_parquet(finder)
     return read_text(finder)
 
 
-def _read_parquet(finder: ColumnFinder) -> dict[str, Cells]:
+def _read_parquet(finder: ColumnFinder) -> Table:
     from pyarrow import parquet
 
     path = finder.path
@@ -34,10 +33,11 @@ def _read_parquet(finder: ColumnFinder) -> dict[str, Cells]:
         header = stored.schema_arrow.names
         if not finder.suffices(places := finder.places(header)):
             raise finder.refusal(header)
+        places = finder.to_read(places, len(header))
         table = stored.read([header[place] for place in places.values()])
         table.validate(full=True)
         columns = [table[header[place]] for place in places.values()]
     except (pa.ArrowException, OSError, UnicodeError, KeyError) as error:
         reason = str(error).splitlines()[0][:80]
         raise ScenarioError(f"{path} is cut short or damaged ({reason}). Write it again.") from None
-    return finder.cells(header, places, columns, np.arange(len(table)) + 1, row_word="row")
+    return finder.cells(header, places, columns, np.arange(len(table)) + 1, {}, row_word="row")

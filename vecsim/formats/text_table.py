@@ -13,8 +13,7 @@ import pyarrow.compute as pc
 
 from vecsim.columns import Array
 from vecsim.errors import ScenarioError
-from vecsim.formats.cells import Cells
-from vecsim.formats.headers import ColumnFinder
+from vecsim.formats.headers import ColumnFinder, Table
 from vecsim.formats.opening import MAX_ROWS, open_text, too_many_rows
 
 _SEPARATORS = ",;\t| "
@@ -22,21 +21,28 @@ _HEAD_LINES = 100  # in which the header must stand
 _LONGEST_LINE = 2**17
 _CHUNK = 50_000
 _TOTALS = {"total", "totals", "grand total", "sum", "average"}
+_REMARKS = "lines of titles, comments and totals"
 
-# The separator, the number of lines before the data, the header if any, and each role's column.
+# The separator, the number of lines before the data, the header, and each role's column.
 _Start = tuple[str, int, list[str], dict[str, int]]
 
 
-def read_text(finder: ColumnFinder) -> dict[str, Cells]:
+def read_text(finder: ColumnFinder) -> Table:
     path = finder.path
     with open_text(path) as file:
         lines = _lines(file, path)
         head = list(islice(lines, _HEAD_LINES))
         separator, skipped, header, places = _find_header(head, finder)
         reader = _reader(chain(head[skipped:], lines), separator)
+        left_out = {
+            _REMARKS: sum(bool(line.strip(_SEPARATORS + "\r\n")) for line in head[:skipped])
+        }
+        first = header or next(_reader(head[skipped:], separator))
+        left_out[_REMARKS] -= bool(header)
+        rows = _data_rows(reader, header, first, skipped, path, left_out)
+        places = finder.to_read(places, len(first))
         chunks: list[list[pa.Array]] = [[] for _ in places]
         numbers: list[Array] = []
-        rows = _data_rows(reader, header, max(places.values()) + 1, skipped, path)
         while chunk := list(islice(rows, _CHUNK)):
             if len(numbers) * _CHUNK > MAX_ROWS:
                 raise too_many_rows(path)
@@ -49,9 +55,9 @@ def read_text(finder: ColumnFinder) -> dict[str, Cells]:
     commas = semicolons and any(
         pc.any(pc.match_substring_regex(each, r"^[-\d.\pZ]+,\d+\s*$")).as_py() for each in columns
     )
-    return finder.cells(
-        header, places, columns, line_numbers, has_semicolons=semicolons, has_decimal_commas=commas
-    )
+    header = header or [f"column {each + 1}" for each in range(len(first))]
+    signs = {"has_semicolons": semicolons, "has_decimal_commas": commas}
+    return finder.cells(header, places, columns, line_numbers, left_out, **signs)
 
 
 def _lines(file: io.TextIOWrapper, path: Path) -> Iterator[str]:
@@ -114,19 +120,31 @@ def _is_remark(row: list[str], width: int) -> bool:
 
 
 def _data_rows(
-    reader: Any, header: list[str], width: int, skipped: int, path: Path
+    reader: Any,
+    header: list[str],
+    first: list[str],
+    skipped: int,
+    path: Path,
+    left_out: dict[str, int],
 ) -> Iterator[list[Any]]:
-    """Each padded to `width`, and then given its line's number."""
+    """Each as wide as the `first` row, and then given its line's number. Remarks are counted."""
+    width = len(first)
+    filled = max((place for place, cell in enumerate(first, 1) if cell.strip()), default=0)
     try:
         for row in reader:
-            if not (row and "".join(row).strip()) or row == header or _is_remark(row, width):
+            if not (row and "".join(row).strip()) or row == header:
                 continue
-            if header and len(row) > len(header) and "".join(row[len(header) :]).strip():
-                raise ScenarioError(
-                    f"{path}, line {skipped + reader.line_num}: {len(row)} cells, and the header "
-                    f"has {len(header)}. Put quotes round a cell that holds the separator."
-                )
-            if len(row) < width:
+            if _is_remark(row, filled):
+                left_out[_REMARKS] += 1
+                continue
+            if len(row) != width:
+                # SUMO writes a step without vehicles as a lone cell, and no cell of it can shift.
+                if 1 < len(row) < filled or "".join(row[width:]).strip():
+                    raise ScenarioError(
+                        f"{path}, line {skipped + reader.line_num}: {len(row)} cells, and the "
+                        f"{'header' if header else 'first row'} has {width}. Give every row all "
+                        "its cells, even blank ones, and quote any that holds the separator."
+                    )
                 row += [""] * (width - len(row))
             row.append(skipped + reader.line_num)
             yield row

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -10,10 +11,14 @@ import pyarrow.compute as pc
 from dateutil import parser
 
 from vecsim.columns import Array
+from vecsim.errors import ScenarioError
 from vecsim.formats.cells import Cells
+from vecsim.formats.data import DAY
+from vecsim.formats.headers import Table
+from vecsim.formats.midnight import past_midnight, refuse_wrapped_seconds
 from vecsim.scenario import units
 
-DAY = 86_400
+FIRST_EPOCH_TIME = 1e8  # s; no run lasts so long, so such a time counts from 1970
 
 _MOMENT = (
     r"(?i)^(?P<date>.*?)[T\s,]*(?:(?P<days>\d+):)??(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)"
@@ -24,26 +29,53 @@ _COMPACT = r"^(\d{4})(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)"
 _REMEDY = "write it like 12.5, 07:30:00 or 2024-03-31 07:30:00"
 
 
-def seconds(time: Cells, date: Cells | None, date_order: str | None) -> Array:
-    """NaN where blank. Dates count from 1970; `date` is a column that holds them apart."""
+def seconds(table: Table, vehicle: Array, date_order: str | None) -> Array:
+    """Each row's time, or NaN where blank. Dates count from 1970, and may have their own column.
+
+    `vehicle` has a code for each row; one vehicle's rows show where a clock passes midnight.
+    """
+    time = table["time"]
     if pa.types.is_timestamp(kind := time.values.type) or pa.types.is_duration(kind):
         per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
+        table.discard("date")
         return time.values.cast(pa.int64()).to_numpy() / per_second
     if not time.matches(r":|^(19|20)\d{6}T?\d{6}(\D|$)|^\d+[-/.]\d+[-/.]\d+$").any():
-        values = time.numbers(units.TIME)
-        # A spreadsheet keeps a date as days since 1900, so with many decimals.
-        if not time.unit and not ((values < 20_000) | (values > 70_000)).any():
-            remedy = f"set {time.key}.units.time to s or days"
-            time.refuse(abs(values - values.round(3)) > 1e-7, "may be a spreadsheet's date", remedy)
-        largest = np.nanmax(values, initial=0)
-        # Epoch times in ms, µs or ns: in seconds they would lie past the year 5000.
-        while largest > 1e11 and not time.unit:
-            values, largest = values / 1000, largest / 1000
+        values, date = _numbers(time), table.pop("date", None)
+        if date and np.nanmax(values, initial=0) < FIRST_EPOCH_TIME:
+            date.refuse(
+                date.names()[0] > 0,
+                f"is a second date, and '{time.header}' holds plain numbers",
+                f"write the times like 07:30:00, or set {time.key}.columns.date to none if they "
+                "count on from day to day",
+            )
+        refuse_wrapped_seconds(values, vehicle, time)
         return values
-    return _moments(time, date, date_order)
+    return past_midnight(_moments(table, date_order), vehicle, time)
 
 
-def _moments(time: Cells, date: Cells | None, date_order: str | None) -> Array:
+def _numbers(time: Cells) -> Array:
+    remedy = f"set {time.key}.units.time to their rate, like 25 fps"
+    if re.match(r"[\d.]", time.unit):
+        with suppress(ValueError, ZeroDivisionError):
+            if (period := 1 / units.FRAME_RATE.parse(time.unit)) and not time.unit[-1].isdigit():
+                return replace(time, unit="").numbers(units.NUMBER) * period
+        raise ScenarioError(f"{time.path}: '{time.unit}' is no rate of frames; {remedy}.")
+    if "frame" in (time.unit or time.header).lower():
+        raise ScenarioError(f"{time.path}: the column '{time.header}' counts frames; {remedy}.")
+    values = time.numbers(units.TIME)
+    # A spreadsheet keeps a date as days since 1900, so with many decimals.
+    if not time.unit and not ((values < 20_000) | (values > 70_000)).any():
+        remedy = f"set {time.key}.units.time to s or days"
+        time.refuse(abs(values - values.round(3)) > 1e-7, "may be a spreadsheet's date", remedy)
+    largest = np.nanmax(values, initial=0)
+    # Epoch times in ms, µs or ns: in seconds they would lie past the year 5000.
+    while largest > 1e11 and not time.unit:
+        values, largest = values / 1000, largest / 1000
+    return values
+
+
+def _moments(table: Table, date_order: str | None) -> Array:
+    time, date = table["time"], table.get("date")
     blank = time.matches("^$")
     text = pc.replace_substring_regex(time.text, _COMPACT, r"\1-\2-\3 \4:\5:\6")
     text = pc.replace_substring_regex(text, r"^(\d+[-/.]\d+[-/.]\d+)$", r"\1 00:00")  # midnight
@@ -65,6 +97,8 @@ def _moments(time: Cells, date: Cells | None, date_order: str | None) -> Array:
     dates = pc.binary_join_element_wise(field("date"), field("year"), "")
     if date and not pc.any(pc.not_equal(dates, "")).as_py():
         dates, time = date.text.combine_chunks(), date
+    else:
+        table.discard("date")
     days = number("days") + _days(time, dates, blank, date_order)
     return np.where(blank, np.nan, days * DAY + hour * 3600 + minute * 60 + number("second"))
 

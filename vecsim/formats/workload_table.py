@@ -4,74 +4,123 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vecsim.columns import Columns
+from vecsim.columns import Array, Columns
 from vecsim.errors import ScenarioError
 from vecsim.formats.cells import Cells
+from vecsim.formats.data import TaskRequest
+from vecsim.formats.headers import Table
 from vecsim.formats.position_tables import TIME, VEHICLE, request
 from vecsim.formats.table import read_table
-from vecsim.formats.times import seconds
+from vecsim.formats.times import FIRST_EPOCH_TIME, seconds
 from vecsim.scenario import units
-from vecsim.scenario.tasks import Arrivals
+from vecsim.scenario.tasks import QUANTITIES
 
-_FIRST_EPOCH_TIME = 1e8  # s; no run lasts so long, so such a time counts from 1970
 _NAMES = TIME | {
-    "time": f"arrival arrivaltime generationtime created submittime {TIME['time']}",
+    "time": f"arrival arrivaltime generationtime created submittime {TIME['time']} frame frameid",
     "vehicle": VEHICLE,
-}
-_QUANTITIES = {
+    "task_class": "class taskclass",
     "size": "size tasksize datasize inputsize",
     "cycles": "cycles cpucycles taskcycles cyclesperbit",
+    "result": "resultsize outputsize result",
     "deadline": "deadline ddl",
 }
 
 
 @dataclass(frozen=True, eq=False)
 class TaskTable:
-    rows: Columns  # time; and any of vehicle (an index into names, or -1), size, cycles, deadline
+    """The rows of one class."""
+
+    rows: Columns  # time; and any of vehicle (an index into names, or -1) and a task's quantities
     names: list[str]
+    span: tuple[float, float]  # of the whole table's times, so that all classes have one clock
     is_dated: bool  # its times are those of a clock or a calendar, not of a run
     cycles_per_bit: bool
     left_out: dict[str, int]
+    unused_columns: tuple[str, ...]
 
 
-def read_workload(spec: Arrivals, key: str, wanted: tuple[str, ...]) -> TaskTable:
-    """`wanted` are the quantities that the class leaves to the table."""
+def read_workload(asked: TaskRequest) -> TaskTable:
+    """The tasks that a table holds for one class, by time and in SI units."""
+    spec = asked.arrivals
     assert spec.file is not None
-    names = _NAMES | {role: _QUANTITIES[role] for role in wanted}
-    cells = read_table(spec.file, spec, request(key, names, "time"))
-    columns = {"time": seconds(cells["time"], cells.get("date"), spec.date_order)}
-    cells["time"].refuse(columns["time"] < 0, "is before time 0", "correct it")
-    timed, vehicles = ~np.isnan(columns["time"]), list[str]()
+    cells = read_table(spec.file, spec, request(asked.key, _NAMES, "time"))
+    anyone = np.zeros(len(cells["time"].lines), int), list[str]()
+    vehicle, names = cells["vehicle"].names() if "vehicle" in cells else anyone
+    time = seconds(cells, vehicle, spec.date_order)
+    if not (timed := ~np.isnan(time)).any():
+        raise ScenarioError(f"{spec.file} has no row with a time; add some.")
     cells["time"].warn(~timed, "with no time")
-    if "vehicle" in cells:
-        columns["vehicle"], vehicles = cells["vehicle"].names()
+    own, unclaimed = _rows_of_class(cells.get("task_class"), timed, asked)
+    _leave_to_class(cells, own, asked)
     per_bit = "cycles" in cells and _is_per_bit(cells["cycles"])
-    dimensions = {
-        "size": units.DATA,
-        "cycles": units.CYCLES_PER_BIT if per_bit else units.CYCLES,
-        "deadline": units.TIME,
-    }
-    for role in wanted:
+    columns = {"time": time} | ({"vehicle": vehicle} if "vehicle" in cells else {})
+    for role in QUANTITIES:
         if role in cells:
-            column = cells[role]
-            named_unit = role == "cycles" and not column.unit and "cycles" in column.header.lower()
-            columns[role] = values = column.numbers(dimensions[role], needs_unit=not named_unit)
-            if role == "deadline":
-                column.refuse(values <= 0, "is no time to finish in", "leave it blank for none")
-                values[np.isnan(values)] = np.inf
-            column.refuse(timed & ~(values >= 0), "is blank or negative", "give a number from 0 up")
-        elif role != "deadline":
+            columns[role] = _quantity(cells[role], own, per_bit)
+        elif role in ("size", "cycles") and role not in asked.given:
             raise ScenarioError(
                 f"{spec.file} has no column for {role}; give the class a {role}, or name the "
-                f"column under {key}.columns.{role}."
+                f"column under {asked.key}.columns.{role}."
             )
-    rows = Columns(**columns).take(timed)
-    if not len(rows):
-        raise ScenarioError(f"{spec.file} has no row with a time; add some.")
-    left_out = {"rows with no time": int((~timed).sum())}
-    is_dated = rows.time.min() >= _FIRST_EPOCH_TIME or cells["time"].matches(":").any()
+    rows = Columns(**columns).take(own)
     rows = rows.take(rows.time.argsort(kind="stable"))
-    return TaskTable(rows, vehicles, bool(is_dated), per_bit, left_out)
+    left_out = cells.left_out | {
+        "rows with no time": int((~timed).sum()),
+        "rows of a class that does not read this file": unclaimed,
+    }
+    span = float(np.nanmin(time)), float(np.nanmax(time))
+    is_dated = span[0] >= FIRST_EPOCH_TIME or bool(cells["time"].matches(":").any())
+    return TaskTable(rows, names, span, is_dated, per_bit, left_out, cells.unused)
+
+
+def _rows_of_class(column: Cells | None, timed: Array, asked: TaskRequest) -> tuple[Array, int]:
+    """Which rows are this class's, and how many are no class's. Letter case does not matter."""
+    if column is None or not (found := column.names())[1]:
+        return timed, 0
+    code, written = found[0], [*(name.casefold() for name in found[1]), ""]
+    own, claimed = (
+        timed & np.isin(written, [name.casefold() for name in names])[code]
+        for names in ([asked.name], asked.readers)
+    )
+    if not own.any():
+        raise ScenarioError(
+            f"{column.path}: no row is of the class '{asked.name}'; the column '{column.header}' "
+            f"has {', '.join(found[1][:10])}. List a class of each name under tasks, with this "
+            f"file as its arrivals; or set {asked.key}.columns.task_class to none for all rows."
+        )
+    if asked.name == asked.readers[0]:  # once for the file
+        column.warn(timed & ~claimed, "of a class that does not read this file")
+    return own, int((timed & ~claimed).sum())
+
+
+def _leave_to_class(cells: Table, own: Array, asked: TaskRequest) -> None:
+    """Discard the columns with no number for this class, and ask if both give a quantity."""
+    for role in (*asked.given, "result"):  # a result may be a word, such as "done"
+        if role in cells and not (own & cells[role].matches(r"^[-+]?\.?\d")).any():
+            cells.discard(role)
+    if both := [role for role in asked.given if role in cells]:
+        ignored = ", ".join(f"{role}: none" for role in both)
+        raise ScenarioError(
+            f"{asked.arrivals.file} and the class '{asked.name}' both give {' and '.join(both)}. "
+            "Which is right? For the table's values, remove the class's; for the class's, set "
+            f"{asked.key}.columns to {{{ignored}}}."
+        )
+
+
+def _quantity(column: Cells, own: Array, per_bit: bool) -> Array:
+    role = column.role
+    dimension = {
+        "cycles": units.CYCLES_PER_BIT if per_bit else units.CYCLES,
+        "deadline": units.TIME,
+    }.get(role, units.DATA)
+    named_unit = role == "cycles" and not column.unit and "cycles" in column.header.lower()
+    values = column.numbers(dimension, needs_unit=not named_unit)
+    if role == "deadline":
+        column.refuse(own & (values <= 0), "is no time to finish in", "leave it blank for none")
+    if role in ("deadline", "result"):
+        values[np.isnan(values)] = np.inf if role == "deadline" else 0
+    column.refuse(own & ~(values >= 0), "is blank or negative", "give a number from 0 up")
+    return values
 
 
 def _is_per_bit(cycles: Cells) -> bool:

@@ -50,12 +50,14 @@ class TraceColumns(ByRole):
     lon: _Column = None
     lat: _Column = None
     speed: _Column = None
+    type: _Column = None
 
 
 class TraceUnits(ByRole):
     time: str | None = None
     x: str | None = None
     y: str | None = None
+    speed: str | None = None
 
 
 class SiteColumns(ByRole):
@@ -79,8 +81,10 @@ class TaskColumns(ByRole):
     time: _Column = None
     date: _Column = None
     vehicle: _Column = None
+    task_class: _Column = None
     size: _Column = None
     cycles: _Column = None
+    result: _Column = None
     deadline: _Column = None
 
 
@@ -88,6 +92,7 @@ class TaskUnits(ByRole):
     time: str | None = None
     size: str | None = None
     cycles: str | None = None
+    result: str | None = None
     deadline: str | None = None
 
 
@@ -100,3 +105,4 @@ class TableFile(Protocol):
 
 COLUMNS_HELP = "For a table: a header, a position from 1, or `none`."
 UNITS_HELP = "For a table: the unit of a column's bare numbers."
+TIMED_UNITS_HELP = f"{UNITS_HELP} A time in frames takes their rate, such as `25 fps`."

@@ -28,8 +28,9 @@ from vecsim.scenario.fields import (
     setting,
 )
 from vecsim.scenario.subtasks import Subtask, wiring
-from vecsim.scenario.tables import COLUMNS_HELP, UNITS_HELP, DateOrder, TaskColumns, TaskUnits
+from vecsim.scenario.tables import COLUMNS_HELP, TIMED_UNITS_HELP, DateOrder, TaskColumns, TaskUnits
 
+QUANTITIES = "size", "cycles", "result", "deadline"  # of a task; a table may give them
 _KINDS_OF_ARRIVAL = "poisson", "periodic", "per_slot", "at", "file", "custom"
 _Rate = Annotated[Quantity, Random(units.EVENT_RATE)]
 _Probability = Annotated[float, Measure(units.NUMBER, high=1)]
@@ -81,7 +82,7 @@ class Arrivals(Section):
     )
     repeat: Interval | None = setting(None, description="The profile starts again this often.")
     columns: TaskColumns = setting({}, description=COLUMNS_HELP)
-    units: TaskUnits = setting({}, description=UNITS_HELP)
+    units: TaskUnits = setting({}, description=TIMED_UNITS_HELP)
     date_order: DateOrder = None
 
     @model_validator(mode="after")
@@ -119,7 +120,9 @@ class TaskClass(Section):
     cycles: Annotated[Quantity | PerBit, _Cycles(units.CYCLES)] | None = setting(
         None, description="The work, in all or per bit of `size`. Required likewise."
     )
-    result: RandomData = setting("0 bit", description="The output to download.")
+    result: RandomData = setting(
+        "0 bit", description="The output to download. While it is 0, a table may give it."
+    )
     deadline: _RandomTime | None = setting(
         None, description="From creation. Without one, a task is never late."
     )
@@ -136,16 +139,26 @@ class TaskClass(Section):
         [], description="Makes it a graph, in place of `size`, `cycles` and `result`."
     )
 
+    @property
+    def given(self) -> tuple[str, ...]:
+        """The quantities that the class or its subtasks give, and so no table may."""
+        own = {name: getattr(self, name) for name in QUANTITIES} | {"result": self.result or None}
+        return tuple(
+            name
+            for name, value in own.items()
+            if value is not None or (self.subtasks and name != "deadline")
+        )
+
     @model_validator(mode="after")
     def _quantities_have_one_source(self) -> Self:
         table = self.arrivals
-        for name in "size", "cycles", "deadline":
-            given = getattr(self, name) is not None
+        for name in QUANTITIES:
+            given = name in self.given
             if given and (
                 getattr(table.columns, name) not in (None, "none") or getattr(table.units, name)
             ):
                 raise error_at(name, "the table of arrivals gives this too; remove one of the two")
-            if not (given or table.file or self.subtasks or name == "deadline"):
+            if not (given or table.file or name in ("result", "deadline")):
                 raise error_at(name, "this key is required; add it")
         if self.subtasks:
             wiring(self.subtasks)

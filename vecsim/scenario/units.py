@@ -12,6 +12,7 @@ _QUANTITY = re.compile(
     r"(?P<number>[-+]?(?:\d[\d_]*(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d{1,4})?)\s*(?P<unit>[^\d.,].*)?"
 )
 _BITS_OR_BYTES = re.compile(r"[kmgt]?i?b(/s)?", re.IGNORECASE)
+FOOT = 0.3048  # m
 _LARGEST = 1e30  # products of a few quantities must stay finite
 
 
@@ -96,9 +97,18 @@ _BINARY = {"KiB": 8.0 * 2**10, "MiB": 8.0 * 2**20, "GiB": 8.0 * 2**30, "TiB": 8.
 
 NUMBER = Dimension("a number", "0.5", {"%": 0.01})
 TIME = Dimension("a time", "50 ms or 2 s", _SECONDS | {"us": 1e-6, "µs": 1e-6, "ns": 1e-9})
-LENGTH = Dimension("a length", "300 m or 4 km", {"m": 1.0, "km": 1e3, "mi": 1609.344})
+FRAME_RATE = Dimension("a frame rate", "25 fps", {"fps": 1.0, "frames/s": 1.0, "Hz": 1.0})
+LENGTH = Dimension(
+    "a length",
+    "300 m or 4 km",
+    {"m": 1.0, "km": 1e3, "mi": 1609.344, "ft": FOOT, "feet": FOOT},
+)
 SPEED = Dimension(
-    "a speed", "30 m/s or 100 km/h", {"m/s": 1.0, "km/h": 1 / 3.6, "kph": 1 / 3.6, "mph": 0.44704}
+    "a speed",
+    "30 m/s or 100 km/h",
+    {"m/s": 1.0, "cm/s": 0.01, "mph": 0.44704, "ft/s": FOOT, "feet/s": FOOT}
+    | dict.fromkeys(("km/h", "kph", "kmh"), 1 / 3.6)
+    | dict.fromkeys(("kn", "knots"), 1852 / 3600),
 )
 DATA = Dimension(
     "an amount of data",

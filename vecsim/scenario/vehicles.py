@@ -23,7 +23,7 @@ from vecsim.scenario.fields import (
 )
 from vecsim.scenario.tables import (
     COLUMNS_HELP,
-    UNITS_HELP,
+    TIMED_UNITS_HELP,
     Coordinates,
     DateOrder,
     TraceColumns,
@@ -64,6 +64,9 @@ class Replay(Section):
     path: InputFile = setting(
         description="SUMO FCD (XML, CSV or Parquet), ns-2 movements, or a GPS table."
     )
+    activity: InputFile | None = setting(
+        None, description="For ns-2 movements: a file that says when each node starts and stops."
+    )
     start: _Offset = setting(
         "0 s", description="The time after the first sample at which to begin."
     )
@@ -75,9 +78,14 @@ class Replay(Section):
         description="A vehicle is off the map between samples further apart. By default a missed "
         "step of SUMO's; in a GPS table, 60 s or five usual intervals, whichever is longer.",
     )
+    max_speed: Annotated[float, Measure(units.SPEED, positive=True)] | None = setting(
+        None,
+        description="A faster step between two samples is a stray fix or a jump, and is not "
+        "driven. By default 150 m/s.",
+    )
     coordinates: Coordinates = None
     columns: TraceColumns = setting({}, description=COLUMNS_HELP)
-    units: TraceUnits = setting({}, description=UNITS_HELP)
+    units: TraceUnits = setting({}, description=TIMED_UNITS_HELP)
     date_order: DateOrder = None
 
     @model_validator(mode="after")

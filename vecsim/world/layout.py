@@ -12,20 +12,20 @@ import numpy as np
 
 from vecsim.columns import Array
 from vecsim.errors import ScenarioError
+from vecsim.formats.data import TaskRequest
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.custom import Custom
 from vecsim.scenario.fields import LONGEST_TIME
 from vecsim.scenario.network import Cover, Placement, Points, SiteFile, Spacing
 from vecsim.scenario.roads import Grid, Highway, RoadSpec
 from vecsim.scenario.scenario import Scenario
-from vecsim.scenario.tasks import Arrivals
 from vecsim.scenario.vehicles import Drive, Flow, Mobility, Parked, Replay
 from vecsim.world import placement
 from vecsim.world.frame import Frame
 from vecsim.world.replay import Replayed, replayed
 from vecsim.world.road import Road, grid, highway
 from vecsim.world.script import Script, parked
-from vecsim.world.site_list import listed_sites
+from vecsim.world.site_list import listed_sites, road_among
 from vecsim.world.sites import Sites
 from vecsim.world.task_list import TaskList, listed_tasks
 
@@ -57,10 +57,13 @@ def lay_out(scenario: Scenario) -> Layout:
     if road_spec is None and needs_road:
         road_spec = Highway()
     road = _road(road_spec, _edition(getattr(road_spec, "path", None))) if road_spec else None
+    is_generated = isinstance(road_spec, Highway | Grid) and isinstance(mobility, Drive | Flow)
+    if road and is_generated and isinstance(listed := rsus.placement, SiteFile):
+        road = _road_among(_site_table(listed, _edition(listed.path)), listed, rsus.radius, road)
     trace = None
     if isinstance(mobility, Replay):
         whole = mobility.model_copy(update={"start": 0.0, "end": None})
-        trace = _trace(whole, _edition(mobility.path), road)
+        trace = _trace(whole, (_edition(mobility.path), _edition(mobility.activity)), road)
     script = _script(mobility, trace)
     frame = trace.frame if trace else road.frame if road else None
     where = rsus.placement or (Spacing() if isinstance(road_spec, Highway) else Cover())
@@ -170,10 +173,12 @@ def _task_list(scenario: Scenario, index: int, trace: Replayed | None) -> TaskLi
     spec, key = scenario.tasks[index], f"tasks.{index}.arrivals"
     if not spec.arrivals.file:
         return None
-    roles = ["deadline"] if spec.subtasks else ["size", "cycles", "deadline"]
-    wanted = tuple(name for name in roles if getattr(spec, name) is None)
-    table = _task_table(spec.arrivals, _edition(spec.arrivals.file), key, wanted)
-    if spec.on_deadline == "drop" and "deadline" in wanted and "deadline" not in table.rows:
+    readers = tuple(
+        each.name for each in scenario.tasks if each.arrivals.file == spec.arrivals.file
+    )
+    asked = TaskRequest(spec.arrivals, key, spec.name, spec.given, readers)
+    table = _task_table(asked, _edition(spec.arrivals.file))
+    if spec.on_deadline == "drop" and spec.deadline is None and "deadline" not in table.rows:
         raise ScenarioError(
             f"{spec.arrivals.file} has no deadlines, and on_deadline: drop needs them; "
             "give the class a deadline."
@@ -182,12 +187,13 @@ def _task_list(scenario: Scenario, index: int, trace: Replayed | None) -> TaskLi
 
 
 @_remembered
-def _task_table(spec: Arrivals, _edition: object, key: str, wanted: tuple[str, ...]) -> "TaskTable":
+def _task_table(asked: TaskRequest, _edition: object) -> "TaskTable":
     from vecsim.formats.workload_table import read_workload  # loads pyarrow
 
-    return read_workload(spec, key, wanted)
+    return read_workload(asked)
 
 
+_road_among = _remembered(road_among)
 _listed_tasks = lru_cache(maxsize=4)(listed_tasks)
 
 

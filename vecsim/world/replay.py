@@ -10,12 +10,12 @@ from vecsim.errors import ScenarioError
 from vecsim.formats.data import METRES, Movements, Recording
 from vecsim.formats.readers import read_trace
 from vecsim.scenario.vehicles import Replay
+from vecsim.world.evidence import FASTEST, check_speeds, refuse_persons, without_strays
 from vecsim.world.frame import Frame
 from vecsim.world.road import Road
 from vecsim.world.script import Script
 from vecsim.world.trace_placing import KEY, check_on_road, in_frame
 
-_FASTEST = 150.0  # m/s; with no speeds to judge by, a step this fast and unusual is a jump
 _USUAL_GAP = 60.0  # s
 _SAME_FIX = 100.0  # m; a GPS log may hold two fixes in one second
 
@@ -31,27 +31,38 @@ class Replayed:
 def replayed(spec: Replay, road: Road | None) -> Replayed:
     """The whole trace, whatever the spec's window."""
     found, frame = read_trace(spec), road.frame if road else None
+    unused_columns: tuple[str, ...] = ()
     if isinstance(found, Movements):
+        if spec.max_speed:
+            raise ScenarioError(f"{KEY}.max_speed: {spec.path} has no samples to judge; remove it.")
         first, last = found.span
-        names, legs, left_out = found.names, found.legs, {}
+        names, legs, left_out = found.names, found.legs, found.left_out
         legs = legs.extended(start=legs.start - first, end=legs.end - first)
         read = {"vehicles": len(names), "orders to move": found.orders, "coordinates": METRES}
     else:
         found = _in_order(found)
         found, frame = in_frame(found, spec, road)
         found = _without_repeats(found, spec)
+        if found.may_hold_persons:
+            refuse_persons(found, spec)
+        if found.steps is None:  # a simulator's positions are exact
+            found = without_strays(found, spec, _longest_step(found, spec))
+            check_speeds(found, spec, _longest_step(found, spec))
+        unused_columns = found.unused_columns
         names, left_out, time = found.names, found.left_out, found.samples.time
         first, last = float(time.min()), float(time.max())
         read = {"vehicles": len(names), "samples": len(time), "coordinates": found.coordinates}
+        if found.may_hold_persons:
+            read["persons"] = "no column tells them from vehicles"
         legs, read["gaps"], read["jumps"] = _joined(found, spec)
         del time
     del found  # a long trace is held only once
     script = Script(_by_start(legs), names, round(last - first, 6))
     if road:
         check_on_road(script, road, spec, read["coordinates"] == METRES)
-    return Replayed(
-        script, frame, first, {"read": read | {"seconds": script.length}, "left_out": left_out}
-    )
+    read["seconds"] = script.length
+    facts = {"read": read, "left_out": left_out, "unused_columns": unused_columns}
+    return Replayed(script, frame, first, facts)
 
 
 def _in_order(recording: Recording) -> Recording:
@@ -90,11 +101,11 @@ def _joined(recording: Recording, spec: Replay) -> tuple[Columns, int, int]:
     samples = recording.samples
     last = np.roll(run_starts(samples.vehicle), -1)
     dt = np.diff(samples.time, append=0.0)
-    joined = ~last & ~_is_gap(recording, dt, last, spec.max_gap)
+    joined = ~last & ~_is_gap(recording, dt, last, spec)
     dt[~joined] = np.inf
     vx, vy = (np.diff(samples[axis], append=0.0) / dt for axis in "xy")
     del dt
-    jumps = _is_jump(samples.speed, np.hypot(vx, vy))
+    jumps = _is_jump(samples.speed, np.hypot(vx, vy), spec.max_speed)
     vx[jumps] = vy[jumps] = 0
     start = (samples.time - samples.time.min()).round(6)  # epoch times are no finer than this
     stays = start == start.max()  # those present at the end stand still during the drain
@@ -105,23 +116,31 @@ def _joined(recording: Recording, spec: Replay) -> tuple[Columns, int, int]:
     return legs, int((~last & ~joined).sum()), int(jumps.sum())
 
 
-def _is_gap(recording: Recording, dt: Array, last: Array, max_gap: float | None) -> Array:
+def _longest_step(recording: Recording, spec: Replay) -> float:
+    """In seconds: a longer silence of a vehicle is a gap."""
+    dt = np.diff(recording.samples.time)[np.diff(recording.samples.vehicle) == 0]
+    return (spec.max_gap or max(_USUAL_GAP, 5 * float(np.median(dt)) if len(dt) else 0)) + 1e-6
+
+
+def _is_gap(recording: Recording, dt: Array, last: Array, spec: Replay) -> Array:
     if last.all():
         return last
+    if spec.max_gap or recording.steps is None:
+        return dt > _longest_step(recording, spec)
     usual = np.median(dt[~last])
-    if max_gap or recording.steps is None:
-        return dt > (max_gap or max(_USUAL_GAP, 5 * usual)) + 1e-6
     skips_a_step = np.diff(recording.steps.searchsorted(recording.samples.time), append=0) > 1
     return skips_a_step & (dt > 1.5 * usual)
 
 
-def _is_jump(stated: Array, measured: Array) -> Array:
+def _is_jump(stated: Array, measured: Array, max_speed: float | None) -> Array:
     """Whether a step is far longer than the vehicle's own stated speed allows."""
     stated = np.maximum(stated, np.roll(stated, -1))
     moving = (stated > 1) & (measured > 0)
     speeds_are_real = moving.any() and np.median(measured[moving] / stated[moving]) < 1.5
-    fastest = max(_FASTEST, 3 * np.median(measured[measured > 0])) if measured.any() else _FASTEST
-    return measured > np.where(speeds_are_real & ~np.isnan(stated), 1.5 * stated + 10, fastest)
+    usual = np.median(measured[measured > 0]) if measured.any() else 0
+    fastest = max_speed or max(FASTEST, 3 * usual)
+    allowed = np.where(speeds_are_real & ~np.isnan(stated), 1.5 * stated + 10, fastest)
+    return measured > np.minimum(allowed, max_speed or np.inf)
 
 
 def _by_start(legs: Columns) -> Columns:

@@ -52,9 +52,21 @@ class Script:
 
     @cached_property
     def corners(self) -> Array:
-        """The lower left and the upper right of `points`; none if there are none."""
-        x, y = self._within.x, self._within.y
-        return np.array([[x.min(), y.min()], [x.max(), y.max()]]) if len(x) else np.empty((0, 2))
+        """The lower left and the upper right of `points`; none if there are none.
+
+        A lone fix, at which no time is spent, does not count if it is beyond a leg from the rest.
+        """
+        legs = self._within
+        if not len(legs):
+            return np.empty((0, 2))
+        spent = np.minimum(legs.end, self.length or 0.0) - legs.start
+        lasts, kept = spent > 0, np.ones(len(legs), bool)
+        if lasts.any():
+            for place, velocity in (legs.x, legs.vx), (legs.y, legs.vy):
+                reach, visited = abs(velocity * spent).max() + 1, place[lasts]
+                kept &= (place >= visited.min() - reach) & (place <= visited.max() + reach)
+        x, y = legs.x[kept], legs.y[kept]
+        return np.array([[x.min(), y.min()], [x.max(), y.max()]])
 
     @cached_property
     def count(self) -> int:

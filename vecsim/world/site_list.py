@@ -1,14 +1,16 @@
 """The sites of a table, placed on the scenario's map."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vecsim.columns import Array
+from vecsim.columns import Array, Columns
 from vecsim.errors import ScenarioError
 from vecsim.formats.data import DEGREES, METRES
 from vecsim.scenario.network import MAX_RSUS, SiteFile
 from vecsim.world.frame import Frame, frame_around, settled, swapped
+from vecsim.world.road import Road
 from vecsim.world.sites import Sites
 
 if TYPE_CHECKING:
@@ -28,16 +30,11 @@ def listed_sites(
 ) -> Sites:
     """`corners` bound the roads and the driving. A `made_up` map has no place on Earth, so
     geographic sites are centred on it."""
-    sites = listed.sites.extended(radius=np.nan_to_num(listed.sites.radius, nan=radius))
-    if not len(sites):
-        raise ScenarioError(f"{spec.path} has no row with a place; add some.")
-    coordinates = settled(sites.x, sites.y, listed.coordinates, spec.coordinates, spec.path, _KEY)
+    sites, coordinates = _completed(listed, spec, radius)
     read = {"sites": len(sites), "coordinates": coordinates}
 
     def near_the_map(x: Array, y: Array) -> Array:
-        points = np.column_stack([x, y])
-        outside = np.maximum(corners.min(0) - points, points - corners.max(0)).clip(min=0)
-        return np.hypot(*outside.T) <= sites.radius + _MARGIN
+        return _are_near(np.column_stack([x, y]), sites.radius, corners)
 
     x, y = sites.x, sites.y
     if coordinates != METRES:
@@ -73,7 +70,33 @@ def listed_sites(
         )
     facts = {
         "read": read,
+        "unused_columns": listed.unused_columns,
         "left_out": listed.left_out | {"sites far from the map": int((~near).sum())},
     }
     kept = sites.take(near)
     return Sites(np.column_stack([x, y])[near], kept.radius, kept.select("cores", "cpu"), facts)
+
+
+def road_among(listed: "SiteList", spec: SiteFile, radius: float, road: Road) -> Road:
+    """A generated road. If the sites are in metres and none is near it, it is moved, so that its
+    centre is at the site nearest to their middle."""
+    sites, coordinates = _completed(listed, spec, radius)
+    points = np.column_stack([sites.x, sites.y])
+    if coordinates != METRES or _are_near(points, sites.radius, road.points).any():
+        return road
+    middle = points[np.hypot(*(points - np.median(points, 0)).T).argmin()]
+    shift = middle - (road.points.min(0) + road.points.max(0)) / 2
+    return replace(road, edges=[replace(edge, shape=edge.shape + shift) for edge in road.edges])
+
+
+def _completed(listed: "SiteList", spec: SiteFile, radius: float) -> tuple[Columns, str]:
+    """The sites, each with a radius, and what their coordinates are."""
+    sites = listed.sites.extended(radius=np.nan_to_num(listed.sites.radius, nan=radius))
+    if not len(sites):
+        raise ScenarioError(f"{spec.path} has no row with a place; add some.")
+    return sites, settled(sites.x, sites.y, listed.coordinates, spec.coordinates, spec.path, _KEY)
+
+
+def _are_near(points: Array, radius: Array, corners: Array) -> Array:
+    outside = np.maximum(corners.min(0) - points, points - corners.max(0)).clip(min=0)
+    return np.hypot(*outside.T) <= radius + _MARGIN

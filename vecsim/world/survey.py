@@ -8,7 +8,9 @@ from vecsim.columns import Array, Columns
 from vecsim.model.cost import CostModel
 from vecsim.model.queues import UNORDERED, discipline
 from vecsim.scenario.loading import ScenarioLike, load_scenario
+from vecsim.scenario.scenario import Scenario
 from vecsim.world.description import facts_of
+from vecsim.world.layout import Layout
 from vecsim.world.link_facts import link_facts
 from vecsim.world.motion import Window, sample_legs
 from vecsim.world.sites import Sites, index_of
@@ -35,7 +37,7 @@ def check(scenario: ScenarioLike) -> dict[str, Any]:
         coverage["road"] = float(np.average(_nearest(sites, along) >= 0, weights=along.length))
     frame = world.layout.frame
     return facts | {
-        "inputs": _inputs(world),
+        "inputs": inputs_of(world.scenario, world.layout),
         "frame": frame and {"crs": frame.crs, "offset": frame.offset},
         "coverage": coverage,
         "links": link_facts(world, driving, rsu),
@@ -84,9 +86,9 @@ def _load(world: World, facts: dict[str, Any], driving: Columns, rsu: Array) -> 
     return {tier: None if each is None else float(each) for tier, each in load.items()}
 
 
-def _inputs(world: World) -> dict[str, Any]:
-    """By the key that names a file: what was `read`, and what was `left_out`, by reason."""
-    layout = world.layout
+def inputs_of(scenario: Scenario, layout: Layout) -> dict[str, Any]:
+    """By the key that names a file: what was `read`, what was `left_out`, by reason, and a
+    table's `unused_columns`."""
     found = {
         "road.path": layout.road and layout.road.facts,
         "vehicles.mobility.path": layout.trace and layout.trace.facts,
@@ -94,21 +96,22 @@ def _inputs(world: World) -> dict[str, Any]:
     }
     for index, listed in enumerate(layout.task_lists):
         if listed:
-            within = int((listed.rows.time < world.duration).sum())
+            within = int((listed.rows.time < layout.duration).sum())
             lost = {"rows after the end": len(listed.rows) - within}
             if layout.script:
                 lost["rows at a time when their vehicle is off the map"] = within - made_of(
-                    listed, layout.script, world.duration
+                    listed, layout.script, layout.duration
                 )
             found[f"tasks.{index}.arrivals.file"] = listed.facts | {
                 "left_out": listed.facts["left_out"] | lost
             }
-    files = world.scenario.input_files
+    files = scenario.input_files
     return {
         key: {
             "path": str(files.get(key, "graph")),
             "read": facts["read"],
             "left_out": {reason: count for reason, count in facts["left_out"].items() if count},
+            "unused_columns": list(facts.get("unused_columns", ())),
         }
         for key, facts in found.items()
         if facts

@@ -8,6 +8,7 @@ import numpy as np
 
 from vecsim.columns import Array, Columns, pair_key
 from vecsim.errors import ScenarioError
+from vecsim.formats.data import DAY
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.tasks import Arrivals
 from vecsim.scenario.vehicles import Drive, Mobility, Parked, Replay
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class TaskList:
-    rows: Columns  # by time: time, seat (-1 for any vehicle); and any of size, cycles, deadline
+    rows: Columns  # by time: time, seat (-1 for any vehicle); and any of a task's quantities
     seats: int  # a vehicle's seat is its number modulo this
     cycles_per_bit: bool
     facts: dict[str, Any]
@@ -32,13 +33,13 @@ def listed_tasks(
     table: "TaskTable", spec: Arrivals, key: str, mobility: Mobility, trace: Replayed | None
 ) -> TaskList:
     time, skipped = table.rows.time, mobility.start if isinstance(mobility, Replay) else 0.0
-    zero = time[0] if table.is_dated else 0.0
-    if (
-        trace
-        and time[0] <= trace.first_time + (trace.script.length or 0)
-        and time[-1] >= trace.first_time
-    ):
-        zero = trace.first_time  # the two files have one clock
+    first, last = table.span
+    zero = first if table.is_dated else 0.0
+    if trace:
+        # Of two clocks with no dates, only one may have passed midnight.
+        for start in trace.first_time + DAY * np.array([1, -1, 0] if table.is_dated else [0]):
+            if first <= start + (trace.script.length or 0) and last >= start:
+                zero = start  # the two files have one clock
     if zero or skipped:
         time = (time - zero - skipped).round(6)
     seat_of, seats = _seats(table.names, spec, key, mobility, trace)
@@ -46,7 +47,8 @@ def listed_tasks(
     rows = table.rows.extended(time=time, seat=seat).take(time >= 0)
     left_out = table.left_out | {"rows before the start": len(time) - len(rows)}
     read = {"tasks": len(time), "columns": ", ".join(table.rows)}
-    return TaskList(rows, seats, table.cycles_per_bit, {"read": read, "left_out": left_out})
+    facts = {"read": read, "left_out": left_out, "unused_columns": table.unused_columns}
+    return TaskList(rows, seats, table.cycles_per_bit, facts)
 
 
 def _seats(

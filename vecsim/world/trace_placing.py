@@ -15,7 +15,6 @@ from vecsim.world.script import Script
 
 KEY = "vehicles.mobility"
 _FAR = 1000.0  # m; inputs further apart than this are not of the same place
-_STRAY = 1e6  # m from the rest; a receiver with no fix reports (0, 0)
 _ROADSIDE = 25.0  # m
 _STEPS_JUDGED = 50_000
 
@@ -39,20 +38,24 @@ def in_frame(
             f"{spec.path} is in {coordinates}, and the road does not say where on Earth it is. "
             "Leave road out, or give a map with a projection, or the trace in the map's metres."
         )
+    samples = samples.where(~_has_no_fix(samples))
     if coordinates == DEGREES:
         _check_not_swapped(samples, steps, spec, road)
     frame = frame or frame_around(samples.x, samples.y, coordinates)
     x, y = frame.place(samples.x, samples.y, coordinates)
-    if not (finite := np.isfinite(x + y)).any():
+    samples = samples.extended(x=x, y=y).where(np.isfinite(x + y))
+    if not len(samples):
         raise _elsewhere(spec, "lie on the far side of the Earth from")
-    near = np.hypot(x - np.median(x[finite]), y - np.median(y[finite])) < _STRAY
-    left_out = recording.left_out | {"samples far from all others": int((~near).sum())}
-    samples = samples.extended(x=x, y=y)
-    if not near.any():
-        raise ScenarioError(f"{spec.path} is spread over the Earth; keep one city of it.")
-    return replace(
-        recording, samples=samples if near.all() else samples.take(near), left_out=left_out
-    ), frame
+    unplaced = {"samples with no valid position": len(recording.samples) - len(samples)}
+    return replace(recording, samples=samples, left_out=recording.left_out | unplaced), frame
+
+
+def _has_no_fix(samples: Columns) -> Array:
+    """A receiver with no fix reports (0, 0); that is a place only if the driving is around it."""
+    zero = (samples.x == 0) & (samples.y == 0)
+    if zero.all() or not zero.any():
+        return np.zeros(len(zero), bool)
+    return zero & (np.median(np.hypot(samples.x, samples.y)[~zero]) > 1)
 
 
 def check_on_road(script: Script, road: Road, spec: Replay, in_metres: bool) -> None:
@@ -108,7 +111,8 @@ def _steps(samples: Columns) -> Columns:
 def _told_by_speed(steps: Columns) -> str:
     measured, stated = np.hypot(steps.vx, steps.vy), steps.speed > 1
     if stated.any():
-        return DEGREES if np.median(measured[stated] / steps.speed[stated]) < 1e-3 else METRES
+        # The ratio is near 1e-5 for degrees, and 1e-3 for metres with milliseconds read as seconds.
+        return DEGREES if np.median(measured[stated] / steps.speed[stated]) < 1e-4 else METRES
     supersonic = len(steps) and np.median(measured) * METRES_PER_DEGREE > 1000
     return METRES if supersonic else UNSTATED
 
