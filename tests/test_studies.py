@@ -46,7 +46,7 @@ grid:
   tasks.Job.cycles: [1 Gcycles, 3 Gcycles]
 policies:
   - greedy
-  - {policy: mine.py:Mine, name: mine, grid: {Bias: [0, 0.1]}}
+  - {policy: mine.py:Mine, name: mine, files: share.txt, grid: {Bias: [0, 0.1]}}
 seeds: 4
 metrics: cost
 """
@@ -172,7 +172,7 @@ def test_a_sweep_writes_its_tables_figures_and_report(study, open_page):
     assert pd.read_csv("studies/study/results.csv").cost.tolist() == approx(table.cost.tolist())
     summary = pd.read_csv("studies/study/summary.csv").query("metric == 'cost'")
     assert summary["mean"].tolist() == approx(table.groupby(table.index // 4).cost.mean().tolist())
-    assert {path.name for path in Path("studies/study/figures").iterdir()} == {
+    assert {path.name for path in Path("studies/study/figures").glob("[!.]*")} == {
         "cost.png",
         "cost.pdf",
     }
@@ -218,7 +218,7 @@ def test_a_file_that_is_first_read_in_mid_run_counts_too():
 def test_a_plain_script_with_its_own_class_resumes():
     Path("script.py").write_text(
         "import vecsim\nclass Half:\n    def decide(self, obs): return vecsim.Decision(-1, 0.5)\n"
-        f"study = dict(scenario={SIMPLE}, policies=[Half()], metrics='cost')\n"
+        f"study = dict(scenario={SIMPLE}, policies=[Half()], metrics='cost', files=[])\n"
         "print(vecsim.sweep(study, out='out').reused)"
     )
     assert [subprocess.check_output([sys.executable, "script.py"]).strip() for _ in "ab"] == [
@@ -240,7 +240,7 @@ def test_results_are_identical_however_the_study_runs(study, monkeypatch):
 
     monkeypatch.setenv("PAUSE", "0.1")
     process = start("sweep", study, "--out", "killed", "--jobs", 2)
-    wait_for("killed/cells/*.json")
+    wait_for("killed/.*/cells/*.json")
     process.kill()
     process.communicate()  # returns only when the workers have gone too
     assert "incomplete" in str(vecsim.load_study("killed"))
@@ -248,7 +248,7 @@ def test_results_are_identical_however_the_study_runs(study, monkeypatch):
     assert 0 < resumed.reused < 24 and figures(resumed) == expected
 
     process = start("sweep", study, "--out", "wounded", "--jobs", 2)
-    wait_for("wounded/cells/*.json")
+    wait_for("wounded/.*/cells/*.json")
     children(process.pid)[0].send_signal(signal.SIGKILL)
     process.communicate()
     assert process.returncode == 0 and figures(vecsim.load_study("wounded")) == expected

@@ -36,6 +36,12 @@ def compare(
     ] = None,
     seeds: Annotated[int, typer.Option(min=1, metavar="N", help="How many seeds, from 0.")] = 10,
     overrides: options.Overrides = None,
+    files: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--file", metavar="PATH", help="Repeat it for every data file that your code reads."
+        ),
+    ] = None,
     out: Out = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -52,7 +58,16 @@ def compare(
         # The same command finds its folder again, and another one leaves that alone.
         tag = hashlib.sha256(repr((scenario, policies, overrides)).encode()).hexdigest()[:6]
         out = out or STUDIES / file_name(study["name"], tag)
-        _run(study, {"traces": traces}, out, jobs, scheduler, fresh, force, as_json)
+        _run(
+            study | {"files": files or None},
+            {"traces": traces},
+            out,
+            jobs,
+            scheduler,
+            fresh,
+            force,
+            as_json,
+        )
 
 
 def sweep(
@@ -95,6 +110,8 @@ def _run(
     with redirect_stdout(sys.stderr):
         plan = make_plan(*load_study_spec(source, changes))
     out = out or STUDIES / file_name(plan.study.name)
+    if scheduler and plan.files:
+        note("\n  ".join(["note: these files go to the cluster:", *map(str, plan.files)]))
     try:
         with progress_bar(f"{len(plan.cells):,} cells", 1.0) as progress:
             result = execute(plan, out, jobs, scheduler, fresh, force, progress)
@@ -110,8 +127,11 @@ def _run(
         for grid in result.grids():
             say("")
             print_table(grid.header, grid.rows, grid.labels)
-        say("\n".join(["", *result.notes, f"Tables and figures: {out}"]))
-        say(f"To run a cell of results.csv again with its trace: {result.rows[0]['command']}")
+        for line in "", *result.notes:
+            say(line)
+        if not result.store.unfinished:
+            say(f"Tables and figures: {out}")
+            say(f"To run a cell of results.csv again with its trace: {result.rows[0]['command']}")
     if result.failures:
         note("error: " + "\n".join(result.failure_lines()))
         raise typer.Exit(1)

@@ -1,45 +1,62 @@
 """Running jobs on a Dask cluster whose workers cannot see this machine's files."""
 
-import atexit
 import io
+import re
 import shutil
 import sys
-import tempfile
 import threading
 import uuid
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import chdir
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import chdir, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, Self
 
 from vecsim.errors import VecsimError
-from vecsim.policy.loading import split_name
-from vecsim.scenario.loading import load_scenario
+from vecsim.files import file_name
 from vecsim.study.jobs import Job, Outcome, work
-from vecsim.study.sources import source_hash
+from vecsim.study.parcels import portable, unpack
+from vecsim.study.scratch import Scratch, remove_abandoned
+from vecsim.study.sources import source_hash, users_modules
 
 _CONNECT_SECONDS = 15
 
 _one_at_a_time = threading.Lock()  # a job changes its process's folder and modules
-_mirrors: dict[str, Path] = {}
+_mirrors: dict[str, Scratch] = {}
 
 
 @dataclass(frozen=True)
 class Luggage:
-    """The files that a study's jobs read. A worker lays them out as they lie on this machine."""
+    """The files that a study's jobs read. A worker lays them out as they lie on this machine.
+
+    Paths are text, since the worker may run another system.
+    """
 
     name: str
     source: str
-    files: dict[PurePath, bytes]
-    folder: PurePath
-    import_from: list[PurePath]
+    files: dict[str, bytes]  # by their place under the worker's root
+    folder: str  # the place of the current folder
+    places: dict[str, str]  # by each way in which this machine writes a file or a folder above it
+
+    @classmethod
+    def of(cls, files: Mapping[PurePath, bytes], folder: PurePath) -> Self:
+        paths = {each for path in (*files, folder) for each in (path, *path.parents) if each.name}
+        places = {text: _place(path) for path in paths for text in (str(path), path.as_posix())}
+        relative = {str(p.relative_to(folder)): p for p in paths if p.is_relative_to(folder)}
+        places |= {text: _place(path) for text, path in relative.items() if "\\" in text}
+        contents = {_place(path): content for path, content in files.items()}
+        return cls(uuid.uuid4().hex, source_hash(), contents, _place(folder), places)
+
+
+def _place(path: PurePath) -> str:
+    return "/".join([file_name(path.drive or "root"), *path.parts[1:]])
 
 
 class DaskPool:
-    def __init__(self, address: str, files: Iterable[Path], import_from: Iterable[Path]) -> None:
+    def __init__(self, address: str, files: Iterable[Path]) -> None:
+        luggage = Luggage.of({path: path.read_bytes() for path in files}, Path.cwd())
         try:
             import distributed
         except ImportError:
@@ -53,9 +70,6 @@ class DaskPool:
                 f"cannot reach a Dask scheduler at {address} ({error}). "
                 "Check that it runs, and give its address as tcp://HOST:PORT."
             ) from None
-        contents: dict[PurePath, bytes] = {PurePath(path): path.read_bytes() for path in files}
-        folders = [PurePath(path) for path in import_from]
-        luggage = Luggage(uuid.uuid4().hex, source_hash(), contents, PurePath(Path.cwd()), folders)
         # As a task's result: scattered data would be lost for good with the worker that held it.
         with warnings.catch_warnings(action="ignore"):  # Dask warns of any large argument
             self._luggage = self._client.submit(_Constant(luggage), pure=False)
@@ -63,7 +77,9 @@ class DaskPool:
         self._jobs: dict[Any, Job] = {}
 
     def submit(self, job: Job) -> None:
-        future = self._client.submit(_Remote(job), self._luggage, key=f"cell-{uuid.uuid4().hex}")
+        future = self._client.submit(
+            run_remotely, portable(job), self._luggage, key=f"cell-{uuid.uuid4().hex}"
+        )
         self._jobs[future] = job
         self._running.add(future)
 
@@ -92,63 +108,41 @@ class _Constant:
         return self.luggage
 
 
-class _Remote:
-    def __init__(self, job: Job) -> None:
-        self.job = job
-
-    def __call__(self, luggage: Luggage) -> Outcome:
-        if luggage.source != source_hash():
-            return Outcome(error="the worker has another vecsim; install the same one everywhere")
-        with _one_at_a_time, tempfile.TemporaryDirectory(prefix="vecsim-") as scratch:
-            root, trace = _unpack(luggage), Path(scratch, "trace").resolve()
-            job = replace(_moved(self.job, luggage, root), trace=trace if self.job.trace else None)
-            path_before = [*sys.path]
-            sys.path += [str(_within(root, folder)) for folder in luggage.import_from]
-            try:
-                with chdir(_within(root, luggage.folder)):
-                    outcome = work(job)
-            finally:
-                sys.path[:] = path_before
-            if outcome.error:
-                if "FileNotFoundError" in outcome.error:
-                    outcome.error += "\nIf the policy needs a file of yours, list it under `files`."
-                return outcome
-            outcome.record["used"] = {}  # all that it could read is in its key already
-            if job.trace:
-                outcome.trace = Path(shutil.make_archive(str(trace), "zip", trace)).read_bytes()
-            return outcome
+def run_remotely(packed: bytes, luggage: Luggage) -> Outcome:
+    """What a cluster's worker does with a job."""
+    if luggage.source != source_hash():
+        return Outcome(error="the worker has another vecsim; install the same one everywhere")
+    with _one_at_a_time, closing(Scratch()) as scratch:
+        root, trace = _mirror(luggage), scratch.path / "trace"
+        places = {text: str(root / place) for text, place in luggage.places.items()}
+        job = unpack(packed, places)
+        with chdir(root / luggage.folder), _without_users_modules():
+            outcome = work(replace(job, trace=job.trace and trace), places)
+        if outcome.error:
+            if re.search("FileNotFoundError|No such file|not found", outcome.error):
+                outcome.error += "\nIf your code reads a file, list it under `files` (--file)."
+        elif job.trace:
+            outcome.trace = Path(shutil.make_archive(str(trace), "zip", trace)).read_bytes()
+        return outcome
 
 
-def _within(root: Path, path: PurePath) -> Path:
-    return root.joinpath(*path.parts[1:])
+@contextmanager
+def _without_users_modules() -> Iterator[None]:
+    """A worker that a script started has imported that script's modules, as they were then."""
+    hidden = {name: sys.modules.pop(name) for name in users_modules()}
+    try:
+        yield
+    finally:
+        sys.modules.update(hidden)
 
 
-def _unpack(luggage: Luggage) -> Path:
+def _mirror(luggage: Luggage) -> Path:
     if luggage.name not in _mirrors:
-        root = Path(tempfile.mkdtemp(prefix="vecsim-")).resolve()
-        atexit.register(shutil.rmtree, root, ignore_errors=True)
-        _within(root, luggage.folder).mkdir(parents=True, exist_ok=True)
-        for path, content in luggage.files.items():
-            _within(root, path).parent.mkdir(parents=True, exist_ok=True)
-            _within(root, path).write_bytes(content)
-        _mirrors[luggage.name] = root
-    return _mirrors[luggage.name]
-
-
-def _moved(job: Job, luggage: Luggage, root: Path) -> Job:
-    """The job with every absolute path to a file of the luggage pointing to its copy."""
-
-    def moved(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: moved(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return list(map(moved, value))
-        if isinstance(value, str | PurePath) and PurePath(value) in luggage.files:
-            return str(_within(root, PurePath(value)))
-        return value
-
-    file, attribute = split_name(job.policy.name)
-    name = f"{moved(file)}:{attribute}" if attribute else moved(file)
-    policy = replace(job.policy, name=name, settings=moved(dict(job.policy.settings)))
-    scenario = load_scenario(job.scenario, moved(job.scenario.input_files))
-    return replace(job, policy=policy, scenario=scenario)
+        remove_abandoned()
+        root = (mirror := Scratch()).path
+        (root / luggage.folder).mkdir(parents=True, exist_ok=True)
+        for place, content in luggage.files.items():
+            (root / place).parent.mkdir(parents=True, exist_ok=True)
+            (root / place).write_bytes(content)
+        _mirrors[luggage.name] = mirror
+    return _mirrors[luggage.name].path

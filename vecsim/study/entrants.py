@@ -1,25 +1,19 @@
 """The policies of a study: checked, labelled, and known by their content."""
 
-import hashlib
 import os
-import sys
-import tempfile
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from vecsim.errors import VecsimError
-from vecsim.files import sha256
-from vecsim.policy.loading import BUILT_IN, split_name
+from vecsim.policy.loading import BUILT_IN, find_policy, split_name
 from vecsim.scenario.scenario import Scenario
-from vecsim.study.jobs import PolicyRecipe
-from vecsim.study.sources import files_among, files_named_by, is_users, watching
+from vecsim.study.sources import isolated
 from vecsim.study.spec import PolicyEntry, settings_of
 from vecsim.training.curriculum import Curriculum
 from vecsim.training.start import check_training
@@ -30,19 +24,36 @@ class Entrant:
     label: str
     family: str  # the label without the varied parameters
     varied: Mapping[str, Any]
-    recipe: PolicyRecipe
+    settings: Mapping[str, Any]
+    declared: frozenset[Path] | None  # its `files`
+    given: Any  # a name, the path of a checkpoint or a Python file, or an object
     described: Mapping[str, Any]  # as a run's manifest would
-    identity: Any  # all that its results depend on
-    trains: bool = False
+    attribute: str = ""  # its name in the Python file
+    files: frozenset[Path] = frozenset()  # its checkpoint, or the modules that building it imported
     each_seed: bool = False
-    files: frozenset[Path] = frozenset()
-    import_from: Sequence[Path] = field(default_factory=tuple)
+
+    @property
+    def kind(self) -> str:
+        return self.described["kind"]
+
+
+def declared_files(paths: Sequence[Path] | None, folder: Path) -> frozenset[Path] | None:
+    """What a `files` key names, with all that is in its folders. Paths start from `folder`."""
+    if paths is None:
+        return None
+    found: list[Path] = []
+    for path in (Path(os.path.normpath(folder.resolve() / each)) for each in paths):
+        if not path.exists():
+            raise VecsimError(f"files: {path} does not exist; check the path.")
+        found += [path, *path.rglob("*")]
+    return frozenset(each for each in found if each.is_file() and "__pycache__" not in each.parts)
 
 
 def entrants_of(
     entry: PolicyEntry, folder: Path, scenarios: Sequence[Scenario]
 ) -> Iterator[Entrant]:
     """One for each combination of the entry's varied parameters. Paths start from `folder`."""
+    declared = declared_files(entry.files, folder)
     given = entry.train or entry.policy
     if isinstance(given, str | os.PathLike):
         family = os.fspath(given)
@@ -55,75 +66,34 @@ def entrants_of(
         varied = dict(zip(entry.grid, values, strict=True))
         label = " ".join([family, *(f"{key}={value}" for key, value in varied.items())])
         settings = settings_of(entry, varied)
+        common = label, family, varied, settings, declared
         if entry.train:
             for scenario in scenarios:
                 check_training(Curriculum(scenario), entry.train, settings)
-            recipe, identity = PolicyRecipe(entry.train, settings), [entry.train, settings]
             described = {"name": label, "kind": "trained", "settings": settings}
-            yield Entrant(label, family, varied, recipe, described, identity, True, entry.each_seed)
+            yield Entrant(*common, entry.train, described, each_seed=entry.each_seed)
         else:
-            yield Entrant(label, family, varied, **_examine(entry, settings, folder, scenarios))
+            yield Entrant(*common, **_examine(given, settings, folder, scenarios))
 
 
 def _examine(
-    entry: PolicyEntry, settings: dict[str, Any], folder: Path, scenarios: Sequence[Scenario]
+    given: Any, settings: dict[str, Any], folder: Path, scenarios: Sequence[Scenario]
 ) -> dict[str, Any]:
-    """Build the policy once, to check it and to see which files it reads."""
-    recipe, code = _recipe(entry.policy, settings, folder)
-    import_from = _import_roots(code) if recipe.pickled else []
-    files = set(files_among(settings))
-    for path in code:
-        files |= files_named_by(path, [Path.cwd(), *import_from])
-    for path in (folder / each for each in entry.files):
-        if not path.exists():
-            raise VecsimError(f"files: {path} does not exist; check the path.")
-        files |= {each.resolve() for each in [path, *path.rglob("*")] if is_users(each)}
-    with watching() as used, tempfile.TemporaryDirectory() as scratch:
-        found = recipe.build(Path(scratch))
-        described = found.describe()
+    """Build the policy once, to check it."""
+    attribute, located = "", given
+    if isinstance(given, str | os.PathLike):
+        located = given = os.fspath(given)
+        file, attribute = split_name(given)
+        path = (folder / file).resolve()
+        if given.lower() not in BUILT_IN and (file.endswith(".py") or path.is_file()):
+            given, located = path, f"{path}:{attribute}" if attribute else path
+    with isolated() as imported:
+        found = find_policy(located, settings)
         if found.kind not in ("file", "object") and hasattr(found.policy, "reset"):
             with warnings.catch_warnings(action="ignore"):  # each cell keeps its own
                 for scenario in scenarios:  # lets it refuse a scenario that it does not fit
                     found.policy.reset(scenario, np.random.default_rng(0))
-    files |= used | ({found.file.resolve()} if found.kind == "checkpoint" and found.file else set())
-    what = pickle_hash(recipe.pickled) if recipe.pickled else described.get("sha256")
-    name = split_name(recipe.name)[1] if found.kind == "file" else what or found.name
-    return {
-        "recipe": recipe,
-        "described": described,
-        "identity": [what, name, settings, sorted((path.name, sha256(path)) for path in files)],
-        "files": frozenset(files),
-        "import_from": import_from,
-    }
-
-
-def _recipe(given: Any, settings: dict[str, Any], folder: Path) -> tuple[PolicyRecipe, list[Path]]:
-    """With the file that holds its code, if it is the user's."""
-    if not isinstance(given, str | os.PathLike):
-        try:
-            pickled = cloudpickle.dumps(given)
-        except Exception as error:
-            raise VecsimError(
-                f"the policy cannot be copied to workers ({error}); give its class instead."
-            ) from None
-        file = getattr(sys.modules.get(given.__module__), "__file__", None) or ""
-        return PolicyRecipe("", settings, pickled), [Path(file).resolve()] * is_users(file)
-    name = os.fspath(given)
-    file, attribute = split_name(name)
-    path = (folder / file).resolve()
-    if name.lower() in BUILT_IN or not (file.endswith(".py") or path.is_file()):
-        return PolicyRecipe(name, settings), []
-    recipe = PolicyRecipe(f"{path}:{attribute}" if attribute else str(path), settings)
-    return recipe, [path] * (file.endswith(".py") and path.is_file())
-
-
-def _import_roots(code: list[Path]) -> list[Path]:
-    roots = (Path(entry).resolve() for entry in sys.path)
-    return [root for root in roots if any(path.is_relative_to(root) for path in code)]
-
-
-def pickle_hash(pickled: bytes) -> str:
-    # cloudpickle tags each class of a script with a random id, which would defeat resuming.
-    for class_id in list(cloudpickle.cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID):
-        pickled = pickled.replace(class_id.encode(), b"")
-    return hashlib.sha256(pickled).hexdigest()
+    if found.kind == "checkpoint" and found.file:
+        imported.add(given := found.file.resolve())
+    files = frozenset(imported)
+    return {"given": given, "described": found.describe(), "attribute": attribute, "files": files}

@@ -1,32 +1,28 @@
 """What a worker does. A job is plain data, and the same code runs it here and on a cluster."""
 
 import gc
-import json
 import os
-import pickle
-import shutil
 import signal
 import sys
-import tempfile
 import threading
 import time
 import traceback
 import warnings
-from collections.abc import Mapping
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from vecsim.engine.runner import run, seed_global_generators
 from vecsim.errors import PolicyError, VecsimError
 from vecsim.plugins import registered
-from vecsim.policy.loading import FoundPolicy, find_policy
+from vecsim.policy.loading import find_policy
 from vecsim.scenario.scenario import Scenario
 from vecsim.study.metrics import measure
-from vecsim.study.sources import Hashes, watching
+from vecsim.study.parcels import unpack
+from vecsim.study.scratch import Scratch
+from vecsim.study.sources import Hashes, isolated
 from vecsim.training.start import train
 
 _EPISODE_STRIDE = 2**64  # far from both the seeds that users type and those of training
@@ -34,43 +30,40 @@ _EPISODE_STRIDE = 2**64  # far from both the seeds that users type and those of 
 _hashes = Hashes()
 
 
-def registered_models(scenario: Scenario) -> bytes:
-    """The user's own that the scenario names, for workers that do not run the user's script."""
-    written = json.dumps(scenario.to_dict()).lower() if registered else ""
-    named = {key: model for key, model in registered.items() if json.dumps(key[1]) in written}
-    return cloudpickle.dumps(named) if named else b""
-
-
 @dataclass(frozen=True)
-class PolicyRecipe:
-    """How to make a fresh policy: from a name, a pickled object, or a checkpoint's bytes."""
+class Recipe:
+    """How to make a fresh policy, and the registered models that its scenario names."""
 
-    name: str
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    pickled: bytes | None = None
-    checkpoint: bytes | None = None
+    parcel: bytes  # the policy if it is an object, its settings, and the models
+    name: str | Path  # otherwise a name, or the path of a checkpoint or a Python file
+    attribute: str
+    files: Mapping[Path, str | None]  # the hash of each file that the job's key stands for
+    import_from: tuple[Path, ...]
+    withheld: frozenset[str]  # modules that may have changed since their files were imported
 
-    def build(self, scratch: Path) -> FoundPolicy:
-        if self.pickled:
-            return find_policy(pickle.loads(self.pickled), self.settings)
-        if self.checkpoint:
-            (path := scratch / "trained.pt").write_bytes(self.checkpoint)
-            return find_policy(path)
-        return find_policy(self.name, self.settings)
+    @contextmanager
+    def opened(self, places: Mapping[str, str]) -> Iterator[tuple[Any, Mapping[str, Any]]]:
+        """Yield the policy, as `find_policy` takes it, and its settings."""
+        with isolated(self.withheld):
+            sys.path[:0] = map(str, self.import_from)
+            given, settings, models = unpack(self.parcel, places)
+            registered.update(models)
+            name = f"{self.name}:{self.attribute}" if self.attribute else self.name
+            yield name if given is None else given, settings
 
 
 @dataclass(frozen=True)
 class Job:
-    """Evaluate `policy` or, if `trains`, train the agent that it names."""
+    """Evaluate a policy or, if `trains`, train the agent that the recipe names."""
 
     key: str
     scenario: Scenario
-    policy: PolicyRecipe
+    recipe: Recipe
     seed: int
     trains: bool = False
     episodes: int = 1
     trace: Path | None = None  # a folder to create
-    models: bytes = b""
+    checkpoint: bytes | None = None  # what training gave, to evaluate
 
 
 @dataclass
@@ -81,41 +74,41 @@ class Outcome:
     trace: bytes | None = None  # zipped, from a worker that cannot reach the study's folder
 
 
-def work(job: Job) -> Outcome:
+def work(job: Job, places: Mapping[str, str] | None = None) -> Outcome:
+    """`places` says where the study's files are, if they are not where the job names them."""
     with (
-        tempfile.TemporaryDirectory(prefix="vecsim-") as scratch,
+        closing(Scratch()) as scratch,
         redirect_stdout(sys.stderr),
         warnings.catch_warnings(record=True) as warned,
     ):
         try:
-            with watching() as used:
-                registered.update(pickle.loads(job.models) if job.models else {})
-                outcome = (_train if job.trains else _evaluate)(job, Path(scratch))
+            outcome = (_train if job.trains else _evaluate)(job, scratch.path, places or {})
         except (Exception, SystemExit) as error:
             return Outcome(error=_describe(error))
-        ours = [Path(scratch).resolve(), *filter(None, [job.trace])]
-        used = {path for path in used if not any(map(path.is_relative_to, ours))}
-        outcome.record["used"] = {str(path): _hashes.of(path) for path in sorted(used)}
+    for path, planned in job.recipe.files.items():
+        if _hashes.of(path) != planned:
+            return Outcome(error=f"{path} changed while the study ran; run the study again.")
     outcome.record["notes"] = sorted({str(w.message) for w in warned if w.category is UserWarning})
     return outcome
 
 
-def _evaluate(job: Job, scratch: Path) -> Outcome:
-    summaries = []
+def _evaluate(job: Job, scratch: Path, places: Mapping[str, str]) -> Outcome:
+    summaries, trained = [], scratch / "trained.pt"
+    if job.checkpoint:
+        trained.write_bytes(job.checkpoint)
     for episode in range(job.episodes):
         seed, out = job.seed + episode * _EPISODE_STRIDE, None if episode else job.trace
-        if out:
-            shutil.rmtree(out, ignore_errors=True)  # what a killed attempt left
         seed_global_generators(seed)
-        policy = job.policy.build(scratch)
-        summaries.append(run(job.scenario, policy, seed, out=out, trace=bool(out)).summary)
+        with job.recipe.opened(places) as (given, settings):
+            policy = find_policy(trained) if job.checkpoint else find_policy(given, settings)
+            summaries.append(run(job.scenario, policy, seed, out=out, trace=bool(out)).summary)
     return Outcome({"figures": measure(summaries)})
 
 
-def _train(job: Job, scratch: Path) -> Outcome:
+def _train(job: Job, scratch: Path, places: Mapping[str, str]) -> Outcome:
     out = scratch / "trained.pt"
-    agent, settings = job.policy.name, job.policy.settings
-    record = train(job.scenario, agent, out, job.seed, settings=settings, curve_files=False)
+    with job.recipe.opened(places) as (agent, settings):
+        record = train(job.scenario, agent, out, job.seed, settings=settings, curve_files=False)
     kept = {"curve": record.get("curve", []), "cpu_seconds": record.get("cpu_seconds")}
     return Outcome(kept, checkpoint=out.read_bytes())
 

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from vecsim.files import atomic, claim_file
+from vecsim.ownership import Record, claim_output, in_the_way, is_foreign, writing
 from vecsim.study import tables
 from vecsim.study.metrics import METRICS
 from vecsim.study.study_charts import study_charts
@@ -16,32 +17,62 @@ from vecsim.trace.display import html_table
 if TYPE_CHECKING:
     from vecsim.study.result import StudyResult
 
-_FILES = (
-    *("results.parquet", "results.csv", "summary.csv", "summary.md", "summary.tex"),
-    *("curves.csv", "report.html"),
-)
-_FIGURE = re.compile(rf"({'|'.join([*METRICS, 'learning'])})(-\d+)?\.(png|pdf)")
+_TABLES = "results.parquet", "results.csv", "summary.csv", "summary.md", "summary.tex"
+_CURVES, _REPORT, _FIGURES = "curves.csv", "report.html", "figures"
+_FIGURE = re.compile(r"(?P<name>\w+)(-\d+)?\.(?P<format>png|pdf|svg)")
 
 
-def clear_outputs(folder: Path) -> None:
-    """Remove what was derived from an earlier form of the study; its cells stay."""
-    figures = [path for path in folder.glob("figures/*") if _FIGURE.fullmatch(path.name)]
-    for path in (*figures, *(folder / name for name in _FILES)):
-        path.unlink(missing_ok=True)
+def check_outputs(
+    folder: Path, manifest: Mapping[str, Any], earlier: Mapping[str, Any] | None
+) -> None:
+    """Refuse a study whose tables or figures would replace a file of the user's."""
+    for path in _written_by_sweep(folder, manifest):
+        if is_foreign(path) and path not in _unrecorded(folder, earlier):
+            raise in_the_way(path)
 
 
-def write_outputs(result: "StudyResult") -> None:
+def adopt_outputs(folder: Path, earlier: Mapping[str, Any] | None) -> None:
+    """Record what a sweep of format 1 wrote, so that it can be replaced."""
+    if adopted := _unrecorded(folder, earlier):
+        for path in adopted:
+            Record(path.parent).add(path)
+        others = [folder / _REPORT, *_figures(folder, [*METRICS, "learning"], "png pdf svg")]
+        if left := ", ".join(str(path) for path in others if is_foreign(path)):
+            warnings.warn(f"left as they are, and not of the new results: {left}", stacklevel=2)
+
+
+def _unrecorded(folder: Path, earlier: Mapping[str, Any] | None) -> list[Path]:
+    return _written_by_sweep(folder, earlier) if earlier and earlier["version"] == 1 else []
+
+
+def _written_by_sweep(folder: Path, manifest: Mapping[str, Any]) -> list[Path]:
+    """The files in `folder` that have the names of this study's tables and figures."""
+    trains = any(training for *_, training in manifest["cells"])
+    sheets = [folder / name for name in (*_TABLES, *[_CURVES] * trains)]
+    figures = _figures(folder, [*manifest["metrics"], *["learning"] * trains], "png pdf")
+    return [*filter(os.path.lexists, sheets), *figures]
+
+
+def _figures(folder: Path, names: Iterable[str], formats: str) -> list[Path]:
+    matches = {path: _FIGURE.fullmatch(path.name) for path in folder.glob(f"{_FIGURES}/*")}
+    return [
+        path for path, m in matches.items() if m and m["name"] in names and m["format"] in formats
+    ]
+
+
+def write_outputs(result: "StudyResult", changed: bool) -> None:
+    """If the results have `changed`, what `plot` and `report` made of them is made again too."""
     import pyarrow.parquet as pq
 
     from vecsim.report.text_files import write_csv
 
     folder, grids = result.folder, result.grids()
-    with atomic(folder / "results.parquet") as scratch:
+    with writing(folder / "results.parquet") as scratch:
         pq.write_table(result.table, scratch)
     sheets = {"results": result.rows, "summary": tables.interval_rows(result.policies)}
     for name, rows in (sheets | {"curves": result.curves}).items():
         if rows:
-            with atomic(folder / f"{name}.csv") as scratch:
+            with writing(folder / f"{name}.csv") as scratch:
                 write_csv([tables.tidy(rows)], scratch)
     remarks = " ".join([result.heading.capitalize() + ".", *result.notes]).split()
     texts = {
@@ -49,9 +80,26 @@ def write_outputs(result: "StudyResult") -> None:
         "summary.tex": [f"% Needs booktabs. {' '.join(remarks)}", *map(tables.latex, grids)],
     }
     for name, blocks in texts.items():
-        with atomic(folder / name) as scratch:
+        with writing(folder / name) as scratch:
             scratch.write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
-    save_study_plots(result, force=True)
+    drawn = save_study_plots(result, force=True)
+    if changed:
+        _renew(result, drawn)
+
+
+def _renew(result: "StudyResult", drawn: list[Path]) -> None:
+    folder, figures = result.folder, Record(result.folder / _FIGURES)
+    known = [*METRICS, *["learning"] * bool(result.curves)]
+    for path in figures.ours(_figures(folder, known, "png pdf svg")):
+        if path not in drawn:
+            name, kind = path.stem.partition("-")[0], path.suffix[1:]
+            if not any(map(is_foreign, _figures(folder, [name], kind))):
+                drawn += save_study_plots(result, None, [name], [kind], force=True)
+    figures.remove({*figures.ours()} - {*drawn})
+    if not result.curves:
+        Record(folder).remove([folder / _CURVES])
+    if Record(folder).ours([folder / _REPORT]):
+        write_study_report(result, force=True)
 
 
 def save_study_plots(
@@ -64,7 +112,7 @@ def save_study_plots(
     from vecsim.report.figures import FORMATS, draw, save_figures
 
     painters = {name: partial(draw, chart) for name, chart in study_charts(result, names).items()}
-    return save_figures(painters, out or result.folder / "figures", formats or FORMATS, force)
+    return save_figures(painters, out or result.folder / _FIGURES, formats or FORMATS, force)
 
 
 def write_study_report(
@@ -74,11 +122,12 @@ def write_study_report(
 
     from vecsim.report.pages import write_page
 
-    claim_file(path := Path(out or result.folder / "report.html"), force)
+    claim_output(path := Path(out or result.folder / _REPORT), force, named=bool(out))
     write_page(
         "study.html",
         study_charts(result),
         path,
+        record=not out,
         title=result.name,
         subtitle=result.heading.capitalize(),
         cautions=result.notes,

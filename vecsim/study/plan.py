@@ -7,20 +7,24 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
 from vecsim.errors import VecsimError
+from vecsim.plugins import registered
 from vecsim.policy.loading import HEURISTICS
 from vecsim.scenario.document import Document, KeyPath
 from vecsim.scenario.loading import load_scenario
 from vecsim.scenario.scenario import Scenario
-from vecsim.study.entrants import Entrant, entrants_of, pickle_hash
-from vecsim.study.jobs import registered_models
-from vecsim.study.sources import Hashes, source_hash
+from vecsim.study.entrants import Entrant, declared_files, entrants_of
+from vecsim.study.jobs import Recipe
+from vecsim.study.parcels import Parcel, pack
+from vecsim.study.sources import Hashes, source_hash, users_modules
 from vecsim.study.spec import MAX_CELLS, PolicyEntry, Study
 from vecsim.world.description import describe
 
@@ -31,6 +35,14 @@ class Point:
     scenario: Scenario
     inputs: Mapping[str, Mapping[str, Any]]  # path and sha256, by key
 
+    @cached_property
+    def content(self) -> str:
+        """Files count by their content, so a study can move; and a name changes no result."""
+        written = json.dumps(self.scenario.to_dict() | {"name": None})
+        for file in self.inputs.values():
+            written = written.replace(json.dumps(file["path"]), file["sha256"])
+        return written
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -40,6 +52,8 @@ class Cell:
     key: str
     training: str | None  # the key of the training that it waits for
     training_seed: int
+    recipe: Recipe
+    lasting: bool  # whether its key covers all that it reads, so that a later study may reuse it
 
 
 @dataclass(frozen=True)
@@ -48,11 +62,7 @@ class Plan:
     points: list[Point]
     entrants: list[Entrant]
     cells: list[Cell]
-
-    @property
-    def files(self) -> set[Path]:
-        inputs = (path for point in self.points for path in point.scenario.input_files.values())
-        return {*inputs, *(path for entrant in self.entrants for path in entrant.files)}
+    files: list[Path]  # all that a worker needs: inputs, checkpoints, modules and declared files
 
 
 def make_plan(study: Study, document: Document) -> Plan:
@@ -69,7 +79,15 @@ def make_plan(study: Study, document: Document) -> Plan:
         for point in points:
             describe(point.scenario)
     entrants = _told_apart(entrants)
-    return Plan(study, points, entrants, list(_cells(study, points, entrants)))
+    with _located(document, ("files",)):
+        keys = _Keys(study, declared_files(study.files, folder), users_modules())
+    cells = [
+        cell
+        for point in enumerate(points)
+        for entrant in enumerate(entrants)
+        for cell in keys.cells(*point, *entrant)
+    ]
+    return Plan(study, points, entrants, cells, sorted(keys.files))
 
 
 def _check_size(study: Study, entries: Sequence[PolicyEntry], document: Document) -> None:
@@ -137,20 +155,61 @@ def _told_apart(entrants: list[Entrant]) -> list[Entrant]:
     return distinct
 
 
-def _cells(study: Study, points: list[Point], entrants: list[Entrant]) -> Iterator[Cell]:
-    identities = [_key(entrant.identity) for entrant in entrants]
-    for point_index, point in enumerate(points):
-        # Files count by their content, so a study can move; and a name changes no result.
-        written = json.dumps(point.scenario.to_dict() | {"name": None})
-        for file in point.inputs.values():
-            written = written.replace(json.dumps(file["path"]), file["sha256"])
-        world = _key(source_hash(), written, pickle_hash(registered_models(point.scenario)))
-        for index, entrant in enumerate(entrants):
-            for seed in study.seeds:
-                training_seed = seed if entrant.each_seed else 0
-                training = _key(world, identities[index], training_seed) if entrant.trains else None
-                key = _key(world, identities[index], training, seed, study.episodes)
-                yield Cell(point_index, index, seed, key, training, training_seed)
+class _Keys:
+    """Gives each cell its recipe, and a key that changes with all that it is known to read."""
+
+    def __init__(
+        self, study: Study, declared: frozenset[Path] | None, modules: Mapping[str, ModuleType]
+    ) -> None:
+        self.study, self.declared, self.modules = study, declared, modules
+        self.files: set[Path] = set()
+        self._hashes = Hashes()
+        self._parcels: dict[Any, tuple[Parcel, str]] = {}
+        self._withheld = frozenset(name for name in modules if vars(modules[name]).get("__file__"))
+
+    def cells(self, place: int, point: Point, index: int, entrant: Entrant) -> Iterator[Cell]:
+        named = tuple(
+            key for key in sorted(registered) if json.dumps(key[1]) in point.content.lower()
+        )
+        parcel, code = self._parcel(entrant, named)
+        has_code = bool(named) or parcel.has_code or entrant.kind in ("file", "object")
+        declares = self.declared is not None or (entrant.declared is not None and not named)
+        own = {*entrant.files, *parcel.imports, *(entrant.declared or ())}
+        own.update(self.declared or () if has_code else ())
+        hashes = {path: self._hashes.of(path) for path in own}
+        inputs = {Path(file["path"]): file["sha256"] for file in point.inputs.values()}
+        self.files.update(hashes, inputs, parcel.copied)
+        name = "" if entrant.kind == "object" else entrant.given
+        withheld = self._withheld if has_code else frozenset()
+        recipe = Recipe(
+            parcel.content, name, entrant.attribute, hashes | inputs, parcel.import_from, withheld
+        )
+        identity = _key(
+            source_hash(),
+            point.content,
+            [entrant.kind, entrant.described.get("sha256") or name, entrant.attribute],
+            [code, declares] if has_code else entrant.settings,
+            [(path.name, hashes[path]) for path in sorted(hashes)],
+        )
+        for seed in self.study.seeds:
+            training_seed = seed if entrant.each_seed else 0
+            training = _key(identity, training_seed) if entrant.kind == "trained" else None
+            key = _key(identity, training, seed, self.study.episodes)
+            lasting = declares or not has_code
+            yield Cell(place, index, seed, key, training, training_seed, recipe, lasting)
+
+    def _parcel(self, entrant: Entrant, named: tuple[tuple[str, str], ...]) -> tuple[Parcel, str]:
+        """With its hash. The policy and the models go together, since they may share variables."""
+        if (which := (entrant.label, named)) not in self._parcels:
+            given = entrant.given if entrant.kind == "object" else None
+            models = {key: registered[key] for key in named}
+            script = entrant.given if entrant.kind == "file" else None
+            try:
+                parcel = pack((given, entrant.settings, models), self.modules, script)
+            except VecsimError as error:
+                raise VecsimError(f"policy {entrant.label}: {error}") from None
+            self._parcels[which] = parcel, hashlib.sha256(parcel.content).hexdigest()
+        return self._parcels[which]
 
 
 def _key(*content: Any) -> str:

@@ -33,11 +33,16 @@ def load_study(folder: str | os.PathLike[str]) -> "StudyResult":
 
 
 class StudyResult:
-    """`table` has a row per cell, and `policies` the intervals and paired differences."""
+    """`table` has a row per cell, and `policies` the intervals and paired differences.
 
-    def __init__(self, folder: Path, keep_alive: object = None, reused: int = 0) -> None:
+    `sent` lists the files that went to a Dask cluster.
+    """
+
+    def __init__(
+        self, folder: Path, keep_alive: object = None, reused: int = 0, latest: bool = False
+    ) -> None:
         self.folder, self._keep_alive, self.reused = folder, keep_alive, reused
-        self.store = Store(folder)
+        self.store = Store(folder, latest)
         self.manifest = manifest = self.store.read_manifest()
         try:
             self.name: str = manifest["name"]
@@ -46,6 +51,7 @@ class StudyResult:
             self.rows = [self._row(number, *cell) for number, cell in enumerate(manifest["cells"])]
         except (LookupError, TypeError, ValueError, AttributeError):
             raise VecsimError(f"{folder / MANIFEST} is damaged; run the study again.") from None
+        self.sent: list[str] = manifest.get("sent", [])
         self.failures = [row for row in self.rows if row["status"] == "failed"]
 
     @cached_property
@@ -109,6 +115,8 @@ class StudyResult:
             )
         if missing := sum(row["status"] == "missing" for row in self.rows):
             notes.append(f"This study is incomplete: {plural(missing, 'cell')} did not run yet.")
+        if self.store.unfinished and not self.store.latest:
+            notes.append("A later sweep in this folder has not finished; these figures are older.")
         if is_outdated(self.manifest):
             notes.append("An earlier vecsim made these figures; today's model may give others.")
         if self.failures:
@@ -180,12 +188,12 @@ class StudyResult:
         if not re.fullmatch(r"[0-9a-f]+", key + (training or "")):
             raise ValueError("a key is used as a file's name")
         entrant, error = self.manifest["policies"][policy], self.manifest["errors"].get(key)
-        record = self.store.record(key) or {}
+        record = {} if error else self.store.record(key) or {}
         figures = dict.fromkeys([*METRICS, *COUNTS, "backlog_growing"]) | record.get("figures", {})
         command = ["vecsim", "run", self.folder.as_posix(), "--cell", str(number)]
         if entrant["policy"]["kind"] == "file":
             command += ["--policy", entrant["policy"]["name"]]
-        trace = self.store.trace(key)
+        trace, traced = self.store.trace(key), not error and self.store.has_trace(key)
         return {
             "cell": number,
             **typed(self.manifest["points"][point]["values"]),
@@ -196,7 +204,7 @@ class StudyResult:
             "status": "done" if record else "failed" if error else "missing",
             "error": error,
             "notes": record.get("notes", []),
-            "trace": trace.relative_to(self.folder).as_posix() if trace.is_dir() else None,
+            "trace": trace.relative_to(self.folder).as_posix() if traced else None,
             "command": shlex.join(command),
         }
 

@@ -5,19 +5,19 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from vecsim.engine.recording import versions
 from vecsim.errors import VecsimError
-from vecsim.files import TemporaryFolder
+from vecsim.files import locked, make_folder
 from vecsim.scenario.loading import ScenarioLike, load_scenario
-from vecsim.study.jobs import Job, PolicyRecipe, registered_models
-from vecsim.study.outputs import clear_outputs, write_outputs
+from vecsim.study.jobs import Job
+from vecsim.study.outputs import adopt_outputs, check_outputs, write_outputs
 from vecsim.study.plan import Cell, Plan, make_plan
 from vecsim.study.pools import LocalPool, Pool
 from vecsim.study.result import StudyResult
+from vecsim.study.scratch import Scratch, remove_abandoned
 from vecsim.study.spec import StudyLike, load_study_spec
 from vecsim.study.store import Store
 
@@ -37,8 +37,10 @@ def sweep(
     """Run a study from a YAML file, a bundled name, or a mapping of the same keys.
 
     Cells that are finished in `out` are not run again, unless `fresh`, which also allows a study
-    of an earlier format there to be replaced. Without `out`, no files are kept. It runs on `jobs`
-    cores (by default all), or on the Dask cluster at `scheduler`.
+    of an earlier format there to be replaced. Cells of the user's own code are reused only to
+    resume an unfinished study, or if the study lists that code's `files`. `force` allows `out` to
+    hold another study, or the user's files, which stay. Without `out`, no files are kept. It runs
+    on `jobs` cores (by default all), or on the Dask cluster at `scheduler`.
     Cells that fail are warned of, and listed in the result's `failures`.
     """
     plan = make_plan(*load_study_spec(study))
@@ -52,15 +54,18 @@ def compare(
     scenario: ScenarioLike,
     policies: Sequence[Any] | Mapping[str, Any] = (),
     seeds: int | Sequence[int] = 10,
+    *,
+    files: Sequence[str | os.PathLike[str]] | None = None,
     **options: Any,
 ) -> StudyResult:
     """Run every policy on the same seeds, and compare each with the first.
 
     A policy is a name, a class, a function or an object; give a mapping to choose their labels.
     By default the built-in heuristics are compared, `cloud` only where there is a cloud.
+    `files` lists every data file that your code reads, as the study key does.
     `options` are those of `sweep`.
     """
-    return sweep(comparison(scenario, policies, seeds), **options)
+    return sweep(comparison(scenario, policies, seeds) | {"files": files}, **options)
 
 
 def comparison(
@@ -84,20 +89,56 @@ def execute(
 ) -> StudyResult:
     if jobs is not None and (scheduler or jobs < 1):
         raise VecsimError("give either --jobs, of at least 1, or --scheduler.")
-    temporary = None if out else TemporaryFolder()
-    store = Store(temporary.path if temporary else Path(out or ""))
+    remove_abandoned()
+    temporary = None if out else Scratch()
+    folder = temporary.path if temporary else Path(out or "")
+    manifest = _manifest(plan) | ({"sent": list(map(str, plan.files))} if scheduler else {})
+    _check(folder, manifest, force, fresh)  # before the lock, to leave a refused folder untouched
     with closing(_pool(plan, jobs, scheduler)) as pool:
-        store.claim(plan.study.name, force, fresh)
-        manifest = _manifest(plan)
-        store.write_manifest(manifest)
-        clear_outputs(store.folder)
-        schedule = _Schedule(plan, store, pool, fresh)
-        schedule.run(on_progress or (lambda done: None))
-    store.write_manifest(manifest | {"errors": schedule.errors})
-    result = StudyResult(store.folder, temporary, reused=schedule.reused)
-    if out:
-        write_outputs(result)
-    return result
+        make_folder(folder)
+        with locked(folder):
+            earlier = _check(folder, manifest, force, fresh)
+            if fresh:
+                Store(folder).clear_stage()
+            store = Store(folder, latest=True)
+            schedule = _Schedule(plan, store, pool, fresh)
+            store.write_manifest(manifest)
+            schedule.run(on_progress or (lambda done: None))
+            manifest["errors"] = schedule.errors
+            if _would_lose_results(folder, manifest):
+                store.write_manifest(manifest)
+                warnings.warn(
+                    f"cells failed, so {folder} keeps its earlier results, tables and figures",
+                    stacklevel=3,
+                )
+                return StudyResult(folder, temporary, schedule.reused, latest=True)
+            check_outputs(folder, manifest, earlier)  # the user may have saved a file meanwhile
+            adopt_outputs(folder, earlier)
+            changed = store.accept(manifest)
+            if out:
+                write_outputs(StudyResult(folder), changed)
+            store.clear_stage()
+            return StudyResult(folder, temporary, schedule.reused)
+
+
+def _check(
+    folder: Path, manifest: dict[str, Any], force: bool, fresh: bool
+) -> dict[str, Any] | None:
+    earlier = Store(folder).check(manifest["name"], force, fresh)
+    check_outputs(folder, manifest, earlier)
+    return earlier
+
+
+def _would_lose_results(folder: Path, manifest: dict[str, Any]) -> bool:
+    """Whether failures leave this study with fewer cells than the one that it would replace."""
+
+    def finished(study: dict[str, Any]) -> int:
+        return sum(key not in study["errors"] for *_, key, _ in study["cells"])
+
+    store = Store(folder)
+    if store.latest or not manifest["errors"]:
+        return False
+    return finished(manifest) < finished(store.read_manifest())
 
 
 def _pool(plan: Plan, jobs: int | None, scheduler: str | None) -> Pool:
@@ -105,41 +146,36 @@ def _pool(plan: Plan, jobs: int | None, scheduler: str | None) -> Pool:
         return LocalPool(jobs, len(plan.cells))
     from vecsim.study.cluster import DaskPool
 
-    return DaskPool(scheduler, plan.files, {path for e in plan.entrants for path in e.import_from})
+    return DaskPool(scheduler, plan.files)
 
 
 class _Schedule:
     """Submits the jobs that are not stored yet; an evaluation once its training is."""
 
     def __init__(self, plan: Plan, store: Store, pool: Pool, fresh: bool) -> None:
-        self.plan, self.store, self.pool = plan, store, pool
+        self.plan, self.store, self.pool, self.fresh = plan, store, pool, fresh
         self.errors: dict[str, str] = {}
+        # A sweep that ended with errors was not cut off, and the user may have mended a file since.
+        self._resumes = bool(store.unfinished) and not store.unfinished.get("errors")
         self._after: dict[str, list[Cell]] = defaultdict(list)  # by the training that they await
-        cells = {cell.key: cell for cell in plan.cells}
-        self._todo = [cell for cell in cells.values() if fresh or not self._is_stored(cell)]
-        stale = {cell.key for cell in self._todo}
-        self.reused = sum(cell.key not in stale for cell in plan.cells)
-        for cell in self._todo:
-            store.forget(cell.key)
-            if cell.training and fresh:
-                store.forget(cell.training)
-
-    def run(self, on_progress: Progress) -> None:
-        ready = []
-        for cell in self._todo:
-            if cell.training and not self._is_trained(cell.training):
+        self._ready: list[Cell] = []
+        todo = {cell.key: cell for cell in plan.cells if not self._is_stored(cell)}
+        self.reused = sum(cell.key not in todo for cell in plan.cells)
+        for cell in todo.values():
+            store.unstage(cell.key)
+            if cell.training and not self._is_trained(cell.training, cell):
+                store.unstage(cell.training)
                 self._after[cell.training].append(cell)
             else:
-                ready.append(cell)
+                self._ready.append(cell)
+
+    def run(self, on_progress: Progress) -> None:
         for key, (cell, *_) in self._after.items():  # first, since they take longest
-            scenario, entrant = (
-                self.plan.points[cell.point].scenario,
-                self.plan.entrants[cell.policy],
-            )
-            self._submit(Job(key, scenario, entrant.recipe, cell.training_seed, trains=True))
-        for cell in ready:
+            scenario = self.plan.points[cell.point].scenario
+            self.pool.submit(Job(key, scenario, cell.recipe, cell.training_seed, trains=True))
+        for cell in self._ready:
             self._evaluate(cell)
-        total = len(self._todo) + len(self._after)
+        total = len(self._ready) + sum(1 + len(cells) for cells in self._after.values())
         for done, (job, outcome) in enumerate(self.pool.outcomes(), 1):
             waiting = self._after.get(job.key, [])
             if outcome.error:
@@ -154,24 +190,28 @@ class _Schedule:
                     self._evaluate(cell)
             on_progress(done / total)
 
-    def _is_trained(self, key: str) -> bool:
-        return self.store.is_current(key) and self.store.checkpoint(key).is_file()
+    def _is_current(self, key: str, cell: Cell) -> bool:
+        if self.store.is_staged(key):
+            return cell.lasting or self._resumes
+        return cell.lasting and not self.fresh and bool(self.store.record(key))
+
+    def _is_trained(self, key: str, cell: Cell) -> bool:
+        return self._is_current(key, cell) and self.store.checkpoint(key).is_file()
 
     def _is_stored(self, cell: Cell) -> bool:
-        has_trace = not self.plan.study.traces or self.store.trace(cell.key).is_dir()
-        trained = not cell.training or self._is_trained(cell.training)
-        return has_trace and trained and self.store.is_current(cell.key)
+        has_trace = not self.plan.study.traces or self.store.has_trace(cell.key)
+        trained = not cell.training or self._is_trained(cell.training, cell)
+        return has_trace and trained and self._is_current(cell.key, cell)
 
     def _evaluate(self, cell: Cell) -> None:
-        study, recipe = self.plan.study, self.plan.entrants[cell.policy].recipe
-        if cell.training:
-            recipe = PolicyRecipe("", checkpoint=self.store.checkpoint(cell.training).read_bytes())
-        scenario = self.plan.points[cell.point].scenario
-        trace = self.store.unfinished_trace(cell.key) if study.traces else None
-        self._submit(Job(cell.key, scenario, recipe, cell.seed, False, study.episodes, trace))
-
-    def _submit(self, job: Job) -> None:
-        self.pool.submit(replace(job, models=registered_models(job.scenario)))
+        study, scenario = self.plan.study, self.plan.points[cell.point].scenario
+        checkpoint = self.store.checkpoint(cell.training).read_bytes() if cell.training else None
+        trace = self.store.trace_in_progress(cell.key) if study.traces else None
+        self.pool.submit(
+            Job(
+                cell.key, scenario, cell.recipe, cell.seed, False, study.episodes, trace, checkpoint
+            )
+        )
 
 
 def _manifest(plan: Plan) -> dict[str, Any]:

@@ -1,23 +1,24 @@
-"""Which files a result depends on: the user's own code and data, and vecsim's source."""
+"""The code that a result depends on: the user's own modules, and vecsim's source."""
 
-import ast
+import dis
 import hashlib
 import os
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from importlib.util import cache_from_source, find_spec
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import find_spec
 from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
+from vecsim.errors import VecsimError
 from vecsim.files import sha256
 from vecsim.plugins import AGENTS, CHECKPOINTS, plugins
 from vecsim.policy.user_file import forget_neighbours
-
-_watchers: list[set[str]] = []
 
 
 @cache
@@ -44,93 +45,140 @@ def _installation() -> tuple[str, ...]:
     folders += [*site.getsitepackages(), site.getusersitepackages(), *map(str, _own_packages())]
     # Clusters put installed packages on PYTHONPATH. torch would not survive being forgotten.
     folders += [each for each in sys.path[1:] if each and any(Path(each).glob("*.dist-info"))]
-    folders += ["/proc", "/sys", "/dev", "/etc"]
     return tuple(f"{form}{os.sep}" for each in folders for form in (each, Path(each).resolve()))
 
 
 def is_users(path: str | Path) -> bool:
-    """Whether this is a file of the user's, and not of Python or an installed package."""
+    """Whether this exists and is the user's, not a part of Python or of an installed package."""
     name = os.path.abspath(path)  # noqa: PTH100, as this runs for thousands of modules
-    generated = "__pycache__" in name or "-info" + os.sep in name
-    return not name.startswith(_installation()) and not generated and Path(name).is_file()
+    return not (name + os.sep).startswith(_installation()) and Path(name).exists()
 
 
-def files_named_by(code: Path, roots: Iterable[Path]) -> set[Path]:
-    """`code`, the local modules that it imports in turn, and files that any of them name."""
-    roots, found, todo = [code.parent, *roots], set[Path](), [code]
-    while todo:
-        if (path := todo.pop().resolve()) in found:
-            continue
-        found.add(path)
-        if path.suffix != ".py":
-            continue
-        with suppress(OSError):  # cached bytecode misses an equally long edit in the same second
-            Path(cache_from_source(str(path))).unlink()
-        with suppress(SyntaxError, ValueError):  # reported when it is run
-            for node in ast.walk(ast.parse(path.read_bytes())):
-                todo += _files_in(node, path.parent, roots)
-    return found
+def is_users_module(namespace: Mapping[str, Any]) -> bool:
+    """Whether these are the variables of a Python file of the user's, or of a folder of them."""
+    if file := namespace.get("__file__"):
+        return str(file).endswith(".py") and is_users(file)
+    folders = getattr(namespace.get("__spec__"), "submodule_search_locations", None)
+    with suppress(KeyError):  # a folder whose parent package has been forgotten
+        return any(map(is_users, folders or ()))
+    return False
 
 
-def _files_in(node: ast.AST, folder: Path, roots: list[Path]) -> Iterator[Path]:
-    modules = []
-    if isinstance(node, ast.Constant) and isinstance(node.value, str) and "." in node.value:
-        yield from files_among([place / node.value for place in (folder, *roots)])
-    if isinstance(node, ast.Import):
-        modules = [alias.name for alias in node.names]
-    elif isinstance(node, ast.ImportFrom):
-        modules = [f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names]
-        if node.level:
-            roots = [folder.joinpath(*[".."] * (node.level - 1))]
-    for module in modules:
-        names = module.split(".")
-        for stem in (root.joinpath(*names[: n + 1]) for root in roots for n in range(len(names))):
-            yield from filter(is_users, [stem / "__init__.py", stem.with_name(f"{stem.name}.py")])
+def users_modules() -> dict[str, ModuleType]:
+    """The user's modules that this process has imported, by name."""
+    return {
+        name: module
+        for name, module in list(sys.modules.items())
+        if type(module) is ModuleType and name != "__main__" and is_users_module(vars(module))
+    }
 
 
-def files_among(value: Any) -> Iterator[Path]:
-    """The files that some settings name."""
-    if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from files_among(item)
-    elif isinstance(value, str | Path):
-        with suppress(OSError, ValueError):
-            if Path(value).is_file():
-                yield Path(value).resolve()
+def nested_code(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested_code(constant)
+
+
+class Imports:
+    """Follows import statements to the user's modules: `loaded` ones, or else their `files`."""
+
+    def __init__(self, modules: Mapping[str, ModuleType]) -> None:
+        self.loaded: list[ModuleType] = []
+        self.files: set[Path] = set()
+        self.roots: list[Path] = []  # where the files are imported from
+        self._modules, self._seen = modules, set[str]()
+
+    def follow_file(self, path: Path, beside: Path, package: str = "") -> None:
+        """`beside` is a folder to look in before those of `sys.path`."""
+        if path not in self.files:
+            self.files.add(path)
+            with suppress(SyntaxError, ValueError):  # reported when it is run
+                code = compile(path.read_bytes(), path, "exec", dont_inherit=True)
+                self._follow(code, beside, package)
+
+    def follow_function(self, code: CodeType, namespace: Mapping[str, Any]) -> None:
+        package, file = namespace.get("__package__") or "", namespace.get("__file__")
+        self._follow(code, Path(file).parent if file and not package else None, package)
+
+    def follow_name(self, name: str, beside: Path | None = None) -> None:
+        if name in self._seen:
+            return
+        self._seen.add(name)
+        if name in self._modules:
+            self.loaded.append(self._modules[name])
+        elif name not in sys.modules:
+            self._find(name, beside)
+
+    def _find(self, name: str, beside: Path | None) -> None:
+        for root in [*filter(None, [beside]), *map(Path, sys.path)]:
+            stem = root.joinpath(*name.split(".")).absolute()
+            for path, package in [
+                (stem / "__init__.py", name),
+                (stem.with_name(f"{stem.name}.py"), name.rpartition(".")[0]),
+            ]:
+                if is_users(path):
+                    self.roots += {root.absolute()} - {*self.roots}
+                    self.follow_file(path, beside or root, package)
+                    return
+
+    def _follow(self, code: CodeType, beside: Path | None, package: str) -> None:
+        for each in nested_code(code):
+            steps = [step for step in dis.get_instructions(each) if step.opname != "EXTENDED_ARG"]
+            for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+                if step.opname != "IMPORT_NAME":
+                    continue
+                above = package.rsplit(".", level.argval - 1)[0] if level.argval else ""
+                for name in names.argval or [""]:
+                    parts = list(filter(None, f"{above}.{step.argval}.{name}".split(".")))
+                    for length in range(len(parts)):
+                        self.follow_name(".".join(parts[: length + 1]), beside)
 
 
 @contextmanager
-def watching() -> Iterator[set[Path]]:
-    """Yield a set that afterwards holds the user's files that were read or imported meanwhile.
+def isolated(withheld: Collection[str] = ()) -> Iterator[set[Path]]:
+    """Import the user's modules from their source, and forget them afterwards.
 
-    The modules are then forgotten, so that the next use starts fresh and sees any edit.
+    Yields a set that afterwards holds their files. The modules named in `withheld` are refused.
     """
-    _listen()
-    used, opened, path_before = set[Path](), set[str](), [*sys.path]
-    _watchers.append(opened)
     forget_neighbours()
-    before = set(sys.modules)
+    imported, before, path_before = set[Path](), set(sys.modules), [*sys.path]
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), finder := _Finder(withheld))
     try:
-        yield used
+        yield imported
     finally:
-        _watchers.pop()
-        for name in set(sys.modules) - before:
-            if is_users(file := vars(sys.modules[name]).get("__file__") or ""):
-                opened.add(file)
-                del sys.modules[name]
+        sys.meta_path.remove(finder)
+        new = {name: vars(sys.modules[name] or object) for name in set(sys.modules) - before}
+        for name in [name for name in new if is_users_module(new[name])]:
+            del sys.modules[name]
+            imported.update(map(Path, filter(None, [new[name].get("__file__")])))
         sys.path[:] = path_before
-        used.update(Path(name).resolve() for name in opened if is_users(name))
 
 
-@cache
-def _listen() -> None:
-    def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if _watchers and event == "open" and not isinstance(arguments[0], int):
-            path, _, flags = arguments
-            if not flags & (os.O_WRONLY | os.O_RDWR):
-                _watchers[-1].add(os.fsdecode(path))
+class _Finder:
+    def __init__(self, withheld: Collection[str]) -> None:
+        self._withheld = withheld
 
-    sys.addaudithook(hook)
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name in self._withheld:
+            raise VecsimError(
+                f"your module {name} is reached without an import statement, so it was not copied "
+                f"to the worker as it is now; write `import {name}` in the function that uses it."
+            )
+        spec = PathFinder.find_spec(name, path)
+        if spec and isinstance(spec.loader, SourceFileLoader) and is_users(spec.loader.path):
+            spec.loader = _SourceOnly(name, spec.loader.path)
+            return spec
+        return None
+
+
+class _SourceOnly(SourceFileLoader):
+    """Cached bytecode misses an edit of equal length in the same second."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
 
 
 class Hashes:

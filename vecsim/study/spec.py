@@ -17,6 +17,8 @@ from vecsim.scenario.overrides import parse_settings, typed, with_override
 from vecsim.scenario.units import whole_number
 from vecsim.study.metrics import METRICS, USUAL_METRICS
 
+Files = Annotated[tuple[Path, ...], OneOrMany]
+
 MAX_CELLS = 200_000
 _TRAILING_SETTINGS = re.compile(r"(.+?)((?:\s+[A-Za-z_]\w*=\S+)*)", re.DOTALL)
 
@@ -59,8 +61,8 @@ class PolicyEntry(Section):
     each_seed: bool = setting(
         False, description="Train anew for each seed, so that intervals cover training's luck too."
     )
-    files: Annotated[tuple[Path, ...], OneOrMany] = setting(
-        [], description="Further files that it reads, if vecsim does not find them itself."
+    files: Files | None = setting(
+        None, description="Every data file or folder that it reads; `[]` if there is none."
     )
 
     @model_validator(mode="after")
@@ -97,6 +99,9 @@ class Study(Section):
         USUAL_METRICS, description="What tables and figures show. The first is compared."
     )
     traces: bool = setting(False, description="Keep the full trace of every cell.")
+    files: Files | None = setting(
+        None, description="As a policy's `files`, but for all policies and registered models."
+    )
 
     @model_validator(mode="after")
     def _parts_are_known(self) -> Self:
