@@ -61,7 +61,9 @@ def test_vehicles_keep_to_turns_and_speed_limits():
 
 
 def test_a_map_with_ends_is_driven_from_end_to_end():
-    scenario = on_map(net(dict.fromkeys(["ab", "be"], FAST), "abe"), duration=30)
+    content = net(dict.fromkeys(["ab", "be"], FAST), "abe")
+    content = content.replace('length="90" shape="100,0', 'length="200" shape="100,0')
+    scenario = on_map(content, duration=30)
     assert vecsim.run(scenario, "local").summary["vehicles"] == 200 * 3  # 15 s each
 
 

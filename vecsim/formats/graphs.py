@@ -1,9 +1,11 @@
 """Road graphs: OSMnx's GraphML, and networkx graphs from Python."""
 
+import ast
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import product
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -17,7 +19,7 @@ from vecsim.formats.data import DEGREES, UNSTATED, Edge, RoadMap
 from vecsim.formats.opening import MAX_MAP_BYTES, damaged_xml, open_bytes
 from vecsim.scenario.roads import plain_graph
 
-_TAGS = "highway", "access", "service"
+_NOT_TAGS = {"geometry", "length", "speed_limit", "from", "to", "osmid", "reversed"}
 _NUMBER = r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?"
 
 
@@ -37,58 +39,91 @@ def read_graphml(path: Path) -> RoadMap:
 
 
 def read_graph(graph: Mapping[str, Any], source: str) -> RoadMap:
-    """From what `plain_graph` gives."""
-    edges, closed = list[Edge](), 0
+    """The streets open to cars, from what `plain_graph` gives. `source` names it in errors."""
+    edges, left_out = list[Edge](), Counter[str]()
     for start, end, data in graph["edges"]:
-        if not _is_drivable(data):
-            closed += 1
-            continue
+        tags = {key: value for key, value in data.items() if key not in _NOT_TAGS}
+        # OSMnx also keeps walls and rivers, but an edge that a user drew is meant as a road.
+        street = _street(*({} if "osmid" in data else {"highway": "road"}).items(), *tags.items())
         try:
-            edges += _edges(graph, start, end, data)
+            found = list(_edges(graph, start, end, data, street))
         except (ValueError, LookupError) as error:
             raise ScenarioError(
                 f"{source}: the edge from {start} to {end}: {error}; mend it."
             ) from None
+        edges += found
+        left_out.update(sorted(street.left_out) if found else [streets.NOT_FOR_CARS])
     read = {"format": "graph", "nodes": len(graph["nodes"]), "ways": len(graph["edges"])}
-    turns = streets.free_turns(edges)
-    return RoadMap(edges, turns, _coordinates(graph["crs"]), read, {streets.NOT_FOR_CARS: closed})
+    coordinates = _coordinates(graph["crs"], source)
+    return RoadMap(edges, streets.free_turns(edges), coordinates, read, dict(left_out))
 
 
-def _is_drivable(data: Mapping[str, str]) -> bool:
-    """An edge that OSMnx merged from several ways has lists of tags, and needs every one open."""
-    tags = {"highway": "road", **data}
-    values = {key: re.findall(r"[\w;-]+", tags[key]) for key in _TAGS if key in tags}
-    ways = (dict(zip(values, each, strict=True)) for each in product(*values.values()))
-    return all(map(streets.is_drivable, ways))
+@lru_cache(maxsize=4096)
+def _street(*tags: tuple[str, str]) -> streets.Street:
+    """An edge that OSMnx merged from several ways has lists of values; the strictest holds."""
+    values = {key: _listed(value) for key, value in tags}
+    first = {key: each[0] for key, each in values.items()}
+    others = (first | {key: value} for key, each in values.items() for value in each[1:])
+    is_open, limits, left_out = zip(*map(streets.street, (first, *others)), strict=True)
+    return streets.Street(
+        tuple(map(all, zip(*is_open, strict=True))),
+        tuple(map(min, zip(*limits, strict=True))),
+        frozenset().union(*left_out),
+    )
+
+
+def _listed(value: str) -> list[str]:
+    if not value.startswith("["):
+        return [value]
+    return [re.sub(r"^u?['\"]|['\"]$", "", each.strip()) for each in value[1:-1].split(",")]
 
 
 def _edges(
-    graph: Mapping[str, Any], start: str, end: str, data: Mapping[str, str]
+    graph: Mapping[str, Any], start: str, end: str, data: Mapping[str, str], street: streets.Street
 ) -> Iterator[Edge]:
-    if not graph["directed"] and (data.get("from"), data.get("to")) == (end, start):
-        start, end = end, start
+    # OSMnx turns a one-way edge to point the way that it is driven, and marks it `reversed`.
+    along = int(data.get("reversed") == "True")
+    if graph["directed"]:
+        two_way = data.get("oneway") == "False"  # then the other direction is an edge of its own
+        is_open = [street.open[along] if two_way else any(street.open), False]
+    else:
+        is_open = list(street.open)
+        if (data.get("from"), data.get("to")) == (end, start):
+            start, end = end, start
+    if not any(is_open):
+        return
     shape = _shape(np.array([graph["nodes"][start], graph["nodes"][end]]), data.get("geometry", ""))
-    length, limit = float(data.get("length", "nan")), float(data.get("speed_limit", "inf"))
-    if limit == math.inf:
-        limit = streets.speed_limit(data.get("maxspeed") or data.get("speed_kph", ""))
-    if not (np.isfinite(shape).all() and limit > 0) or length < 0 or length == math.inf:
+    length, own_limit = float(data.get("length", "nan")), float(data.get("speed_limit", "inf"))
+    if not (np.isfinite(shape).all() and own_limit > 0) or length < 0 or length == math.inf:
         raise ValueError("it has no valid shape, length or speed")
-    yield Edge(f"{start}-{end}", start, end, shape, length, limit)
-    if not graph["directed"] and data.get("oneway", "").lower() not in ("true", "yes"):
-        yield Edge(f"{end}-{start}", end, start, shape[::-1], length, limit)
+    limits = street.speed_limits if own_limit == math.inf else (own_limit, own_limit)
+    if is_open[0]:
+        yield Edge(f"{start}-{end}", start, end, shape, length, limits[along])
+    if is_open[1]:
+        yield Edge(f"{end}-{start}", end, start, shape[::-1], length, limits[1 - along])
 
 
 def _shape(ends: Array, linestring: str) -> Array:
     corners = [re.findall(_NUMBER, corner)[:2] for corner in linestring.split(",")]
     if len(corners) < 2:
         return ends
-    shape = np.array(corners, float).reshape(len(corners), 2)
+    if min(map(len, corners)) < 2:
+        raise ValueError("its geometry is not like LINESTRING (0 0, 5 0)")
+    shape = np.array(corners, float)
     # A two-way street may keep one geometry for both directions.
     return shape[::-1] if math.dist(shape[0], ends[0]) > math.dist(shape[-1], ends[0]) else shape
 
 
-def _coordinates(crs: str) -> str:
-    """Older OSMnx wrote `+init=epsg:4326`, `{'init': 'epsg:4326'}` or `+proj=longlat`."""
+def _coordinates(crs: str, source: str) -> str:
+    """Older OSMnx wrote `+init=epsg:4326`; and up to 0.9, PROJ's parameters as a dict."""
+    if crs.startswith(("{'", "{u'")):
+        try:
+            items = ast.literal_eval(crs).items()
+        except (SyntaxError, ValueError, TypeError, AttributeError, RecursionError, MemoryError):
+            raise ScenarioError(
+                f"{source}: cannot read its crs, {crs[:60]}; write a code such as EPSG:32632."
+            ) from None
+        crs = " ".join(f"+{k}" if v is True else f"+{k}={v}" for k, v in items if v is not False)
     code = re.match(r"(?:\W*init\W+)?(epsg:\d+)", crs.lower())
     crs = code[1] if code else crs
     return DEGREES if crs == "epsg:4326" or "longlat" in crs else crs or UNSTATED

@@ -1,13 +1,15 @@
 """OpenStreetMap files (`.osm`, `.osm.pbf`)."""
 
 import math
+import mmap
 import shutil
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.parsers import expat
 
 import numpy as np
 
@@ -15,109 +17,119 @@ from vecsim.errors import ScenarioError
 from vecsim.formats import streets
 from vecsim.formats.data import DEGREES, Edge, RoadMap
 from vecsim.formats.opening import MAX_MAP_BYTES, library, open_bytes
+from vecsim.formats.osm_turns import Restriction, allowed_turns
 
 Places = dict[int, tuple[float, float]]
+Deleted = set[tuple[str, int]]  # each object's type (`n`, `w` or `r`) and id
 
 
 class _Way(NamedTuple):
     id: int
     nodes: list[int]
-    tags: dict[str, str]
-
-
-class _Restriction(NamedTuple):
-    only: bool  # whether it names the one turn allowed, or one that is forbidden
-    to_way: int
+    street: streets.Street
 
 
 def read_osm(path: Path, kind: str) -> RoadMap:
-    """`kind` is `osm` or `pbf`."""
+    """The streets open to cars, and the turns between them. `kind` is `osm` or `pbf`."""
     osmium = library("osmium", f"{path}, an OpenStreetMap file,")
+    damage = RuntimeError, ValueError, LookupError, expat.ExpatError, osmium.InvalidLocationError
     with tempfile.TemporaryDirectory(prefix="vecsim-") as scratch:
         # osmium goes by a file's name, and would unpack it with no limit.
         plain = Path(scratch, f"map.{kind}")
         with open_bytes(path, MAX_MAP_BYTES) as source, plain.open("wb") as target:
             shutil.copyfileobj(source, target)
         try:
-            highways, restrictions = _ways_and_restrictions(osmium, plain)
-            ways = [way for way in highways if streets.is_drivable(way.tags)]
-            places = _places(osmium, plain, {node for way in ways for node in way.nodes})
-        except (RuntimeError, ValueError, IndexError, osmium.InvalidLocationError) as error:
+            deleted = _deleted_in_editor(plain) if kind == "osm" else set()
+            highways, restrictions = _ways_and_restrictions(osmium, plain, deleted)
+            ways = [way for way in highways if any(way.street.open)]
+            uses = Counter(node for way in ways for node in way.nodes)
+            wanted = uses.keys() - {number for type_, number in deleted if type_ == "n"}
+            places, barriers = _nodes(osmium, plain, wanted)
+        except damage as error:
             raise ScenarioError(
                 f"{path} is cut short or damaged ({error}). Download or export it again."
             ) from None
-    uses = Counter(node for way in ways for node in way.nodes)
-    owners, edges = [], []
+    junctions = barriers | {node for node, count in uses.items() if count > 1}
+    way_of, edges = [], []
     for way in ways:
-        for edge in _edges(way, places, uses):
-            owners.append(way.id)
+        for edge in _edges(way, places, junctions):
+            way_of.append(way.id)
             edges.append(edge)
-    turns = [
-        (before, after)
-        for before, after in streets.free_turns(edges)
-        if all(
-            each.only == (each.to_way == owners[after])
-            for each in restrictions.get((owners[before], int(edges[before].end)), ())
-        )
-    ]
+    turns, unused_restrictions = allowed_turns(edges, way_of, restrictions, barriers)
     left_out = {
         streets.NOT_FOR_CARS: len(highways) - len(ways),
+        "objects marked as deleted": len(deleted),
         "nodes of roads that the file lacks": len(uses) - len(places),
+        **Counter(reason for way in ways for reason in sorted(way.street.left_out)),
+        **unused_restrictions,
     }
     return RoadMap(
         edges, turns, DEGREES, {"format": "OpenStreetMap", "ways": len(highways)}, left_out
     )
 
 
+def _deleted_in_editor(path: Path) -> Deleted:
+    """JOSM keeps what its user deleted, marked `action="delete"`, which osmium does not read."""
+    deleted: Deleted = set()
+
+    def element(name: str, attributes: dict[str, str]) -> None:
+        if attributes.get("action") == "delete":
+            deleted.add((name[0], int(attributes["id"])))
+
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        # Most files lack the word, and are spared a second parse. XML may also be UTF-16.
+        if any(content.find("delete".encode(code)) >= 0 for code in ("utf-8", "utf-16-le")):
+            parser = expat.ParserCreate()
+            parser.StartElementHandler = element
+            parser.ParseFile(file)
+    return deleted
+
+
 def _ways_and_restrictions(
-    osmium: Any, path: Path
-) -> tuple[list[_Way], dict[tuple[int, int], list[_Restriction]]]:
-    """Restrictions are keyed by the way that they start from, and the node that they pass."""
-    ways, restrictions = {}, defaultdict(list)
+    osmium: Any, path: Path, deleted: Deleted
+) -> tuple[list[_Way], list[Restriction]]:
+    ways, restrictions = {}, {}
     processor = osmium.FileProcessor(path, osmium.osm.WAY | osmium.osm.RELATION)
     for item in processor.with_filter(osmium.filter.KeyFilter("highway", "type")):
+        if not item.visible or (item.type_str(), item.id) in deleted:
+            continue
         tags = dict(item.tags)
-        if item.is_way() and "highway" in tags and item.visible:
-            ways[item.id] = _Way(item.id, [node.ref for node in item.nodes], tags)
-        elif item.is_relation() and "motorcar" not in tags.get("except", ""):
-            rule = tags.get("restriction:motorcar") or tags.get("restriction", "")
-            members = {(each.role, each.type): each.ref for each in item.members}
-            start, via, end = map(members.get, [("from", "w"), ("via", "n"), ("to", "w")])
-            # A U-turn within one way is never offered, and banning it would ban going straight on.
-            if rule.startswith(("no_", "only_")) and start and via and end and start != end:
-                restrictions[start, via].append(_Restriction(rule.startswith("only_"), end))
-    return list(ways.values()), restrictions
+        if item.is_way() and "highway" in tags:
+            ways[item.id] = _Way(item.id, [node.ref for node in item.nodes], streets.street(tags))
+        elif item.is_relation() and tags.get("type", "").startswith("restriction"):
+            members = [(each.role, each.type, each.ref) for each in item.members]
+            restrictions[item.id] = Restriction(tags, members)
+    return list(ways.values()), list(restrictions.values())
 
 
-def _places(osmium: Any, path: Path, wanted: set[int]) -> Places:
-    """In a pass of its own, since Overpass writes nodes after their ways."""
-    nodes = osmium.FileProcessor(path, osmium.osm.NODE)
-    return {
-        node.id: (node.lon, node.lat)
-        for node in nodes
-        if node.id in wanted and node.location.valid()
-    }
+def _nodes(osmium: Any, path: Path, wanted: set[int]) -> tuple[Places, set[int]]:
+    """Their places, and the barriers among them. Overpass writes nodes after their ways."""
+    places, barriers = {}, set()
+    for node in osmium.FileProcessor(path, osmium.osm.NODE):
+        if node.id in wanted and node.visible and node.location.valid():
+            places[node.id] = node.lon, node.lat
+            if "barrier" in node.tags and streets.stops_cars(dict(node.tags)):
+                barriers.add(node.id)
+    return places, barriers
 
 
-def _edges(way: _Way, places: Places, uses: Counter[int]) -> Iterator[Edge]:
+def _edges(way: _Way, places: Places, junctions: set[int]) -> Iterator[Edge]:
     """A way is cut at its junctions, and wherever the file lacks a node."""
     for known, run in groupby(way.nodes, places.__contains__):
         if not known or len(nodes := [node for node, _ in groupby(run)]) < 2:
             continue
-        cuts = [0, *(n for n in range(1, len(nodes) - 1) if uses[nodes[n]] > 1), len(nodes) - 1]
+        cuts = [0, *(n for n in range(1, len(nodes) - 1) if nodes[n] in junctions), len(nodes) - 1]
         for first, last in pairwise(cuts):
             stretch = nodes[first : last + 1]
-            ways_round = ("forward", stretch), ("backward", stretch[::-1])
-            for (name, order), allowed in zip(
-                ways_round, streets.directions(way.tags), strict=True
+            for side, (name, order) in enumerate(
+                [("forward", stretch), ("backward", stretch[::-1])]
             ):
-                if allowed:
-                    limit = way.tags.get(f"maxspeed:{name}") or way.tags.get("maxspeed", "")
+                if way.street.open[side]:
                     yield Edge(
                         f"{way.id}#{first} {name}",
                         str(order[0]),
                         str(order[-1]),
                         np.array([places[node] for node in order]),
                         math.nan,
-                        streets.speed_limit(limit),
+                        way.street.speed_limits[side],
                     )

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from vecsim.errors import ScenarioError
 from vecsim.formats.data import Movements, Recording, RoadMap
 from vecsim.formats.opening import format_of
+from vecsim.formats.sumo_samples import smoothed, without_unknown_positions
 from vecsim.scenario.vehicles import Replay
 
 
@@ -26,8 +28,25 @@ def read_map(path: Path) -> RoadMap:
 
 
 def read_trace(spec: Replay) -> Recording | Movements:
+    """The samples or the legs that a trace's file holds."""
+    found = _read_trace(spec)
+    if isinstance(found, Movements):
+        return found
+    found = without_unknown_positions(found)
+    if not found.names:
+        raise ScenarioError(f"{spec.path} gives no position of a vehicle; use another trace.")
+    return smoothed(found)
+
+
+def _read_trace(spec: Replay) -> Recording | Movements:
     accepted = "<fcd-export>", "ns-2", "text", "parquet"
-    match format_of(spec.path, accepted, "a SUMO FCD trace, an ns-2 movement file or a table"):
+    kind = format_of(spec.path, accepted, "a SUMO FCD trace, an ns-2 movement file or a table")
+    if spec.activity and kind != "ns-2":
+        raise ScenarioError(
+            f"vehicles.mobility.activity goes with ns-2 movements, which {spec.path} does not "
+            "hold; remove it."
+        )
+    match kind:
         case "<fcd-export>":
             from vecsim.formats.sumo_fcd import read_sumo_fcd
 
@@ -35,7 +54,7 @@ def read_trace(spec: Replay) -> Recording | Movements:
         case "ns-2":
             from vecsim.formats.ns2 import read_ns2
 
-            return read_ns2(spec.path)
+            return read_ns2(spec.path, spec.activity)
         case _:
             from vecsim.formats.position_tables import read_trace_table
 

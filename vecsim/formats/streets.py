@@ -1,13 +1,15 @@
 """What OpenStreetMap's tags mean for a car, and the turns at plain junctions."""
 
 import math
-import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from vecsim.formats.data import Edge
+from vecsim.formats.speed_limits import speed_limit
 
 NOT_FOR_CARS = "ways not open to cars"
+CAR_MODES = "motorcar", "motor_vehicle", "vehicle"  # what a car is, the most specific first
 
 _MAIN_ROADS = "motorway", "trunk", "primary", "secondary", "tertiary"
 _DRIVABLE = {
@@ -16,48 +18,114 @@ _DRIVABLE = {
     *("unclassified", "residential", "living_street", "service", "road"),
 }
 _NO_THROUGH_SERVICE = {"driveway", "parking_aisle", "drive-through", "emergency_access"}
-_FORBIDDEN = {"no", "private", "agricultural", "forestry", "emergency", "psv", "bus", "military"}
-_ACCESS_KEYS = "motorcar", "motor_vehicle", "vehicle", "access"  # the most specific first
-_KM_PER_HOUR = {"mph": 1.609344, "knots": 1.852}
-_ZONES = {"walk": 7, "living_street": 10, "urban": 50}  # km/h; other zones differ by country
+_FORBIDDEN = {
+    *("no", "private", "permit", "agricultural", "forestry", "delivery"),
+    *("emergency", "psv", "bus", "taxi", "military"),
+}
+_SOLID_BARRIERS = {
+    *("block", "bollard", "bus_trap", "chain", "cycle_barrier", "debris", "fence"),
+    *("jersey_barrier", "kissing_gate", "planter", "stile", "sump_buster", "turnstile", "wall"),
+}
+_DIRECTIONS = "forward", "backward"
+_ONEWAY = {  # whether each direction is open; T and F are Geofabrik's, which OSMnx takes too
+    **dict.fromkeys(("yes", "true", "1", "F"), (True, False)),
+    **dict.fromkeys(("-1", "reverse", "T"), (False, True)),
+    **dict.fromkeys(("no", "false", "0", "B", "alternating"), (True, True)),
+    "reversible": (False, False),  # its direction depends on the hour
+}
+_ZONE_KEYS = "maxspeed:type", "source:maxspeed", "zone:maxspeed", "zone:traffic"
+_CONDITIONAL_WORDS = {*CAR_MODES, *_DIRECTIONS, "access", "oneway", "maxspeed", "conditional"}
 
 Tags = Mapping[str, str]
 
 
-def is_drivable(tags: Tags) -> bool:
-    access = next((tags[key] for key in _ACCESS_KEYS if key in tags), "yes")
-    return (
-        tags.get("highway") in _DRIVABLE
-        and tags.get("area") != "yes"
-        and tags.get("service") not in _NO_THROUGH_SERVICE
-        and tags.get("oneway") != "reversible"  # its direction depends on the hour
-        and not set(access.split(";")) <= _FORBIDDEN
+class Street(NamedTuple):
+    """How a car may use a way. The pairs are for its forward and its backward direction."""
+
+    open: tuple[bool, ...] = (False, False)
+    speed_limits: tuple[float, ...] = (math.inf, math.inf)  # m/s
+    left_out: frozenset[str] = frozenset()  # the reasons for which some of its tags are not used
+
+
+def street(tags: Tags) -> Street:
+    """Read the tags of a way."""
+    if (
+        tags.get("highway") not in _DRIVABLE
+        or tags.get("area") == "yes"
+        or tags.get("service") in _NO_THROUGH_SERVICE
+    ):
+        return Street()
+    left_out: set[str] = set()
+    is_open = tuple(
+        allowed and _admits_cars(tags, direction) is not False
+        for direction, allowed in zip(_DIRECTIONS, _oneway(tags, left_out), strict=True)
     )
+    limits = tuple(_speed_limit(tags, direction, left_out) for direction in _DIRECTIONS)
+    if any(
+        key.endswith(":conditional") and {*key.split(":")} <= _CONDITIONAL_WORDS for key in tags
+    ):
+        left_out.add("conditional rules of ways")
+    return Street(is_open, limits, frozenset(left_out))
 
 
-def directions(tags: Tags) -> tuple[bool, bool]:
-    """Whether a way may be driven forward, and backward."""
+def stops_cars(tags: Tags) -> bool:
+    """Whether a node with these tags is a barrier that a car cannot pass."""
+    if "barrier" not in tags:
+        return False
+    admits = _admits_cars(tags, "forward")
+    return tags["barrier"] in _SOLID_BARRIERS if admits is None else not admits
+
+
+def for_cars(tags: Tags, key: str, direction: str = "") -> str | None:
+    """The value of the most specific `key[:mode][:direction]` that holds for a car."""
+    for mode in (*(f"{key}:{mode}" for mode in CAR_MODES), key):
+        if value := tags.get(f"{mode}:{direction}") or tags.get(mode):
+            return value
+    return None
+
+
+def _admits_cars(tags: Tags, direction: str) -> bool | None:
+    for key in (*CAR_MODES, "access"):
+        if value := tags.get(f"{key}:{direction}") or tags.get(key):
+            return not {each.strip() for each in value.lower().split(";")} <= _FORBIDDEN
+    return None
+
+
+def _oneway(tags: Tags, left_out: set[str]) -> tuple[bool, bool]:
+    if value := for_cars(tags, "oneway"):
+        if known := _ONEWAY.get(value.strip()) or _ONEWAY.get(value.strip().lower()):
+            return known
+        left_out.add("unknown values of oneway")
     implied = tags.get("junction") in ("roundabout", "circular") or tags["highway"] == "motorway"
-    oneway = tags.get("oneway", "yes" if implied else "no").lower()
-    return oneway not in ("-1", "reverse"), oneway not in ("yes", "true", "1")
+    return True, not implied
 
 
-def speed_limit(maxspeed: str) -> float:
-    """In m/s: the lowest that the text gives, or inf."""
-    numbers = re.findall(r"(\d+(?:\.\d+)?)\s*(mph|knots)?", maxspeed.lower())
-    limits = [float(number) * _KM_PER_HOUR.get(unit, 1) for number, unit in numbers]
-    limits = limits or [limit for zone, limit in _ZONES.items() if zone in maxspeed]
-    return min(filter(None, limits), default=math.inf) / 3.6
+def _speed_limit(tags: Tags, direction: str, left_out: set[str]) -> float:
+    stated = for_cars(tags, "maxspeed", direction)
+    # These keys also hold words such as `sign`, which say only where a limit came from.
+    zones = [tags[key] for key in _ZONE_KEYS if ":" in tags.get(key, "")]
+    for value in filter(None, (stated, *zones, tags.get("speed_kph"))):
+        if limit := speed_limit(value):
+            return limit
+        left_out.add("unknown values of maxspeed")
+    return math.inf
 
 
-def free_turns(edges: Sequence[Edge]) -> list[tuple[int, int]]:
-    """Every turn at each junction; but a U-turn only where there is no other way on."""
+def is_u_turn(before: Edge, after: Edge) -> bool:
+    """Whether `after` leads back along the stretch on which `before` arrived."""
+    return bool(before.shape[-2].tolist() == after.shape[1].tolist())
+
+
+def free_turns(
+    edges: Sequence[Edge], allowed: Callable[[int, int], bool] = lambda before, after: True
+) -> list[tuple[int, int]]:
+    """Every `allowed` turn at each junction; but a U-turn only where there is no other way on."""
     leaving = defaultdict(list)
     for index, edge in enumerate(edges):
         leaving[edge.start].append(index)
     turns = []
     for index, edge in enumerate(edges):
-        came_from = edge.shape[-2].tolist()
-        onward = [each for each in leaving[edge.end] if edges[each].shape[1].tolist() != came_from]
-        turns += [(index, each) for each in onward or leaving[edge.end]]
+        options = [each for each in leaving[edge.end] if allowed(index, each)]
+        onward = [each for each in options if not is_u_turn(edge, edges[each])]
+        turns += [(index, each) for each in onward or options]
     return turns

@@ -12,13 +12,16 @@ from vecsim.errors import ScenarioError
 from vecsim.formats.data import NOT_VEHICLES, Recording
 from vecsim.formats.opening import MAX_ROWS, damaged_xml, open_bytes, too_many_rows
 
+_IN_JUNCTIONS = "mesoscopic positions inside junctions"
+
 
 def read_sumo_fcd(path: Path) -> Recording:
     """The vehicles' samples. Persons and containers are not vehicles, and are passed over."""
     numbers: dict[str, int] = {}
     times: list[float] = []
     values = array("d")  # five per sample; a list of floats would take four times the memory
-    left_out = {NOT_VEHICLES: 0}
+    last_places: dict[int, tuple[float, float]] = {}
+    left_out = {NOT_VEHICLES: 0, _IN_JUNCTIONS: 0}
     parser = expat.ParserCreate()
 
     def element(name: str, attributes: dict[str, str]) -> None:
@@ -27,6 +30,12 @@ def read_sumo_fcd(path: Path) -> Recording:
             x, y = float(attributes["x"]), float(attributes["y"])
             if not math.isfinite(x + y):
                 raise ValueError(f"the position is ({x}, {y})")
+            if edge := attributes.get("edge"):
+                # Inside a junction, the mesoscopic model puts a vehicle back on the edge before.
+                if edge.startswith(":") and "lane" not in attributes and vehicle in last_places:
+                    x, y = last_places[vehicle]
+                    left_out[_IN_JUNCTIONS] += 1
+                last_places[vehicle] = x, y
             values.extend((vehicle, times[-1], x, y, float(attributes.get("speed", "nan"))))
         elif name == "timestep":
             times.append(_seconds(attributes["time"]))

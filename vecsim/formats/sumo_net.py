@@ -5,6 +5,7 @@ from typing import Any
 from xml import sax
 
 import numpy as np
+from sumolib.geomhelper import polyLength
 from sumolib.net import NetReader
 
 from vecsim.errors import ScenarioError
@@ -14,9 +15,22 @@ from vecsim.formats.opening import MAX_MAP_BYTES, damaged_xml, open_bytes
 _CAR = "passenger"
 
 
+class _Reader(NetReader):  # type: ignore[misc]
+    """Reads `allow` as SUMO does, where sumolib differs: it may be `all` or empty, and it
+    overrules `disallow`."""
+
+    def startElement(self, name: str, attrs: Any) -> None:
+        if "allow" in attrs:
+            attrs = dict(attrs)
+            if classes := attrs.pop("allow").split():
+                attrs.pop("disallow", None)
+                attrs["allow"] = _CAR if "all" in classes else " ".join(classes)
+        super().startElement(name, attrs)
+
+
 def read_sumo_net(path: Path) -> RoadMap:
     """The edges open to cars, and the turns that cars may take between them."""
-    reader = NetReader(withFoes=False)
+    reader = _Reader(withFoes=False)
     with open_bytes(path, MAX_MAP_BYTES) as file:
         try:
             sax.parse(file, reader)
@@ -32,15 +46,23 @@ def read_sumo_net(path: Path) -> RoadMap:
                 "Write it again with netconvert."
             ) from None
     index = {road: number for number, road in enumerate(roads)}
-    turns = [
-        (index[road], index[following])
+    links = {
+        (index[road], index[following]): any(map(_admits_cars, connections))
         for road in roads
         for following, connections in road.getOutgoing().items()
         if following in index
-        and any(c.getFromLane().allows(_CAR) and c.getToLane().allows(_CAR) for c in connections)
-    ]
-    closed = {"edges closed to cars": len(net.getEdges()) - len(edges)}
+    }
+    turns = [turn for turn, is_open in links.items() if is_open]
+    closed = {
+        "edges closed to cars": len(net.getEdges()) - len(edges),
+        "turns closed to cars": len(links) - len(turns),
+    }
     return RoadMap(edges, turns, projection, {"format": "SUMO map"}, closed, offset)
+
+
+def _admits_cars(connection: Any) -> bool:
+    parts = connection, connection.getFromLane(), connection.getToLane()
+    return all(part.allows(_CAR) for part in parts)
 
 
 def _location(net: Any) -> tuple[str, tuple[float, float]]:
@@ -59,4 +81,7 @@ def _edge(road: Any) -> Edge:
     limit = max(lane.getSpeed() for lane in road.getLanes() if lane.allows(_CAR))
     if not (np.isfinite(shape).all() and limit > 0 and 0 <= road.getLength() < np.inf):
         raise ValueError(f"edge {road.getID()} has no valid shape, length or speed")
-    return Edge(road.getID(), start.getID(), end.getID(), shape, road.getLength(), limit)
+    # Its length is that of its lanes, which stop short of the junctions' centres.
+    lanes = [polyLength(lane.getShape3D()) for lane in road.getLanes()]
+    drawn = sum(lanes) / len(lanes) or road.getLength()
+    return Edge(road.getID(), start.getID(), end.getID(), shape, road.getLength(), limit, drawn)

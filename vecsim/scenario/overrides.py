@@ -9,11 +9,11 @@ from typing import Any
 from vecsim.errors import ScenarioError, suggest
 from vecsim.scenario.document import KeyPath, fold_key, parse_document
 
-# A mapping with one of these keys is a choice among them, so setting one replaces the other.
-_ALTERNATIVES = (
-    {"poisson", "periodic", "per_slot", "at", "file", "custom"},
-    {"uniform", "exponential", "normal", "lognormal", "choice", "slot_choice"},
-)
+# Each set is a choice, so setting one of its keys replaces the other.
+_ARRIVALS = {"poisson", "periodic", "per_slot", "at", "file", "custom"}
+_DISTRIBUTIONS = {"uniform", "exponential", "normal", "lognormal", "choice", "slot_choice"}
+_ABOUT_THE_FILE = {"columns", "units", "date_order"}
+_PATH_KEYS = {"path", "file", "activity"}
 
 
 def parse_settings(settings: Iterable[str], option: str = "--set") -> dict[str, Any]:
@@ -43,19 +43,32 @@ def typed(value: Any) -> Any:
 
 
 def with_override(data: Any, dotted: str, value: Any, start: Path = Path()) -> tuple[Any, KeyPath]:
-    """A copy of `data` with one value replaced, and the path of that value."""
+    """A copy of `data` with one value replaced, and the path of that value.
+
+    Files that `value` names, at any depth, are looked for from the folder `start`.
+    """
     steps = [step for step in re.split(r"[.\[\]]", dotted) if step]
     if not steps:
         raise ScenarioError(f"'{dotted}' is not a key; write it like rsus.server.cores.")
-    if steps[-1] in ("path", "file") and isinstance(value, str | Path) and (start / value).exists():
-        value = (start / value).resolve()  # from where it was typed, not from the scenario file
     try:
-        return _replace(data, steps, value)
+        return _replace(data, steps, _located(value, dotted, start))
     except LookupError as error:
         raise ScenarioError(f"--set {dotted}: {error.args[0]}") from None
 
 
-def _replace(node: Any, steps: list[str], value: Any) -> tuple[Any, KeyPath]:
+def _located(value: Any, key: str, start: Path) -> Any:
+    """With its paths as seen from where they were typed, not from the scenario file."""
+    if isinstance(value, dict):
+        return {name: _located(item, str(name), start) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_located(item, key, start) for item in value]
+    is_path = fold_key(key.rpartition(".")[2]) in _PATH_KEYS and isinstance(value, str | Path)
+    if is_path and value and (start / value).exists():
+        return str((start / value).resolve())
+    return value
+
+
+def _replace(node: Any, steps: list[str], value: Any, section: str = "") -> tuple[Any, KeyPath]:
     if not steps:
         return value, ()
     if isinstance(node, list):
@@ -66,11 +79,18 @@ def _replace(node: Any, steps: list[str], value: Any) -> tuple[Any, KeyPath]:
     if not isinstance(node, dict):
         # `handoff: a3` is short for `handoff: {kind: a3}`; a plain quantity is simply replaced.
         node = {"kind": node} if isinstance(node, str) and node[:1].isalpha() else {}
-    for keys in _ALTERNATIVES:
-        if key in keys and node.keys() <= keys:
-            node = {key: node.get(key)}
-    item, path = _replace(node.get(key), steps[1:], value)
-    return node | {key: item}, (key, *path)
+    item, path = _replace(node.get(key), steps[1:], value, key)
+    replaced = set() if item is None else _replaced_by(key, node, section)
+    kept = {name: each for name, each in node.items() if name not in replaced}
+    return kept | {key: item}, (key, *path)
+
+
+def _replaced_by(key: str, node: dict[str, Any], section: str) -> set[str]:
+    """The keys of `node` that cannot stay beside `key`."""
+    if section == "arrivals" and key in _ARRIVALS:
+        drops_file = key != "file" and node.get("file")
+        return (_ARRIVALS - {key}) | (_ABOUT_THE_FILE if drops_file else set())
+    return _DISTRIBUTIONS - {key} if {key, *node} <= _DISTRIBUTIONS else set()
 
 
 def _index(items: list[Any], step: str) -> int:

@@ -8,9 +8,10 @@ from pydantic import BeforeValidator
 from vecsim.scenario.fields import InputFile, Length, Section, Whole, XYPair, setting
 from vecsim.scenario.tables import Coordinates
 
-_EDGE_KEYS = (
+_EDGE_KEYS = (  # and their subkeys, such as `maxspeed:forward`
     *("geometry", "length", "speed_limit", "maxspeed", "speed_kph"),
-    *("highway", "access", "service", "oneway", "from", "to"),
+    *("highway", "access", "service", "oneway", "from", "to", "osmid", "reversed"),
+    *("area", "junction", "motorcar", "motor_vehicle", "vehicle", "zone", "source"),
 )
 _Blocks = Annotated[int, Whole(1, 200)]
 
@@ -50,16 +51,16 @@ def plain_graph(graph: Any) -> dict[str, Any]:
             nodes[str(node)] = float(x), float(y)
         except (LookupError, TypeError, ValueError):
             raise ValueError(f"the node {node} needs the numbers x and y, or pos") from None
-    edges = [
-        (
-            str(start),
-            str(end),
-            {key: str(data[key]) for key in _EDGE_KEYS if data.get(key) is not None},
-        )
-        for start, end, data in graph.edges(data=True)
-    ]
+    defaults = graph.graph.get("edge_default", {})  # GraphML's <default> values
+    edges = [(str(a), str(b), _road_keys(defaults | data)) for a, b, data in graph.edges(data=True)]
     crs = str(graph.graph.get("crs") or "")
     return {"directed": graph.is_directed(), "crs": crs, "nodes": nodes, "edges": edges}
+
+
+def _road_keys(data: dict[Any, Any]) -> dict[str, str]:
+    """Tables of edges fill the gaps in a column with NaN or with empty text."""
+    kept = {key: str(data[key]) for key in data if str(key).partition(":")[0] in _EDGE_KEYS}
+    return {key: text for key, text in kept.items() if text not in ("", "None", "nan")}
 
 
 def _as_text(graph: Any) -> Any:

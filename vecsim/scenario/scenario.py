@@ -148,6 +148,7 @@ class Scenario(Section):
             "rsus.placement": self.rsus.placement,
         }
         files = {f"{key}.path": getattr(each, "path", None) for key, each in sections.items()}
+        files["vehicles.mobility.activity"] = getattr(self.vehicles.mobility, "activity", None)
         files |= {f"tasks.{n}.arrivals.file": c.arrivals.file for n, c in enumerate(self.tasks)}
         return {key: path for key, path in files.items() if path}
 

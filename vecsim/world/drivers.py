@@ -72,7 +72,7 @@ class Drivers(ABC):
 
     def _as_legs(self, passes: Columns) -> Columns:
         piece = self.routes.road.pieces.take(passes.piece)
-        speed = np.minimum(passes.speed, piece.speed_limit)
+        speed = np.minimum(passes.speed, piece.speed_limit) / piece.stretch  # across the map
         start = passes.start.clip(min=0)  # those on the road at time 0 set out before it
         along = (start - passes.start) * speed
         return Columns(

@@ -15,6 +15,8 @@ from vecsim.scenario.roads import RoadFile, RoadGraph
 from vecsim.world.frame import Frame, frame_around, is_in_metres, settled
 from vecsim.world.road import Road
 
+_EDGES_JUDGED = 1000
+
 
 def mapped_road(spec: RoadFile | RoadGraph) -> Road:
     source = spec.path if isinstance(spec, RoadFile) else "road.graph"
@@ -36,6 +38,8 @@ def mapped_road(spec: RoadFile | RoadGraph) -> Road:
     if not (abs(points) <= MAP_SIZE).all():
         raise ScenarioError(f"{source} has points over {MAP_SIZE / 1e3:,.0f} km away; mend them.")
     shapes = np.split(points, np.cumsum([len(edge.shape) for edge in found.edges])[:-1])
+    if found.read["format"] == "graph":
+        _check_lengths(found.edges, shapes, source)
     edges = list(map(_with_shape, found.edges, shapes))
     facts = {"read": found.read | {"edges": len(edges)}, "left_out": found.left_out}
     return Road(edges, found.turns, frame=frame, facts=facts)
@@ -50,7 +54,22 @@ def _read_graph(text: str) -> RoadMap:
         raise ScenarioError("road.graph takes a networkx graph, from Python; give one.") from None
 
 
+def _check_lengths(edges: list[Edge], shapes: list[Array], source: object) -> None:
+    """A few edges may be longer than they are drawn; if most are far off, a unit is wrong."""
+    judged = zip(edges[:_EDGES_JUDGED], shapes, strict=False)
+    lengths = [(edge.length, _length(shape)) for edge, shape in judged if edge.length > 0]
+    ratios = [stated / drawn for stated, drawn in lengths if drawn]
+    if len(ratios) > 2 and not 1 / 3 < (ratio := np.median(ratios)) < 3:
+        raise ScenarioError(
+            f"{source}: the edges' stated lengths are about {ratio:.3g} times their drawn lengths. "
+            "Give both in metres, correct road.coordinates, or remove the edges' `length`."
+        )
+
+
 def _with_shape(edge: Edge, shape: Array) -> Edge:
-    measured = math.isnan(edge.length)
-    length = float(np.hypot(*np.diff(shape, axis=0).T).sum()) if measured else edge.length
+    length = _length(shape) if math.isnan(edge.length) else edge.length
     return replace(edge, shape=shape, length=length)
+
+
+def _length(shape: Array) -> float:
+    return float(np.hypot(*np.diff(shape, axis=0).T).sum())

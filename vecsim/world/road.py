@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 LANE_WIDTH = 3.2  # m
+_LENGTH_SLACK = 10.0  # m; or a tenth. A stated length this near to the drawn one agrees with it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,11 @@ class Road:
 
     @cached_property
     def pieces(self) -> Columns:
-        """The straight pieces of all edges, in order: start, unit direction and length."""
+        """The straight pieces of all edges, in order: start, unit direction and length.
+
+        `stretch` is the distance driven for each metre drawn: 1, unless the map states a length
+        that the edge's shape does not have.
+        """
         counts = [len(edge.shape) - 1 for edge in self.edges]
         edge = np.repeat(np.arange(len(counts)), counts)
         start = np.concatenate([each.shape[:-1] for each in self.edges])
@@ -76,7 +81,14 @@ class Road:
             uy=step[:, 1] / length,
             length=length,
             speed_limit=np.array([each.speed_limit for each in self.edges])[edge],
+            stretch=self._stretch(np.bincount(edge, length * keep))[edge],
         ).take(keep)
+
+    def _stretch(self, whole_shape: Array) -> Array:
+        stated, drawn = np.array([(each.length, each.drawn_length) for each in self.edges]).T
+        drawn = np.where(np.isnan(drawn), whole_shape, drawn)
+        differs = (stated > 0) & (abs(stated - drawn) > np.maximum(_LENGTH_SLACK, drawn / 10))
+        return np.where(differs, stated / whole_shape, 1.0)
 
     @cached_property
     def points(self) -> Array:

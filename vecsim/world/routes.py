@@ -29,7 +29,8 @@ class Routes:
 
     def time_on(self, piece: Array, speed: Array) -> Array:
         pieces = self.road.pieces
-        return pieces.length[piece] / np.minimum(speed, pieces.speed_limit[piece])
+        distance = pieces.length[piece] * pieces.stretch[piece]
+        return distance / np.minimum(speed, pieces.speed_limit[piece])
 
     def duration(self, trips: Columns, speed: Array) -> Array:
         """How long each trip takes a vehicle that wants to drive at `speed`."""
@@ -47,7 +48,8 @@ def plan_routes(road: Road, usual_speed: float) -> Routes:
     pieces = road.pieces
     edges = np.arange(len(road.edges))
     first_piece = np.searchsorted(pieces.edge, np.arange(len(edges) + 1))
-    edge_time = np.bincount(pieces.edge, pieces.length / pieces.speed_limit.clip(max=usual_speed))
+    distance = pieces.length * pieces.stretch
+    edge_time = np.bincount(pieces.edge, distance / pieces.speed_limit.clip(max=usual_speed))
     if not road.turns:  # each edge is a route, and no graph library need be loaded
         trips = Columns(origin=edges, destination=np.zeros_like(edges), duration=edge_time)
         return Routes(road, np.full((1, len(edges)), ARRIVED), trips, False, first_piece)
