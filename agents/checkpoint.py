@@ -91,6 +91,13 @@ def load_policy(path: Path) -> Agent:
         agent.load_state_dict(content["weights"])
         if not all_finite(agent):
             raise ValueError("its weights are not all numbers")
+        if not (training := content["training"]).get("complete", True):
+            warnings.warn(
+                f"{path} is from a training that did not finish: it has the best weights of only "
+                f"{training['episodes']} episodes and {len(training['evaluations'])} evaluations. "
+                "Repeat the training's command to finish it.",
+                stacklevel=2,
+            )
     except _DAMAGE as error:
         raise _damaged(path, error) from None
     return agent

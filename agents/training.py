@@ -38,7 +38,7 @@ def train(kind: type[Agent], job: vecsim.TrainingJob) -> dict[str, Any]:
             job.snapshot.unlink()  # it would only diverge again
             raise vecsim.VecsimError(
                 f"the loss turned NaN in episode {len(training.curve) + 1}; lower the learning "
-                f"rate. {job.out} holds the last good checkpoint."
+                "rate."
             ) from None
     job.snapshot.unlink()
     return training.record() | {"curve": training.curve}
@@ -136,8 +136,13 @@ class _Training:
             state = checkpoint.read_as_stored(path)
         except vecsim.VecsimError:
             state = {}
-        outdated = bool(state) and state["version"] < checkpoint.FORMAT_VERSION
-        if outdated or state.get("identity") != [self._identity, self.settings.model_dump()]:
+        if "identity" not in state:
+            raise vecsim.VecsimError(
+                f"{path} is not the snapshot of a training, so even --force does not replace it. "
+                "Move or delete it, or choose another --out."
+            )
+        outdated = state["version"] < checkpoint.FORMAT_VERSION
+        if outdated or state["identity"] != [self._identity, self.settings.model_dump()]:
             if self.job.force:
                 return
             if outdated:

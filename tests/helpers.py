@@ -79,6 +79,11 @@ def driving(**changes):
     return simple(**{"vehicles__mobility": mobility, **common, **changes})
 
 
+def files_in(folder="."):
+    """The content of every file in a folder and below it, hidden ones included."""
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
 def wait_for(pattern):
     give_up = time.monotonic() + 60
     while not list(Path().glob(pattern)):

@@ -93,8 +93,7 @@ def test_what_a_policy_sees():
 def test_a_malformed_decision_stops_the_run(policy, message):
     with pytest.raises(vecsim.DecisionError, match="policy <lambda>, slot 0 .*" + message):
         vecsim.run(simple(parked=parked(2)), policy, out="run")
-    trace = vecsim.load_trace("run")
-    assert (trace.status, trace.tasks["outcome"].to_pylist()) == ("failed", ["unfinished"] * 2)
+    assert not Path("run").exists()
 
 
 def test_a_policy_file_with_settings_and_a_neighbour():

@@ -69,7 +69,8 @@ def test_its_events_and_slots_are_derived():
 def test_a_killed_run_is_summarised_from_its_stored_energy():
     Path("town/summary.json").unlink()
     total = pd.read_parquet("town/tasks").energy.sum()
-    assert vecsim.load_trace("town").summary["energy"]["total"] == approx(total)
+    with pytest.warns(UserWarning, match="worked out again"):
+        assert vecsim.load_trace("town").summary["energy"]["total"] == approx(total)
 
 
 @pytest.mark.parametrize(
@@ -236,6 +237,7 @@ def test_prices_that_have_no_exact_conversion_are_warned_of(cost, vary, unit, me
 
 
 def test_a_training_that_was_cut_off_is_not_resumed_under_new_rules():
+    Path("cut.pt").unlink()  # which is otherwise the first reason to ask for --force
     before = contents(".")
     result = cli("train", "lot.yaml", "--agent", "priced", "--out", "cut.pt")
     assert result.exit_code == 2 and "earlier vecsim's rules" in result.stderr

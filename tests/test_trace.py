@@ -84,8 +84,9 @@ def test_only_an_earlier_run_is_ever_overwritten():
         vecsim.run(simple(), out="run")
     assert vecsim.run(simple(), out="run", force=True).trace.tasks.num_rows == 1
     assert Path("run/notes.txt").read_text() == "mine"
-    Path("work/tasks").mkdir(parents=True)
-    with pytest.raises(vecsim.VecsimError, match="is not a run"):
+    Path("work").mkdir()
+    Path("work/manifest.json").write_text("{}")
+    with pytest.raises(vecsim.VecsimError, match="no record of writing it"):
         vecsim.run(simple(), out="work", force=True)
 
 

@@ -1,4 +1,5 @@
 import signal
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +59,7 @@ def test_a_resumed_training_equals_an_unbroken_one(scenario, agent, more):
     whole = train("whole.pt")
     with pytest.raises(KeyboardInterrupt):
         train("broken.pt", on_progress=interrupt)
-    assert not same_weights("whole.pt", "broken.pt")
+    assert not same_weights("whole.pt", "broken.unfinished.pt")
     with pytest.raises(vecsim.VecsimError, match="from another training"):
         train("broken.pt", seed=4)
     with pytest.warns(UserWarning, match="after episode 3"):
@@ -69,17 +70,70 @@ def test_a_resumed_training_equals_an_unbroken_one(scenario, agent, more):
 def test_a_killed_training_leaves_a_checkpoint_and_resumes():
     command = "train", "highway", "--agent", "dqn", *OPTIONS, "--out", "a.pt"
     with start(*command) as process:
-        wait_for("a.pt")
+        wait_for("a.unfinished.pt")
         process.send_signal(signal.SIGKILL)
-    assert vecsim.load_policy("a.pt").name == "dqn"
+    assert not Path("a.pt").exists()
+    with pytest.warns(UserWarning, match="did not finish"):
+        assert vecsim.load_policy("a.unfinished.pt").name == "dqn"
     result = cli(*command)
     assert result.exit_code == 0 and "resuming" in result.stderr
+    assert not [*Path().glob("*unfinished*"), *Path().glob(".a.*")]
+
+
+def test_a_good_checkpoint_and_its_curve_stay_until_the_new_training_has_finished():
+    def train(seed, **options):
+        return vecsim.train("highway", "dqn", "a.pt", seed, settings=SHORT, **options)
+
+    def interrupt(done):
+        if done == 0.75:
+            raise KeyboardInterrupt
+
+    def finished_files():
+        paths = [*map(Path, ["a.pt", "a.curve.csv", "a.curve.png"]), *Path().glob("a.tensor*/*")]
+        return {path: path.read_bytes() for path in paths}
+
+    train(1)
+    Path("a.tensorboard/notes.txt").write_text("mine")
+    before = finished_files()
+    with pytest.raises(KeyboardInterrupt):
+        train(2, force=True, on_progress=interrupt)
+    assert finished_files() == before
+    events = EventAccumulator("a.unfinished.tensorboard").Reload().Tensors("cost/evaluation")
+    assert [event.step for event in events] == [0, 2]
+    with pytest.warns(UserWarning, match="resuming"):
+        record = train(2, force=True)
+    assert checkpoint.read(Path("a.pt"))["training"]["seed"] == 2
+    costs = pd.read_csv("a.curve.csv").query("kind == 'evaluation'").cost.tolist()
+    assert costs == pytest.approx([each["cost"] for each in record["evaluations"]])
+    events = EventAccumulator("a.tensorboard").Reload().Tensors("cost/evaluation")
+    assert [event.step for event in events] == [0, 2, 4]
+    assert Path("a.tensorboard/notes.txt").read_text() == "mine"
+    assert not list(Path().glob("*unfinished*"))
+
+
+@pytest.mark.parametrize("name", ["a.resume", "a.unfinished.pt", "a.tensorboard/events.tfevents.1"])
+def test_a_training_does_not_replace_a_file_that_only_has_the_name_of_its_own(name):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text("mine")
+    result = cli("train", "highway", *OPTIONS, "--out", "a.pt", "--force")
+    assert result.exit_code == 2 and Path(name).name in result.stderr
+    assert Path(name).read_text() == "mine"
+
+
+def test_a_released_checkpoint_says_if_its_training_was_cut_off():
+    stored = Path(__file__).parent / "stored" / "format1"
+    with pytest.warns(UserWarning, match="cut.pt is from a training that did not finish"):
+        vecsim.load_policy(stored / "cut.pt")
+    with warnings.catch_warnings(action="error"):
+        vecsim.load_policy(stored / "priced.pt")
 
 
 def test_a_nan_loss_stops_it_and_keeps_the_last_good_checkpoint():
     result = cli("train", "highway", *OPTIONS, "--agent-set", "learning_rate=1e30", "--out", "a.pt")
-    assert result.exit_code == 2 and "NaN" in result.stderr and "a.pt holds" in result.stderr
-    assert vecsim.run(simple(duration=0.5), "a.pt").summary["on_time_rate"] == 1
+    assert result.exit_code == 2 and "NaN" in result.stderr
+    assert "a.unfinished.pt holds" in result.stderr and not Path("a.pt").exists()
+    with pytest.warns(UserWarning, match="did not finish"):
+        assert vecsim.run(simple(duration=0.5), "a.unfinished.pt").summary["on_time_rate"] == 1
 
 
 def test_rsus_can_be_placed_anew_between_updates():

@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vecsim.errors import VecsimError, WriteError
@@ -49,7 +49,7 @@ def locked(path: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     lock_file = path / _LOCK if path.is_dir() else path.with_name(f".{path.name}{_LOCK}")
-    lock = FileLock(lock_file.absolute(), blocking=False, thread_local=False)
+    lock = FileLock(lock_file := lock_file.absolute(), blocking=False, thread_local=False)
     try:
         lock.acquire()
     except Timeout:
@@ -63,6 +63,8 @@ def locked(path: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        with suppress(OSError):  # filelock notices a file removed under it; Windows refuses this
+            lock_file.unlink()
         lock.release()
 
 

@@ -14,7 +14,7 @@ from vecsim.policy.loading import BUILT_IN, FoundPolicy, PolicyLike, find_policy
 from vecsim.scenario.loading import load_scenario
 from vecsim.scenario.scenario import Scenario
 from vecsim.trace.migrations import differences, upgraded_policy
-from vecsim.trace.reader import RunLike, as_trace
+from vecsim.trace.reader import RunLike, as_trace, load_manifest
 from vecsim.trace.result import Result
 from vecsim.trace.schema import FORMAT_VERSION
 from vecsim.version import VERSION
@@ -38,9 +38,10 @@ def rerun(
     A policy that is Python code must be given again, as `policy`. `out` and `force` are as for
     `run`.
     """
-    trace = as_trace(stored)
-    recipe = recipe_of(trace.manifest, trace.folder, policy, {}, {})
-    return run(recipe.scenario, recipe.policy, trace.manifest["seed"], out=out, force=force)
+    folder = Path(stored) if isinstance(stored, str | os.PathLike) else as_trace(stored).folder
+    manifest = load_manifest(folder)  # a run whose tables are damaged can still be repeated
+    recipe = recipe_of(manifest, folder, policy, {}, {})
+    return run(recipe.scenario, recipe.policy, manifest["seed"], out=out, force=force)
 
 
 def recipe_of(

@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +10,7 @@ import typer
 
 from vecsim.cli import options
 from vecsim.cli.reporting import note, print_json, progress_bar, reported
-from vecsim.errors import BacklogError, DecisionError, PolicyError, VecsimError
+from vecsim.errors import VecsimError
 
 if TYPE_CHECKING:
     from vecsim.policy.loading import FoundPolicy
@@ -63,16 +63,14 @@ def run(
             duration = World(loaded, seed).duration  # refuses bad input before a folder is made
             if found.kind == "bundled":
                 note(f"note: using the bundled {found.name}")
-            out = out or new_folder(RUNS, loaded.name, Path(found.name).name)
             gc.freeze()  # spares the collector from walking every imported module again and again
-            try:
-                with progress_bar("simulating", duration) as progress:
-                    result = runner.run(
-                        loaded, found, seed, out=out, force=force, on_progress=progress
-                    )
-            except (BacklogError, DecisionError, PolicyError, KeyboardInterrupt) as error:
-                error.add_note(f"The run so far is kept in {out}")
-                raise
+            with (
+                nullcontext(out)
+                if out
+                else new_folder(RUNS, loaded.name, Path(found.name).name) as out,
+                progress_bar("simulating", duration) as progress,
+            ):
+                result = runner.run(loaded, found, seed, out=out, force=force, on_progress=progress)
         if as_json:
             print_json(result.summary | {"folder": str(out)})
         else:
@@ -112,10 +110,10 @@ def _recipe(
 def _stored_manifest(folder: Path, cell: int | None) -> dict[str, Any]:
     from vecsim.study.result import load_study
     from vecsim.study.store import is_study
-    from vecsim.trace.reader import load_trace
+    from vecsim.trace.reader import load_manifest
 
     if cell is not None:
         return load_study(folder).run_manifest(cell)
     if is_study(folder):
         raise VecsimError(f"{folder} is a study; say which of its cells to repeat with --cell N.")
-    return load_trace(folder).manifest
+    return load_manifest(folder)

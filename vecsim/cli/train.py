@@ -45,10 +45,12 @@ def train(
 ) -> None:
     """Train an agent, and save it as a checkpoint. The same command resumes after a kill."""
     with reported():
+        from vecsim.ownership import claim_output
         from vecsim.scenario.overrides import parse_settings
         from vecsim.training import start
 
-        out = out or Path(f"{Path(scenarios[0]).stem}-{agent}.pt")
+        if out is None:
+            claim_output(out := Path(f"{Path(scenarios[0]).stem}-{agent}.pt"), force)
         with progress_bar("training", 1.0) as progress:
             record = start.train(
                 [options.scenario_from(each, overrides) for each in scenarios],

@@ -61,14 +61,16 @@ def make_recorder(
     sites = layout.sites
     names = layout.script.names if layout.script else None
     writer = RunWriter(facts, manifest, out, force, names)
-    writer.add_map(
-        shapes_of(layout.road),
-        Columns(
-            rsu=np.arange(sites.count),
-            x=sites.x[:-1],
-            y=sites.y[:-1],
-            radius=sites.radius[:-1],
-            **world.servers,
-        ),
+    rsus = Columns(
+        rsu=np.arange(sites.count),
+        x=sites.x[:-1],
+        y=sites.y[:-1],
+        radius=sites.radius[:-1],
+        **world.servers,
     )
+    try:
+        writer.begin(shapes_of(layout.road), rsus)
+    except BaseException:
+        writer.discard()
+        raise
     return writer

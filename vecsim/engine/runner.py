@@ -34,10 +34,11 @@ def run(
 ) -> Result:
     """Simulate a scenario under a policy.
 
-    The trace goes to the folder `out`, which `force` allows to be an earlier run's. Without
-    `out` it goes to a temporary folder that lasts as long as the result; with `trace=False` only
-    the summary is kept. A run that fails or is interrupted keeps its folder, marked so.
-    `processes` are as for `Simulation`.
+    The trace goes to the folder `out`, which `force` allows to be an earlier run's; that run is
+    replaced only once this one is complete. Without `out` the trace goes to a temporary folder that
+    lasts as long as the result; with `trace=False` only the summary is kept. A run that fails or is
+    interrupted after its first decision keeps what it had, marked so. `processes` are as for
+    `Simulation`.
     """
     scenario, found = load_scenario(scenario), find_policy(policy, policy_settings)
     with _interrupts(on_progress) as guard, _rare_collections():
@@ -54,14 +55,9 @@ def run(
         )
         try:
             _drive(sim, found, guard)
-        except KeyboardInterrupt:
-            if not guard.forced:
-                sim.stop()
-            raise
-        except WriteError:
-            raise  # nothing more can be written, so the run stays marked as incomplete
-        except (PolicyError, VecsimError) as error:
-            sim.stop("failed", str(error))
+        except BaseException as error:
+            expected = isinstance(error, KeyboardInterrupt | PolicyError | VecsimError)
+            sim.abort(error, expected and not guard.forced and not isinstance(error, WriteError))
             raise
     return sim.result
 

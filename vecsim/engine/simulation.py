@@ -21,7 +21,7 @@ from vecsim.engine.question import Question
 from vecsim.engine.recording import make_recorder
 from vecsim.engine.serial import SerialJourneys
 from vecsim.engine.vehicle import Fleet
-from vecsim.errors import BacklogError, DecisionError, VecsimError
+from vecsim.errors import BacklogError, DecisionError, VecsimError, WriteError
 from vecsim.model.codes import UNFINISHED
 from vecsim.policy.decision import Decision, unpack
 from vecsim.policy.observation import Observation
@@ -63,8 +63,23 @@ class Simulation:
         self.world = world = World(load_scenario(scenario), self.seed, self._looks_ahead)
         self.scenario = world.scenario
         self._policy = policy or {"name": "stepped", "kind": "object", "settings": {}}
-        self._recorder = make_recorder(world, self.seed, self._policy, out, force, trace)
         self._on_progress = on_progress
+        self._question: Question | None = None
+        self._observation: Callable[[], Observation | None] = lambda: None
+        self._observer: Observer | None = None
+        self._result: Result | None = None
+        self._has_decided = False  # until a task is decided, a failure is a refusal of the input
+        self._recorder = make_recorder(world, self.seed, self._policy, out, force, trace)
+        try:
+            self._start(idle_slots, processes)
+        except BaseException as error:
+            self.abort(error)
+            raise
+
+    def _start(
+        self, idle_slots: bool, processes: Sequence[Callable[["Simulation"], Process]]
+    ) -> None:
+        world = self.world
         self._clock = clock = Clock()
         serial = self.scenario.vehicles.uploads == "serial"
         self._journeys = journeys = (SerialJourneys if serial else Journeys)(clock, world)
@@ -73,10 +88,6 @@ class Simulation:
         dispatcher = Dispatcher(self._fleet, journeys, self._ledger)
         self._controller = Controller(clock, self._fleet, dispatcher, idle_slots)
         self._failures = Failures(clock, world, dispatcher)
-        self._question: Question | None = None
-        self._observation: Callable[[], Observation | None] = lambda: None
-        self._observer: Observer | None = None
-        self._result: Result | None = None
         for process in processes:
             clock.process(process(self))
         self._advance()
@@ -147,10 +158,34 @@ class Simulation:
             ) from None
         self._leave_boundary()
         question.answer.succeed(answer)
+        self._has_decided |= len(tasks) > 0
         self._advance()
 
     def stop(self, status: str = "interrupted", message: str | None = None) -> Result:
         """End the run here. Tasks that are still open count as unfinished."""
+        return self._close(status, message, replace=True)
+
+    def abort(self, error: BaseException, between_events: bool = True) -> None:
+        """End the run because of `error`, which gets a note of where the run is kept.
+
+        An earlier run in the folder `out` stays as it was. A run that has decided no task leaves
+        nothing. One that is not `between_events` cannot be closed, and stays `incomplete`.
+        """
+        if not self.done:
+            if not self._has_decided:
+                self._recorder.discard()
+                self._question = None
+            elif not between_events:
+                self._recorder.release()
+            elif isinstance(error, KeyboardInterrupt):
+                self._close("interrupted", None, replace=False)
+            else:
+                self._close("failed", str(error), replace=False)
+        note = self._recorder.whereabouts
+        if note and note not in getattr(error, "__notes__", ()):
+            error.add_note(note)
+
+    def _close(self, status: str, message: str | None, replace: bool) -> Result:
         if self._result is None:
             self._leave_boundary()
             parts = (part for vehicle in self._fleet.vehicles.values() for part in vehicle.parts)
@@ -166,14 +201,14 @@ class Simulation:
             self._observer.finished()
             self._ledger.close()
             self._recorder.add_outages(self._failures.outages(self.time))
-            self._result = self._recorder.close(status, message, self.time)
+            self._result = self._recorder.close(status, message, self.time, replace)
         return self._result
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.stop()
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self.abort(error, not isinstance(error, WriteError)) if error else self.stop()
 
     def _leave_boundary(self) -> None:
         # Only an observation that someone still holds needs its lazy tables built.
@@ -198,7 +233,7 @@ class Simulation:
         try:
             on_progress(self.time)
         except KeyboardInterrupt:
-            self.stop()
+            self._close("interrupted", None, replace=False)
             raise
 
     def _check_backlog(self) -> None:
@@ -207,7 +242,7 @@ class Simulation:
                 f"stopped at {self.time:g} s: the backlog passed max_backlog ({limit:,} parts of "
                 "tasks in flight). Lower the load, add capacity, or raise max_backlog."
             )
-            self.stop("overloaded", message)
+            self._close("overloaded", message, replace=False)
             raise BacklogError(f"{self.scenario.name} {message}")
 
 

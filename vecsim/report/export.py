@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from vecsim.errors import VecsimError, suggest
-from vecsim.files import atomic, claim_file
+from vecsim.ownership import claim_output, writing
 from vecsim.report.perfetto import write_perfetto
 from vecsim.report.text_files import write_csv, write_json_lines
 from vecsim.trace import schema
@@ -40,9 +40,9 @@ def export(
     target = trace.folder / schema.EXPORT if out is None else Path(out)
     plan = _plan(target, _known("format", formats, [*_SUFFIXES]), _known("table", tables, _TABLES))
     for path in plan:
-        claim_file(path, force)
+        claim_output(path, force, named=path == target)
     for path, (format, table) in plan.items():
-        with atomic(path) as scratch:
+        with writing(path, record=path != target or trace.holds(path)) as scratch:
             if format == "perfetto":
                 write_perfetto(trace, during, scratch)
             else:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from vecsim.files import claim_file
+from vecsim.ownership import claim_output
 from vecsim.report.digest import digest_of
 from vecsim.report.pages import write_page
 from vecsim.report.replay import replay_data
@@ -22,7 +22,7 @@ def write_report(
     """Write one HTML file that needs no network; by default `report.html` in the run's folder."""
     trace = as_trace(run)
     path = Path(out or trace.folder / schema.REPORT)
-    claim_file(path, force)
+    claim_output(path, force, named=bool(out))
     summary, digest = trace.summary, digest_of(trace)
     replay, replay_note = replay_data(trace, scene_of(trace), digest.end)
     by_server = display.html_table(("sent to", *display.HEADER[1:]), display.server_rows(summary))
@@ -34,6 +34,7 @@ def write_report(
             if name != "outages" or len(digest.outages)
         },
         path,
+        record=trace.holds(path),
         title=display.title(summary),
         subtitle=display.extent(summary),
         cautions=display.cautions(summary),

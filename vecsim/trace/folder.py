@@ -1,7 +1,8 @@
-"""Choosing and claiming the folder of a run."""
+"""Naming the folder of a run, and its JSON files."""
 
 import json
-import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -9,14 +10,17 @@ from typing import Any
 
 from vecsim.errors import VecsimError
 from vecsim.files import atomic, file_name, make_folder
+from vecsim.ownership import Record, remove_if_empty
 from vecsim.trace import schema
 
-_OURS = {schema.MANIFEST, schema.SUMMARY, *(table.split("/")[0] for table in schema.TABLES)}
-_OURS |= {schema.REPORT, schema.FIGURES, schema.EXPORT}  # stale once the run is replaced
 
+@contextmanager
+def new_folder(parent: Path, *words: str) -> Iterator[Path]:
+    """Create a folder named for the time and these words, which no other process has taken.
 
-def new_folder(parent: Path, *words: str) -> Path:
-    """Create a folder named for the time and these words, which no other process has taken."""
+    If it is left empty, it is removed again.
+    """
+    made_parent = [] if parent.exists() else [parent]
     name = file_name(f"{datetime.now():%Y%m%d-%H%M%S}", *words)
     make_folder(parent)
     for attempt in count(1):
@@ -28,36 +32,15 @@ def new_folder(parent: Path, *words: str) -> Path:
         except OSError as error:
             raise VecsimError(f"cannot create {folder}: {error.strerror}. Use --out.") from error
         break
-    return folder
-
-
-def claim_folder(folder: Path, force: bool) -> None:
-    """Make `folder` ready for a run. Even with `force`, only an earlier run's files are removed."""
-    if folder.exists() and not folder.is_dir():
-        raise VecsimError(f"{folder} is a file; give --out the name of a folder.")
-    make_folder(folder)
-    taken = VecsimError(f"{folder} already exists; choose another --out, or add --force.")
-    present = {entry.name for entry in folder.iterdir()}
-    if present and not force:
-        raise taken
-    if (in_the_way := sorted(present & _OURS)) and not _holds_a_run(folder):
-        raise VecsimError(
-            f"{folder} is not a run, and its {in_the_way[0]} would be lost; choose another --out."
-        )
     try:
-        # The manifest goes last, so that a folder half cleared is still known as a run.
-        for name in sorted(in_the_way, key=lambda name: name == schema.MANIFEST):
-            path = folder / name
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-        (folder / "tasks").mkdir()  # of two runs that race for the folder, one fails here
-    except FileExistsError:
-        raise taken from None
-    except OSError as error:
-        raise VecsimError(f"cannot write in {folder}: {error.strerror}. Use --out.") from error
+        yield folder
+    finally:
+        remove_if_empty(folder, *made_parent)
 
 
-def write_json(path: Path, data: Any) -> None:
-    with atomic(path) as scratch:
+def write_json(path: Path, data: Any, record: Record | None = None) -> None:
+    """Write the file whole or not at all, and through `record` if one is given."""
+    with record.writing(path) if record else atomic(path) as scratch:
         scratch.write_text(json.dumps(data, indent=2, default=repr) + "\n", encoding="utf-8")
 
 
@@ -75,7 +58,8 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def _holds_a_run(folder: Path) -> bool:
+def holds_a_run(folder: Path) -> bool:
+    """Whether `folder` has the manifest of a run."""
     try:
         read_manifest(folder)
     except VecsimError:

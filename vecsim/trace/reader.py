@@ -1,9 +1,10 @@
 """Opening a stored run."""
 
-import json
 import math
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import pyarrow as pa
 
 from vecsim.columns import Columns, concat
 from vecsim.errors import VecsimError
+from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Replay
 from vecsim.trace import schema
@@ -23,6 +25,7 @@ from vecsim.trace.events import derive_events, event_table
 from vecsim.trace.explain import explain
 from vecsim.trace.explanation import Explanation
 from vecsim.trace.folder import read_manifest
+from vecsim.trace.integrity import check_tables, stored_summary
 from vecsim.trace.migrations import upgraded_scenario
 from vecsim.trace.query import Matches, Query, search
 from vecsim.trace.recorder import count_handoffs
@@ -31,6 +34,7 @@ from vecsim.trace.rows import coded
 from vecsim.trace.slots import by_slot
 from vecsim.trace.summary import RunFacts, summarise
 from vecsim.trace.tables import (
+    REMEDY,
     as_plain_text,
     files_of,
     read_file,
@@ -54,6 +58,30 @@ def as_trace(run: "RunLike") -> "Trace":
     return run if isinstance(run, Trace) else load_trace(run)
 
 
+def load_manifest(folder: Path) -> dict[str, Any]:
+    """A run's manifest, with its scenario in today's keys. The tables need not be whole."""
+    manifest = read_manifest(folder)
+    if manifest.get("version") not in range(1, schema.FORMAT_VERSION + 1):
+        raise VecsimError(
+            f"{folder} has run format {manifest.get('version')}, and this vecsim reads "
+            f"formats up to {schema.FORMAT_VERSION}; upgrade vecsim."
+        )
+    with _trusting_the_manifest(folder):
+        manifest["scenario"] = upgraded_scenario(manifest["scenario"], manifest["version"])
+        Scenario.model_validate(manifest["scenario"])
+        if not {"seed", "status", "stopped_at"} <= manifest.keys():
+            raise KeyError
+    return manifest
+
+
+@contextmanager
+def _trusting_the_manifest(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise VecsimError(f"{folder / schema.MANIFEST} is damaged; restore it.") from None
+
+
 class Trace:
     """A stored run. Its tables are pyarrow Tables, each read when it is first used.
 
@@ -62,36 +90,34 @@ class Trace:
 
     def __init__(self, folder: Path, keep_alive: object = None) -> None:
         self.folder, self._keep_alive = folder, keep_alive
-        self.manifest = manifest = read_manifest(folder)
-        if manifest.get("version") not in range(1, schema.FORMAT_VERSION + 1):
-            raise VecsimError(
-                f"{folder} has run format {manifest.get('version')}, and this vecsim reads "
-                f"formats up to {schema.FORMAT_VERSION}; upgrade vecsim."
-            )
-        try:
-            manifest["scenario"] = upgraded_scenario(manifest["scenario"], manifest["version"])
+        self.manifest = manifest = load_manifest(folder)
+        with _trusting_the_manifest(folder):
             self.scenario = Scenario.model_validate(manifest["scenario"])
             self.status: str = manifest["status"]
             self._facts = RunFacts(
                 self.scenario, manifest["seed"], manifest["policy"]["name"], manifest["duration"]
             )
-        except (KeyError, TypeError, ValueError):
-            raise VecsimError(f"{folder / schema.MANIFEST} is damaged; restore it.") from None
+            check_tables(folder, manifest, self.scenario)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        """As the run left it or, if it was killed, from the tasks that it had stored."""
-        try:
-            return json.loads((self.folder / schema.SUMMARY).read_bytes())
-        except (OSError, ValueError):
-            pass
-        until = float(self.columns("tasks", ["created"]).created.max(initial=0))
+        """As the run left it or, if it was killed or that file is lost, from the stored tasks."""
+        if stored := stored_summary(self.folder):
+            return stored
+        if self.status == "incomplete":
+            until = float(self.columns("tasks", ["created"]).created.max(initial=0))
+        else:
+            problem = f"{self.folder / schema.SUMMARY} is missing or damaged"
+            if self.scenario.budget:  # only the summary says when that ended the run
+                raise VecsimError(f"{problem}. {REMEDY}")
+            warnings.warn(f"{problem}, so it is worked out again from the tables", stacklevel=2)
+            until = min(self.manifest["stopped_at"], self._facts.duration)
         changes = self.columns("world/serving")
         return {
             "status": self.status,
             "terminated": False,
             **summarise(self._facts, partial(task_chunks, self.folder, self.scenario), until),
-            "vehicles": len(np.unique(changes.vehicle[changes.time <= until])),
+            "vehicles": len(np.unique(changes.vehicle[changes.time <= until + INSTANT])),
             "handoffs": count_handoffs(changes, until),
         }
 
@@ -115,6 +141,10 @@ class Trace:
         return pa.Table.from_arrays(
             [numbers(columns[name]) for name in schema.SLOTS], list(schema.SLOTS)
         )
+
+    def holds(self, path: Path) -> bool:
+        """Whether `path` is inside the run's folder."""
+        return path.resolve().is_relative_to(self.folder.resolve())
 
     def table(self, name: str) -> pa.Table:
         """Any stored table, such as `parts`, `world/sites` or `world/legs`."""

@@ -53,8 +53,20 @@ class Recorder:
         """The data budget was spent, so the run is shorter than its duration."""
         self.facts, self._terminated = replace(self.facts, duration=time), True
 
-    def close(self, status: str, message: str | None, time: float) -> Result:
+    def close(self, status: str, message: str | None, time: float, replace: bool) -> Result:
+        """End the record. With `replace`, it takes the place of an earlier run in its folder."""
         return Result(self._summary(status, time))
+
+    def discard(self) -> None:
+        """Remove all that was stored, as if the run had never begun."""
+
+    def release(self) -> None:
+        """Give up a record that cannot be closed, and leave what was stored."""
+
+    @property
+    def whereabouts(self) -> str | None:
+        """For a run that went wrong: a sentence on where it is kept, if it is."""
+        return None
 
     def _summary(self, status: str, time: float) -> dict[str, Any]:
         # The drain is left out of these counts: its length depends on the policy.

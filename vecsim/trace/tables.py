@@ -15,7 +15,13 @@ from vecsim.trace import schema
 from vecsim.trace.arrow import arrow_schema
 from vecsim.trace.rows import coded
 
+REMEDY = "Restore it, or repeat the run into another folder."
 _STORED_AS = {"task_class": ("class",), "target": ("target", "server")}
+
+
+def part_name(index: int) -> str:
+    """The name of a table's file, counted from 0."""
+    return f"part-{index:06d}.parquet"
 
 
 def files_of(folder: Path, table: str) -> list[Path]:
@@ -27,10 +33,33 @@ def _opened(path: Path, words: Sequence[str] = ()) -> Iterator[pq.ParquetFile]:
     try:
         footer = pq.read_metadata(path)
         present = [name for name in words if name in footer.schema.names]
-        with pq.ParquetFile(path, metadata=footer, read_dictionary=present) as file:
+        with pq.ParquetFile(
+            path, metadata=footer, read_dictionary=present, page_checksum_verification=True
+        ) as file:
             yield file
     except (OSError, ValueError, KeyError, pa.ArrowException) as error:
-        raise VecsimError(f"{path} is damaged ({error}). Restore it, or repeat the run.") from None
+        reason = " ".join(str(error).split())
+        raise VecsimError(f"{path} is damaged ({reason}). {REMEDY}") from None
+
+
+def rows_in(path: Path) -> int:
+    """How many rows a file has, from its footer alone."""
+    with _opened(path) as file:
+        return file.metadata.num_rows
+
+
+def is_as_written(path: Path, table: str) -> bool:
+    """Whether a file has the columns of `table`, and no sign that another program wrote it."""
+    try:
+        with _opened(path) as file:
+            footer = file.metadata
+    except VecsimError:
+        return False
+    layout = schema.TABLES[table]
+    required = {name for name, column in layout.items() if column.since == 1}
+    # pandas, polars and by default pyarrow add metadata; DuckDB signs with its own name.
+    plain = not footer.metadata and footer.created_by.startswith("parquet-cpp-arrow")
+    return plain and required <= set(footer.schema.names) <= set(layout)
 
 
 def read_file(path: Path | None, table: str, columns: Sequence[str] | None = None) -> pa.Table:

@@ -11,12 +11,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from vecsim.columns import Columns, concat, take_from
-from vecsim.files import TemporaryFolder, atomic, make_folder
+from vecsim.files import TemporaryFolder, make_folder
 from vecsim.trace import rows, schema
-from vecsim.trace.folder import claim_folder, write_json
+from vecsim.trace.destination import Destination
+from vecsim.trace.folder import write_json
 from vecsim.trace.recorder import Recorder, RunFacts
 from vecsim.trace.result import Result
-from vecsim.trace.tables import task_chunks
+from vecsim.trace.tables import part_name, task_chunks
 
 # Files double in size up to the largest, so that even a slow run soon has some on disk.
 _FIRST_FILE, _LARGEST_FILE = 1024, 32_768
@@ -26,11 +27,13 @@ _SEARCHED = "task", "created", "settled"  # readers skip files by these ranges
 class _Table:
     """Rows that wait to be written to one folder of Parquet files."""
 
-    def __init__(self, folder: Path, convert: Callable[[Columns], pa.Table]) -> None:
-        self.folder, self.convert = folder, convert
+    def __init__(
+        self, destination: Destination, name: str, convert: Callable[[Columns], pa.Table]
+    ) -> None:
+        self._destination, self.convert = destination, convert
+        self.folder = destination.folder / name
+        self.written: list[int] = []  # the rows of each file
         self._waiting: list[Columns] = []
-        self._files = 0
-        make_folder(folder)
 
     def add(self, columns: Columns) -> None:
         if len(columns) or not self._waiting:
@@ -51,12 +54,13 @@ class _Table:
             later = (each.take(each.task >= before_task) for each in waiting)
             columns, self._waiting = take_from(waiting, order[:count]), [concat(list(later))]
         del waiting
-        if len(columns) or (not self._files and before_task in (None, np.inf)):
+        if len(columns) or (not self.written and before_task in (None, np.inf)):
             self._write(self.convert(columns))
 
     def _write(self, table: pa.Table) -> None:
         words = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
-        with atomic(self.folder / f"part-{self._files:06d}.parquet") as scratch:
+        path = self.folder / part_name(len(self.written))
+        with self._destination.record.writing(path) as scratch:
             pq.write_table(
                 table,
                 scratch,
@@ -64,9 +68,10 @@ class _Table:
                 write_batch_size=_LARGEST_FILE,
                 use_dictionary=words,
                 write_statistics=[name for name in _SEARCHED if name in table.column_names],
+                write_page_checksum=True,
                 store_schema=False,  # so that dictionaries read back as plain text
             )
-        self._files += 1
+        self.written.append(table.num_rows)
 
 
 class RunWriter(Recorder):
@@ -85,10 +90,8 @@ class RunWriter(Recorder):
         if out is None:
             self._temporary = TemporaryFolder()
             out = self._temporary.path
-        claim_folder(Path(out), force)
-        self.folder = Path(out).absolute()
+        self._destination = destination = Destination(Path(out), force, bool(self._temporary))
         self._manifest = {"format": schema.FORMAT, "version": schema.FORMAT_VERSION, **manifest}
-        self._write_manifest("incomplete", None, None)
         converters: dict[str, Callable[[Columns], pa.Table]] = {
             **{name: partial(rows.plain_rows, name) for name in schema.TABLES},
             "tasks": partial(rows.task_rows, scenario=facts.scenario, names=vehicle_names),
@@ -96,14 +99,17 @@ class RunWriter(Recorder):
             "world/outages": rows.outage_rows,
             "incidents": rows.incident_rows,
         }
-        self._tables = {name: _Table(self.folder / name, each) for name, each in converters.items()}
+        self._tables = {name: _Table(destination, name, each) for name, each in converters.items()}
         self._file_size = _FIRST_FILE
 
-    def add_map(self, roads: Columns, sites: Columns) -> None:
+    def begin(self, roads: Columns, sites: Columns) -> None:
+        """Write the manifest and the map, after which the folder opens as a run."""
+        self._write_manifest("incomplete", None, None)
+        for table in self._tables.values():
+            make_folder(table.folder)
         for name, columns in ("world/roads", roads), ("world/sites", sites):
-            table = self._tables.pop(name)
-            table.add(columns)
-            table.flush()
+            self._tables[name].add(columns)
+            self._tables[name].flush()
 
     def add_world(self, legs: Columns, start: float, changes: Columns) -> None:
         super().add_world(legs, start, changes)
@@ -136,12 +142,29 @@ class RunWriter(Recorder):
             self._flush(np.inf)
         self._file_size = min(2 * self._file_size, _LARGEST_FILE)
 
-    def close(self, status: str, message: str | None, time: float) -> Result:
-        self._flush(np.inf)
-        summary = self._summary(status, time)
-        write_json(self.folder / schema.SUMMARY, summary)
-        self._write_manifest(status, message, time)
-        return Result(summary, self.folder, self._temporary)
+    def close(self, status: str, message: str | None, time: float, replace: bool) -> Result:
+        destination = self._destination
+        try:
+            self._flush(np.inf)
+            summary = self._summary(status, time)
+            write_json(destination.folder / schema.SUMMARY, summary, destination.record)
+            self._manifest["rows"] = {name: table.written for name, table in self._tables.items()}
+            self._write_manifest(status, message, time)
+            if replace:
+                destination.replace_earlier()
+        finally:
+            destination.release()
+        return Result(summary, destination.folder, self._temporary)
+
+    def discard(self) -> None:
+        self._destination.discard()
+
+    def release(self) -> None:
+        self._destination.release()
+
+    @property
+    def whereabouts(self) -> str | None:
+        return None if self._temporary else self._destination.whereabouts
 
     def _flush(self, before_task: float) -> None:
         # Tasks go last, so that whatever a stored task refers to is stored too.
@@ -151,8 +174,9 @@ class RunWriter(Recorder):
         self._tables["tasks"].flush(before_task)
 
     def _chunks(self, columns: Sequence[str]) -> Iterable[Columns]:
-        return task_chunks(self.folder, self.facts.scenario, columns)
+        return task_chunks(self._destination.folder, self.facts.scenario, columns)
 
     def _write_manifest(self, status: str, message: str | None, time: float | None) -> None:
         state = {"status": status, "message": message, "stopped_at": time}
-        write_json(self.folder / schema.MANIFEST, self._manifest | state)
+        record = self._destination.record
+        write_json(record.folder / schema.MANIFEST, self._manifest | state, record)

@@ -1,28 +1,43 @@
 """A learning curve as a table, a plot and TensorBoard events, beside its checkpoint."""
 
+import shutil
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from vecsim.files import atomic, claim_file
+from vecsim.files import make_folder
+from vecsim.ownership import Record, claim_output, in_the_way, remove_if_empty, writing
 from vecsim.report.charts import Line, Lines
 from vecsim.training.job import Points
 
 
 class CurveFiles:
+    """The curve's files for one checkpoint."""
+
     def __init__(self, checkpoint: Path) -> None:
         self.table = checkpoint.with_suffix(".curve.csv")
         self.plot = checkpoint.with_suffix(".curve.png")
         self.events = checkpoint.with_suffix(".tensorboard")
-        self._writer: Any = None
+        self._event_files = 0
         self._logged = {"training": 0, "evaluation": 0}
 
     def claim(self, force: bool) -> None:
-        claim_file(self.table, force)
-        claim_file(self.plot, force)
+        """Check that the files may be written."""
+        claim_output(self.table, force)
+        claim_output(self.plot, force)
+        if self.events.exists() and not self.events.is_dir():
+            raise in_the_way(self.events)
+        events = sorted(self.events.glob("*tfevents*"))  # TensorBoard draws them all as one curve
+        if foreign := set(events) - set(Record(self.events.parent).ours(events)):
+            raise in_the_way(min(foreign))
+
+    def remove(self) -> None:
+        """Remove those of the files that are as vecsim wrote them."""
+        Record(self.table.parent).remove([self.table, self.plot])
+        self._remove_events()
 
     def update(self, episodes: Points, evaluations: Points) -> None:
         import pyarrow as pa
@@ -35,7 +50,7 @@ class CurveFiles:
             for kind, points in curves.items()
             for point in points
         ]
-        with atomic(self.table) as scratch:
+        with writing(self.table) as scratch:
             write_csv([pa.Table.from_pylist(rows)], scratch)
         if find_spec("tensorboard"):
             self._log(curves)
@@ -44,24 +59,34 @@ class CurveFiles:
         from vecsim.report.figures import draw, save_figures
 
         self.update(episodes, evaluations)
-        if self._writer:
-            self._writer.close()
         painters = {self.plot.stem: partial(draw, _chart(episodes, evaluations))}
         save_figures(painters, self.plot.parent, ["png"], force=True)
 
     def _log(self, curves: dict[str, Points]) -> None:
-        if self._writer is None:
-            from tensorboard.summary import Writer
+        """Add a file with the new points. One that grew could not be recognised after a kill."""
+        from tensorboard.summary import Writer
 
-            for earlier in self.events.glob("events.out.tfevents.*"):  # all is logged again
-                earlier.unlink()
-            self._writer = Writer(str(self.events))
-        for kind, points in curves.items():
-            for point in points[self._logged[kind] :]:
-                if point["cost"] is not None:
-                    self._writer.add_scalar(f"cost/{kind}", point["cost"], point["episode"])
-            self._logged[kind] = len(points)
-        self._writer.flush()
+        if not self._event_files:
+            self._remove_events()  # all is logged again
+        make_folder(self.events)
+        with TemporaryDirectory(prefix="vecsim-") as folder:
+            writer = Writer(folder)
+            for kind, points in curves.items():
+                for point in points[self._logged[kind] :]:
+                    if point["cost"] is not None:
+                        writer.add_scalar(f"cost/{kind}", point["cost"], point["episode"])
+                self._logged[kind] = len(points)
+            writer.close()
+            [written] = Path(folder).iterdir()
+            path = self.events / f"events.out.tfevents.{self._event_files:06d}.vecsim"
+            # TensorBoard would read a scratch file too, so that is kept out of its folder.
+            with Record(self.events.parent).writing(path) as scratch:
+                shutil.copyfile(written, scratch)
+        self._event_files += 1
+
+    def _remove_events(self) -> None:
+        Record(self.events.parent).remove(self.events.glob("*tfevents*"))
+        remove_if_empty(self.events)
 
 
 def _chart(episodes: Points, evaluations: Points) -> Lines:

@@ -13,8 +13,8 @@ Points = Sequence[Mapping[str, Any]]
 @dataclass(frozen=True)
 class TrainingJob:
     curriculum: Curriculum
-    out: Path  # for the checkpoint
-    snapshot: Path  # for what resuming needs; if it exists, `out` may be a killed attempt's
+    out: Path  # for the checkpoint; vecsim copies it at each `on_curve`, and at the end
+    snapshot: Path  # for what resuming needs; it exists only if a training was cut off
     seed: int
     settings: Mapping[str, Any]
     device: str

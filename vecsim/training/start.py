@@ -7,12 +7,11 @@ from typing import Any
 
 from vecsim.engine.simulation import checked_seed
 from vecsim.errors import VecsimError, suggest
-from vecsim.files import claim_file
 from vecsim.plugins import AGENTS, CHECKPOINTS, plugins
 from vecsim.scenario.loading import ScenarioLike
 from vecsim.training.curriculum import Curriculum
-from vecsim.training.curve import CurveFiles
 from vecsim.training.job import Points, TrainingJob
+from vecsim.training.outputs import training_files
 from vecsim.world.description import describe
 
 
@@ -35,29 +34,33 @@ def train(
     `vary` gives dotted scenario keys a range (`"40..160"`) or a list, to draw from for each
     episode. `settings` are the agent's hyper-parameters. `on_progress` is given the share that is
     done, and `on_evaluation` the evaluations so far. The same call resumes one that was cut off.
+    `out` is written only when the training has finished; `force` allows replacing it then.
     """
     curriculum, out, settings = Curriculum(scenario, vary), Path(out), dict(settings or {})
     learner = check_training(curriculum, agent, settings)
     if out.suffix.lower().lstrip(".") not in plugins(CHECKPOINTS):
         raise VecsimError(f"{out} would not be known as a checkpoint; end its name with .pt.")
-    snapshot, curve = out.with_suffix(".resume"), CurveFiles(out) if curve_files else None
-    claim_file(out, force or snapshot.is_file())
-    if curve:
-        curve.claim(force or snapshot.is_file())
+    seed, progress = checked_seed(seed), on_progress or (lambda done: None)
+    with training_files(out, force, curve_files) as files:
 
-    def on_curve(episodes: Points, evaluations: Points) -> None:
-        if curve:
-            curve.update(episodes, evaluations)
-        if on_evaluation:
-            on_evaluation(evaluations)
+        def on_curve(episodes: Points, evaluations: Points) -> None:
+            files.keep_progress(episodes, evaluations)
+            if on_evaluation:
+                on_evaluation(evaluations)
 
-    progress = on_progress or (lambda done: None)
-    job = TrainingJob(
-        curriculum, out, snapshot, checked_seed(seed), settings, device, force, progress, on_curve
-    )
-    record: dict[str, Any] = learner.train_on(job)
-    if curve and record.get("evaluations"):
-        curve.finish(record.get("curve", []), record["evaluations"])
+        job = TrainingJob(
+            curriculum,
+            files.draft,
+            files.snapshot,
+            seed,
+            settings,
+            device,
+            force,
+            progress,
+            on_curve,
+        )
+        record: dict[str, Any] = learner.train_on(job)
+        files.finish(record.get("curve", []), record.get("evaluations", []))
     return record
 
 
