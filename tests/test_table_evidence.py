@@ -218,6 +218,12 @@ def test_speeds_in_any_usual_unit_agree(header, speed):
     assert speeds(trace(content)) == approx(10)
 
 
+def test_a_straight_road_shows_no_swap_of_latitude_and_longitude():
+    # At 50 degrees north, a degree is 71,696 m of longitude.
+    rows = [(v, t, 10 + t * 1.4e-4, 50 + v / 1e3, 10) for v in range(5) for t in range(40)]
+    assert speeds(trace(table("id,time,lon,lat,speed", rows))) == approx(10.04, abs=0.01)
+
+
 @pytest.mark.parametrize(
     ("content", "keys", "question"),
     [
@@ -290,12 +296,18 @@ def test_rows_go_to_their_class_on_one_clock_and_with_their_results():
         assert rows == [[0, "map", 8e3, 5, 16e3], [1, "video", 9, 6, 0], [3, "map", 24e3, 7, 32e3]]
 
 
-def test_classes_that_the_scenario_lacks_are_never_passed_over():
-    asks(jobs(CLASSES), "no row is of the class 'task'.*map, Video.*task_class")
-    asks(jobs(CLASSES, {"name": "map", "result": 8}, {"name": "video"}), "both give result")
-    with pytest.warns(UserWarning, match="1 row of a class that does not read this file"):
-        found = facts(jobs(CLASSES, {"name": "map"}), "tasks.0.arrivals.file")
-    assert (found["read"]["tasks"], sum(found["left_out"].values())) == (2, 1)
+def test_the_classes_of_table_and_scenario_must_agree():
+    asks(jobs(CLASSES, {"name": "map"}), r"line 3.*'Video' is none of the classes.*task_class")
+    video = {"name": "video", "size": 9}
+    asks(jobs(CLASSES, {"name": "map"}, video, {"name": "chat"}), "no row of the class 'chat'")
+    asks(jobs(CLASSES, {"name": "map", "result": 8}, video), "both give result")
+    as_one = jobs(CLASSES, {"size": 9}, columns={"task_class": "none", "size": "none"})
+    assert len(tasks_of(as_one)) == 3
+
+
+def test_a_unit_in_wide_brackets_is_read():
+    wide = JOBS.replace("(", "\N{FULLWIDTH LEFT PARENTHESIS}")
+    assert tasks_of(jobs(wide)).deadline.tolist() == [9, 9]
 
 
 def test_a_result_in_words_is_no_size():

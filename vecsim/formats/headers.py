@@ -1,6 +1,7 @@
 """Which of a table's columns plays which role, by their headers or as the scenario says."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,6 +49,7 @@ class Table(dict[str, Cells]):
 
 
 def _split_unit(header: str) -> tuple[str, str]:
+    header = unicodedata.normalize("NFKC", header)  # East Asian keyboards type wide brackets
     match = _UNIT_IN_BRACKETS.fullmatch(header) or _UNIT_AS_ENDING.fullmatch(header.strip())
     return (match[1], match[2].strip()) if match else (header, "")
 

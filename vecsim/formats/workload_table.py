@@ -50,7 +50,7 @@ def read_workload(asked: TaskRequest) -> TaskTable:
     if not (timed := ~np.isnan(time)).any():
         raise ScenarioError(f"{spec.file} has no row with a time; add some.")
     cells["time"].warn(~timed, "with no time")
-    own, unclaimed = _rows_of_class(cells.get("task_class"), timed, asked)
+    own = _rows_of_class(cells.get("task_class"), timed, asked)
     _leave_to_class(cells, own, asked)
     per_bit = "cycles" in cells and _is_per_bit(cells["cycles"])
     columns = {"time": time} | ({"vehicle": vehicle} if "vehicle" in cells else {})
@@ -64,33 +64,35 @@ def read_workload(asked: TaskRequest) -> TaskTable:
             )
     rows = Columns(**columns).take(own)
     rows = rows.take(rows.time.argsort(kind="stable"))
-    left_out = cells.left_out | {
-        "rows with no time": int((~timed).sum()),
-        "rows of a class that does not read this file": unclaimed,
-    }
+    left_out = cells.left_out | {"rows with no time": int((~timed).sum())}
     span = float(np.nanmin(time)), float(np.nanmax(time))
     is_dated = span[0] >= FIRST_EPOCH_TIME or bool(cells["time"].matches(":").any())
     return TaskTable(rows, names, span, is_dated, per_bit, left_out, cells.unused)
 
 
-def _rows_of_class(column: Cells | None, timed: Array, asked: TaskRequest) -> tuple[Array, int]:
-    """Which rows are this class's, and how many are no class's. Letter case does not matter."""
-    if column is None or not (found := column.names())[1]:
-        return timed, 0
-    code, written = found[0], [*(name.casefold() for name in found[1]), ""]
+def _rows_of_class(column: Cells | None, timed: Array, asked: TaskRequest) -> Array:
+    """Which rows are this class's, in any letter case. Every row must be some class's."""
+    if column is None:
+        return timed
+    code, names = column.names()
+    if not names and len(asked.readers) == 1:
+        return timed
+    written = [*(name.casefold() for name in names), ""]  # a blank cell has the code -1
     own, claimed = (
-        timed & np.isin(written, [name.casefold() for name in names])[code]
-        for names in ([asked.name], asked.readers)
+        timed & np.isin(written, [name.casefold() for name in classes])[code]
+        for classes in ([asked.name], asked.readers)
+    )
+    or_all = f"or set {asked.key}.columns.task_class to none, to take all rows"
+    column.refuse(
+        timed & ~claimed,
+        f"is none of the classes that read this file ({', '.join(asked.readers)})",
+        f"list a class of that name under tasks, with this file as its arrivals, {or_all}",
     )
     if not own.any():
         raise ScenarioError(
-            f"{column.path}: no row is of the class '{asked.name}'; the column '{column.header}' "
-            f"has {', '.join(found[1][:10])}. List a class of each name under tasks, with this "
-            f"file as its arrivals; or set {asked.key}.columns.task_class to none for all rows."
+            f"{column.path} has no row of the class '{asked.name}'; remove the class, {or_all}."
         )
-    if asked.name == asked.readers[0]:  # once for the file
-        column.warn(timed & ~claimed, "of a class that does not read this file")
-    return own, int((timed & ~claimed).sum())
+    return own
 
 
 def _leave_to_class(cells: Table, own: Array, asked: TaskRequest) -> None:

@@ -137,5 +137,5 @@ def _check_not_swapped(samples: Columns, steps: Columns, spec: Replay, road: Roa
             )
             for east, north, lat in ((steps.vx, steps.vy, steps.y), (steps.vy, steps.vx, steps.x))
         )
-        if other < given / 2:
+        if other < given / 2 and given > 0.02:  # on one straight road, both readings fit
             raise swapped(spec.path, KEY, "only the other way round do they fit the speeds")
