@@ -114,3 +114,9 @@ def test_a_gap_is_an_absence_and_a_teleport_a_jump():
 def test_bad_files_are_named(make, message):
     with pytest.raises(vecsim.ScenarioError, match=message):
         vecsim.check(make())
+
+
+def test_the_keys_of_a_table_are_refused_with_another_format():
+    mobility = write_fcd({"car": [(0, 0, 0), (1, 10, 0)]}) | {"units": {"time": "ms"}}
+    with pytest.raises(vecsim.ScenarioError, match="go with a table"):
+        vecsim.check(simple(vehicles__mobility=mobility))

@@ -46,6 +46,12 @@ def _read_trace(spec: Replay) -> Recording | Movements:
             f"vehicles.mobility.activity goes with ns-2 movements, which {spec.path} does not "
             "hold; remove it."
         )
+    stated = any(value for _, value in (*spec.columns, *spec.units)) or spec.date_order
+    if stated and kind not in ("text", "parquet"):
+        raise ScenarioError(
+            f"vehicles.mobility: columns, units and date_order go with a table, which {spec.path} "
+            "is not; remove them."
+        )
     match kind:
         case "<fcd-export>":
             from vecsim.formats.sumo_fcd import read_sumo_fcd
