@@ -16,8 +16,8 @@ from . import checkpoint
 from .agent import Agent
 from .episodes import Episodes
 from .learner import Learner
-from .practice import DivergedError, Practice
 from .threads import one_thread
+from .training_loop import DivergedError, TrainingLoop
 
 _SNAPSHOT_EVERY = 10.0  # s
 
@@ -51,7 +51,7 @@ class _Training:
         self.agent, self.job, self.settings = agent, job, agent.settings
         rng = np.random.default_rng(job.seed)
         self.episodes = Episodes(job.curriculum, self.settings, rng)
-        self.practice = Practice(agent, self.episodes, rng) if isinstance(agent, Learner) else None
+        self.loop = TrainingLoop(agent, self.episodes, rng) if isinstance(agent, Learner) else None
         self.curve: list[dict[str, Any]] = []
         self.evaluations: list[dict[str, Any]] = []
         self.kept: dict[str, Any] = {}  # the weights that the checkpoint holds, and their round
@@ -66,17 +66,17 @@ class _Training:
     def run(self) -> None:
         self._resume()
         self._snapshot()
-        total = self.settings.episodes if self.practice else 0
+        total = self.settings.episodes if self.loop else 0
         rounds = min(self.settings.rounds, total or self.settings.rounds)
         for round in range(len(self.evaluations), rounds + 1):
-            while self.practice and len(self.curve) * rounds < total * round:
-                self.curve.append(self.practice.run_episode())
+            while self.loop and len(self.curve) * rounds < total * round:
+                self.curve.append(self.loop.run_episode())
                 self._pause(len(self.curve) / total)
             self._evaluate(round)
             self._save(complete=False)
             self.job.on_curve(self.curve, self.evaluations)
             self._pause(round / rounds)
-        if self.practice and not self.practice.progress.rows:
+        if self.loop and not self.loop.progress.rows:
             raise vecsim.VecsimError(
                 "no task lived to be decided and settled, so there was nothing to learn from; "
                 "check the scenario's arrivals and deadlines."
@@ -86,7 +86,7 @@ class _Training:
     def record(self) -> dict[str, Any]:
         return self._identity | {
             "episodes": len(self.curve),
-            "updates": self.practice.progress.updates if self.practice else 0,
+            "updates": self.loop.progress.updates if self.loop else 0,
             "cpu_seconds": round(time.process_time() - self._started, 1),
             "evaluations": self.evaluations,
             "kept_round": self.kept["round"],
@@ -121,7 +121,7 @@ class _Training:
         state = {
             "identity": [self._identity, self.settings.model_dump()],
             "weights": dict(self.agent.state_dict()),
-            "practice": self.practice and self.practice.state_dict(),
+            "practice": self.loop and self.loop.state_dict(),
             "so_far": [self.curve, self.evaluations, self.kept],
             "cpu_seconds": time.process_time() - self._started,
         }
@@ -155,8 +155,8 @@ class _Training:
                 "resume it, choose another name, or add --force."
             )
         self.agent.load_state_dict(state["weights"])
-        if self.practice:
-            self.practice.load_state_dict(state["practice"])
+        if self.loop:
+            self.loop.load_state_dict(state["practice"])
         self.curve, self.evaluations, self.kept = state["so_far"]
         self._started -= state["cpu_seconds"]
         warnings.warn(f"resuming from {path}, after episode {len(self.curve)}", stacklevel=2)

@@ -15,7 +15,7 @@ import vecsim
 from vecsim.plugins import AGENTS, plugins
 from vecsim.scenario.tables import ByRole
 from vecsim.study.spec import Study
-from vecsim.trace import schema
+from vecsim.trace.storage import schema
 
 DOCS = Path(__file__).parent.parent / "docs"
 BEGIN, END = "<!-- Written by tools/write_reference.py -->", "<!-- End of what it writes -->"

@@ -87,17 +87,17 @@ from .study.result import StudyResult as StudyResult
 from .study.result import load_study as load_study
 from .study.running import compare as compare
 from .study.running import sweep as sweep
-from .trace.causes import CAUSES as CAUSES
-from .trace.explanation import Explanation as Explanation
+from .trace.analysis.causes import CAUSES as CAUSES
+from .trace.explain.explanation import Explanation as Explanation
 from .trace.reader import Trace as Trace
 from .trace.reader import load_trace as load_trace
 from .trace.result import Result as Result
 from .training.curriculum import Curriculum as Curriculum
 from .training.job import TrainingJob as TrainingJob
 from .training.start import train as train
-from .world.channel import Channel as Channel
-from .world.description import describe as describe
-from .world.description import shortened as shortened
-from .world.survey import check as check
+from .world.propagation.channel import Channel as Channel
+from .world.survey.check import check as check
+from .world.survey.description import describe as describe
+from .world.survey.description import shortened as shortened
 
 __version__: str

@@ -1,7 +1,8 @@
 """A table of equally long NumPy arrays: the form in which all bulk data moves."""
 
 from collections.abc import Iterator, KeysView, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self, TypeVar, dataclass_transform, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,19 +10,48 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
-class Columns:
+@dataclass(frozen=True)
+class Column:
+    """What a declared column holds: its `unit` (empty if it has none), `meaning` and `type`."""
+
+    unit: str
+    meaning: str
+    type: str = "float64"  # as NumPy and Arrow name it
+
+
+def whole(meaning: str) -> Column:
+    """A column of counts, indices or codes."""
+    return Column("", meaning, "int64")
+
+
+def flag(meaning: str) -> Column:
+    """A column of truth values."""
+    return Column("", meaning, "bool")
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class Table:
     """Named arrays of one length. Read a column as `table.size` or `table["size"]`.
 
-    `len(table)` counts rows, and `dict(table)` gives the columns.
+    `len(table)` counts rows, and `dict(table)` gives the columns. A subclass declares its columns,
+    as in `size: Annotated[Array, Column("bit", "The input.")]`, so that a misspelt one fails the
+    type check. `Columns` takes any columns.
     """
 
     def __init__(self, **columns: Array) -> None:
         self.__dict__ = columns
 
-    if TYPE_CHECKING:
+    @classmethod
+    def of(cls, columns: dict[str, Array]) -> Self:
+        """A table that takes this dictionary as its own, without a copy."""
+        table = cls.__new__(cls)
+        table.__dict__ = columns
+        return table
 
-        def __getattr__(self, name: str) -> Array: ...
-        def __setattr__(self, name: str, value: Any) -> None: ...
+    @classmethod
+    def empty(cls) -> Self:
+        """A declared table with no rows."""
+        return cls.of({name: np.empty(0, each.type) for name, each in declared(cls).items()})
 
     def __getitem__(self, name: str) -> Array:
         return self.__dict__[name]
@@ -36,40 +66,64 @@ class Columns:
         return f"Columns({len(self)} rows: {', '.join(self)})"
 
     def keys(self) -> KeysView[str]:
+        """The names of the columns."""
         return self.__dict__.keys()
 
-    def take(self, rows: Array | slice) -> "Columns":
+    def take(self, rows: Array | slice) -> Self:
         """The rows picked by indices, a mask or a slice."""
         if isinstance(rows, np.ndarray) and rows.dtype == bool:
             rows = rows.nonzero()[0]  # search the mask once, not once per column
-        return Columns(**{name: column[rows] for name, column in self.__dict__.items()})
+        return self.of({name: column[rows] for name, column in self.__dict__.items()})
 
-    def where(self, mask: Array) -> "Columns":
+    def where(self, mask: Array) -> Self:
         """Like `take`, but with no copy if the mask leaves nothing out."""
         return self if mask.all() else self.take(mask)
 
-    def select(self, *names: str) -> "Columns":
-        return Columns(**{name: self.__dict__[name] for name in names})
+    def select(self, *names: str) -> Self:
+        """A table with only these columns."""
+        return self.of({name: self.__dict__[name] for name in names})
 
     def extended(self, **columns: Array) -> "Columns":
         """A table with these columns added or replaced."""
-        return Columns(**self.__dict__ | columns)
+        return Columns.of(self.__dict__ | columns)
 
     def rows(self, *names: str) -> list[tuple[Any, ...]]:
         """The named columns as tuples of Python numbers, which loops read faster than arrays."""
         return list(zip(*(self.__dict__[name].tolist() for name in names), strict=True))
 
-    def read_only(self) -> "Columns":
+    def read_only(self) -> Self:
+        """This table, whose arrays then refuse to be written to."""
         for column in self.__dict__.values():
             column.setflags(False)  # not writeable; by keyword it takes twice as long
         return self
 
 
-def concat(tables: Sequence[Columns]) -> Columns:
+if TYPE_CHECKING:
+
+    class Columns(Table):
+        """A table with any columns."""
+
+        def __init__(self, **columns: Array) -> None: ...
+        def __getattr__(self, name: str) -> Array: ...
+        def __setattr__(self, name: str, value: Any) -> None: ...
+else:
+    Columns = Table  # so that every table is an instance of the public name
+
+AnyTable = TypeVar("AnyTable", bound=Table)
+
+
+def declared(table: type[Table]) -> dict[str, Column]:
+    """The columns that a type of table declares, in order."""
+    hints = get_type_hints(table, include_extras=True)
+    return {name: hint.__metadata__[-1] for name, hint in hints.items()}
+
+
+def concat(tables: Sequence[AnyTable]) -> AnyTable:
+    """The rows of all these tables, with the columns of the first."""
     if len(tables) == 1:
         return tables[0]
     plain = [table.__dict__ for table in tables]
-    return Columns(**{name: np.concatenate([each[name] for each in plain]) for name in plain[0]})
+    return tables[0].of({name: np.concatenate([each[name] for each in plain]) for name in plain[0]})
 
 
 def take_from(tables: Sequence[Columns], rows: Array) -> Columns:

@@ -36,7 +36,7 @@ def check(
 ) -> None:
     """Validate and describe a scenario, without running it."""
     with reported():
-        from vecsim.world import survey
+        from vecsim.world.survey import check as survey
 
         if picture and not plot:
             raise VecsimError(f"check takes one scenario; to draw it into {picture}, add --plot.")

@@ -73,7 +73,7 @@ def _on_files(
     from vecsim.scenario.loading import load_scenario
     from vecsim.scenario.overrides import parse_settings, with_override
     from vecsim.world.layout import lay_out
-    from vecsim.world.survey import inputs_of
+    from vecsim.world.survey.check import inputs_of
 
     def reading(kind: str, file: Path) -> dict[str, Any]:
         inside = file.resolve().is_relative_to(folder.resolve().parent)

@@ -54,7 +54,7 @@ def run(
     """Simulate a scenario under a policy, and keep the trace."""
     with reported():
         from vecsim.engine import runner
-        from vecsim.trace.folder import new_folder
+        from vecsim.trace.storage.folder import new_folder
         from vecsim.world.world import World
 
         with redirect_stdout(sys.stderr if as_json else sys.stdout):

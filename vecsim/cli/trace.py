@@ -10,7 +10,7 @@ from vecsim.cli.reporting import print_json, reported, say_written
 from vecsim.wording import figure, percent, seconds
 
 if TYPE_CHECKING:
-    from vecsim.trace.query import Matches
+    from vecsim.trace.analysis.query import Matches
 
 app = typer.Typer(no_args_is_help=True, help="Look into a stored run.")
 
@@ -48,7 +48,7 @@ def list_tasks(
 ) -> None:
     """List tasks. A filter that is repeated matches any of its values."""
     with reported():
-        from vecsim.trace.query import Query
+        from vecsim.trace.analysis.query import Query
 
         if slowest:
             sort, descending, limit = "latency", True, slowest

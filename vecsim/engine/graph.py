@@ -7,7 +7,7 @@ from vecsim.engine.dispatch import Dispatcher
 from vecsim.engine.notes import Notes, Wish
 from vecsim.engine.part import Part, Step
 from vecsim.model.codes import DROPPED, LOCAL, ON_TIME, RETRIED, V2V
-from vecsim.world.graphs import Amounts, GraphShape
+from vecsim.world.workload.graphs import Amounts, GraphShape
 
 # What is waiting for a decision, by task and subtask (-1 for a whole task).
 Waiting = dict[tuple[int, int], tuple[Any, ...]]

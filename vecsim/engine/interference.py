@@ -8,7 +8,7 @@ from vecsim.engine.clock import Clock
 from vecsim.engine.link import Link, Medium
 from vecsim.engine.part import Part, Step
 from vecsim.scenario.network import Interference
-from vecsim.world.channel import RadioChannel
+from vecsim.world.propagation.channel import RadioChannel
 from vecsim.world.world import World
 
 

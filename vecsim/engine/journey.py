@@ -33,7 +33,7 @@ class Journeys:
                 clock, world.helpers, scenario.refresh, self._uploaded, self.finish
             )
         self._outward, self._homeward = Wire(clock, self._arrived), Wire(clock, self._returned)
-        self._wiring, self._cloud_via_cellular = world.wiring, scenario.cloud_via_cellular
+        self._wiring, self._cloud_via_cellular = world.backhaul, scenario.cloud_via_cellular
         kind = core_kind(scenario.rsus.server.queue, scenario.rsus.server.preemptive, log)
         self.servers: dict[int, Server] = {
             index: make_server(clock, index, cores, cpu, self.computed, kind)

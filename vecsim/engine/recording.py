@@ -15,7 +15,7 @@ from vecsim.errors import VecsimError
 from vecsim.files import sha256
 from vecsim.trace.recorder import Recorder, RunFacts
 from vecsim.version import VERSION
-from vecsim.world.road import shapes_of
+from vecsim.world.roads.road import shapes_of
 from vecsim.world.world import World
 
 
@@ -44,7 +44,7 @@ def make_recorder(
         if out is not None:
             raise VecsimError("trace=False writes nothing; leave out either it or out.")
         return Recorder(facts)
-    from vecsim.trace.writer import RunWriter  # loads pyarrow
+    from vecsim.trace.storage.writer import RunWriter  # loads pyarrow
 
     manifest = {
         "started": datetime.now().astimezone().isoformat(timespec="seconds"),

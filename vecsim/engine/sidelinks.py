@@ -8,7 +8,7 @@ from vecsim.engine.part import Part, Step
 from vecsim.engine.split_link import open_link
 from vecsim.model.codes import SIDELINK
 from vecsim.model.tolerance import INSTANT
-from vecsim.world.helpers import Helpers
+from vecsim.world.propagation.helpers import Helpers
 
 
 class Sidelinks:

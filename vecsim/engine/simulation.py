@@ -142,7 +142,7 @@ class Simulation:
         vehicles = partial(self.world.vehicles_at, question.block, now)
         budget_left = max(self._controller.admission.budget_left, 0.0)
         return Observation(
-            now, question.slot, budget_left, self.scenario, self.world.wiring, observer, vehicles
+            now, question.slot, budget_left, self.scenario, self.world.backhaul, observer, vehicles
         )
 
     def step(self, decision: Decision) -> None:

@@ -12,7 +12,7 @@ from vecsim.model.codes import CLOUD, EDGE
 from vecsim.policy.decision import Decision
 from vecsim.policy.observation import Observation
 from vecsim.scenario.scenario import Scenario
-from vecsim.world.description import describe
+from vecsim.world.survey.description import describe
 
 
 class FleetView(View):

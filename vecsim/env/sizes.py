@@ -10,8 +10,8 @@ from vecsim.scenario.distributions import expected, largest, smallest
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.tasks import Arrivals
 from vecsim.scenario.vehicles import Flow
-from vecsim.world.demand import steady_rate
-from vecsim.world.profile import Profile
+from vecsim.world.workload.demand import steady_rate
+from vecsim.world.workload.profile import Profile
 from vecsim.world.world import World
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from vecsim.columns import Columns
 from vecsim.scenario.scenario import Scenario
-from vecsim.world.wiring import Wiring
+from vecsim.world.coverage.backhaul import BackhaulPaths
 
 NO_HELPERS = Columns(
     **dict.fromkeys(("row", "vehicle"), np.empty(0, int)),
@@ -45,7 +45,7 @@ class Observation:
         slot: int,
         budget_left: float,
         scenario: Scenario,
-        backhaul: Wiring,
+        backhaul: BackhaulPaths,
         source: Source,
         vehicles: Callable[[], Columns],
     ) -> None:

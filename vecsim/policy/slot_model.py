@@ -19,7 +19,7 @@ from vecsim.scenario.network import PerSlotHandoff
 from vecsim.scenario.roads import Grid
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Drive, Parked
-from vecsim.world.channel import changes_within_a_slot
+from vecsim.world.propagation.channel import changes_within_a_slot
 from vecsim.world.world import World
 
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from vecsim.columns import Array, Columns, concat
 from vecsim.model.codes import CLOUD, DECLINED, LATE, LOCAL, ON_TIME, V2V
-from vecsim.trace import spans as steps
-from vecsim.trace.batches import Batch
-from vecsim.trace.causes import CAUSES, delays, main_causes
-from vecsim.trace.explanation import STEP_COLOURS
+from vecsim.trace.analysis import spans as steps
+from vecsim.trace.analysis.batches import Batch
+from vecsim.trace.analysis.causes import CAUSES, delays, main_causes
+from vecsim.trace.analysis.slots import Tally, add_means, core_shares
+from vecsim.trace.explain.explanation import STEP_COLOURS
 from vecsim.trace.reader import Trace
-from vecsim.trace.slots import Tally, add_means, core_shares
 
 PATH_STEPS = tuple(STEP_COLOURS)
 PLACEMENTS = (

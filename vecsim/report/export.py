@@ -11,10 +11,10 @@ from vecsim.errors import VecsimError, suggest
 from vecsim.ownership import claim_output, writing
 from vecsim.report.perfetto import write_perfetto
 from vecsim.report.text_files import write_csv, write_json_lines
-from vecsim.trace import schema
-from vecsim.trace.arrow import numbers, to_numpy
-from vecsim.trace.query import Query
+from vecsim.trace.analysis.query import Query
 from vecsim.trace.reader import Period, RunLike, Trace, as_trace
+from vecsim.trace.storage import schema
+from vecsim.trace.storage.arrow import numbers, to_numpy
 
 _SUFFIXES = {"csv": ".csv", "jsonl": ".jsonl", "perfetto": ".json"}
 _TABLES = "tasks", "events"

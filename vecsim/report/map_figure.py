@@ -12,7 +12,7 @@ from vecsim.report.charts import PALETTE
 from vecsim.report.figures import legend_above, on_axes
 from vecsim.report.scene import Scene, scene_of_layout
 from vecsim.scenario.loading import ScenarioLike, load_scenario
-from vecsim.world.survey import sample_driving
+from vecsim.world.survey.check import sample_driving
 from vecsim.world.world import World
 
 _BLUE, _RED, _GREEN = PALETTE[:3]

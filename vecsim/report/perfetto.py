@@ -8,8 +8,8 @@ import numpy as np
 
 from vecsim.columns import Array, Columns, concat, pair_key
 from vecsim.model.codes import CLOUD, LOCAL, NO_RSU, V2V
-from vecsim.trace import spans as steps
-from vecsim.trace.batches import Batch
+from vecsim.trace.analysis import spans as steps
+from vecsim.trace.analysis.batches import Batch
 from vecsim.trace.reader import Period, Trace
 
 # A process per node. The codes of the cloud and of the cellular link are one, so they share it.

@@ -10,9 +10,9 @@ from vecsim.model.codes import CELLULAR, CLOUD, V2V
 from vecsim.report.charts import PALETTE, Bars, Chart, Heatmap, Line, Lines, colour
 from vecsim.report.digest import LATENCY_EDGES, PATH_STEPS, PLACEMENTS, Digest, Load
 from vecsim.scenario.distributions import expected
-from vecsim.trace import spans as steps
-from vecsim.trace.causes import CAUSE_LABELS
-from vecsim.trace.explanation import STEP_COLOURS
+from vecsim.trace.analysis import spans as steps
+from vecsim.trace.analysis.causes import CAUSE_LABELS
+from vecsim.trace.explain.explanation import STEP_COLOURS
 
 _MOST_NODES = 40
 _PLACEMENT_COLOURS = "#8c8c8c", "#8fc7e8", "#0072b2", "#f2c14e", "#d55e00", "#8fd4b8", "#009e73"

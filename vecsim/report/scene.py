@@ -9,7 +9,7 @@ from vecsim.columns import Array, Columns, run_starts
 from vecsim.report.digest import digest_of
 from vecsim.trace.reader import Trace
 from vecsim.world.layout import Layout
-from vecsim.world.road import shapes_of
+from vecsim.world.roads.road import shapes_of
 
 _CELLS_ACROSS = 70
 _MOST_TRACK_POINTS = 60_000

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from vecsim.trace.arrow import labels, words_of
+from vecsim.trace.storage.arrow import labels, words_of
 
 _FORMULA_STARTS = "=", "+", "-", "@", "\t", "\r"
 

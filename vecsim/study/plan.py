@@ -21,12 +21,12 @@ from vecsim.policy.loading import HEURISTICS
 from vecsim.scenario.document import Document, KeyPath
 from vecsim.scenario.loading import load_scenario
 from vecsim.scenario.scenario import Scenario
-from vecsim.study.entrants import Entrant, declared_files, entrants_of
 from vecsim.study.jobs import Recipe
 from vecsim.study.parcels import Parcel, pack
+from vecsim.study.policy_specs import PolicySpec, declared_files, policy_specs_of
 from vecsim.study.sources import Hashes, source_hash, users_modules
 from vecsim.study.spec import MAX_CELLS, PolicyEntry, Study
-from vecsim.world.description import describe
+from vecsim.world.survey.description import describe
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Cell:
 class Plan:
     study: Study
     points: list[Point]
-    entrants: list[Entrant]
+    policy_specs: list[PolicySpec]
     cells: list[Cell]
     files: list[Path]  # all that a worker needs: inputs, checkpoints, modules and declared files
 
@@ -71,23 +71,23 @@ def make_plan(study: Study, document: Document) -> Plan:
     points = _points(study, document, folder)
     entries = study.policies or _default_policies(points)
     _check_size(study, entries, document)
-    entrants: list[Entrant] = []
+    policy_specs: list[PolicySpec] = []
     for index, entry in enumerate(entries):
         with _located(document, ("policies", str(index))):
-            entrants += entrants_of(entry, folder, [point.scenario for point in points])
+            policy_specs += policy_specs_of(entry, folder, [point.scenario for point in points])
     with _located(document, ("grid",)):  # after the policies, whose files may register models
         for point in points:
             describe(point.scenario)
-    entrants = _told_apart(entrants)
+    policy_specs = _told_apart(policy_specs)
     with _located(document, ("files",)):
         keys = _Keys(study, declared_files(study.files, folder), users_modules())
     cells = [
         cell
         for point in enumerate(points)
-        for entrant in enumerate(entrants)
-        for cell in keys.cells(*point, *entrant)
+        for spec in enumerate(policy_specs)
+        for cell in keys.cells(*point, *spec)
     ]
-    return Plan(study, points, entrants, cells, sorted(keys.files))
+    return Plan(study, points, policy_specs, cells, sorted(keys.files))
 
 
 def _check_size(study: Study, entries: Sequence[PolicyEntry], document: Document) -> None:
@@ -145,13 +145,13 @@ def _written(value: Any) -> str:
     return "null" if value is None else str(value)
 
 
-def _told_apart(entrants: list[Entrant]) -> list[Entrant]:
+def _told_apart(policy_specs: list[PolicySpec]) -> list[PolicySpec]:
     seen: Counter[str] = Counter()
     distinct = []
-    for entrant in entrants:
-        seen[entrant.label] += 1
-        tag = f" ({seen[entrant.label]})" if seen[entrant.label] > 1 else ""
-        distinct.append(replace(entrant, label=entrant.label + tag, family=entrant.family + tag))
+    for spec in policy_specs:
+        seen[spec.label] += 1
+        tag = f" ({seen[spec.label]})" if seen[spec.label] > 1 else ""
+        distinct.append(replace(spec, label=spec.label + tag, family=spec.family + tag))
     return distinct
 
 
@@ -167,47 +167,52 @@ class _Keys:
         self._parcels: dict[Any, tuple[Parcel, str]] = {}
         self._withheld = frozenset(name for name in modules if vars(modules[name]).get("__file__"))
 
-    def cells(self, place: int, point: Point, index: int, entrant: Entrant) -> Iterator[Cell]:
+    def cells(self, place: int, point: Point, index: int, spec: PolicySpec) -> Iterator[Cell]:
         named = tuple(
             key for key in sorted(registered) if json.dumps(key[1]) in point.content.lower()
         )
-        parcel, code = self._parcel(entrant, named)
-        has_code = bool(named) or parcel.has_code or entrant.kind in ("file", "object")
-        declares = self.declared is not None or (entrant.declared is not None and not named)
-        own = {*entrant.files, *parcel.imports, *(entrant.declared or ())}
+        parcel, code = self._parcel(spec, named)
+        has_code = bool(named) or parcel.has_code or spec.kind in ("file", "object")
+        declares = self.declared is not None or (spec.declared is not None and not named)
+        own = {*spec.files, *parcel.imports, *(spec.declared or ())}
         own.update(self.declared or () if has_code else ())
         hashes = {path: self._hashes.of(path) for path in own}
         inputs = {Path(file["path"]): file["sha256"] for file in point.inputs.values()}
         self.files.update(hashes, inputs, parcel.copied)
-        name = "" if entrant.kind == "object" else entrant.given
+        name = "" if spec.kind == "object" else spec.given
         withheld = self._withheld if has_code else frozenset()
         recipe = Recipe(
-            parcel.content, name, entrant.attribute, hashes | inputs, parcel.import_from, withheld
+            parcel.content,
+            name,
+            spec.attribute,
+            hashes | inputs,
+            parcel.import_from,
+            withheld,
         )
         identity = _key(
             source_hash(),
             point.content,
-            [entrant.kind, entrant.described.get("sha256") or name, entrant.attribute],
-            [code, declares] if has_code else entrant.settings,
+            [spec.kind, spec.described.get("sha256") or name, spec.attribute],
+            [code, declares] if has_code else spec.settings,
             [(path.name, hashes[path]) for path in sorted(hashes)],
         )
         for seed in self.study.seeds:
-            training_seed = seed if entrant.each_seed else 0
-            training = _key(identity, training_seed) if entrant.kind == "trained" else None
+            training_seed = seed if spec.each_seed else 0
+            training = _key(identity, training_seed) if spec.kind == "trained" else None
             key = _key(identity, training, seed, self.study.episodes)
             lasting = declares or not has_code
             yield Cell(place, index, seed, key, training, training_seed, recipe, lasting)
 
-    def _parcel(self, entrant: Entrant, named: tuple[tuple[str, str], ...]) -> tuple[Parcel, str]:
+    def _parcel(self, spec: PolicySpec, named: tuple[tuple[str, str], ...]) -> tuple[Parcel, str]:
         """With its hash. The policy and the models go together, since they may share variables."""
-        if (which := (entrant.label, named)) not in self._parcels:
-            given = entrant.given if entrant.kind == "object" else None
+        if (which := (spec.label, named)) not in self._parcels:
+            given = spec.given if spec.kind == "object" else None
             models = {key: registered[key] for key in named}
-            script = entrant.given if entrant.kind == "file" else None
+            script = spec.given if spec.kind == "file" else None
             try:
-                parcel = pack((given, entrant.settings, models), self.modules, script)
+                parcel = pack((given, spec.settings, models), self.modules, script)
             except VecsimError as error:
-                raise VecsimError(f"policy {entrant.label}: {error}") from None
+                raise VecsimError(f"policy {spec.label}: {error}") from None
             self._parcels[which] = parcel, hashlib.sha256(parcel.content).hexdigest()
         return self._parcels[which]
 

@@ -187,18 +187,18 @@ class StudyResult:
     ) -> dict[str, Any]:
         if not re.fullmatch(r"[0-9a-f]+", key + (training or "")):
             raise ValueError("a key is used as a file's name")
-        entrant, error = self.manifest["policies"][policy], self.manifest["errors"].get(key)
+        spec, error = self.manifest["policies"][policy], self.manifest["errors"].get(key)
         record = {} if error else self.store.record(key) or {}
         figures = dict.fromkeys([*METRICS, *COUNTS, "backlog_growing"]) | record.get("figures", {})
         command = ["vecsim", "run", self.folder.as_posix(), "--cell", str(number)]
-        if entrant["policy"]["kind"] == "file":
-            command += ["--policy", entrant["policy"]["name"]]
+        if spec["policy"]["kind"] == "file":
+            command += ["--policy", spec["policy"]["name"]]
         trace, traced = self.store.trace(key), not error and self.store.has_trace(key)
         return {
             "cell": number,
             **typed(self.manifest["points"][point]["values"]),
-            "policy": entrant["label"],
-            **{f"policy.{name}": typed(value) for name, value in entrant["varied"].items()},
+            "policy": spec["label"],
+            **{f"policy.{name}": typed(value) for name, value in spec["varied"].items()},
             "seed": seed,
             **figures,
             "status": "done" if record else "failed" if error else "missing",

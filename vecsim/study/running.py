@@ -228,7 +228,7 @@ def _manifest(plan: Plan) -> dict[str, Any]:
         ],
         "policies": [
             {"label": e.label, "family": e.family, "varied": e.varied, "policy": e.described}
-            for e in plan.entrants
+            for e in plan.policy_specs
         ],
         "cells": [[c.point, c.policy, c.seed, c.key, c.training] for c in plan.cells],
         "errors": {},

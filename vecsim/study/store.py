@@ -14,8 +14,8 @@ from vecsim.errors import VecsimError
 from vecsim.files import RECORD, atomic, is_bookkeeping, make_folder, remove_scratch
 from vecsim.ownership import Record, in_the_way, remove_if_empty
 from vecsim.study.jobs import Outcome
-from vecsim.trace import schema
-from vecsim.trace.migrations import upgraded_scenario
+from vecsim.trace.storage import schema
+from vecsim.trace.storage.migrations import upgraded_scenario
 
 FORMAT = "vecsim-study"
 FORMAT_VERSION = 2

@@ -124,15 +124,15 @@ def _series(result: "StudyResult", entries: list[Entry]) -> tuple[str, dict[str,
         for entry in entries:
             series[entry["name"]][entry["point"][result.axes[0]]] = entry
         return result.axes[0], series
-    entrants = result.manifest["policies"]
-    varied = {name for entrant in entrants for name in entrant["varied"]}
+    policy_specs = result.manifest["policies"]
+    varied = {name for spec in policy_specs for name in spec["varied"]}
     if len(varied) != 1:
         return "", {}
     [axis] = varied
-    values = [str(each["varied"][axis]) for each in entrants if each["varied"]]
-    for entrant, entry in zip(entrants, entries, strict=True):
-        for value in [str(entrant["varied"][axis])] if entrant["varied"] else values:
-            series[entrant["family"]][value] = entry
+    values = [str(each["varied"][axis]) for each in policy_specs if each["varied"]]
+    for spec, entry in zip(policy_specs, entries, strict=True):
+        for value in [str(spec["varied"][axis])] if spec["varied"] else values:
+            series[spec["family"]][value] = entry
     return axis, series
 
 

@@ -17,23 +17,23 @@ from vecsim.errors import VecsimError
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Replay
-from vecsim.trace import schema
-from vecsim.trace.arrow import arrow_schema, numbers, to_numpy
-from vecsim.trace.batches import Batch, by_task, completed, joined, of_tasks
+from vecsim.trace.analysis.batches import Batch, by_task, completed, joined, of_tasks
+from vecsim.trace.analysis.events import derive_events, event_table
+from vecsim.trace.analysis.query import Matches, Query, search
+from vecsim.trace.analysis.slots import by_slot
+from vecsim.trace.analysis.summary import RunFacts, summarise
 from vecsim.trace.display import summary_html
-from vecsim.trace.events import derive_events, event_table
-from vecsim.trace.explain import explain
-from vecsim.trace.explanation import Explanation
-from vecsim.trace.folder import read_manifest
-from vecsim.trace.integrity import check_tables, stored_summary
-from vecsim.trace.migrations import upgraded_scenario
-from vecsim.trace.query import Matches, Query, search
+from vecsim.trace.explain.explanation import Explanation
+from vecsim.trace.explain.story import explain
 from vecsim.trace.recorder import count_handoffs
 from vecsim.trace.result import Result
-from vecsim.trace.rows import coded
-from vecsim.trace.slots import by_slot
-from vecsim.trace.summary import RunFacts, summarise
-from vecsim.trace.tables import (
+from vecsim.trace.storage import schema
+from vecsim.trace.storage.arrow import arrow_schema, numbers, to_numpy
+from vecsim.trace.storage.folder import read_manifest
+from vecsim.trace.storage.integrity import check_tables, stored_summary
+from vecsim.trace.storage.migrations import upgraded_scenario
+from vecsim.trace.storage.rows import coded
+from vecsim.trace.storage.tables import (
     REMEDY,
     as_plain_text,
     files_of,

@@ -8,8 +8,8 @@ import numpy as np
 
 from vecsim.columns import Array, Columns, concat, grown
 from vecsim.model.tolerance import INSTANT
+from vecsim.trace.analysis.summary import SUMMARY_COLUMNS, RunFacts, summarise
 from vecsim.trace.result import Result
-from vecsim.trace.summary import SUMMARY_COLUMNS, RunFacts, summarise
 
 __all__ = ["Recorder", "RunFacts", "count_handoffs"]
 

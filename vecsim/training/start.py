@@ -12,7 +12,7 @@ from vecsim.scenario.loading import ScenarioLike
 from vecsim.training.curriculum import Curriculum
 from vecsim.training.job import Points, TrainingJob
 from vecsim.training.outputs import training_files
-from vecsim.world.description import describe
+from vecsim.world.survey.description import describe
 
 
 def train(

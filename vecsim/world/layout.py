@@ -20,14 +20,14 @@ from vecsim.scenario.network import Cover, Placement, Points, SiteFile, Spacing
 from vecsim.scenario.roads import Grid, Highway, RoadSpec
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Drive, Flow, Mobility, Parked, Replay
-from vecsim.world import placement
-from vecsim.world.frame import Frame
-from vecsim.world.replay import Replayed, replayed
-from vecsim.world.road import Road, grid, highway
-from vecsim.world.script import Script, parked
-from vecsim.world.site_list import listed_sites, road_among
-from vecsim.world.sites import Sites
-from vecsim.world.task_list import TaskList, listed_tasks
+from vecsim.world.coverage import placement
+from vecsim.world.coverage.site_list import listed_sites, road_among
+from vecsim.world.coverage.sites import Sites
+from vecsim.world.mobility.replay import Replayed, replayed
+from vecsim.world.mobility.script import Script, parked
+from vecsim.world.roads.frame import Frame
+from vecsim.world.roads.road import Road, grid, highway
+from vecsim.world.workload.task_list import TaskList, listed_tasks
 
 if TYPE_CHECKING:
     from vecsim.formats.position_tables import SiteList
@@ -97,7 +97,7 @@ def _road(spec: RoadSpec, _edition: object) -> Road:
         return highway(spec)
     if isinstance(spec, Grid):
         return grid(spec)
-    from vecsim.world.maps import mapped_road
+    from vecsim.world.roads.maps import mapped_road
 
     return mapped_road(spec)
 

@@ -14,22 +14,22 @@ from vecsim.scenario.custom import Custom
 from vecsim.scenario.network import A3, PerSlotHandoff
 from vecsim.scenario.scenario import Scenario, default_slot
 from vecsim.scenario.vehicles import Drive, Flow
-from vecsim.world.a3 import A3Rule
-from vecsim.world.channel import Channel, RadioChannel, make_channel
-from vecsim.world.coverage import Coverage, CoverageTracker, HandoffRule
-from vecsim.world.demand import demand_of
-from vecsim.world.drivers import FixedFleet, FlowingFleet
-from vecsim.world.graphs import Amounts, GraphShape
-from vecsim.world.helpers import Helpers
+from vecsim.world.coverage.a3 import A3Rule
+from vecsim.world.coverage.backhaul import BackhaulPaths
+from vecsim.world.coverage.nearest import NearestRule
+from vecsim.world.coverage.outages import plan_outages
+from vecsim.world.coverage.per_slot import PerSlotRule
+from vecsim.world.coverage.serving import Coverage, CoverageTracker, HandoffRule
 from vecsim.world.layout import lay_out
-from vecsim.world.motion import MobilitySource, Motion, Window
-from vecsim.world.nearest import NearestRule
-from vecsim.world.outages import plan_outages
-from vecsim.world.per_slot import PerSlotRule
+from vecsim.world.mobility.drivers import FixedFleet, FlowingFleet
+from vecsim.world.mobility.motion import MobilitySource, Motion, Window
+from vecsim.world.mobility.vehicle_types import VehicleTypes
+from vecsim.world.propagation.channel import Channel, RadioChannel, make_channel
+from vecsim.world.propagation.helpers import Helpers
 from vecsim.world.randomness import Stream
-from vecsim.world.vehicle_types import VehicleTypes
-from vecsim.world.wiring import Wiring
-from vecsim.world.workload import Workload
+from vecsim.world.workload.demand import demand_of
+from vecsim.world.workload.graphs import Amounts, GraphShape
+from vecsim.world.workload.tasks import Workload
 
 MAX_SLOTS = 10**9
 MAX_TASKS = 10**9
@@ -70,9 +70,9 @@ class World:
         self.mobility, self.mean_vehicles = self._make_mobility(seed)
         self.types = VehicleTypes(scenario.vehicles, seed)
         self.helpers = Helpers(scenario.v2v, scenario, self.types, seed) if scenario.v2v else None
-        self.servers, self.wiring = (
+        self.servers, self.backhaul = (
             layout.sites.servers(scenario.rsus),
-            Wiring(scenario, layout.sites),
+            BackhaulPaths(scenario, layout.sites),
         )
         self.demands = [
             demand_of(scenario, index, listed, self.mean_vehicles, self.duration)

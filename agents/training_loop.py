@@ -1,0 +1,85 @@
+"""The loop of episodes and updates that all learners share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import torch
+
+import vecsim
+
+from .episodes import Episodes
+from .learner import Batch, Learner, Progress, Rows
+from .replay import Replay
+
+
+class DivergedError(Exception):
+    """The learner's numbers have overflowed."""
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Adam's averages for dead units decay into them, and crawl. It must not outlast an update:
+    scipy's KDTree crashes in this mode."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+class TrainingLoop:
+    def __init__(self, learner: Learner, episodes: Episodes, rng: np.random.Generator) -> None:
+        self.learner, self.episodes, self.rng = learner, episodes, rng
+        self.progress = Progress()
+        self.replay = Replay(learner.settings.buffer, rng)
+        self.optimiser = learner.optimiser()
+
+    def run_episode(self) -> dict[str, Any]:
+        """Learn from one episode, and return its point of the learning curve."""
+        learner, progress = self.learner, self.progress
+        scenario, seed = self.episodes.for_training(progress.episodes)
+        sim = vecsim.Simulation(scenario, seed, trace=False, idle_slots=learner.needs_idle_slots)
+        for rows in learner.explore(sim, self.rng, progress):
+            self.learn(rows)
+        progress.episodes += 1
+        progress.done = progress.episodes / learner.settings.episodes
+        cost = sim.result.summary["cost"]
+        return {"episode": progress.episodes, "cost": cost["mean"], "total_cost": cost["total"]}
+
+    def learn(self, rows: Rows) -> None:
+        learner, progress = self.learner, self.progress
+        self.replay.add(**rows)
+        progress.rows = self.replay.added
+        for _ in range(learner.updates_due(progress) - progress.updates):
+            sample = self.replay.sample(learner.settings.batch)
+            with _without_denormals():
+                self._update({name: learner.tensor(values) for name, values in sample.items()})
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "progress": asdict(self.progress),
+            "replay": self.replay.state_dict(),
+            "optimiser": self.optimiser.state_dict(),
+            "rng": dict(self.rng.bit_generator.state),
+            "torch_rng": torch.get_rng_state(),
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.progress = Progress(**state["progress"])
+        self.replay.load_state_dict(state["replay"])
+        self.optimiser.load_state_dict(state["optimiser"])
+        self.rng.bit_generator.state = state["rng"]
+        torch.set_rng_state(state["torch_rng"])
+
+    def _update(self, batch: Batch) -> None:
+        self.optimiser.zero_grad()
+        for network, loss in self.learner.losses(batch):
+            if not loss.isfinite():
+                raise DivergedError
+            torch.autograd.backward(loss, inputs=list(network.parameters()))
+        self.optimiser.step()
+        self.progress.updates += 1
+        self.learner.after_update(self.optimiser, self.progress)

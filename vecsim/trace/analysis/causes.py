@@ -1,0 +1,89 @@
+"""Why a task took as long as it did, for many tasks at once."""
+
+import numpy as np
+
+from vecsim.columns import Array, Columns
+from vecsim.model.codes import DECLINED, DROPPED, LATE, LEFT, UNFINISHED
+from vecsim.model.tolerance import INSTANT
+from vecsim.trace.analysis.batches import Batch
+from vecsim.trace.analysis.spans import STEPS
+
+# Time lost to waiting, and time that the work needs even on an idle system. Ties go to the first.
+WAITS = {
+    "queue": "waiting for a core",
+    "shared_uplink": "a crowded uplink",
+    "shared_downlink": "a crowded downlink",
+    "handoff": "paused by a handoff",
+    "no_coverage": "out of coverage",
+    "slot": "waiting for the slot",
+    "shared_core": "a crowded core",
+    "turn": "behind its vehicle's uploads",
+    "interference": "interference",
+    "failure": "an outage or a broken sidelink",
+}
+WORK = {
+    "compute": "long to compute",
+    "upload": "long to upload",
+    "download": "long to download",
+    "backhaul": "long on the backhaul",
+}
+FATES = {
+    "left": "the vehicle left",
+    "unfinished": "the run ended",
+    "declined": "not admitted",
+}
+DELAYS = (*WAITS, *WORK)
+CAUSE_LABELS = WAITS | WORK | FATES
+CAUSES = tuple(CAUSE_LABELS)
+
+
+def delays(batch: Batch, spans: Columns) -> Array:
+    """Seconds for each task and each of DELAYS, along its critical path. A row sums to the time
+    from the task's creation until it finished or was lost."""
+    tasks, parts = batch.tasks, batch.parts
+    row, counted = batch.row_of(parts.task), parts.critical & ~parts.failed
+
+    def total(values: Array, where: Array = counted) -> Array:
+        return np.bincount(row[where], values[where], len(tasks))
+
+    spans = spans.take(counted[spans.part])
+    cell = row[spans.part] * len(STEPS) + spans.step
+    table = np.bincount(cell, spans.end - spans.start, len(tasks) * len(STEPS))
+    times = dict(zip(STEPS, table.reshape(-1, len(STEPS)).T, strict=True))
+    times["failure"] = total(parts.ended - parts.began, parts.critical & parts.failed)
+    between = tasks.settled - tasks.created - total(parts.ended - parts.began, parts.critical)
+    times["slot"] = np.where(between > INSTANT / 2, between, 0)
+    served = np.nan_to_num(np.fmin(parts.computed, parts.ended) - parts.started) - parts.suspended
+    for step, wait, needed in (
+        ("upload", "shared_uplink", parts.upload_airtime),
+        ("download", "shared_downlink", parts.download_airtime),
+        ("compute", "shared_core", served),
+    ):
+        shared = times[step] - total(needed)
+        times[wait] = shared = np.where(shared > 2 * INSTANT, shared, 0)
+        times[step] = times[step] - shared
+    times["interference"] = total(parts.interfered)
+    times["upload"] -= times["interference"]
+    return np.column_stack([times[name] for name in DELAYS])
+
+
+def main_causes(tasks: Columns, delays: Array) -> Array:
+    """An index into CAUSES for each task.
+
+    A late task's cause is its longest wait, unless the work alone overran the deadline by more
+    than all its waits together; then it is the longest step of the work. For any other task it
+    is the longest of either, or its fate.
+    """
+    rounded = np.round(delays / INSTANT / 10)
+    waits, work = rounded[:, : len(WAITS)], rounded[:, len(WAITS) :]
+    overrun = delays[:, len(WAITS) :].sum(axis=1) - tasks.deadline
+    waited = delays[:, : len(WAITS)].sum(axis=1) >= overrun
+    if_late = np.where(waited, waits.argmax(axis=1), len(WAITS) + work.argmax(axis=1))
+    outcomes = [tasks.outcome == each for each in (LATE, LEFT, UNFINISHED, DECLINED)]
+    # Work that an outage caught and that was not retried.
+    failure = CAUSES.index("failure")
+    early = tasks.settled < tasks.created + tasks.deadline - INSTANT
+    causes = [if_late, *map(CAUSES.index, FATES), failure]
+    return np.select(
+        [*outcomes, (tasks.outcome == DROPPED) & early], causes, rounded.argmax(axis=1)
+    )

@@ -1,0 +1,158 @@
+"""The event table, derived from the time stamps of parts."""
+
+import numpy as np
+import pyarrow as pa
+
+from vecsim.columns import Array, Columns, concat
+from vecsim.model.codes import (
+    CELLULAR,
+    CLOUD,
+    EDGE,
+    INCIDENTS,
+    LOCAL,
+    NO_RSU,
+    OUTCOMES,
+    PREEMPTED,
+    RESUMED,
+    SIDELINK,
+    V2V,
+)
+from vecsim.model.tolerance import SHARE_TOLERANCE
+from vecsim.trace.analysis.batches import Batch
+from vecsim.trace.storage import schema
+from vecsim.trace.storage.arrow import labels, numbers
+
+STEPS = (
+    *("created", "decided", "redirected", "upload_start", "upload_end", "queued"),
+    *("compute_start", "compute_end", "download_start", "download_end", "failed"),
+)
+EVENTS = (*STEPS, *INCIDENTS, *OUTCOMES)
+
+_NOWHERE, _VEHICLE, _CELLULAR, _CLOUD, _SIDELINK, _HELPER, _FIRST_NUMBERED = range(-1, 6)
+_AFTER_ALL = 2**40
+
+
+def link_name(node: int) -> str:
+    return {CELLULAR: "cellular", SIDELINK: "sidelink"}.get(node, f"rsu {node}")
+
+
+def place_name(target: int) -> str:
+    return {LOCAL: "vehicle", CLOUD: "cloud", V2V: "helper"}.get(target, f"server {target}")
+
+
+def redirected(batch: Batch) -> Array:
+    """Whether each task's chosen target was impossible. For a graph, that is not told."""
+    tasks, parts = batch.tasks, batch.parts
+    wanted = (tasks.chosen_target != LOCAL) & (tasks.chosen_share > SHARE_TOLERANCE)
+    row, reached = batch.row_of(parts.task), np.zeros(len(tasks), bool)
+    as_chosen = parts.target.clip(max=EDGE) == tasks.chosen_target[row].clip(max=EDGE)
+    reached[row[((parts.number == 1) & as_chosen) | (parts.subtask >= 0)]] = True
+    return wanted & ~reached & np.isin(np.arange(len(tasks)), row)
+
+
+def derive_events(batch: Batch) -> Columns:
+    """Every step of these tasks, in no particular order."""
+    tasks, parts = batch.tasks, batch.parts
+    part = batch.incident_parts()
+    incidents = batch.incidents.extended(part=part, downlink=batch.in_download(part))
+    label = np.where(parts.subtask >= 0, len(schema.PART_NAMES) + parts.subtask, parts.remote)
+    sending = parts.began + parts.turn
+    uploads = parts.uploads & ((sending < parts.ended) | (parts.turn == 0))
+    downloads, computes = parts.downloads, parts.core >= 0
+    place = _place_code(parts.target)
+    end_of_download = np.where(parts.cancelled, np.nan, parts.ended)
+
+    # Times within an instant count as equal, so a stamp may be a hair before the one it follows.
+    steps = [
+        ("upload_start", sending, uploads, _link_code(parts.uplink)),
+        ("upload_end", parts.uploaded, uploads, _last_link(parts, incidents, "uplink")),
+        ("queued", parts.queued, computes, place),
+        ("compute_start", parts.started, computes, place),
+        ("compute_end", parts.computed, computes, place),
+        ("download_start", parts.returned, downloads, _link_code(parts.downlink)),
+        ("download_end", end_of_download, downloads, _last_link(parts, incidents, "downlink")),
+        ("failed", np.where(parts.failed, parts.ended, np.nan), True, place),
+    ]
+    found, latest = [], parts.began
+    for name, time, applies, node in steps:
+        latest = np.fmax(latest, time)
+        core = parts.core if node is place else -1
+        rows = _rows(latest, parts.task, label, EVENTS.index(name), node, core)
+        found.append(rows.extended(number=parts.number).take(applies & ~np.isnan(time)))
+    settled = tasks.settled.copy()
+    np.maximum.at(settled, batch.row_of(parts.task), latest)
+
+    def whole_task(time: Array, event: int | Array, node: int | Array, number: int = -1) -> Columns:
+        return _rows(time, tasks.task, -1, event, node, -1).extended(
+            number=np.full(len(time), number)
+        )
+
+    on_core = incidents.event >= PREEMPTED
+    *stages, uploading = (
+        EVENTS.index(f"{each}_start") for each in ("compute", "download", "upload")
+    )
+    during = np.select([on_core, incidents.downlink], stages, uploading)
+    node = np.where(on_core, place[part], _link_code(incidents.node))
+    core = np.where(on_core, parts.core[part], -1)
+    befell = _rows(
+        incidents.time, incidents.task, label[part], len(STEPS) + incidents.event, node, core
+    )
+    found += [
+        whole_task(tasks.created, EVENTS.index("created"), _VEHICLE),
+        whole_task(tasks.decided, EVENTS.index("decided"), _link_code(tasks.rsu)).take(
+            ~np.isnan(tasks.decided)
+        ),
+        whole_task(tasks.decided, EVENTS.index("redirected"), _place_code(tasks.target)).take(
+            redirected(batch)
+        ),
+        befell.extended(stage=during, number=incidents.number),
+        whole_task(settled, len(STEPS) + len(INCIDENTS) + tasks.outcome, _VEHICLE, _AFTER_ALL),
+    ]
+    return concat(found)
+
+
+def _rows(time: Array, task: Array, *codes: int | Array) -> Columns:
+    part, event, node, core = (np.broadcast_to(each, len(time)).astype(np.int32) for each in codes)
+    return Columns(time=time, task=task, part=part, event=event, node=node, core=core, stage=event)
+
+
+def _last_link(parts: Columns, incidents: Columns, direction: str) -> Array:
+    """Where each transfer ended: where it last resumed, or else where it began."""
+    moves = (incidents.event == RESUMED) & (incidents.downlink == (direction == "downlink"))
+    link = parts[direction].copy()
+    link[incidents.part[moves]] = incidents.node[moves]  # of several, the last is kept
+    return _link_code(link)
+
+
+# Numbered nodes alternate: rsu 0, server 0, rsu 1, server 1, ...
+def _link_code(node: Array) -> Array:
+    named = [node == each for each in (NO_RSU, CELLULAR, SIDELINK)]
+    return np.select(named, [_NOWHERE, _CELLULAR, _SIDELINK], _FIRST_NUMBERED + 2 * node)
+
+
+def _place_code(target: Array) -> Array:
+    named = [target == each for each in (LOCAL, CLOUD, V2V)]
+    return np.select(named, [_VEHICLE, _CLOUD, _HELPER], _FIRST_NUMBERED + 2 * target + 1)
+
+
+def event_table(events: Columns, subtasks: list[str]) -> pa.Table:
+    """In order of time and, within an instant, of cause. Text is kept as dictionaries."""
+    events = events.take(np.lexsort((events.stage, events.number, events.task, events.time)))
+    nodes = [
+        place_name(LOCAL),
+        link_name(CELLULAR),
+        place_name(CLOUD),
+        link_name(SIDELINK),
+        place_name(V2V),
+    ]
+    for index in range(events.node.max(initial=0) // 2):
+        nodes += [link_name(index), place_name(index)]
+    arrays = [
+        numbers(events.time),
+        numbers(events.task),
+        labels(events.part, [*schema.PART_NAMES, *subtasks], events.part >= 0),
+        labels(events.event, EVENTS),
+        labels(events.node, nodes, events.node >= 0),
+        numbers(events.core.astype(int), events.core >= 0),
+    ]
+    return pa.Table.from_arrays(arrays, list(schema.EVENTS))

@@ -1,0 +1,1 @@
+"""Why one task took as long as it did, in words."""

@@ -1,0 +1,72 @@
+"""The other tasks that stood in one task's way."""
+
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Array, Columns, concat
+from vecsim.model.codes import LOCAL, SIDELINK, V2V
+from vecsim.model.tolerance import INSTANT
+from vecsim.trace.analysis import spans as steps
+from vecsim.trace.analysis.batches import Batch
+
+
+def activity(batch: Batch) -> Columns:
+    """Spans, with whose they are and on which core."""
+    found, parts = steps.spans(batch), batch.parts
+    # The owner tells vehicles' CPUs apart.
+    owner = np.where(parts.remote, parts.helper, batch.of_owner("vehicle"))
+    return found.extended(
+        task=parts.task[found.part], core=parts.core[found.part], owner=owner[found.part]
+    )
+
+
+class Contention:
+    def __init__(self, row: dict[str, Any], critical: Columns) -> None:
+        self._row, self._own = row, critical
+        self._met = [critical.take(slice(0))]
+
+    def meet(self, others: Columns) -> None:
+        """Keep the spans of other tasks that held a core or a link while this one wanted it."""
+        during = (others.start < self._row["settled"]) & (others.end > self._row["created"])
+        others = others.take(during & (others.task != self._row["task"]))
+        rival = np.zeros(len(others), bool)
+        for step, start, end, node, core, owner in self._own.rows(
+            "step", "start", "end", "node", "core", "owner"
+        ):
+            on_vehicles = node in (LOCAL, V2V) and step in (steps.QUEUE, steps.COMPUTE)
+            same = (
+                (np.isin(others.node, (LOCAL, V2V)) if on_vehicles else others.node == node)
+                & ((others.owner == owner) | (node != SIDELINK))
+                & (others.start < end - INSTANT)
+                & (others.end > start + INSTANT)
+            )
+            if step in (steps.QUEUE, steps.COMPUTE):
+                on_core = (others.core == core) & (others.owner == owner)
+                rival |= same & on_core & (others.step == steps.COMPUTE)
+            elif step in (steps.UPLOAD, steps.DOWNLOAD):
+                rival |= same & (others.step == step)
+        self._met.append(others.take(rival))
+
+    def tasks(self, step: int) -> list[int]:
+        """Those met in a step, the earliest first."""
+        spans = self._in(step)
+        return list(dict.fromkeys(spans.task[np.lexsort((spans.task, spans.start))].tolist()))
+
+    def most_crowded(self, step: int) -> tuple[int, int]:
+        """The link on which the most others were active at once, and how many."""
+        rivals, own = self._in(step), self._own.take(self._own.step == step)
+
+        def peak(node: int, start: float, end: float) -> tuple[int, int]:
+            there = rivals.take((rivals.node == node) & (rivals.start < end) & (rivals.end > start))
+            starts: Array = np.sort(there.start.clip(min=start))
+            gone = np.searchsorted(np.sort(there.end), starts + INSTANT)
+            return node, int((np.arange(1, len(starts) + 1) - gone).max(initial=0))
+
+        return max(
+            (peak(*span) for span in own.rows("node", "start", "end")), key=lambda pair: pair[1]
+        )
+
+    def _in(self, step: int) -> Columns:
+        met = concat(self._met)
+        return met.take(met.step == step)

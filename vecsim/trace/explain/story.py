@@ -1,0 +1,240 @@
+"""Working out one task's story from the trace around it."""
+
+from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Columns
+from vecsim.model.codes import CELLULAR, CLOUD, SIDELINK, V2V
+from vecsim.model.tolerance import INSTANT
+from vecsim.scenario.scenario import Scenario
+from vecsim.trace.analysis import spans as steps
+from vecsim.trace.analysis.batches import Batch
+from vecsim.trace.analysis.causes import CAUSES, DELAYS, FATES, delays, main_causes
+from vecsim.trace.analysis.events import redirected
+from vecsim.trace.explain.contention import Contention, activity
+from vecsim.trace.explain.explanation import Cause, Explanation, PartStory, Span
+from vecsim.trace.explain.phrases import (
+    DOING,
+    cargo_of,
+    place_in_words,
+    plan_in_words,
+    remarks_on,
+    where_in_words,
+)
+from vecsim.wording import listing, prefixed, seconds
+
+_WORTH_A_MENTION = 0.1  # of the task's time
+_MOST_OTHERS = 1000
+
+
+def explain(
+    wanted: Batch, rows: Sequence[dict[str, Any]], around: Iterable[Batch], scenario: Scenario
+) -> list[Explanation]:
+    """Explain the `wanted` tasks, given their stored `rows` and all that ran `around` them."""
+    stories = [
+        _Story(wanted.only(np.array([index])), row, scenario) for index, row in enumerate(rows)
+    ]
+    for batch in around:
+        others = activity(batch)
+        for story in stories:
+            story.contention.meet(others)
+    return [story.explanation() for story in stories]
+
+
+class _Story:
+    def __init__(self, batch: Batch, row: dict[str, Any], scenario: Scenario) -> None:
+        self.batch, self.row, self.scenario = batch, row, scenario
+        spans = activity(batch)
+        self.spans = spans.take(np.lexsort((spans.end, spans.start)))
+        self.critical = self.spans.take(
+            (batch.parts.critical & ~batch.parts.failed)[self.spans.part]
+        )
+        self.delays = delays(batch, spans)
+        self.contention = Contention(row, self.critical)
+
+    def explanation(self) -> Explanation:
+        times = dict(zip(DELAYS, self.delays[0].tolist(), strict=True))
+        kind = CAUSES[main_causes(self.batch.tasks, self.delays)[0]]
+        cause = self._fate(kind) if kind in FATES else self._cause(kind, times[kind])
+        notable = _WORTH_A_MENTION * sum(times.values())
+        others = sorted((name for name in DELAYS if name != kind), key=lambda name: -times[name])
+        path = {
+            "decision": times["slot"],
+            "upload": sum(
+                times[each] for each in ("upload", "shared_uplink", "turn", "interference")
+            ),
+            "backhaul": times["backhaul"],
+            "queue": times["queue"] + times["shared_core"],
+            "compute": times["compute"],
+            "download": times["download"] + times["shared_downlink"],
+            "outage": times["handoff"] + times["no_coverage"] + times["failure"],
+        }
+        return Explanation(
+            task=self.row,
+            chosen=self._chosen(),
+            executed=self._executed(),
+            parts=self._parts(),
+            critical_path=path,
+            cause=cause,
+            also=[self._cause(name, times[name]) for name in others[:3] if times[name] > notable],
+            verdict=f"{self._outcome()}: {cause.text}",
+        )
+
+    def _outcome(self) -> str:
+        row = self.row
+        match row["outcome"]:
+            case "late":
+                return f"late by {seconds(row['latency'] - row['deadline'])}"
+            case "on_time":
+                return f"on time, in {seconds(row['latency'])}"
+            case "dropped" if (
+                row["settled"] < row["created"] + (row["deadline"] or np.inf) - INSTANT
+            ):
+                return "dropped"
+            case "dropped":
+                return f"dropped at its deadline of {seconds(row['deadline'])}"
+            case "left":
+                return "lost"
+        return row["outcome"]
+
+    def _fate(self, kind: str) -> Cause:
+        lived = self.row["settled"] - self.row["created"]
+        if kind == "declined":
+            return Cause(kind, lived, "other tasks were admitted before it", [])
+        doing = "waiting for its slot"
+        if spans := self._spans(self.critical):
+            doing = DOING[spans[-1].step] + (f" ({spans[-1].where})" if spans[-1].where else "")
+        elif self.row["decided"] is not None:
+            doing = "just starting"
+        event = "its vehicle left the map" if kind == "left" else "the run ended"
+        return Cause(
+            kind, lived, f"{event} {seconds(lived)} after it was made, while it was {doing}", []
+        )
+
+    def _cause(self, kind: str, time: float) -> Cause:
+        took, row = seconds(time), self.row
+        path = self.batch.parts.take(self.batch.parts.critical & ~self.batch.parts.failed)
+        others: list[int] = []
+        match kind:
+            case "queue":
+                others = self.contention.tasks(steps.COMPUTE)
+                behind = f", behind {listing('task', others)}" if others else ""
+                text = f"waited {took} on {self._places(steps.QUEUE)}{behind}"
+            case "shared_uplink" | "shared_downlink":
+                step = steps.UPLOAD if kind == "shared_uplink" else steps.DOWNLOAD
+                others = self.contention.tasks(step)
+                node, crowd = self.contention.most_crowded(step)
+                link = {CELLULAR: "the cellular", SIDELINK: "its helper's"}.get(
+                    node, f"RSU {node}'s"
+                )
+                text = (
+                    f"shared {link} {kind.removeprefix('shared_')} with up to {crowd:,} "
+                    f"other{'s' * (crowd != 1)}, which added {took}"
+                )
+            case "shared_core":
+                others = self.contention.tasks(steps.COMPUTE)
+                with_whom = listing("task", others) if others else "its own other parts"
+                text = f"shared {self._places(steps.COMPUTE)} with {with_whom}, which added {took}"
+            case "turn":
+                text = f"waited {took} behind its vehicle's other uploads"
+            case "interference":
+                text = f"lost {took} to other cells' uploads at {self._places(steps.UPLOAD)}"
+            case "failure":
+                text = f"lost {took} when {self._failure()}"
+            case "handoff":
+                text = f"paused {took} by the handoff {self._places(steps.IN_HANDOFF)}"
+            case "no_coverage":
+                text = f"waited {took} out of coverage"
+            case "slot":
+                once = len(path) < 2 and time < self.scenario.slot + INSTANT
+                text = f"waited {took} for " + ("the next slot boundary" if once else "decisions")
+            case "backhaul":
+                server = self._places(steps.BACKHAUL)
+                text = f"spent {took} on the backhaul between its link and {server}"
+            case "compute" if time:
+                work = prefixed(path.portion.sum() * row["cycles"], "cycles")
+                text = f"spent {took} computing {work} on {self._places(steps.COMPUTE)}"
+            case "upload" | "download":
+                step, bits = (
+                    (steps.UPLOAD, "sent") if kind == "upload" else (steps.DOWNLOAD, "received")
+                )
+                data = prefixed(path[bits].sum(), "bit")
+                text = f"spent {took} of airtime {kind}ing {data} over {self._places(step)}"
+        if not time and kind != "failure":
+            text = "nothing held it up"
+        return Cause(kind, time, text, others[:_MOST_OTHERS])
+
+    def _failure(self) -> str:
+        parts = self.batch.parts
+        failed = parts.take(parts.failed).rows("target", "helper")
+        return ", and then ".join(
+            dict.fromkeys(
+                f"its helper, vehicle {helper}, went out of reach"
+                if target == V2V
+                else f"{'the cloud link' if target == CLOUD else place_in_words(target)} failed"
+                for target, helper in failed
+            )
+        )
+
+    def _places(self, step: int) -> str:
+        spans = self._spans(self.critical.take(self.critical.step == step))
+        return ", then ".join(dict.fromkeys(span.where for span in spans))
+
+    def _spans(self, spans: Columns) -> list[Span]:
+        return [
+            Span(steps.STEPS[step], start, end, where_in_words(step, node, core, owner))
+            for step, start, end, node, core, owner in spans.rows(
+                "step", "start", "end", "node", "core", "owner"
+            )
+        ]
+
+    def _parts(self) -> list[PartStory]:
+        row, parts = self.row, self.batch.parts
+        stories = []
+        for index in np.lexsort((parts.number, parts.began)).tolist():
+            part = SimpleNamespace(**{name: parts[name][index].item() for name in parts})
+            waited = part.began == row["decided"] > row["created"]
+            wait = [Span("decision", row["created"], part.began, "")] * waited
+            label = self.scenario.subtask_names[part.subtask] if part.subtask >= 0 else None
+            stories.append(
+                PartStory(
+                    part="remote" if part.remote else "local",
+                    share=part.portion,
+                    critical=part.critical,
+                    cancelled=part.cancelled,
+                    spans=wait + self._spans(self.spans.take(self.spans.part == index)),
+                    subtask=label,
+                    carries=cargo_of(part, parts),
+                    notes=remarks_on(part),
+                )
+            )
+        return [story for story in stories if story.spans or story.share or not story.subtask]
+
+    def _chosen(self) -> str:
+        if self.row["decided"] is None:
+            return "nothing: the task was lost before it was placed"
+        if (self.batch.parts.subtask >= 0).any():
+            return "a place for each subtask, as below"
+        return plan_in_words(int(self.batch.tasks.chosen_target[0]), self.row["chosen_share"])
+
+    def _executed(self) -> str:
+        tasks, parts = self.batch.tasks, self.batch.parts
+        if not len(parts) or (parts.subtask >= 0).any():
+            return ""
+        plan = plan_in_words(int(tasks.target[0]), self.row["share"])
+        if parts.failed.any():
+            return f"{plan}, {'after' if parts.number.max() > 1 else 'until'} {self._failure()}"
+        if not redirected(self.batch)[0]:
+            return plan
+        chosen = tasks.chosen_target[0]
+        if chosen == V2V:
+            return f"{plan}, since no such helper was in range"
+        if self.row["rsu"] is None and (chosen != CLOUD or not self.scenario.cellular):
+            return f"{plan}, since the vehicle had no coverage"
+        if chosen == CLOUD:
+            reason = "the cloud link was down" if self.scenario.cloud else "there is no cloud"
+            return f"{plan}, since {reason}"
+        return f"{plan}, since the server was full{' or down' * bool(self.scenario.outages)}"

@@ -1,0 +1,1 @@
+"""Where vehicles are: generated traffic, replayed traces, and their types."""

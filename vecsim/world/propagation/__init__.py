@@ -1,0 +1,1 @@
+"""The signal between a vehicle and a station, or between two vehicles."""

@@ -1,0 +1,1 @@
+"""The road graph, the frame that all inputs share, and routes."""

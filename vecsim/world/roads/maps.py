@@ -1,0 +1,75 @@
+"""A real map as a road in metres."""
+
+import json
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from vecsim.columns import Array
+from vecsim.errors import ScenarioError
+from vecsim.formats.data import METRES, Edge, RoadMap
+from vecsim.formats.readers import read_map
+from vecsim.scenario.fields import MAP_SIZE
+from vecsim.scenario.roads import RoadFile, RoadGraph
+from vecsim.world.roads.frame import Frame, frame_around, is_in_metres, settled
+from vecsim.world.roads.road import Road
+
+_EDGES_JUDGED = 1000
+
+
+def mapped_road(spec: RoadFile | RoadGraph) -> Road:
+    source = spec.path if isinstance(spec, RoadFile) else "road.graph"
+    found = read_map(spec.path) if isinstance(spec, RoadFile) else _read_graph(spec.graph)
+    if not found.edges:
+        raise ScenarioError(
+            f"{source} has no road that is open to passenger cars; use another map."
+        )
+    x, y = np.concatenate([edge.shape for edge in found.edges]).T
+    frame: Frame | None = None
+    if found.read["format"] == "SUMO map":  # always in metres, whatever it was projected from
+        frame = (
+            None if found.coordinates == METRES else Frame(found.coordinates, found.offset, True)
+        )
+    elif (crs := settled(x, y, found.coordinates, spec.coordinates, source, "road")) != METRES:
+        frame = Frame(crs, is_files_own=True) if is_in_metres(crs) else frame_around(x, y, crs)
+        x, y = (x, y) if frame.is_files_own else frame.place(x, y, crs)
+    points = np.column_stack([x, y])
+    if not (abs(points) <= MAP_SIZE).all():
+        raise ScenarioError(f"{source} has points over {MAP_SIZE / 1e3:,.0f} km away; mend them.")
+    shapes = np.split(points, np.cumsum([len(edge.shape) for edge in found.edges])[:-1])
+    if found.read["format"] == "graph":
+        _check_lengths(found.edges, shapes, source)
+    edges = list(map(_with_shape, found.edges, shapes))
+    facts = {"read": found.read | {"edges": len(edges)}, "left_out": found.left_out}
+    return Road(edges, found.turns, frame=frame, facts=facts)
+
+
+def _read_graph(text: str) -> RoadMap:
+    from vecsim.formats.graphs import read_graph
+
+    try:
+        return read_graph(json.loads(text), "road.graph")
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise ScenarioError("road.graph takes a networkx graph, from Python; give one.") from None
+
+
+def _check_lengths(edges: list[Edge], shapes: list[Array], source: object) -> None:
+    """A few edges may be longer than they are drawn; if most are far off, a unit is wrong."""
+    judged = zip(edges[:_EDGES_JUDGED], shapes, strict=False)
+    lengths = [(edge.length, _length(shape)) for edge, shape in judged if edge.length > 0]
+    ratios = [stated / drawn for stated, drawn in lengths if drawn]
+    if len(ratios) > 2 and not 1 / 3 < (ratio := np.median(ratios)) < 3:
+        raise ScenarioError(
+            f"{source}: the edges' stated lengths are about {ratio:.3g} times their drawn lengths. "
+            "Give both in metres, correct road.coordinates, or remove the edges' `length`."
+        )
+
+
+def _with_shape(edge: Edge, shape: Array) -> Edge:
+    length = _length(shape) if math.isnan(edge.length) else edge.length
+    return replace(edge, shape=shape, length=length)
+
+
+def _length(shape: Array) -> float:
+    return float(np.hypot(*np.diff(shape, axis=0).T).sum())

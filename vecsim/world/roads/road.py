@@ -1,0 +1,141 @@
+"""The road network, and the two kinds that vecsim generates."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from vecsim.columns import Array, Columns
+from vecsim.formats.data import Edge
+from vecsim.scenario.roads import Grid, Highway
+from vecsim.world.roads.frame import Frame
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+LANE_WIDTH = 3.2  # m
+_LENGTH_SLACK = 10.0  # m; or a tenth. A stated length this near to the drawn one agrees with it.
+
+
+@dataclass(frozen=True, eq=False)
+class Road:
+    edges: list[Edge]
+    turns: list[tuple[int, int]]  # which edge may follow which, by index
+    lane_offsets: tuple[float, ...] = (0.0,)  # to the right of an edge's shape
+    frame: Frame | None = None  # if the map says where on Earth it is
+    facts: dict[str, Any] | None = None  # of a real map: what was read, and what left out
+
+    @property
+    def length(self) -> float:
+        return math.fsum(edge.length for edge in self.edges)
+
+    @cached_property
+    def graph(self) -> "nx.MultiDiGraph":
+        """Junctions (with `x`, `y`) and the edges between them, keyed by index."""
+        import networkx as nx
+
+        graph = nx.MultiDiGraph()
+        for index, edge in enumerate(self.edges):
+            for junction, (x, y) in (edge.start, edge.shape[0]), (edge.end, edge.shape[-1]):
+                graph.add_node(junction, x=float(x), y=float(y))
+            graph.add_edge(
+                edge.start, edge.end, index, length=edge.length, speed_limit=edge.speed_limit
+            )
+        return graph
+
+    @cached_property
+    def turn_graph(self) -> "nx.DiGraph":
+        """The graph that routes follow: its nodes are edges, and its arcs the allowed turns."""
+        import networkx as nx
+
+        graph = nx.DiGraph()
+        graph.add_nodes_from(range(len(self.edges)))
+        graph.add_edges_from(self.turns)
+        return graph
+
+    @cached_property
+    def pieces(self) -> Columns:
+        """The straight pieces of all edges, in order: start, unit direction and length.
+
+        `stretch` is the distance driven for each metre drawn: 1, unless the map states a length
+        that the edge's shape does not have.
+        """
+        counts = [len(edge.shape) - 1 for edge in self.edges]
+        edge = np.repeat(np.arange(len(counts)), counts)
+        start = np.concatenate([each.shape[:-1] for each in self.edges])
+        step = np.concatenate([each.shape[1:] for each in self.edges]) - start
+        length = np.hypot(*step.T)
+        # Repeated points make empty pieces. An edge of no length keeps one, 1 mm long.
+        empty_edge = np.bincount(edge, length) == 0
+        keep = length > 0
+        keep[(np.cumsum(counts) - 1)[empty_edge]] = True
+        length[length == 0] = 1e-3
+        return Columns(
+            edge=edge,
+            x=start[:, 0],
+            y=start[:, 1],
+            ux=step[:, 0] / length,
+            uy=step[:, 1] / length,
+            length=length,
+            speed_limit=np.array([each.speed_limit for each in self.edges])[edge],
+            stretch=self._stretch(np.bincount(edge, length * keep))[edge],
+        ).take(keep)
+
+    def _stretch(self, whole_shape: Array) -> Array:
+        stated, drawn = np.array([(each.length, each.drawn_length) for each in self.edges]).T
+        drawn = np.where(np.isnan(drawn), whole_shape, drawn)
+        differs = (stated > 0) & (abs(stated - drawn) > np.maximum(_LENGTH_SLACK, drawn / 10))
+        return np.where(differs, stated / whole_shape, 1.0)
+
+    @cached_property
+    def points(self) -> Array:
+        """Every corner of every edge, as rows of (x, y)."""
+        return np.concatenate([edge.shape for edge in self.edges])
+
+    def sample(self, step: float) -> Columns:
+        """Points about `step` apart along all edges, each with the length that it stands for."""
+        pieces = self.pieces
+        counts = np.ceil(pieces.length / step).astype(int)
+        pieces = pieces.extended(length=pieces.length / counts)
+        samples = pieces.take(np.repeat(np.arange(len(counts)), counts))
+        rank = np.arange(len(samples)) - np.repeat(np.cumsum(counts) - counts, counts)
+        along = (rank + 0.5) * samples.length
+        return samples.extended(x=samples.x + samples.ux * along, y=samples.y + samples.uy * along)
+
+
+def shapes_of(road: Road | None) -> Columns:
+    """Every corner, with its edge."""
+    if road is None:
+        return Columns(edge=np.empty(0, int), x=np.empty(0), y=np.empty(0))
+    edge = np.repeat(np.arange(len(road.edges)), [len(each.shape) for each in road.edges])
+    return Columns(edge=edge, x=road.points[:, 0], y=road.points[:, 1])
+
+
+def highway(spec: Highway) -> Road:
+    shape = np.array([[0.0, 0.0], [spec.length, 0.0]])
+    edges = [
+        Edge("eastbound", "west", "east", shape, spec.length),
+        Edge("westbound", "east", "west", shape[::-1], spec.length),
+    ]
+    return Road(edges, [], tuple((lane + 0.5) * LANE_WIDTH for lane in range(spec.lanes)))
+
+
+def grid(spec: Grid) -> Road:
+    import networkx as nx
+
+    streets = nx.grid_2d_graph(spec.blocks[0] + 1, spec.blocks[1] + 1).to_directed()
+    index = {street: number for number, street in enumerate(streets.edges)}
+    edges = [
+        Edge(f"{a}-{b}", str(a), str(b), np.array([a, b]) * spec.block_length, spec.block_length)
+        for a, b in index
+    ]
+    turns = [
+        (index[before, junction], index[junction, after])
+        for junction in streets
+        for before, after in product(streets[junction], repeat=2)
+        if before != after or len(streets[junction]) == 2  # U-turns only at the map's corners
+    ]
+    return Road(edges, turns)

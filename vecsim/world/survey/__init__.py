@@ -1,0 +1,1 @@
+"""What a scenario amounts to, found without running it."""

@@ -1,0 +1,81 @@
+"""What a class of task asks for on average, whether the scenario or a table says it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from vecsim.scenario.distributions import Quantity, expected, largest, smallest
+from vecsim.scenario.scenario import Scenario
+from vecsim.scenario.tasks import Arrivals, PerBit, TaskClass
+from vecsim.world.workload.profile import Profile
+from vecsim.world.workload.task_list import TaskList
+
+
+class Observed(NamedTuple):
+    low: float
+    high: float
+    mean: float
+
+
+@dataclass(frozen=True)
+class Demand:
+    rate: float  # of the whole fleet, per second
+    peak_rate: float
+    size: Observed
+    cycles: Observed
+    longest_deadline: float  # 0 if there is none
+
+
+def demand_of(
+    scenario: Scenario, index: int, listed: TaskList | None, vehicles: float, duration: float
+) -> Demand:
+    spec = scenario.tasks[index]
+    rows = listed.rows.take(slice(listed.rows.time.searchsorted(duration))) if listed else None
+
+    def observed(name: str, given: Quantity | None) -> Observed:
+        if spec.subtasks and name != "deadline":
+            return Observed(
+                *np.sum([_stated(getattr(each, name)) for each in spec.subtasks], axis=0).tolist()
+            )
+        if given is not None:
+            return _stated(given)
+        values = rows[name][np.isfinite(rows[name])] if rows and name in rows else np.empty(0)
+        return Observed(
+            *(float(of(values)) if len(values) else 0.0 for of in (np.min, np.max, np.mean))
+        )
+
+    size = observed("size", spec.size)
+    cycles = observed(
+        "cycles", spec.cycles.cycles if isinstance(spec.cycles, PerBit) else spec.cycles
+    )
+    if is_per_bit(spec, listed):
+        cycles = Observed(cycles.low * size.low, cycles.high * size.high, cycles.mean * size.mean)
+    makers = vehicles * scenario.vehicles.share_of(spec.vehicles)
+    rate = (
+        makers * steady_rate(spec.arrivals, scenario.slot, duration)
+        if rows is None
+        else len(rows) / duration
+    )
+    peak = rate
+    if spec.arrivals.profile:
+        profile = Profile(spec.arrivals)
+        rate, peak = (
+            rate * float(profile.reading(np.array(duration))) / duration,
+            rate * profile.peak,
+        )
+    return Demand(rate, peak, size, cycles, observed("deadline", spec.deadline).high)
+
+
+def steady_rate(arrivals: Arrivals, slot: float, duration: float) -> float:
+    if arrivals.custom:
+        return float(arrivals.custom.build("arrivals", np.random.default_rng(0)).mean_rate)
+    return arrivals.mean_rate(slot, duration)
+
+
+def _stated(quantity: Quantity) -> Observed:
+    return Observed(smallest(quantity), largest(quantity), expected(quantity))
+
+
+def is_per_bit(spec: TaskClass, listed: TaskList | None) -> bool:
+    return isinstance(spec.cycles, PerBit) or bool(listed and listed.cycles_per_bit)
