@@ -23,7 +23,7 @@ from vecsim.world.world import World
 def snapshots(scenario, seed=0):
     """The vehicles at every boundary."""
     world = World(scenario, seed)
-    for block in world.blocks():
+    for block in iter(world.next_block, None):
         for boundary in block.boundaries:
             if (time := boundary * scenario.slot) >= world.duration:
                 return
@@ -32,7 +32,7 @@ def snapshots(scenario, seed=0):
 
 def generated(scenario):
     world, tables = World(scenario, 0), []
-    for block in world.blocks():
+    for block in iter(world.next_block, None):
         tables.append(block.tasks)
         if block.motion.window.end > world.duration:
             break
@@ -175,7 +175,7 @@ def test_a3_with_shadowing_equals_a_plain_loop(block_tasks, chunk, monkeypatch):
     }
     world = World(vecsim.load_scenario("city", overrides), 3)
     state, handoffs, not_to_the_strongest = {}, 0, 0
-    for block in world.blocks():
+    for block in iter(world.next_block, None):
         for time in (boundary * 0.1 for boundary in block.boundaries):
             vehicles = world.vehicles_at(block, time)
             for vehicle, x, y, rsu in vehicles.rows("vehicle", "x", "y", "rsu"):

@@ -71,7 +71,7 @@ class Controller:
         return max(drained, self._idle_until * self.slot)
 
     def _run(self) -> Process:
-        for block in self.world.blocks():
+        for block in iter(self.world.next_block, None):
             self.block = block
             self.clock.process(self.fleet.follow(block))
             self.tasks = self.ledger.open_block(block)

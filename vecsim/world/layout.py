@@ -27,6 +27,7 @@ from vecsim.world.mobility.replay import Replayed, replayed
 from vecsim.world.mobility.script import Script, parked
 from vecsim.world.roads.frame import Frame
 from vecsim.world.roads.road import Road, grid, highway
+from vecsim.world.shared import Shared
 from vecsim.world.workload.task_list import TaskList, listed_tasks
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ _remembered = lru_cache(maxsize=32)
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Layout(Shared):
     road: Road | None
     trace: Replayed | None
     script: Script | None  # unless the traffic is generated

@@ -1,7 +1,6 @@
 """The world of one run, worked out a block of time ahead of the engine."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,27 +85,21 @@ class World:
         self.downtime = plan_outages(scenario, layout.sites.count, horizon, seed)
         self._coverage = CoverageTracker(self._make_handoff_rule())
         self._workload = Workload(scenario, layout, self.types, seed)
-
-    def blocks(self) -> Iterator[Block]:
-        """Blocks without end: past the duration they have traffic, but no tasks."""
-        slot = self.scenario.slot
-        seconds = min(
-            _BLOCK_TASKS / max(self._peak_rate, 1e-9),
-            _BLOCK_VEHICLE_SECONDS / max(self.mean_vehicles, 10),
-            1.2 * self._time_to_spend_budget(),
-        )
-        longest = max(1, int(seconds / slot))
+        self._block_slots = max(1, int(self._block_seconds() / scenario.slot))
         # The drain is usually short, so its blocks start small.
-        drain_slots = math.ceil(1 / slot)
-        first, start = 0, 0.0
-        while True:
-            end_of_arrivals = first_tick(self.duration, slot)
-            last = min(first + longest, max(first, end_of_arrivals + 1) + drain_slots) - 1
-            if last > end_of_arrivals:
-                drain_slots *= 2
-            window = Window(start, last * slot + INSTANT)
-            yield self._block(range(first, last + 1), window)
-            first, start = last + 1, window.end
+        self._drain_slots = math.ceil(1 / scenario.slot)
+        self._next_boundary, self._known_until = 0, 0.0
+
+    def next_block(self) -> Block:
+        """The block after the last one. Past the duration, blocks have traffic but no tasks."""
+        slot, first = self.scenario.slot, self._next_boundary
+        end_of_arrivals = first_tick(self.duration, slot)
+        stop = min(first + self._block_slots, max(first, end_of_arrivals + 1) + self._drain_slots)
+        if stop > end_of_arrivals + 1:
+            self._drain_slots *= 2
+        window = Window(self._known_until, (stop - 1) * slot + INSTANT)
+        self._next_boundary, self._known_until = stop, window.end
+        return self._block(range(first, stop), window)
 
     def end_arrivals(self, time: float) -> None:
         """Make no tasks in further blocks."""
@@ -199,6 +192,13 @@ class World:
             rsu=coverage.serving(visit, np.maximum(just_after, motion.visits.start[visit])),
             cpu=self.types.cpu(vehicle),
             vehicle_type=self.types.of(vehicle),
+        )
+
+    def _block_seconds(self) -> float:
+        return min(
+            _BLOCK_TASKS / max(self._peak_rate, 1e-9),
+            _BLOCK_VEHICLE_SECONDS / max(self.mean_vehicles, 10),
+            1.2 * self._time_to_spend_budget(),
         )
 
     def _time_to_spend_budget(self) -> float:

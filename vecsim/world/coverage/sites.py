@@ -10,13 +10,14 @@ from vecsim.columns import Array, Columns
 from vecsim.errors import ScenarioError
 from vecsim.scenario.network import Rsus
 from vecsim.world.mobility.motion import time_within
+from vecsim.world.shared import Shared
 
 _FEW = 6  # so few RSUs need no index
 _SMALLEST_CELL = 50.0  # m
 _MOST_CELLS_ACROSS = 500
 
 
-class Sites:
+class Sites(Shared):
     """`x`, `y` and `radius` have one row more than there are RSUs. That last row pads the
     results of `near`: it is far away, reaches nothing, and its index is also NO_RSU (-1)."""
 
@@ -53,7 +54,7 @@ class Sites:
         return np.where(rsu >= 0, time_within(dx, dy, vehicles, self.radius[rsu]), 0.0)
 
 
-class SiteIndex:
+class SiteIndex(Shared):
     """A grid of cells, each listing the RSUs whose coverage comes within `margin` of it."""
 
     def __init__(self, sites: Sites, look_ahead: bool) -> None:

@@ -7,11 +7,12 @@ import numpy as np
 
 from vecsim.columns import Array, Columns
 from vecsim.world.mobility.motion import Window, sample_legs
+from vecsim.world.shared import Shared
 
 _PLACES = 100_000
 
 
-class Script:
+class Script(Shared):
     """Every leg of every vehicle, by start. It holds no state, so all runs can share one."""
 
     def __init__(self, legs: Columns, names: list[str] | None, length: float | None) -> None:

@@ -1,5 +1,6 @@
 """Block fading, as a function of the vehicle, the station and the interval of time."""
 
+from array import array
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ class Fades:
         direct = from_decibels(spec.k_factor) if spec.kind == "rician" else 0.0
         real, imaginary = stream.generator().normal(0, 0.5**0.5, (2, _TABLE_SIZE))
         self._table = ((direct**0.5 + real) ** 2 + imaginary**2) / (direct + 1)
-        self._numbers = self._table.data  # indexing a memoryview gives plain floats
+        self._numbers = array("d", self._table.tobytes())  # indexing it gives plain floats
         self._interval, self._station_keys = interval, stream.keys_of_places(stations)
         self._station_key = self._station_keys.tolist()
 

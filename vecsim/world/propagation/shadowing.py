@@ -1,5 +1,6 @@
 """Log-normal shadowing, as a function of the vehicle, the station and the distance driven."""
 
+from array import array
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class Shadowing:
         self._station_key = self._station_keys.tolist()
         self._knots_per_metre = _DECORRELATION_PER_SPACING / decorrelation
         self._table = sd * stream.generator().standard_normal(_TABLE_SIZE)
-        self._numbers = self._table.data  # indexing a memoryview gives plain floats
+        self._numbers = array("d", self._table.tobytes())  # indexing it gives plain floats
 
     def gains(self, vehicle: Array, station: Array, driven: Array) -> Array:
         along = driven * self._knots_per_metre

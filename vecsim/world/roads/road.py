@@ -12,6 +12,7 @@ from vecsim.columns import Array, Columns
 from vecsim.formats.data import Edge
 from vecsim.scenario.roads import Grid, Highway
 from vecsim.world.roads.frame import Frame
+from vecsim.world.shared import Shared
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -21,7 +22,7 @@ _LENGTH_SLACK = 10.0  # m; or a tenth. A stated length this near to the drawn on
 
 
 @dataclass(frozen=True, eq=False)
-class Road:
+class Road(Shared):
     edges: list[Edge]
     turns: list[tuple[int, int]]  # which edge may follow which, by index
     lane_offsets: tuple[float, ...] = (0.0,)  # to the right of an edge's shape

@@ -7,13 +7,14 @@ import numpy as np
 
 from vecsim.columns import Array, Columns
 from vecsim.world.roads.road import Road
+from vecsim.world.shared import Shared
 
 MAX_DESTINATIONS = 256  # the table holds destinations x edges
 ARRIVED = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Routes:
+class Routes(Shared):
     road: Road
     next_edge: Array  # [destination, edge], or ARRIVED on the destination's own edge
     trips: Columns  # origin (an edge), destination (a row of next_edge), duration

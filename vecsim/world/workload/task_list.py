@@ -16,13 +16,14 @@ from vecsim.world.mobility.motion import Motion, Window
 from vecsim.world.mobility.replay import Replayed
 from vecsim.world.mobility.script import Script
 from vecsim.world.randomness import Stream
+from vecsim.world.shared import Shared
 
 if TYPE_CHECKING:
     from vecsim.formats.workload_table import TaskTable
 
 
 @dataclass(frozen=True, eq=False)
-class TaskList:
+class TaskList(Shared):
     rows: Columns  # by time: time, seat (-1 for any vehicle); and any of a task's quantities
     seats: int  # a vehicle's seat is its number modulo this
     cycles_per_bit: bool
@@ -87,17 +88,18 @@ class FromList:
     """A row goes to its own vehicle, or else to any that is on the map. Its number is its row."""
 
     def __init__(self, tasks: TaskList, stream: Stream) -> None:
-        self.rows, self.seats, self.stream = tasks.rows, tasks.seats, stream
+        self.tasks, self.stream = tasks, stream
 
     def during(self, visits: Columns) -> Columns:
+        rows, seats = self.tasks.rows, self.tasks.seats
         starts = visits.start - INSTANT * visits.enters
         span = starts.min(initial=np.inf), visits.end.max(initial=0)
-        number = np.arange(*self.rows.time.searchsorted(span))
-        time, seat = self.rows.time[number], self.rows.seat[number]
+        number = np.arange(*rows.time.searchsorted(span))
+        time, seat = rows.time[number], rows.seat[number]
         visit = np.empty(len(number), int)
         named = seat >= 0
         visit[named] = _own_visit(
-            visits.vehicle % self.seats, starts, visits.end, seat[named], time[named]
+            visits.vehicle % seats, starts, visits.end, seat[named], time[named]
         )
         visit[~named] = _any_visit(
             starts, visits.end, time[~named], self.stream.uniform(number[~named])
