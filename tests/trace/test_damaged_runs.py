@@ -44,6 +44,8 @@ def assert_refused(place):
 
 @pytest.mark.parametrize("table", TABLES)
 def test_a_lost_or_shortened_file_is_named(run, table):
+    if not (run / table).exists():
+        pytest.skip("a later format added this table")
     first = min((run / table).iterdir())
     first.write_bytes(first.read_bytes()[:-20])
     assert_refused(first)
@@ -97,6 +99,7 @@ def test_a_damaged_summary_is_worked_out_again(run):
     path = run / "summary.json"
     stored = json.loads(path.read_text())
     damaged = {}, [], stored | {"cost": None}, stored | {"classes": {"job": {}}}
+    damaged += stored | {"charges": []}, stored | {"charges": {"flight": "much"}}
     for text in "", *map(json.dumps, damaged):
         path.write_text(text)
         with pytest.warns(UserWarning, match="summary.json is missing or damaged"):

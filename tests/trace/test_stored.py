@@ -49,7 +49,8 @@ def test_a_run_opens_with_the_figures_that_it_stored():
     assert trace.tasks.equals(tasks)
     assert trace.table("parts").drop_columns("cpu").equals(parts)
     assert trace.table("parts")["cpu"].null_count == len(parts)
-    for name in schema.TABLES:
+    assert trace.table("charges").shape == (0, 3)
+    for name in schema.TABLES.keys() - {"charges"}:
         assert len(trace.table(name)) == len(pq.read_table(f"town/{name}"))
     dropped = [row for row in tasks.to_pylist() if row["outcome"] == "dropped"]
     assert dropped and trace.select(outcome="dropped").to_pylist() == dropped

@@ -12,7 +12,8 @@ from vecsim.ownership import claim_output, writing
 from vecsim.report.perfetto import write_perfetto
 from vecsim.report.text_files import write_csv, write_json_lines
 from vecsim.trace.analysis.query import Query
-from vecsim.trace.reader import Period, RunLike, Trace, as_trace
+from vecsim.trace.reader import Period, Trace
+from vecsim.trace.run_like import RunLike, as_trace
 from vecsim.trace.storage import schema
 from vecsim.trace.storage.arrow import numbers, to_numpy
 
@@ -30,15 +31,21 @@ def export(
     until: float | None = None,
     force: bool = False,
 ) -> list[Path]:
-    """Write `tasks` and `events` as `csv` (the default) or `jsonl`, or the run for `perfetto`.
+    """Write tables as `csv` (the default) or `jsonl`, or the run for `perfetto`.
 
+    `tables` are `tasks`, `events`, `charges` and `features/<name>`; by default all that it has.
     `out` is a folder, by default `export` in the run's; or one file, whose suffix gives its
-    format. With `since` or `until`, only the tasks that were open in that time are written.
+    format. With `since` or `until`, only the tasks that were open in that time are written,
+    and the charges and features' rows of that time.
     """
     trace = as_trace(run)
     during = -math.inf if since is None else since, math.inf if until is None else until
     target = trace.folder / schema.EXPORT if out is None else Path(out)
-    plan = _plan(target, _known("format", formats, [*_SUFFIXES]), _known("table", tables, _TABLES))
+    logged = [name for name in trace.table_names if name not in schema.TABLES]
+    chosen = _known("table", tables, [*_TABLES, "charges", *logged])
+    charged = any(map(len, trace.table_pieces("charges")))
+    usual = [*_TABLES, *["charges"] * charged, *logged]
+    plan = _plan(target, _known("format", formats, [*_SUFFIXES]), chosen, usual)
     for path in plan:
         claim_output(path, force, named=path == target)
     for path, (format, table) in plan.items():
@@ -46,30 +53,47 @@ def export(
             if format == "perfetto":
                 write_perfetto(trace, during, scratch)
             else:
-                pieces = _tasks(trace, during) if table == "tasks" else trace.event_pieces(during)
+                pieces = _pieces(trace, table, during)
                 (write_csv if format == "csv" else write_json_lines)(pieces, scratch)
     return list(plan)
 
 
 def _known(what: str, given: Sequence[str] | str, known: Sequence[str]) -> list[str]:
-    names = [name.lower() for name in ([given] if isinstance(given, str) else given)]
+    names = [
+        name if name in known else name.lower()
+        for name in ([given] if isinstance(given, str) else given)
+    ]
     for name in names:
         if name not in known:
             raise VecsimError(f"unknown {what} '{name}'; {suggest(name, known)}")
     return names
 
 
-def _plan(out: Path, formats: list[str], tables: list[str]) -> dict[Path, tuple[str, str]]:
+def _plan(
+    out: Path, formats: list[str], tables: list[str], usual: list[str]
+) -> dict[Path, tuple[str, str]]:
     for format, suffix in _SUFFIXES.items():
         if out.suffix.lower() == suffix and not out.is_dir():
             if len(formats) > 1 or len(tables) > 1:
                 raise VecsimError(f"{out} can hold one table in one format; give --out a folder.")
             return {out: ((formats or [format])[0], (tables or ["tasks"])[0])}
     return {
-        out / f"{table}{_SUFFIXES[format]}": (format, table)
+        out / f"{table.replace('/', '-')}{_SUFFIXES[format]}": (format, table)
         for format in formats or ["csv"]
-        for table in ([format] if format == "perfetto" else tables or _TABLES)
+        for table in ([format] if format == "perfetto" else tables or usual)
     }
+
+
+def _pieces(trace: Trace, table: str, during: Period) -> Iterator[pa.Table]:
+    if table == "tasks":
+        return _tasks(trace, during)
+    return trace.event_pieces(during) if table == "events" else _logged(trace, table, during)
+
+
+def _logged(trace: Trace, table: str, during: Period) -> Iterator[pa.Table]:
+    for piece in trace.table_pieces(table):
+        time = to_numpy(piece["time"])
+        yield piece.filter(numbers((time >= during[0]) & (time <= during[1])))
 
 
 def _tasks(trace: Trace, during: Period) -> Iterator[pa.Table]:

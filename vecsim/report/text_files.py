@@ -31,7 +31,9 @@ def json_objects(table: pa.Table) -> list[str]:
     """Each row as JSON. Arrow joins the columns ten times as fast as `json` dumps the rows."""
     fields: list[object] = []
     for name, column in zip(table.column_names, _with_text(table, json.dumps), strict=True):
-        fields += [f'{", " if fields else "{"}"{name}": ', column.cast(pa.string())]
+        if pa.types.is_floating(column.type):  # JSON has no infinity
+            column = pc.if_else(pc.is_finite(column), column, pa.nulls(len(column), column.type))
+        fields += [f"{', ' if fields else '{'}{json.dumps(name)}: ", column.cast(pa.string())]
     joined = pc.binary_join_element_wise(
         *fields, "}", "", null_handling="replace", null_replacement="null"
     )

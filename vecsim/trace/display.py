@@ -50,7 +50,7 @@ def _row(name: str, figures: Summary) -> list[str]:
 def footnotes(summary: Summary) -> list[str]:
     counts = dict(summary["tasks"])
     if not counts.pop("generated"):
-        return []
+        return _charges(summary)
     outcomes = [f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count]
     words = {"cloud": "the cloud", "v2v": "other vehicles", "local": "the vehicle alone"}
     places = dict.fromkeys(["edge servers", *words.values()], 0)
@@ -66,7 +66,15 @@ def footnotes(summary: Summary) -> list[str]:
         f"Outcomes: {', '.join(outcomes)}.",
         f"Sent to: {', '.join(shares)}.",
         "Latency is of the tasks that finished; energy and cost are per task.",
+        *_charges(summary),
     ]
+
+
+def _charges(summary: Summary) -> list[str]:
+    totals = [f"{name} {figure(total)}" for name, total in summary.get("charges", {}).items()]
+    if not totals:
+        return []
+    return [f"The cost of all tasks includes these charges, in total: {', '.join(totals)}."]
 
 
 def cautions(summary: Summary) -> list[str]:
@@ -91,4 +99,4 @@ def html_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def summary_html(summary: Summary) -> str:
     notes = " ".join(footnotes(summary) + cautions(summary))
     heading = f"<p><b>{escape(title(summary))}</b>: {extent(summary)}</p>"
-    return f"{heading}{html_table(HEADER, class_rows(summary))}<p>{notes}</p>"
+    return f"{heading}{html_table(HEADER, class_rows(summary))}<p>{escape(notes)}</p>"

@@ -19,26 +19,26 @@ from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Replay
 from vecsim.trace.analysis.batches import Batch, by_task, completed, joined, of_tasks
 from vecsim.trace.analysis.events import derive_events, event_table
+from vecsim.trace.analysis.handoffs import count_handoffs
 from vecsim.trace.analysis.query import Matches, Query, search
 from vecsim.trace.analysis.slots import by_slot
-from vecsim.trace.analysis.summary import RunFacts, summarise
+from vecsim.trace.analysis.summary import RunFacts, add_up_charges, summarise
 from vecsim.trace.display import summary_html
 from vecsim.trace.explain.explanation import Explanation
 from vecsim.trace.explain.story import explain
-from vecsim.trace.recorder import count_handoffs
-from vecsim.trace.result import Result
 from vecsim.trace.storage import schema
 from vecsim.trace.storage.arrow import arrow_schema, numbers, to_numpy
 from vecsim.trace.storage.folder import read_manifest
-from vecsim.trace.storage.integrity import check_tables, stored_summary
+from vecsim.trace.storage.integrity import check_tables, stored_summary, tables_of
 from vecsim.trace.storage.migrations import upgraded_scenario
 from vecsim.trace.storage.rows import coded
 from vecsim.trace.storage.tables import (
     REMEDY,
-    as_plain_text,
     files_of,
     read_file,
     read_files,
+    read_pieces,
+    stored_charges,
     task_chunks,
     value_ranges,
 )
@@ -50,12 +50,6 @@ ALWAYS = -math.inf, math.inf
 def load_trace(folder: str | os.PathLike[str]) -> "Trace":
     """Open a run folder, even one whose run was killed."""
     return Trace(Path(folder))
-
-
-def as_trace(run: "RunLike") -> "Trace":
-    if isinstance(run, Result):
-        return run.trace
-    return run if isinstance(run, Trace) else load_trace(run)
 
 
 def load_manifest(folder: Path) -> dict[str, Any]:
@@ -113,10 +107,16 @@ class Trace:
             warnings.warn(f"{problem}, so it is worked out again from the tables", stacklevel=2)
             until = min(self.manifest["stopped_at"], self._facts.duration)
         changes = self.columns("world/serving")
+        charges: dict[str, float] = {}
+        add_up_charges(charges, stored_charges(self.folder), self.scenario.warmup)
+        chunks = partial(task_chunks, self.folder, self.scenario)
+        figures = summarise(self._facts, chunks, charges, until)
+        if self.manifest["version"] == 1:
+            del figures["charges"]  # as in the summary that it stored
         return {
             "status": self.status,
             "terminated": False,
-            **summarise(self._facts, partial(task_chunks, self.folder, self.scenario), until),
+            **figures,
             "vehicles": len(np.unique(changes.vehicle[changes.time <= until + INSTANT])),
             "handoffs": count_handoffs(changes, until),
         }
@@ -147,12 +147,19 @@ class Trace:
         return path.resolve().is_relative_to(self.folder.resolve())
 
     def table(self, name: str) -> pa.Table:
-        """Any stored table, such as `parts`, `world/sites` or `world/legs`."""
-        if name not in schema.TABLES:
-            raise VecsimError(f"a run has no table '{name}'; it has {', '.join(schema.TABLES)}.")
-        return pa.concat_tables(
-            [as_plain_text(each, name) for each in read_files(self.folder, name)]
-        )
+        """Any stored table, such as `parts`, `charges`, `world/sites` or `features/<name>`."""
+        return pa.concat_tables(self.table_pieces(name))
+
+    def table_pieces(self, name: str) -> Iterator[pa.Table]:
+        """`table(name)` a file at a time."""
+        if name not in (known := self.table_names):
+            raise VecsimError(f"this run has no table '{name}'; it has {', '.join(known)}.")
+        return read_pieces(self.folder, name)
+
+    @property
+    def table_names(self) -> list[str]:
+        """The stored tables. A feature has one only if it logged a row."""
+        return tables_of(self.folder, self.manifest)
 
     def select(self, **query: Any) -> pa.Table:
         """The tasks that match, such as `select(outcome="late", sort="cost", limit=5)`.
@@ -259,6 +266,3 @@ class Trace:
 
     def __repr__(self) -> str:
         return f"Trace({self.folder}, {self.status})"
-
-
-RunLike = Trace | Result | str | os.PathLike[str]

@@ -8,17 +8,19 @@ import numpy as np
 
 from vecsim.columns import Array, Columns, concat, grown
 from vecsim.model.tolerance import INSTANT
-from vecsim.trace.analysis.summary import SUMMARY_COLUMNS, RunFacts, summarise
+from vecsim.trace.analysis.handoffs import count_handoffs
+from vecsim.trace.analysis.summary import (
+    SUMMARY_COLUMNS,
+    Charge,
+    RunFacts,
+    add_up_charges,
+    summarise,
+)
 from vecsim.trace.result import Result
 
-__all__ = ["Recorder", "RunFacts", "count_handoffs"]
+__all__ = ["Recorder", "RunFacts"]
 
 _CHUNK = 65_536
-
-
-def count_handoffs(changes: Columns, until: float) -> int:
-    direct = (changes.rsu >= 0) & (changes.previous >= 0)
-    return int((direct & (changes.time <= until + INSTANT)).sum())
 
 
 class Recorder:
@@ -27,6 +29,7 @@ class Recorder:
     def __init__(self, facts: RunFacts) -> None:
         self.facts = facts
         self._tasks: list[Columns] = []
+        self._charges: dict[str, float] = {}  # totals, by name
         self._first_seen = np.empty(0)  # by vehicle
         self._handoffs = 0
         self._terminated = False
@@ -42,6 +45,16 @@ class Recorder:
     def add_tasks(self, tasks: Columns, parts: Any, oldest_open: float) -> None:
         """Settled tasks, in any order, with their parts if it `keeps_trace`."""
         self._tasks.append(tasks.select("task", *SUMMARY_COLUMNS))
+
+    def add_charges(self, rows: Sequence[Charge]) -> None:
+        """Costs that belong to no task, as rows of time (s), name and amount."""
+        add_up_charges(self._charges, rows, self.facts.scenario.warmup)
+
+    def add_feature_rows(self, feature: str, rows: Sequence[dict[str, Any]]) -> None:
+        """Rows for the table `features/<feature>`; `feature` must be an identifier.
+
+        Each has `time` (s), and numbers, booleans or text under the same keys as all others.
+        """
 
     def add_incidents(self, incidents: Sequence[tuple[float, ...]]) -> None:
         pass
@@ -73,7 +86,7 @@ class Recorder:
         until = min(time, self.facts.duration)
         self._count_handoffs(until)
         vehicles = int((self._first_seen <= until + INSTANT).sum())
-        summary = summarise(self.facts, self._chunks, until)
+        summary = summarise(self.facts, self._chunks, self._charges, until)
         return {
             "status": status,
             "terminated": self._terminated,

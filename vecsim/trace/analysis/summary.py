@@ -1,7 +1,7 @@
 """A run's headline figures: for all tasks, for each class, and for each place that ran them."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from vecsim.columns import Array, Columns
 from vecsim.model.codes import CLOUD, DECLINED, LOCAL, ON_TIME, OUTCOMES, V2V
+from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
 from vecsim.trace.analysis.percentiles import Percentiles
 
@@ -16,6 +17,8 @@ _FOR_LATENCIES = "created", "latency", "task_class", "target"
 SUMMARY_COLUMNS = *_FOR_LATENCIES, "settled", "outcome", "energy", "cost", "share"
 _LEVELS = 50, 95, 99
 _BACKLOG_SAMPLES = 40
+
+Charge = tuple[float, str, float]  # time (s), name, amount
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,21 @@ class RunFacts:
     duration: float
 
 
+def add_up_charges(totals: dict[str, float], charges: Iterable[Charge], warmup: float) -> None:
+    """Add to `totals`, by name, the charges from the time `warmup` (s) on."""
+    for time, name, amount in charges:
+        if time >= warmup - INSTANT:
+            totals[name] = totals.get(name, 0.0) + float(amount)
+
+
 def summarise(
-    facts: RunFacts, chunks: Callable[[Sequence[str]], Iterable[Columns]], arrivals_until: float
+    facts: RunFacts,
+    chunks: Callable[[Sequence[str]], Iterable[Columns]],
+    charges: Mapping[str, float],
+    arrivals_until: float,
 ) -> dict[str, Any]:
-    """`chunks` yields the named columns of all tasks, and is called twice."""
+    """`chunks` yields the named columns of all tasks, and is called twice. `charges` has the
+    total of each name."""
     scenario, classes = facts.scenario, len(facts.scenario.tasks)
 
     # A cell is a class at a place. It counts in three groups: all (0), its class, and its place.
@@ -67,7 +81,8 @@ def summarise(
         "seed": facts.seed,
         "duration": facts.duration,
         "warmup": scenario.warmup,
-        **figures(0),
+        **totals.figures(0, percentiles[0], sum(charges.values())),
+        "charges": dict(sorted(charges.items())),
         "backlog_growing": backlog.growing(),
         "classes": {name: figures(1 + index) for index, name in enumerate(scenario.class_names)},
         "servers": {
@@ -94,8 +109,9 @@ class _Totals:
             self.sums = np.concatenate([self.sums, np.zeros((more, kinds + 4))])
         np.add.at(self.sums, groups, np.column_stack([counts.reshape(cells, kinds), *sums]))
 
-    def figures(self, group: int, percentiles: Array) -> dict[str, Any]:
+    def figures(self, group: int, percentiles: Array, charged: float = 0.0) -> dict[str, Any]:
         *sums, latency, energy, cost, share = self.sums[group].tolist()
+        cost += charged
         counts = dict(zip(OUTCOMES, map(int, sums), strict=True))
         counted = sum(sums) - sums[DECLINED]
         finished = counts["on_time"] + counts["late"]

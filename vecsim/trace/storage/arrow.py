@@ -43,6 +43,11 @@ def labels(codes: Array, words: Sequence[str], valid: Array | None = None) -> pa
     return pa.DictionaryArray.from_arrays(numbers(codes.astype(np.int32), valid), texts(words))
 
 
+def widened(table: pa.Table, layout: pa.Schema) -> pa.Table:
+    """`table` with floats for whole numbers wherever `layout` has them, rounded if they must be."""
+    return table if table.schema == layout else table.cast(layout, safe=False)
+
+
 def to_numpy(column: pa.ChunkedArray | pa.Array) -> Array:
     """Numbers, with NaN (or -1, in whole numbers) where Arrow has none."""
     if not len(column):

@@ -14,7 +14,7 @@ from vecsim.ownership import Record, in_the_way, remove_if_empty
 from vecsim.trace.storage import schema
 from vecsim.trace.storage.folder import holds_a_run
 from vecsim.trace.storage.integrity import unrecorded_files
-from vecsim.trace.storage.tables import files_of
+from vecsim.trace.storage.tables import feature_tables, files_of
 
 _ASIDE = "unfinished"  # where a run is written while an earlier one is still in place
 # What `report`, `plot` and `trace export` called their files before these were recorded.
@@ -92,6 +92,9 @@ class Destination:
         if self.folder == self.out:
             return
         out, record, earlier = self.out, Record(self.out), self._earlier_files()
+        logged, logged_earlier = feature_tables(self.folder), feature_tables(out)
+        for table in logged:  # first, since a file of the user's may have the folder's name
+            make_folder(out / table)
         for path in set(earlier) - set(record.ours(earlier)):
             record.add(path)  # so that --force still knows them if this is killed half way
         kept = _remove_derived(out)
@@ -104,7 +107,9 @@ class Destination:
         for path in sorted(_run_files(self.folder), key=lambda path: path.name == schema.MANIFEST):
             record.add(target := out / path.relative_to(self.folder), path)
             path.replace(target)
+        _remove_feature_folders(self.folder, logged)
         self.folder = out
+        _remove_feature_folders(out, logged_earlier)
         for attempt in out.glob(f"{_ASIDE}*"):
             if re.fullmatch(rf"{_ASIDE}(-\d+)?", attempt.name) and not attempt.is_symlink():
                 _clear(attempt)
@@ -145,7 +150,8 @@ class Destination:
 def _run_files(folder: Path) -> list[Path]:
     """Everything in `folder` that would be read as part of a run."""
     paths = [folder / schema.MANIFEST, folder / schema.SUMMARY]
-    paths += [path for table in schema.TABLES for path in files_of(folder, table)]
+    tables = *schema.TABLES, *feature_tables(folder)
+    paths += [path for table in tables for path in files_of(folder, table)]
     return list(filter(lexists, paths))
 
 
@@ -169,13 +175,21 @@ def _remove_derived(folder: Path) -> list[Path]:
     return _beside_a_run(folder)
 
 
+def _remove_feature_folders(folder: Path, tables: list[str]) -> None:
+    """Remove the folders of these features' tables, if they are now empty."""
+    if tables:
+        remove_if_empty(*(folder / name for name in (*tables, schema.FEATURES)))
+
+
 def _clear(folder: Path, keep_folder: bool = False) -> None:
     """Remove vecsim's files of the run in `folder`, and the folders that this leaves empty."""
     if folder.is_dir():
         if not keep_folder:
             _remove_derived(folder)
         remove_scratch(folder)
+        logged = feature_tables(folder)
         Record(folder).remove(_run_files(folder))
+        _remove_feature_folders(folder, logged)
         remove_if_empty(*(folder / name for name in (*schema.TABLES, "world")))
         if not keep_folder:
             remove_if_empty(folder)

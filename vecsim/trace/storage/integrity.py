@@ -12,12 +12,13 @@ from vecsim.errors import VecsimError
 from vecsim.model.codes import OUTCOMES
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
-from vecsim.trace.recorder import count_handoffs
+from vecsim.trace.analysis.handoffs import count_handoffs
 from vecsim.trace.storage import schema
 from vecsim.trace.storage.arrow import to_numpy
 from vecsim.trace.storage.rows import coded
 from vecsim.trace.storage.tables import (
     REMEDY,
+    feature_tables,
     files_of,
     is_as_written,
     part_name,
@@ -50,6 +51,9 @@ def stored_summary(folder: Path) -> dict[str, Any] | None:
         return None
     if not _fits(summary, _SUMMARY):
         return None
+    charges = summary.get("charges", {})  # format 1 has none
+    if not (isinstance(charges, dict) and all(_fits(each, _NUMBER) for each in charges.values())):
+        return None
     groups = [*summary["classes"].values(), *summary["servers"].values()]
     return summary if all(_fits(group, _FIGURES) for group in groups) else None
 
@@ -62,6 +66,20 @@ def _fits(value: Any, shape: Any) -> bool:
     )
 
 
+def tables_of(folder: Path, manifest: Mapping[str, Any]) -> list[str]:
+    """The names of a run's tables: those that every run has, and then its features'."""
+    if listed := manifest.get("rows"):
+        prefix = f"{schema.FEATURES}/"
+        logged = [
+            name
+            for name in listed
+            if name.startswith(prefix) and name.removeprefix(prefix).isidentifier() and listed[name]
+        ]
+    else:
+        logged = feature_tables(folder) if manifest["version"] > 1 else []
+    return [*schema.TABLES, *sorted(logged)]
+
+
 def check_tables(folder: Path, manifest: Mapping[str, Any], scenario: Scenario) -> None:
     """Raise if a file of a table is missing, cut short, or not this run's.
 
@@ -69,9 +87,10 @@ def check_tables(folder: Path, manifest: Mapping[str, Any], scenario: Scenario) 
     """
     closed, listed = manifest["status"] != "incomplete", manifest.get("rows")
     # Tasks are listed first, since a run that is still going writes them last.
-    files = {table: files_of(folder, table) for table in schema.TABLES}
+    files = {table: files_of(folder, table) for table in tables_of(folder, manifest)}
     for table, paths in files.items():
-        if all(column.since > manifest["version"] for column in schema.TABLES[table].values()):
+        layout = schema.TABLES.get(table)
+        if layout and all(column.since > manifest["version"] for column in layout.values()):
             continue  # a later format added this table
         rows = listed.get(table, []) if listed else None
         needed = max(len(paths), closed) if rows is None else len(rows)

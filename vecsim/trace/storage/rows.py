@@ -78,6 +78,11 @@ def incident_rows(incidents: Columns) -> pa.Table:
     return _table("incidents", incidents, special)
 
 
+def charge_rows(charges: Columns) -> pa.Table:
+    words, codes = np.unique(charges.name, return_inverse=True)
+    return _table("charges", charges, {"name": labels(codes, words.tolist())})
+
+
 def outage_rows(outages: Columns) -> pa.Table:
     special = {
         "what": labels(outages.what, FAILING),
@@ -107,7 +112,7 @@ def coded(table: pa.Table, scenario: Scenario) -> Columns:
     columns = {
         name: to_codes(table[name], words[name]) if name in words else to_numpy(table[name])
         for name in table.column_names
-        if name != "vehicle_name"
+        if name not in ("vehicle_name", "name")  # free text, which has no codes
     }
     for prefix in "", "chosen_":
         if f"{prefix}target" in columns:

@@ -7,6 +7,7 @@ FORMAT_VERSION = 2
 
 MANIFEST, SUMMARY = "manifest.json", "summary.json"
 REPORT, FIGURES, EXPORT = "report.html", "figures", "export"  # where these go by default
+FEATURES = "features"  # holds a table for each feature that logged rows
 TARGETS = "local", "v2v", "cloud", "edge"  # by target code, from LOCAL up
 PART_NAMES = "local", "remote"
 
@@ -115,6 +116,12 @@ INCIDENTS = {
     "node": _index("The RSU or server, -2 for cellular or the cloud, or null out of coverage."),
 }
 
+CHARGES = {
+    "time": Column("float64", "s", "When it was charged.", since=2),
+    "name": Column("string", "", "What it was for.", since=2),
+    "amount": Column("float64", "", "What it adds to the run's total cost.", since=2),
+}
+
 ROADS = {
     "edge": _index("A directed edge; its rows are the corners of its shape, in order."),
     "x": _real("m", "East."),
@@ -159,6 +166,7 @@ TABLES = {
     "tasks": TASKS,
     "parts": PARTS,
     "incidents": INCIDENTS,
+    "charges": CHARGES,
     "world/roads": ROADS,
     "world/sites": SITES,
     "world/legs": LEGS,

@@ -11,8 +11,9 @@ import pyarrow.parquet as pq
 from vecsim.columns import Columns
 from vecsim.errors import VecsimError
 from vecsim.scenario.scenario import Scenario
+from vecsim.trace.analysis.summary import Charge
 from vecsim.trace.storage import schema
-from vecsim.trace.storage.arrow import arrow_schema
+from vecsim.trace.storage.arrow import arrow_schema, widened
 from vecsim.trace.storage.rows import coded
 
 REMEDY = "Restore it, or repeat the run into another folder."
@@ -26,6 +27,12 @@ def part_name(index: int) -> str:
 
 def files_of(folder: Path, table: str) -> list[Path]:
     return sorted((folder / table).glob("part-*.parquet"))
+
+
+def feature_tables(folder: Path) -> list[str]:
+    """The names of the features' tables that have a file in `folder`."""
+    features = {path.parent.name for path in folder.glob(f"{schema.FEATURES}/*/part-*.parquet")}
+    return [f"{schema.FEATURES}/{name}" for name in sorted(features) if name.isidentifier()]
 
 
 @contextmanager
@@ -84,6 +91,23 @@ def read_file(path: Path | None, table: str, columns: Sequence[str] | None = Non
         return piece.select(columns)
 
 
+def read_logged_file(path: Path) -> pa.Table:
+    """One file of a feature's table, with whatever columns it has."""
+    with _opened(path) as file:
+        return file.read(use_threads=False)
+
+
+def read_pieces(folder: Path, table: str) -> Iterator[pa.Table]:
+    """Any stored table, file by file, with the types that users see."""
+    if table in schema.TABLES:
+        return (as_plain_text(piece, table) for piece in read_files(folder, table))
+    paths = files_of(folder, table)
+    # Files are widened from the first on, so even after a kill the first has the widest types.
+    with _opened(paths[0]) as file:
+        layout = file.schema_arrow
+    return (widened(read_logged_file(path), layout) for path in paths)
+
+
 def read_files(
     folder: Path, table: str, columns: Sequence[str] | None = None
 ) -> Iterator[pa.Table]:
@@ -109,6 +133,12 @@ def value_ranges(path: Path, columns: Sequence[str]) -> list[tuple[float, float]
             least = min((each.min for each in found), default=math.inf)
             ranges.append((least, max((each.max for each in found), default=-math.inf)))
         return ranges
+
+
+def stored_charges(folder: Path) -> Iterator[Charge]:
+    """The rows of `charges`, in order."""
+    for piece in read_files(folder, "charges"):
+        yield from zip(*(column.to_pylist() for column in piece.columns), strict=True)
 
 
 def task_chunks(folder: Path, scenario: Scenario, columns: Sequence[str]) -> Iterator[Columns]:

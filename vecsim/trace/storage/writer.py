@@ -8,20 +8,21 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from vecsim.columns import Columns, concat, take_from
 from vecsim.files import TemporaryFolder, make_folder
+from vecsim.trace.analysis.summary import Charge
 from vecsim.trace.recorder import Recorder, RunFacts
 from vecsim.trace.result import Result
 from vecsim.trace.storage import rows, schema
 from vecsim.trace.storage.destination import Destination
+from vecsim.trace.storage.feature_log import FeatureLog
 from vecsim.trace.storage.folder import write_json
-from vecsim.trace.storage.tables import part_name, task_chunks
+from vecsim.trace.storage.table_files import TableFiles
+from vecsim.trace.storage.tables import task_chunks
 
 # Files double in size up to the largest, so that even a slow run soon has some on disk.
 _FIRST_FILE, _LARGEST_FILE = 1024, 32_768
-_SEARCHED = "task", "created", "settled"  # readers skip files by these ranges
 
 
 class _Table:
@@ -30,9 +31,7 @@ class _Table:
     def __init__(
         self, destination: Destination, name: str, convert: Callable[[Columns], pa.Table]
     ) -> None:
-        self._destination, self.convert = destination, convert
-        self.folder = destination.folder / name
-        self.written: list[int] = []  # the rows of each file
+        self.files, self.convert = TableFiles(destination, name), convert
         self._waiting: list[Columns] = []
 
     def add(self, columns: Columns) -> None:
@@ -54,24 +53,14 @@ class _Table:
             later = (each.take(each.task >= before_task) for each in waiting)
             columns, self._waiting = take_from(waiting, order[:count]), [concat(list(later))]
         del waiting
-        if len(columns) or (not self.written and before_task in (None, np.inf)):
-            self._write(self.convert(columns))
+        if len(columns) or (not self.files.rows and before_task in (None, np.inf)):
+            self.files.append(self.convert(columns))
 
-    def _write(self, table: pa.Table) -> None:
-        words = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
-        path = self.folder / part_name(len(self.written))
-        with self._destination.record.writing(path) as scratch:
-            pq.write_table(
-                table,
-                scratch,
-                compression="lz4",
-                write_batch_size=_LARGEST_FILE,
-                use_dictionary=words,
-                write_statistics=[name for name in _SEARCHED if name in table.column_names],
-                write_page_checksum=True,
-                store_schema=False,  # so that dictionaries read back as plain text
-            )
-        self.written.append(table.num_rows)
+
+def _flush_if_full(*tables: _Table | FeatureLog) -> None:
+    for table in tables:
+        if table.rows >= _LARGEST_FILE:
+            table.flush()
 
 
 class RunWriter(Recorder):
@@ -98,15 +87,18 @@ class RunWriter(Recorder):
             "parts": partial(rows.part_rows, scenario=facts.scenario),
             "world/outages": rows.outage_rows,
             "incidents": rows.incident_rows,
+            "charges": rows.charge_rows,
         }
         self._tables = {name: _Table(destination, name, each) for name, each in converters.items()}
+        self._logs: dict[str, FeatureLog] = {}
         self._file_size = _FIRST_FILE
+        self.add_charges([])
 
     def begin(self, roads: Columns, sites: Columns) -> None:
         """Write the manifest and the map, after which the folder opens as a run."""
         self._write_manifest("incomplete", None, None)
         for table in self._tables.values():
-            make_folder(table.folder)
+            make_folder(table.files.folder)
         for name, columns in ("world/roads", roads), ("world/sites", sites):
             self._tables[name].add(columns)
             self._tables[name].flush()
@@ -115,9 +107,22 @@ class RunWriter(Recorder):
         super().add_world(legs, start, changes)
         self._tables["world/legs"].add(legs.select(*schema.LEGS).take(legs.start >= start))
         self._tables["world/serving"].add(changes)
-        for name in "world/legs", "world/serving":
-            if self._tables[name].rows >= _LARGEST_FILE:
-                self._tables[name].flush()
+        _flush_if_full(self._tables["world/legs"], self._tables["world/serving"])
+
+    def add_charges(self, rows: Sequence[Charge]) -> None:
+        super().add_charges(rows)
+        time, name, amount = np.array(rows, object).reshape(-1, 3).T
+        self._tables["charges"].add(Columns(time=time, name=name, amount=amount))
+        _flush_if_full(self._tables["charges"])
+
+    def add_feature_rows(self, feature: str, rows: Sequence[dict[str, Any]]) -> None:
+        if not rows:
+            return
+        if feature not in self._logs:
+            files = TableFiles(self._destination, f"{schema.FEATURES}/{feature}")
+            self._logs[feature] = FeatureLog(feature, files)
+        self._logs[feature].add(rows)
+        _flush_if_full(self._logs[feature])
 
     def add_incidents(self, incidents: Sequence[tuple[float, ...]]) -> None:
         time, *codes = np.array(incidents).reshape(-1, 5).T
@@ -148,7 +153,9 @@ class RunWriter(Recorder):
             self._flush(np.inf)
             summary = self._summary(status, time)
             write_json(destination.folder / schema.SUMMARY, summary, destination.record)
-            self._manifest["rows"] = {name: table.written for name, table in self._tables.items()}
+            stored = [table.files for table in self._tables.values()]
+            stored += [log.files for log in self._logs.values() if log.files.rows]
+            self._manifest["rows"] = {files.name: files.rows for files in stored}
             self._write_manifest(status, message, time)
             if replace:
                 destination.replace_earlier()
@@ -168,8 +175,10 @@ class RunWriter(Recorder):
 
     def _flush(self, before_task: float) -> None:
         # Tasks go last, so that whatever a stored task refers to is stored too.
-        for name in "world/legs", "world/serving", "incidents":
+        for name in "world/legs", "world/serving", "incidents", "charges":
             self._tables[name].flush()
+        for log in self._logs.values():
+            log.flush()
         self._tables["parts"].flush(before_task)
         self._tables["tasks"].flush(before_task)
 
