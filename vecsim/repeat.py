@@ -13,8 +13,9 @@ from vecsim.files import sha256
 from vecsim.policy.loading import BUILT_IN, FoundPolicy, PolicyLike, find_policy, from_checkpoint
 from vecsim.scenario.loading import load_scenario
 from vecsim.scenario.scenario import Scenario
-from vecsim.trace.reader import RunLike, as_trace, load_manifest
+from vecsim.trace.reader import load_manifest
 from vecsim.trace.result import Result
+from vecsim.trace.run_like import RunLike, as_trace
 from vecsim.trace.storage.migrations import differences, upgraded_policy
 from vecsim.trace.storage.schema import FORMAT_VERSION
 from vecsim.version import VERSION

@@ -12,7 +12,8 @@ from vecsim.report.figures import FORMATS, draw, on_axes, save_figures
 from vecsim.report.map_figure import draw_scene
 from vecsim.report.run_charts import RUN_CHARTS
 from vecsim.report.scene import scene_of
-from vecsim.trace.reader import RunLike, Trace, as_trace
+from vecsim.trace.reader import Trace
+from vecsim.trace.run_like import RunLike, as_trace
 from vecsim.trace.storage import schema
 
 PLOTS = (*RUN_CHARTS, "map")

@@ -12,7 +12,7 @@ from vecsim.report.replay import replay_data
 from vecsim.report.run_charts import RUN_CHARTS
 from vecsim.report.scene import scene_of
 from vecsim.trace import display
-from vecsim.trace.reader import RunLike, as_trace
+from vecsim.trace.run_like import RunLike, as_trace
 from vecsim.trace.storage import schema
 from vecsim.wording import figure, percent, seconds
 
