@@ -34,12 +34,6 @@ class Agent(nn.Module, ABC):
         cls.settings_type.read(given)
 
     @classmethod
-    def train_on(cls, job: vecsim.TrainingJob) -> dict[str, Any]:
-        from .training import train
-
-        return train(cls, job)
-
-    @classmethod
     def shape_for(cls, scenario: vecsim.Scenario) -> dict[str, Any]:
         return {}
 

@@ -8,14 +8,15 @@ from torch import Tensor
 
 import vecsim
 
-from .agent import Agent, Judge
+from .agent import Judge
 from .settings import Settings
+from .training import Trainable
 
 _SCALES = 1 / 64, 1 / 8, 1 / 2, 1, 3  # of all prices at once, tried first
 _WORTH_A_STEP = 0.9999  # of the cost; a smaller gain ends the search along a price
 
 
-class PricingAgent(Agent):
+class PricingAgent(Trainable):
     """Its `prices` start from `first_prices`, and are searched in each round."""
 
     prices: Tensor

@@ -22,7 +22,16 @@ from .training_loop import DivergedError, TrainingLoop
 _SNAPSHOT_EVERY = 10.0  # s
 
 
-def train(kind: type[Agent], job: vecsim.TrainingJob) -> dict[str, Any]:
+class Trainable(Agent):
+    """An agent that `vecsim.train` can use, once an entry point names it."""
+
+    @classmethod
+    def train_on(cls, job: vecsim.TrainingJob) -> dict[str, Any]:
+        """Carry out the job, and return the record of the training."""
+        return _train(cls, job)
+
+
+def _train(kind: type[Agent], job: vecsim.TrainingJob) -> dict[str, Any]:
     with _seeded(job.seed), one_thread():
         agent = kind(
             kind.settings_type.read(job.settings), kind.shape_for(job.curriculum.scenarios[0])

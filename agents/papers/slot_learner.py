@@ -17,6 +17,7 @@ import vecsim
 from ..learner import Learner, Progress, Rows
 from ..settings import Settings
 from ..threads import one_thread
+from ..training import Trainable
 from .body import Body
 
 Vector = NDArray[Any]
@@ -49,7 +50,7 @@ class _Transition:
     cost: float = 0.0
 
 
-class SlotLearner(Learner):
+class SlotLearner(Trainable, Learner):
     view_type: ClassVar[type[vecsim.FleetView]]
     needs_idle_slots = True
 

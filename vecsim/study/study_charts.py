@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from vecsim.report.charts import Chart, Estimates, Line, Lines
 from vecsim.study.intervals import interval
 from vecsim.study.metrics import METRICS, Metric
 
-if TYPE_CHECKING:
-    from vecsim.study.result import StudyResult
-
 Entry = Mapping[str, Any]
 
 _MOST_PANELS = 12  # for each metric
@@ -24,7 +21,22 @@ _QUANTITY = re.compile(r"([-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)\s*([^\d\s,-]*)")
 _WIDE_RANGE = 30
 
 
-def study_charts(result: "StudyResult", names: Sequence[str] = ()) -> dict[str, Chart]:
+class Findings(Protocol):
+    """What the charts read of a `StudyResult`."""
+
+    manifest: dict[str, Any]
+    metrics: dict[str, Metric]
+    axes: list[str]
+
+    @property
+    def policies(self) -> list[dict[str, Any]]: ...
+    @property
+    def curves(self) -> list[dict[str, Any]]: ...
+    @property
+    def heading(self) -> str: ...
+
+
+def study_charts(result: Findings, names: Sequence[str] = ()) -> dict[str, Chart]:
     """By file name. Further axes give a chart for each combination of their values."""
     charts: dict[str, Chart] = {}
     for name in names or _with_learning(result, result.metrics):
@@ -34,15 +46,15 @@ def study_charts(result: "StudyResult", names: Sequence[str] = ()) -> dict[str, 
     return charts
 
 
-def first_chart(result: "StudyResult", name: str) -> Chart:
+def first_chart(result: Findings, name: str) -> Chart:
     return next(_panels(result, name))
 
 
-def _with_learning(result: "StudyResult", metrics: Iterable[str]) -> list[str]:
+def _with_learning(result: Findings, metrics: Iterable[str]) -> list[str]:
     return [*metrics, "learning"] if result.curves else list(metrics)
 
 
-def _panels(result: "StudyResult", name: str) -> Iterator[Chart]:
+def _panels(result: Findings, name: str) -> Iterator[Chart]:
     known = _with_learning(result, METRICS)
     if name not in known:
         raise VecsimError(f"this study has no figure '{name}'; {suggest(name, known)}")
@@ -80,7 +92,7 @@ def _estimates(found: Iterable[Entry], scale: float = 1) -> Array:
 
 
 def _metric_chart(
-    result: "StudyResult", entries: list[Entry], name: str, place: str, note: str
+    result: Findings, entries: list[Entry], name: str, place: str, note: str
 ) -> Chart:
     metric: Metric = METRICS[name]
     common: Any = {"title": metric.title, "subtitle": place, "note": note}
@@ -116,7 +128,7 @@ def _metric_chart(
     )
 
 
-def _series(result: "StudyResult", entries: list[Entry]) -> tuple[str, dict[str, dict[str, Entry]]]:
+def _series(result: Findings, entries: list[Entry]) -> tuple[str, dict[str, dict[str, Entry]]]:
     """The x axis, and each line's entries by their value on it: the grid's first key or, with
     no grid, the one parameter that policies vary."""
     series: dict[str, dict[str, Entry]] = defaultdict(dict)
