@@ -69,7 +69,9 @@ def users_modules() -> dict[str, ModuleType]:
     return {
         name: module
         for name, module in list(sys.modules.items())
-        if type(module) is ModuleType and name != "__main__" and is_users_module(vars(module))
+        if type(module) is ModuleType
+        and name not in ("__main__", "vecsim_scenarios")  # in a clone, that looks like the user's
+        and is_users_module(vars(module))
     }
 
 
