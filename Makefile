@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
+ENGINE_TESTS := tests/engine tests/properties tests/policy tests/theory
 
-.PHONY: run test lint setup
+.PHONY: run test test-interpreted lint build setup
 
-run: setup
+run: build
 	$(BIN)/vecsim run scenarios/highway.yaml --policy ddpg.pt
 
-test: setup
+test: build
 	$(BIN)/python -m pytest
+
+test-interpreted: setup
+	VECSIM_INTERPRETED=1 $(BIN)/python -m pytest $(ENGINE_TESTS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -15,9 +19,14 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Compiles the modules that have changed.
+build: setup
+	$(BIN)/python setup.py --quiet build_ext --inplace
+
 setup: .venv/installed
 
+# Compiling is left to `build`, which has the Cython of constraints.txt.
 .venv/installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[maps,dask,dev]"
+	VECSIM_INTERPRETED=1 $(BIN)/python -m pip install --quiet -c constraints.txt -e ".[maps,dask,dev]"
 	touch $@

@@ -6,16 +6,14 @@ python tools/write_reference.py
 import inspect
 import json
 from collections.abc import Iterator, Mapping
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import BaseModel
 
 import vecsim
-from vecsim.plugins import AGENTS, plugins
-from vecsim.scenario.tables import ByRole
-from vecsim.study.spec import Study
-from vecsim.trace.storage import schema
+from vecsim import ByRole
 
 DOCS = Path(__file__).parent.parent / "docs"
 BEGIN, END = "<!-- Written by tools/write_reference.py -->", "<!-- End of what it writes -->"
@@ -51,7 +49,8 @@ def key_table(section: type[BaseModel]) -> Iterator[str]:
 
 def settings_table(*agents: str) -> Iterator[str]:
     """Each agent's defaults side by side; a blank where it has no such setting."""
-    kinds = [plugins(AGENTS)[name].load().settings_type.model_fields for name in agents]
+    registered = entry_points(group="vecsim.agents")
+    kinds = [registered[name].load().settings_type.model_fields for name in agents]
     yield "| key | " + " | ".join(f"`{name}`" for name in agents) + " | meaning |"
     yield "|---" * (len(agents) + 2) + "|"
     for name, field in {name: field for kind in kinds for name, field in kind.items()}.items():
@@ -82,18 +81,18 @@ def describe(section: type[BaseModel], path: str, seen: dict[type, str]) -> Iter
             yield from describe(each, below, seen)
 
 
-def column_table(name: str, columns: Mapping[str, schema.Column]) -> Iterator[str]:
+def column_table(name: str, columns: Mapping[str, Any]) -> Iterator[str]:
     yield from [f"### `{name}`", "", "| column | unit | meaning |", "|---|---|---|"]
     yield from (f"| `{key}` | {each.unit} | {each.meaning} |" for key, each in columns.items())
     yield ""
 
 
 def pages() -> dict[Path, str]:
-    tables = {"tasks": schema.TASKS, "events": schema.EVENTS, "slots": schema.SLOTS} | schema.TABLES
+    tables = vecsim.trace_columns()
     bodies = {
         "scenarios.md": describe(vecsim.Scenario, "", {}),
         "traces.md": (line for table in tables.items() for line in column_table(*table)),
-        "studies.md": describe(Study, "", {}),
+        "studies.md": describe(vecsim.Study, "", {}),
         "learning.md": settings_table("ddpg", "dqn", "sac"),
         "papers/todm.md": settings_table("todm-ddpg", "todm-dqn", "todm-ac"),
         "papers/nlddpg.md": settings_table("nlddpg", "nldqn", "nlddpg-ddpg", "nlddpg-dqn"),

@@ -6,10 +6,11 @@ The public names are listed in `__init__.pyi`. Each is imported on first use, so
 
 import lazy_loader
 
-from vecsim.registration import register_with_gymnasium
-from vecsim.version import VERSION
+from vecsim.registration import is_command_line, register_with_gymnasium
+from vecsim.version import ENGINE, VERSION
 
-__version__ = VERSION
+__version__, __engine__ = VERSION, ENGINE
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-register_with_gymnasium()
+if not is_command_line():
+    register_with_gymnasium()

@@ -72,6 +72,7 @@ from .scenario.roads import RoadFile as RoadFile
 from .scenario.roads import RoadGraph as RoadGraph
 from .scenario.scenario import Scenario as Scenario
 from .scenario.subtasks import Subtask as Subtask
+from .scenario.tables import ByRole as ByRole
 from .scenario.tasks import Arrivals as Arrivals
 from .scenario.tasks import Budget as Budget
 from .scenario.tasks import Cost as Cost
@@ -87,10 +88,12 @@ from .study.result import StudyResult as StudyResult
 from .study.result import load_study as load_study
 from .study.running import compare as compare
 from .study.running import sweep as sweep
+from .study.spec import Study as Study
 from .trace.analysis.causes import CAUSES as CAUSES
 from .trace.explain.explanation import Explanation as Explanation
 from .trace.reader import Trace as Trace
 from .trace.reader import load_trace as load_trace
+from .trace.reference import trace_columns as trace_columns
 from .trace.result import Result as Result
 from .training.curriculum import Curriculum as Curriculum
 from .training.job import TrainingJob as TrainingJob
@@ -101,3 +104,4 @@ from .world.survey.description import describe as describe
 from .world.survey.description import shortened as shortened
 
 __version__: str
+__engine__: str  # `compiled` or `interpreted`

@@ -1,31 +1,25 @@
-"""Making `vecsim/Offload-v0` known to Gymnasium, without the 0.1 s that importing it costs."""
+"""Making `vecsim/Offload-v0` known to Gymnasium.
+
+Gymnasium has no entry points, and expects a package to register as it is imported. Only the command
+line puts that off, until it is about to run code that may ask for the environment.
+"""
 
 import sys
-from importlib.machinery import ModuleSpec, PathFinder
-from types import ModuleType
+from pathlib import PurePath
+
+_ID = "vecsim/Offload-v0"
 
 
 def register_with_gymnasium() -> None:
-    """Now if it is imported already, or else as soon as it is."""
-    if gymnasium := sys.modules.get("gymnasium"):
-        _register(gymnasium)
-    else:
-        sys.meta_path.insert(0, _Watch())
+    """Import Gymnasium, and add the environment to its registry unless it is there."""
+    import gymnasium
+
+    if _ID not in gymnasium.registry:
+        gymnasium.register(_ID, "vecsim.env.offload:OffloadEnv")
 
 
-def _register(gymnasium: ModuleType) -> None:
-    gymnasium.register("vecsim/Offload-v0", "vecsim.env.offload:OffloadEnv")
-
-
-class _Watch:
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name) if name == "gymnasium" else None
-        if spec and spec.loader:
-            execute = spec.loader.exec_module
-
-            def execute_and_register(module: ModuleType) -> None:
-                execute(module)
-                _register(module)
-
-            spec.loader.exec_module = execute_and_register  # type: ignore[method-assign]
-        return spec
+def is_command_line() -> bool:
+    """Whether this process was started as `vecsim` or as `python -m vecsim`."""
+    # While Python imports the package of `-m`, only the original arguments name it.
+    program = sys.orig_argv[-len(sys.argv) :][:1]
+    return any(PurePath(each).name in ("vecsim", "vecsim.exe") for each in program)

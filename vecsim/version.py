@@ -1,1 +1,6 @@
+"""Which vecsim this is."""
+
+from vecsim.compiled import choose_engine
+
 VERSION = "0.1.0"
+ENGINE = choose_engine()  # `compiled` or `interpreted`

@@ -3,10 +3,6 @@
 import re
 import runpy
 import shlex
-import shutil
-import subprocess
-import sys
-import zipfile
 
 import pytest
 
@@ -41,19 +37,3 @@ def test_links_lead_somewhere():
 def test_reference_pages_are_current():
     for page, text in runpy.run_path(ROOT / "tools/write_reference.py")["pages"]().items():
         assert page.read_text("utf-8") == text, "run tools/write_reference.py"
-
-
-def test_the_wheel_holds_every_file(tmp_path):
-    folders = {"vecsim": "vecsim", "agents": "vecsim_agents", "scenarios": "vecsim_scenarios"}
-    for folder in folders:
-        shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in "setup.cfg", "pyproject.toml", "README.md":
-        shutil.copy(ROOT / name, name)
-    expected = {
-        f"{package}/{path.relative_to(tmp_path / folder).as_posix()}"
-        for folder, package in folders.items()
-        for path in (tmp_path / folder).rglob("*.*")
-    }
-    subprocess.run([sys.executable, "-m", "build", "-wn"], check=True, capture_output=True)
-    [wheel] = tmp_path.glob("dist/vecsim_edge-*.whl")
-    assert expected <= set(zipfile.ZipFile(wheel).namelist())

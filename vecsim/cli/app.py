@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from vecsim.cli import check, init, report, run, study, trace, train
-from vecsim.version import VERSION
+from vecsim.version import ENGINE, VERSION
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -18,14 +18,15 @@ app = typer.Typer(
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"vecsim {VERSION}")
+        print(f"vecsim {VERSION} ({ENGINE} engine)")
         raise typer.Exit
 
 
 @app.callback()
 def _vecsim(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+        bool,
+        typer.Option("--version", callback=_print_version, help="Show the version and the engine."),
     ] = False,
 ) -> None:
     """Simulate vehicular edge computing. Try: vecsim run highway --policy ddpg.pt"""

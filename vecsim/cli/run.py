@@ -11,6 +11,7 @@ import typer
 from vecsim.cli import options
 from vecsim.cli.reporting import note, print_json, progress_bar, reported
 from vecsim.errors import VecsimError
+from vecsim.registration import register_with_gymnasium
 
 if TYPE_CHECKING:
     from vecsim.policy.loading import FoundPolicy
@@ -89,7 +90,7 @@ def _recipe(
     seed: int | None,
 ) -> tuple["Scenario", "FoundPolicy", int]:
     from vecsim.engine.runner import seed_global_generators
-    from vecsim.policy.loading import find_policy
+    from vecsim.policy.loading import BUILT_IN, find_policy
     from vecsim.scenario.loading import bundled_scenarios
     from vecsim.scenario.overrides import parse_settings
 
@@ -97,12 +98,16 @@ def _recipe(
     if cell is None and (not Path(source).is_dir() or source in bundled_scenarios()):
         seed_global_generators(seed or 0)
         scenario = options.scenario_from(source, overrides)
-        return scenario, find_policy(policy or "greedy", settings), seed or 0
+        policy = policy or "greedy"
+        if policy.lower() not in BUILT_IN and not policy.endswith(".pt"):
+            register_with_gymnasium()  # the user's code may ask for the environment
+        return scenario, find_policy(policy, settings), seed or 0
     from vecsim.repeat import recipe_of
 
     manifest = _stored_manifest(Path(source), cell)
     seed = manifest["seed"] if seed is None else seed
     seed_global_generators(seed)
+    register_with_gymnasium()  # its policy may be another package's checkpoint
     stored = recipe_of(manifest, Path(source), policy, settings, parse_settings(overrides or ()))
     return stored.scenario, stored.policy, seed
 

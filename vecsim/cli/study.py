@@ -11,6 +11,7 @@ import typer
 from vecsim.cli import options
 from vecsim.cli.reporting import note, print_json, progress_bar, reported
 from vecsim.files import file_name
+from vecsim.registration import register_with_gymnasium
 
 STUDIES = Path("studies")
 
@@ -107,6 +108,7 @@ def _run(
     from vecsim.study.running import execute
     from vecsim.study.spec import load_study_spec
 
+    register_with_gymnasium()  # planning loads the user's policies
     with redirect_stdout(sys.stderr):
         plan = make_plan(*load_study_spec(source, changes))
     out = out or STUDIES / file_name(plan.study.name)

@@ -9,6 +9,7 @@ import typer
 
 from vecsim.cli import options
 from vecsim.cli.reporting import note, print_json, progress_bar, reported
+from vecsim.registration import register_with_gymnasium
 from vecsim.wording import figure, printable
 
 
@@ -49,6 +50,7 @@ def train(
         from vecsim.scenario.overrides import parse_settings
         from vecsim.training import start
 
+        register_with_gymnasium()  # for another package's learner
         if out is None:
             claim_output(out := Path(f"{Path(scenarios[0]).stem}-{agent}.pt"), force)
         with progress_bar("training", 1.0) as progress:

@@ -14,7 +14,7 @@ from vecsim.columns import Columns
 from vecsim.errors import VecsimError
 from vecsim.files import sha256
 from vecsim.trace.recorder import Recorder, RunFacts
-from vecsim.version import VERSION
+from vecsim.version import ENGINE, VERSION
 from vecsim.world.roads.road import shapes_of
 from vecsim.world.world import World
 
@@ -23,6 +23,7 @@ def versions() -> dict[str, str]:
     """Of the software that a result depends on."""
     return {
         "vecsim": VERSION,
+        "engine": ENGINE,
         "python": platform.python_version(),
         "numpy": np.__version__,
         "scipy": version("scipy"),  # most runs need not import it

@@ -8,11 +8,15 @@ from typing import Any, Protocol
 
 import loky
 
+from vecsim.compiled import INTERPRETED
 from vecsim.study.jobs import Job, Outcome, prepare_worker, work
+from vecsim.version import ENGINE
 
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+# Or each worker would repeat the note on a build that is out of date.
+_ENVIRONMENT = _ONE_THREAD | {INTERPRETED: str(int(ENGINE == "interpreted"))}
 _TRIES = 3
 
 
@@ -63,7 +67,7 @@ class LocalPool:
 
     def _fill(self, running: dict[Future[Outcome], Job]) -> None:
         self._executor = self._executor or loky.ProcessPoolExecutor(
-            self.workers, initializer=prepare_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+            self.workers, initializer=prepare_worker, initargs=(os.getpid(),), env=_ENVIRONMENT
         )
         while self._waiting and len(running) < 2 * self.workers:
             # A death takes all running jobs with it. They run again alone, to find the culprit.
