@@ -150,3 +150,30 @@ def grown(values: Array, length: int, fill: float) -> Array:
     if length <= len(values):
         return values
     return np.concatenate([values, np.full(max(length, len(values)), fill, values.dtype)])
+
+
+def order_by(major: Array, minor: Array) -> Array:
+    """The stable order by `major`, then `minor`. One sort is enough if it puts no tie wrong."""
+    # Whole numbers tie often, and mostly come in order of `minor`, which a stable sort keeps.
+    order = major.argsort(kind="stable" if major.dtype.kind == "i" else None)
+    ordered = major[order]
+    tied = (ordered[1:] == ordered[:-1]).nonzero()[0]
+    if (minor[order[tied]] < minor[order[tied + 1]]).all():
+        return order
+    return np.lexsort((minor, major))
+
+
+def last_up_to(values: Array, limit: Array, first: Array, last: Array) -> Array:
+    """In each span of rising `values`, from row `first` to row `last`, the last row that is at
+    most `limit`; or `first` if there is none. All spans are bisected at once."""
+    found = first
+    for bit in reversed(range(int((last - first).max(initial=0)).bit_length())):
+        probe = np.minimum(found + (1 << bit), last)
+        found = found + (probe - found) * (values[probe] <= limit)  # `where` is slower
+    return found
+
+
+def spans(first: Array, count: Array) -> Array:
+    """For each pair, `count` whole numbers from `first` on; all in one array."""
+    before = count.cumsum() - count
+    return np.arange(count.sum()) + (first - before).repeat(count)

@@ -2,10 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, pair_key
+from vecsim.columns import (
+    Array,
+    Column,
+    Columns,
+    flag,
+    pair_key,
+    whole,
+)
 from vecsim.errors import ScenarioError
 from vecsim.model.codes import AWAY, NO_RSU
 from vecsim.model.tolerance import INSTANT, first_tick
@@ -28,7 +36,7 @@ from vecsim.world.propagation.helpers import Helpers
 from vecsim.world.randomness import Stream
 from vecsim.world.workload.demand import demand_of
 from vecsim.world.workload.graphs import Amounts, GraphShape
-from vecsim.world.workload.tasks import Workload
+from vecsim.world.workload.tasks import NewTasks, Workload
 
 MAX_SLOTS = 10**9
 MAX_TASKS = 10**9
@@ -39,6 +47,26 @@ _BLOCK_TASKS = 8192
 _BLOCK_VEHICLE_SECONDS = 50_000
 
 
+class BlockTasks(NewTasks):
+    """Tasks, each with its vehicle's state at the task's boundary."""
+
+    x: Annotated[Array, Column("m", "The vehicle's position, to the east.")]
+    y: Annotated[Array, Column("m", "The vehicle's position, to the north.")]
+    vx: Annotated[Array, Column("m/s", "The vehicle's velocity to the east.")]
+    vy: Annotated[Array, Column("m/s", "The vehicle's velocity to the north.")]
+    cpu: Annotated[Array, Column("Hz", "The speed of the vehicle's CPU.")]
+    vehicle_type: Annotated[Array, whole("An index into `vehicles.types`; -1 if there are none.")]
+    rsu: Annotated[Array, whole("The serving RSU, or NO_RSU.")]
+    time_left: Annotated[Array, Column("s", "Until the deadline.")]
+    dwell: Annotated[Array, Column("s", "Until it leaves the RSU's range, on its present course.")]
+    blocked: Annotated[Array, flag("Whether an obstacle weakens the vehicle's signal.")]
+    rate: Annotated[Array, Column("bit/s", "To the RSU, with the whole link; 0 with no RSU.")]
+    snr: Annotated[Array, Column("", "At the RSU; 0 with no RSU, and NaN if the link has none.")]
+    cellular_rate: Annotated[Array, Column("bit/s", "With the whole cellular link; 0 with none.")]
+    cellular_snr: Annotated[Array, Column("", "At the base station; 0 if there is none.")]
+    vehicle_gone: Annotated[Array, Column("s", "When the vehicle left; infinite if it has not.")]
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
     """The world up to and including the last of some slot boundaries."""
@@ -46,9 +74,9 @@ class Block:
     boundaries: range
     motion: Motion
     coverage: Coverage
-    tasks: Columns
+    tasks: BlockTasks
     graphs: dict[int, tuple[GraphShape, Amounts]]  # by task
-    later_tasks: Columns  # those that only a longer run has; complete only under `looks_ahead`
+    later_tasks: NewTasks  # those that only a longer run has; complete only under `looks_ahead`
 
 
 class World:
@@ -128,9 +156,6 @@ class World:
         within = window.start < self.duration
         visits = motion.visits if within or self._looks_ahead else motion.visits.take(slice(0))
         made = self._workload.tasks(visits, boundaries)
-        made = made.extended(
-            subtask=np.full(len(made), -1), away=np.zeros(len(made)), path_cycles=made.cycles
-        )
         count = made.created.searchsorted(self.layout.duration - INSTANT) if within else 0
         tasks, later = made.take(slice(count)), made.take(slice(count, None))
         seen = self._as_seen(tasks, motion, coverage)
@@ -138,7 +163,7 @@ class World:
 
     def later_tasks(
         self, block: Block, boundary: int
-    ) -> tuple[Columns, dict[int, tuple[GraphShape, Amounts]]]:
+    ) -> tuple[BlockTasks, dict[int, tuple[GraphShape, Amounts]]]:
         """The tasks that a longer run would add at this boundary, and their graphs by task."""
         tasks = block.later_tasks.take(block.later_tasks.boundary == boundary)
         return self._as_seen(tasks, block.motion, block.coverage), self._workload.graphs(tasks)
@@ -149,21 +174,27 @@ class World:
         now = pair_key(tasks.vehicle, boundary * self.scenario.slot + INSTANT)
         visit = pair_key(visits.vehicle, visits.start).searchsorted(now, "right") - 1
         tasks = tasks.extended(visit=visit, boundary=np.full(len(tasks), boundary))
-        return self._as_seen(tasks, block.motion, block.coverage)
+        return Columns(**self._as_seen(NewTasks(**tasks), block.motion, block.coverage))
 
-    def _as_seen(self, tasks: Columns, motion: Motion, coverage: Coverage) -> Columns:
+    def _as_seen(self, tasks: NewTasks, motion: Motion, coverage: Coverage) -> BlockTasks:
         """Add each vehicle's state at its task's boundary, which is known before any decision."""
         visits = motion.visits
         time = tasks.boundary * self.scenario.slot
         state = self._state(motion, coverage, tasks.visit, time)
-        rsu = state.rsu.clip(min=NO_RSU)
+        rsu = np.maximum(state.rsu, NO_RSU)
         senders, covered = state.select("vehicle", "time", "x", "y", "driven"), rsu >= 0
         rate, snr, cellular_rate, cellular_snr = np.zeros((4, len(tasks)))
         rate[covered], snr[covered] = self.rsu_channel.measure(senders.where(covered), rsu[covered])
         if cellular := self.cellular_channel:
             cellular_rate, cellular_snr = cellular.measure(senders, np.zeros_like(rsu))
-        return tasks.extended(
-            **state.select("x", "y", "vx", "vy", "cpu", "vehicle_type"),
+        return BlockTasks(
+            **tasks,
+            x=state.x,
+            y=state.y,
+            vx=state.vx,
+            vy=state.vy,
+            cpu=state.cpu,
+            vehicle_type=state.vehicle_type,
             rsu=rsu,
             time_left=tasks.deadline - (time - tasks.created),
             dwell=self.layout.sites.time_to_leave(rsu, state),
@@ -188,7 +219,7 @@ class World:
             y=y,
             vx=motion.legs.vx[leg],
             vy=motion.legs.vy[leg],
-            driven=driven.clip(min=0),
+            driven=np.maximum(driven, 0),
             rsu=coverage.serving(visit, np.maximum(just_after, motion.visits.start[visit])),
             cpu=self.types.cpu(vehicle),
             vehicle_type=self.types.of(vehicle),

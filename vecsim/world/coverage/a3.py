@@ -2,20 +2,31 @@
 
 import math
 from collections.abc import Iterator
+from typing import Annotated
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, concat
+from vecsim.columns import Array, Column, Columns, Table, concat, run_starts, whole
 from vecsim.model.codes import NO_RSU
 from vecsim.model.radio import from_decibels
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.network import A3
 from vecsim.world.coverage.outages import Downtime
+from vecsim.world.coverage.serving import Associations
 from vecsim.world.coverage.sites import Sites, index_of
 from vecsim.world.mobility.motion import Motion, Window
 from vecsim.world.propagation.channel import RadioChannel
 
 _CHUNK = 8192  # ticks x vehicles measured at once; about what the CPU's cache holds
+
+
+class _Signals(Table):
+    """The RSUs that vehicles hear, by measurement and then by RSU."""
+
+    measurement: Annotated[Array, whole("Which of the measurements that were asked for.")]
+    visit: Annotated[Array, whole("Who hears.")]
+    rsu: Annotated[Array, whole("An RSU that is in range, and is not down.")]
+    snr: Annotated[Array, Column("", "Before fading.")]
 
 
 class A3Rule:
@@ -41,19 +52,19 @@ class A3Rule:
         # A key is holder x RSUs + RSU; the holder is a visit, or between windows a vehicle.
         self._keys, self._since = np.empty(0, int), np.empty(0)
 
-    def follow(self, motion: Motion, serving: Array) -> Columns:
-        """Rows of (visit, time, rsu): each visit's start, and every change after it."""
+    def follow(self, motion: Motion, serving: Array) -> Associations:
+        """The RSU at each visit's start, and at every change after it."""
         visits = motion.visits
         continuing = (~visits.enters).nonzero()[0]
         self._pass_timers(visits.vehicle[continuing], continuing)
         entering = visits.enters.nonzero()[0]
         serving = serving.copy()
-        serving[entering] = self._measure(motion, entering, visits.start[entering])[2]
-        found = [Columns(visit=np.arange(len(visits)), time=visits.start, rsu=serving.copy())]
+        if len(entering):
+            _take_strongest(self._measure(motion, entering, visits.start[entering]), serving)
+        found = [Associations(visit=np.arange(len(visits)), time=visits.start, rsu=serving.copy())]
 
         for ticks in self._ticks(motion.window, len(visits)):
-            here = ((visits.start <= ticks[-1]) & (visits.end > ticks[0])).nonzero()[0]
-            found += self._judge(motion, here, ticks, serving)
+            found += self._judge(motion, ticks, serving)
         staying = (~visits.leaves).nonzero()[0]
         self._pass_timers(staying, visits.vehicle[staying])
         return concat(found)
@@ -71,41 +82,37 @@ class A3Rule:
         for start in range(first, stop, step):
             yield np.arange(start, min(start + step, stop)) * self.refresh
 
-    def _judge(
-        self, motion: Motion, visit: Array, ticks: Array, serving: Array
-    ) -> Iterator[Columns]:
+    def _judge(self, motion: Motion, ticks: Array, serving: Array) -> Iterator[Associations]:
         """Yield the changes over some ticks, and update `serving` (by visit) in place."""
-        shape = len(ticks), len(visit)
-        # Vehicle by vehicle, so that the search for legs runs in order.
-        measured = self._measure(motion, visit.repeat(len(ticks)), np.tile(ticks, len(visit)))
-        near, signal, best = (
-            each.reshape(*each.shape[:-1], *shape[::-1]).swapaxes(-1, -2) for each in measured
-        )
-        start, end = motion.visits.start[visit], motion.visits.end[visit]
-        present = (ticks[:, None] >= start) & (ticks[:, None] < end)
+        visits = motion.visits
+        present = (ticks[:, None] >= visits.start) & (ticks[:, None] < visits.end)
+        counts = present.sum(axis=1)
+        visit = np.tile(np.arange(len(visits)), len(ticks))[present.ravel()]
+        signals = self._measure(motion, visit, ticks.repeat(counts))
+        bounds = [0, *signals.measurement.searchsorted(counts.cumsum()).tolist()]
         for tick, time in enumerate(ticks.tolist()):
-            # Most vehicles are on the strongest RSU already, and need no more thought.
-            others = ((best[tick] != serving[visit]) & present[tick]).nonzero()[0]
-            if not len(others):
-                self._keys = self._since = others
-                continue
-            visitor, rsus, heard = visit[others], near[:, tick, others], signal[:, tick, others]
-            own = (heard * (rsus == serving[visitor])).max(axis=0)
-            column, row = (heard > own * self.margin).T.nonzero()  # in the order of the keys
-            self._run_timers(visitor[column] * self.sites.count + rsus[row, column], time)
-            switch = own == 0
-            triggered = (time - self._since >= self.time_to_trigger) | switch[column]
-            switch[column[triggered]] = True
-            if switch.any():
-                heard[row[~triggered], column[~triggered]] = 0
-                changed = switch.nonzero()[0]
-                strongest = heard[:, changed].argmax(axis=0), changed
-                serving[visitor[changed]] = rsu = np.where(
-                    heard[strongest] > 0, rsus[strongest], NO_RSU
-                )
-                stays = ~switch[column]  # a handoff stops all of the vehicle's timers
-                self._keys, self._since = self._keys[stays], self._since[stays]
-                yield Columns(visit=visitor[changed], time=np.full(len(rsu), time), rsu=rsu)
+            heard = signals.take(slice(bounds[tick], bounds[tick + 1]))
+            if len(changed := self._hand_off(heard, present[tick], time, serving)):
+                times = np.full(len(changed), time)
+                yield Associations(visit=changed, time=times, rsu=serving[changed])
+
+    def _hand_off(self, heard: _Signals, present: Array, time: float, serving: Array) -> Array:
+        """Judge one tick: update `serving`, and return the visits whose RSU has changed."""
+        is_own = heard.rsu == serving[heard.visit]
+        own = np.bincount(heard.visit, heard.snr * is_own, len(serving))  # by visit; 0 if unheard
+        stronger = heard.take(heard.snr > (own * self.margin)[heard.visit])
+        self._run_timers(stronger.visit * self.sites.count + stronger.rsu, time)
+        out_of_range = present & (own == 0)
+        triggered = (time - self._since >= self.time_to_trigger) | out_of_range[stronger.visit]
+        switches = out_of_range & (serving != NO_RSU)
+        switches[stronger.visit[triggered]] = True
+        changed = switches.nonzero()[0]
+        if len(changed):
+            serving[changed] = NO_RSU
+            _take_strongest(stronger.take(triggered), serving)
+            stays = ~switches[stronger.visit]  # a handoff stops all of the vehicle's timers
+            self._keys, self._since = self._keys[stays], self._since[stays]
+        return changed
 
     def _run_timers(self, keys: Array, time: float) -> None:
         """These timers go on, or else start at `time`. All others stop."""
@@ -115,19 +122,25 @@ class A3Rule:
             np.copyto(since, self._since[place], where=self._keys[place] == keys)
         self._keys, self._since = keys, since
 
-    def _measure(self, motion: Motion, visit: Array, time: Array) -> tuple[Array, Array, Array]:
-        """Nearby RSUs (a row per candidate), their signals (0 out of range), and the best."""
+    def _measure(self, motion: Motion, visit: Array, time: Array) -> _Signals:
+        """What each of these visits hears at its time."""
         sites = self.sites
         x, y, driven = motion.position(motion.leg_at(visit, time), time)
-        near = np.ascontiguousarray(self.index.near(x, y).T, dtype=int)
-        in_range = (x - sites.x[near]) ** 2 + (y - sites.y[near]) ** 2 <= sites.radius[near] ** 2
+        at, rsu = self.index.pairs(x, y)
+        squared = (x[at] - sites.x[rsu]) ** 2 + (y[at] - sites.y[rsu]) ** 2
+        in_range = squared <= (sites.radius**2)[rsu]
         if self.downtime:
-            in_range &= ~self.downtime.is_down(near, time)
-        at = in_range.nonzero()[1]
-        senders = Columns(
-            vehicle=motion.visits.vehicle[visit], time=time, x=x, y=y, driven=driven.clip(0)
-        )
-        signal = np.zeros(near.shape)
-        signal[in_range] = self.channel.snr(senders.take(at), near[in_range])
-        strongest = signal.argmax(axis=0), np.arange(len(x))
-        return near, signal, np.where(in_range[strongest], near[strongest], NO_RSU)
+            in_range &= ~self.downtime.is_down(rsu, time[at])
+        kept = in_range.nonzero()[0]
+        at, rsu = at[kept], rsu[kept]
+        vehicle = motion.visits.vehicle[visit]
+        senders = Columns(vehicle=vehicle, time=time, x=x, y=y, driven=np.maximum(driven, 0))
+        snr = self.channel.snr(senders.take(at), rsu)
+        return _Signals(measurement=at, visit=visit[at], rsu=rsu, snr=snr)
+
+
+def _take_strongest(heard: _Signals, serving: Array) -> None:
+    """Each visit among these is served by its strongest RSU; of equals, by the lowest."""
+    order = np.lexsort((-heard.snr, heard.visit))
+    strongest = order[run_starts(heard.visit[order])]
+    serving[heard.visit[strongest]] = heard.rsu[strongest]

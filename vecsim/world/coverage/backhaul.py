@@ -1,11 +1,11 @@
 """The backhaul between RSUs: one hop between any two, or a graph."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from vecsim.columns import Array, Columns
+from vecsim.columns import Array, Column, Table, whole
 from vecsim.errors import ScenarioError
 from vecsim.model.backhaul import Path, cloud_path, hop
 from vecsim.model.codes import CLOUD
@@ -16,8 +16,17 @@ from vecsim.world.coverage.sites import Sites
 _USUAL_BITS = 1e6  # routes are the quickest for this much data
 
 
+class BackhaulLinks(Table):
+    """The links of a backhaul graph, with a row for each direction."""
+
+    start: Annotated[Array, whole("The RSU that sends.")]
+    end: Annotated[Array, whole("The RSU that receives.")]
+    latency: Annotated[Array, Column("s", "The delay, whatever the size of the data.")]
+    rate: Annotated[Array, Column("bit/s", "Infinite if the size of the data adds no delay.")]
+
+
 class BackhaulPaths:
-    """`links` has a row for each wire of a graph, each way: start, end, latency and rate."""
+    """The delay between any two places. `links` is empty unless the backhaul is a graph."""
 
     def __init__(self, scenario: Scenario, sites: Sites) -> None:
         self.hop, self.to_cloud = hop(scenario), cloud_path(scenario)
@@ -110,13 +119,13 @@ def _spanning_tree(points: Array) -> list[tuple[int, int]]:
     return pairs
 
 
-def _as_links(wires: dict[tuple[int, int], Path]) -> Columns:
+def _as_links(wires: dict[tuple[int, int], Path]) -> BackhaulLinks:
     rows: list[Any] = [
         (*ends, wire.latency, wire.rate)
         for (a, b), wire in wires.items()
         for ends in ((a, b), (b, a))
     ]
     start, end, latency, rate = np.array(sorted(rows), float).reshape(-1, 4).T
-    return Columns(
+    return BackhaulLinks(
         start=start.astype(int), end=end.astype(int), latency=latency, rate=rate
     ).read_only()

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, concat
+from vecsim.columns import Array, concat
 from vecsim.model.codes import NO_RSU
 from vecsim.world.coverage.outages import Downtime
+from vecsim.world.coverage.serving import Associations
 from vecsim.world.coverage.sites import Sites, index_of
 from vecsim.world.mobility.motion import Motion
 
@@ -23,8 +24,8 @@ class NearestRule:
         self.sites, self.downtime = sites, downtime
         self.index = index_of(sites, look_ahead=True)
 
-    def follow(self, motion: Motion, serving: Array) -> Columns:
-        """Rows of (visit, time, rsu): each visit's start, and at least every change after it."""
+    def follow(self, motion: Motion, serving: Array) -> Associations:
+        """The RSU at each visit's start, and at least at every change after it."""
         legs, visits = motion.legs, motion.visits
         visit, time, leg = np.arange(len(visits)), visits.start, visits.first_leg
         found = []
@@ -33,7 +34,7 @@ class NearestRule:
             speed = legs.speed[leg]
             road_left = (leg_end - time) * speed
             serving, clear, until = self._look(motion, leg, time, road_left, serving)
-            found.append(Columns(visit=visit, time=time, rsu=serving))
+            found.append(Associations(visit=visit, time=time, rsu=serving))
             to_end = clear >= road_left - _PROBE
             later = np.nextafter(time + clear / np.where(to_end, np.inf, speed), np.inf)
             time = np.where(to_end, leg_end, later)
@@ -50,10 +51,10 @@ class NearestRule:
         at which an RSU nearby fails or is repaired."""
         legs, sites = motion.legs, self.sites
         x, y, _ = motion.position(leg, time)
-        near = self.index.near(x, y).T  # a row per candidate makes the reductions below fast
+        near = self.index.near(x, y)
         dx, dy = x - sites.x[near], y - sites.y[near]
         squared = dx * dx + dy * dy
-        slope = (dx * legs.vx[leg] + dy * legs.vy[leg]) / legs.speed[leg].clip(min=1e-300)
+        slope = (dx * legs.vx[leg] + dy * legs.vy[leg]) / np.maximum(legs.speed[leg], 1e-300)
         reach, until = sites.radius[near] ** 2, np.inf
         if self.downtime:
             reach[self.downtime.is_down(near, time)] = -1

@@ -2,13 +2,17 @@
 
 import math
 from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vecsim.columns import Array
+from vecsim.columns import Array, spans
 from vecsim.errors import ScenarioError
 from vecsim.scenario.network import MAX_RSUS
 from vecsim.world.roads.road import Road
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 ROADSIDE = 10.0  # m from the centre line
 _MOST_SAMPLES = 500_000
@@ -49,21 +53,16 @@ def covering(points: Array, weights: Array, radius: float, count: int | None) ->
     """
     if count == 0 or (count is None and not len(points)):
         return np.empty((0, 2))
-    from scipy.sparse import csr_array
-    from scipy.spatial import KDTree
-
     points, weights = _merged(points, weights, radius / 10, count or 0)
-    pairs = KDTree(points).query_pairs(radius, output_type="ndarray")
-    itself = np.arange(len(points))
-    ends = np.r_[pairs[:, 0], pairs[:, 1], itself], np.r_[pairs[:, 1], pairs[:, 0], itself]
-    covers = csr_array((np.ones(len(ends[0]), np.int8), ends))
+    covers = _within_reach(points, radius)
+    first, reached_count = covers.indptr[:-1], np.diff(covers.indptr)
+    least_gain = weights.min() / 2
     picked: list[int] = []
     while True:
         uncovered, gain = np.ones(len(points), bool), covers @ weights
         gain[picked] = -np.inf
-        while uncovered.any() and gain.max() > weights.min() / 2:
-            # A tie goes to a point in the gap, or RSUs would stand side by side; then to the first.
-            best = int((gain.round(6) + 1e-7 * uncovered).argmax())
+        while uncovered.any() and gain.max() > least_gain:
+            best = _best(gain, uncovered)
             picked.append(best)
             if len(picked) == count:
                 return points[picked]
@@ -71,10 +70,31 @@ def covering(points: Array, weights: Array, radius: float, count: int | None) ->
             reached = covers.indices[covers.indptr[best] : covers.indptr[best + 1]]
             newly = reached[uncovered[reached]]
             uncovered[newly] = False
-            gain -= weights[newly] @ covers[newly]
+            losers = covers.indices[spans(first[newly], reached_count[newly])]
+            np.subtract.at(gain, losers, weights[newly].repeat(reached_count[newly]))
             gain[best] = -np.inf
         if count is None:
             return points[picked]
+
+
+def _within_reach(points: Array, radius: float) -> "csr_array":
+    """A matrix of ones for the pairs of points within `radius`, each point with itself too."""
+    from scipy.sparse import coo_array
+    from scipy.spatial import KDTree
+
+    one, other = KDTree(points).query_pairs(radius, output_type="ndarray").T
+    itself = np.arange(len(points))
+    rows = np.concatenate([one, other, itself], dtype=np.int32)
+    columns = np.concatenate([other, one, itself], dtype=np.int32)
+    pairs = coo_array((np.ones(len(rows), np.int8), (rows, columns)))
+    pairs.has_canonical_format = True  # no pair comes twice, so SciPy need not sort them to look
+    return pairs.tocsr()
+
+
+def _best(gain: Array, uncovered: Array) -> int:
+    """A tie goes to a point in the gap, or RSUs would stand side by side; then to the first."""
+    leading = (gain >= gain.max() - 2e-6).nonzero()[0]  # only these can tie, once rounded
+    return int(leading[(gain[leading].round(6) + 1e-7 * uncovered[leading]).argmax()])
 
 
 def _merged(points: Array, weights: Array, cell: float, at_least: int) -> tuple[Array, Array]:

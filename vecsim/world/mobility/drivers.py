@@ -1,26 +1,46 @@
 """Generated traffic: vehicles that follow routes, all moved together a piece of road at a time."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, concat
+from vecsim.columns import (
+    Array,
+    Column,
+    Table,
+    concat,
+    whole,
+)
 from vecsim.errors import ScenarioError
 from vecsim.scenario.distributions import expected
 from vecsim.scenario.vehicles import MAX_VEHICLES, Drive, Flow
-from vecsim.world.mobility.motion import Window
+from vecsim.world.mobility.motion import Legs, Window
 from vecsim.world.randomness import Stream, identity
 from vecsim.world.roads.road import Road
-from vecsim.world.roads.routes import ARRIVED, plan_routes
+from vecsim.world.roads.routes import ARRIVED, Trips, plan_routes
 
 _CRAWL = 1e-9  # m/s; stands in for a speed of 0, so that every leg has an end
 _POOL = 20_000  # trips drawn to learn a flow's steady state
+_TRIPS_AHEAD = 8  # a vehicle's destinations are drawn so many at a time
+
+
+class Fleet(Table):
+    """Vehicles, each on one piece of road."""
+
+    vehicle: Annotated[Array, whole("Its number.")]
+    speed: Annotated[Array, Column("m/s", "How fast it wants to drive.")]
+    lane: Annotated[Array, Column("m", "How far to the right of the road's shape it drives.")]
+    destination: Annotated[Array, whole("A row of `Routes.next_edge`.")]
+    trips: Annotated[Array, whole("How many trips it has ended.")]
+    piece: Annotated[Array, whole("A row of `Road.pieces`.")]
+    start: Annotated[Array, Column("s", "When it reaches the piece.")]
+    odometer: Annotated[Array, Column("m", "The distance that it has driven before the piece.")]
 
 
 class Drivers(ABC):
-    """What `drive` and `flow` share. `self.fleet` has a row per vehicle, on its present piece."""
-
-    fleet: Columns
+    """What `drive` and `flow` share."""
 
     def __init__(self, spec: Drive | Flow, road: Road, seed: int) -> None:
         self.routes = plan_routes(road, max(expected(spec.speed), _CRAWL))
@@ -30,73 +50,85 @@ class Drivers(ABC):
         self.lanes = Stream(seed, "lane")
         self.head_starts = Stream(seed, "head start")
 
-    def legs(self, window: Window) -> Columns:
-        routes, fleet = self.routes, self.fleet
-        driven, waiting = [], []
+    @cached_property
+    def fleet(self) -> Fleet:
+        """Each vehicle on its present piece. At first, each is at a random moment of its trip.
+        A world that is only asked for its sizes never pays for finding them."""
+        speed, trips = self._first_trips()
+        vehicle = np.arange(len(speed))
+        head_start = self.head_starts.uniform(vehicle) * self.routes.duration(trips, speed)
+        return self._set_out(vehicle, speed, trips, -head_start)
+
+    def legs(self, window: Window) -> Legs:
+        fleet, driven, waiting = self.fleet, [], []
         while True:
-            fleet = fleet.extended(
-                end=fleet.start + routes.time_on(fleet.piece, fleet.speed),
-                following=routes.following(fleet.piece, fleet.destination),
-            )
+            end = fleet.start + self.routes.time_on(fleet.piece, fleet.speed)
+            done = end < window.end
             driven.append(fleet)
-            done = fleet.end < window.end
             if not (len(done) and done.all()):
                 waiting.append(fleet.take(~done))
-                fleet = fleet.take(done)
-            if not len(fleet):
+                fleet, end = fleet.take(done), end[done]
+            if not len(end):
                 break
-            fleet = self._step(fleet)
-        self.fleet = concat(waiting).select(*self.fleet)
-        passes = concat(driven)
-        return self._as_legs(passes.take(passes.end >= window.start))
+            fleet = self._step(fleet, end)
+        self.fleet = concat(waiting)
+        return self._as_legs(concat(driven), window)
 
     @property
     @abstractmethod
     def leave_on_arrival(self) -> bool: ...
 
     @abstractmethod
-    def _after_arrival(self, arrived: Columns) -> Columns:
-        """Those who drive on when these reach their destination."""
+    def _first_trips(self) -> tuple[Array, Trips]:
+        """The speeds and the trips of those on the road at time 0."""
 
-    def _step(self, fleet: Columns) -> Columns:
-        odometer = fleet.odometer + self.routes.road.pieces.length[fleet.piece]
-        arrived = fleet.following == ARRIVED
-        fleet = fleet.extended(
-            start=fleet.end,
-            odometer=odometer,
-            piece=np.where(arrived, fleet.piece, fleet.following),
-        ).select(*self.fleet)
-        if not arrived.any():
-            return fleet
-        return concat([fleet.take(~arrived), self._after_arrival(fleet.take(arrived))])
+    @abstractmethod
+    def _after_arrival(self, fleet: Fleet, arrived: Array, last_piece: Array) -> Fleet:
+        """The fleet that drives on, when these of its rows have ended a trip on these pieces."""
 
-    def _as_legs(self, passes: Columns) -> Columns:
-        piece = self.routes.road.pieces.take(passes.piece)
+    def _step(self, fleet: Fleet, time: Array) -> Fleet:
+        """The fleet on the next pieces, which it reaches at `time`."""
+        moved = Fleet.of(vars(fleet).copy())
+        moved.start = time
+        moved.odometer = fleet.odometer + self.routes.pieces.length[fleet.piece]
+        moved.piece = self.routes.following(fleet.piece, fleet.destination)
+        arrived = (moved.piece == ARRIVED).nonzero()[0]
+        return self._after_arrival(moved, arrived, fleet.piece[arrived]) if len(arrived) else moved
+
+    def _as_legs(self, passes: Fleet, window: Window) -> Legs:
+        routes = self.routes
+        end = passes.start + routes.time_on(passes.piece, passes.speed)
+        in_window = end >= window.start
+        passes, end = passes.where(in_window), end[in_window]
+        piece = routes.pieces.take(passes.piece)
         speed = np.minimum(passes.speed, piece.speed_limit) / piece.stretch  # across the map
-        start = passes.start.clip(min=0)  # those on the road at time 0 set out before it
+        start = np.maximum(passes.start, 0)  # those on the road at time 0 set out before it
         along = (start - passes.start) * speed
-        return Columns(
+        leaves = np.zeros(len(end), bool)
+        if self.leave_on_arrival:
+            leaves = routes.following(passes.piece, passes.destination) == ARRIVED
+        return Legs(
             vehicle=passes.vehicle,
             start=start,
-            end=passes.end,
+            end=end,
             x=piece.x + piece.ux * along + piece.uy * passes.lane,
             y=piece.y + piece.uy * along - piece.ux * passes.lane,
             odometer=passes.odometer + along,
             vx=piece.ux * speed,
             vy=piece.uy * speed,
-            leaves=(passes.following == ARRIVED) & self.leave_on_arrival,
+            leaves=leaves,
         )
 
     def _draw_speed(self, items: Array) -> Array:
         return self.speeds.sample(self.speed, items).clip(min=_CRAWL)
 
-    def _draw_trip(self, items: Array) -> Columns:
+    def _draw_trip(self, items: Array) -> Trips:
         trips = self.routes.trips
         return trips.take((self.choices.uniform(items) * len(trips)).astype(int))
 
-    def _set_out(self, vehicle: Array, speed: Array, trips: Columns, start: Array) -> Columns:
+    def _set_out(self, vehicle: Array, speed: Array, trips: Trips, start: Array) -> Fleet:
         offsets = np.array(self.routes.road.lane_offsets)
-        return Columns(
+        return Fleet(
             vehicle=vehicle,
             speed=speed,
             lane=offsets[(self.lanes.uniform(vehicle) * len(offsets)).astype(int)],
@@ -106,12 +138,6 @@ class Drivers(ABC):
             start=start,
             odometer=np.zeros(len(vehicle)),
         )
-
-    def _under_way(self, speed: Array, trips: Columns) -> Columns:
-        """The first vehicles, each at a random moment of its trip."""
-        vehicle = np.arange(len(speed))
-        head_start = self.head_starts.uniform(vehicle) * self.routes.duration(trips, speed)
-        return self._set_out(vehicle, speed, trips, -head_start)
 
     def _by_duration(self, durations: Array, count: int) -> Array:
         """Pick trips as a snapshot of the road would: in proportion to how long they last."""
@@ -125,24 +151,43 @@ class FixedFleet(Drivers):
     def __init__(self, spec: Drive, road: Road, seed: int) -> None:
         super().__init__(spec, road, seed)
         self.count = spec.count
-        trips = self.routes.trips.take(self._by_duration(self.routes.trips.duration, spec.count))
-        self.fleet = self._under_way(self._draw_speed(np.arange(spec.count)), trips)
+        if self.routes.closed:
+            self._moves = self._draw_moves(np.arange(spec.count), np.zeros(spec.count, int))
 
     @property
     def leave_on_arrival(self) -> bool:
         return not self.routes.closed
 
-    def _after_arrival(self, arrived: Columns) -> Columns:
-        routes = self.routes
+    def _first_trips(self) -> tuple[Array, Trips]:
+        trips = self.routes.trips
+        picked = self._by_duration(trips.duration, self.count)
+        return self._draw_speed(np.arange(self.count)), trips.take(picked)
+
+    def _after_arrival(self, fleet: Fleet, arrived: Array, last_piece: Array) -> Fleet:
+        routes, vehicle = self.routes, fleet.vehicle[arrived]
         if not routes.closed:
             # The newcomer keeps the speed, or the road would fill up with slow vehicles.
-            vehicle = arrived.vehicle + self.count
-            return self._set_out(vehicle, arrived.speed, self._draw_trip(vehicle), arrived.start)
-        choices, trips = len(routes.next_edge), arrived.trips + 1
-        draw = self.choices.uniform(identity(arrived.vehicle, trips))
-        destination = (arrived.destination + 1 + (draw * (choices - 1)).astype(int)) % choices
-        piece = routes.following(arrived.piece, destination)
-        return arrived.extended(destination=destination, trips=trips, piece=piece)
+            vehicle, speed, start = vehicle + self.count, fleet.speed[arrived], fleet.start[arrived]
+            newcomers = self._set_out(vehicle, speed, self._draw_trip(vehicle), start)
+            return concat([fleet.take(fleet.piece != ARRIVED), newcomers])
+        trips = fleet.trips[arrived] + 1
+        column = trips % _TRIPS_AHEAD
+        if len(spent := (column == 0).nonzero()[0]):
+            self._moves[vehicle[spent]] = self._draw_moves(vehicle[spent], trips[spent])
+        choices = len(routes.next_edge)
+        destination = (fleet.destination[arrived] + self._moves[vehicle, column]) % choices
+        # The fleet of the step before has the same two arrays, and is still needed.
+        fleet.destination, fleet.trips = fleet.destination.copy(), fleet.trips.copy()
+        fleet.destination[arrived], fleet.trips[arrived] = destination, trips
+        fleet.piece[arrived] = routes.following(last_piece, destination)
+        return fleet
+
+    def _draw_moves(self, vehicle: Array, trips: Array) -> Array:
+        """How far down the list of destinations each vehicle moves, when it has ended this many
+        trips and after each of its next few. It never moves so far that it is back again."""
+        numbers = trips[:, None] + np.arange(_TRIPS_AHEAD)
+        draws = self.choices.uniform(identity(vehicle[:, None], numbers))
+        return 1 + (draws * (len(self.routes.next_edge) - 1)).astype(int)
 
 
 class FlowingFleet(Drivers):
@@ -162,14 +207,14 @@ class FlowingFleet(Drivers):
                 f"and the limit is {MAX_VEHICLES:,}; lower the rate, or raise the slowest speed."
             )
         picked = self._by_duration(durations, self.gaps.generator().poisson(self.mean_count))
-        self.fleet = self._under_way(speed[picked], trips.take(picked))
+        self._under_way = speed[picked], trips.take(picked)
         self.next_vehicle, self.last_entry = len(picked), 0.0
 
     @property
     def leave_on_arrival(self) -> bool:
         return True
 
-    def legs(self, window: Window) -> Columns:
+    def legs(self, window: Window) -> Legs:
         while True:
             batch = int(self.rate * (window.end - window.start)) + 16
             vehicle = self.next_vehicle + np.arange(batch)
@@ -184,5 +229,8 @@ class FlowingFleet(Drivers):
             self.fleet = concat([self.fleet, entering])
             self.next_vehicle, self.last_entry = int(vehicle[-1]) + 1, start[-1]
 
-    def _after_arrival(self, arrived: Columns) -> Columns:
-        return arrived.take(slice(0))
+    def _first_trips(self) -> tuple[Array, Trips]:
+        return self._under_way
+
+    def _after_arrival(self, fleet: Fleet, arrived: Array, last_piece: Array) -> Fleet:
+        return fleet.take(fleet.piece != ARRIVED)

@@ -4,11 +4,21 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from struct import Struct
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, pair_key, run_starts
+from vecsim.columns import (
+    Array,
+    Column,
+    Columns,
+    Table,
+    flag,
+    last_up_to,
+    order_by,
+    run_starts,
+    whole,
+)
 
 _LEG = "start", "x", "y", "odometer", "vx", "vy", "speed"
 _unpack_leg, _LEG_BYTES = Struct(f"{len(_LEG)}d").unpack_from, 8 * len(_LEG)
@@ -22,14 +32,46 @@ class Window:
     end: float
 
 
+class Legs(Table):
+    """Straight stretches of driving, each at one speed."""
+
+    vehicle: Annotated[Array, whole("Who drives it.")]
+    start: Annotated[Array, Column("s", "When it begins.")]
+    end: Annotated[Array, Column("s", "When it ends; infinite if it never does.")]
+    x: Annotated[Array, Column("m", "The position at the start, to the east.")]
+    y: Annotated[Array, Column("m", "The position at the start, to the north.")]
+    odometer: Annotated[Array, Column("m", "The distance that was driven before the start.")]
+    vx: Annotated[Array, Column("m/s", "The velocity to the east.")]
+    vy: Annotated[Array, Column("m/s", "The velocity to the north.")]
+    leaves: Annotated[Array, flag("Whether the vehicle leaves the map at the end.")]
+
+
+class WindowLegs(Legs):
+    """The legs that touch a window, by vehicle and then by start."""
+
+    speed: Annotated[Array, Column("m/s", "The length of the velocity.")]
+
+
+class Visits(Table):
+    """The unbroken stays of vehicles on the map within a window, by vehicle and then by start."""
+
+    vehicle: Annotated[Array, whole("Who stays.")]
+    start: Annotated[Array, Column("s", "When the vehicle enters, or else the window's start.")]
+    end: Annotated[Array, Column("s", "When the vehicle leaves, or else the window's end.")]
+    enters: Annotated[Array, flag("Whether the vehicle enters the map at the start.")]
+    leaves: Annotated[Array, flag("Whether the vehicle leaves the map at the end.")]
+    first_leg: Annotated[Array, whole("The row of its first leg among the window's legs.")]
+    last_leg: Annotated[Array, whole("The row of its last leg.")]
+
+
 class MobilitySource(Protocol):
     """One of your own also has `mean_count`, about how many vehicles are on the map."""
 
-    def legs(self, window: Window) -> Columns:
+    def legs(self, window: Window) -> Legs:
         """The straight, even-paced legs that touch the window; windows come in order from 0.
 
-        Columns: `vehicle`, `start`, `end`; `x`, `y` and `odometer` at the start; `vx`, `vy`;
-        and `leaves`, true if the vehicle leaves the map at the end.
+        One of your own returns `Columns`: `vehicle`, `start`, `end`; `x`, `y` and `odometer` at
+        the start; `vx`, `vy`; and `leaves`, true if the vehicle leaves the map at the end.
         """
 
 
@@ -43,7 +85,7 @@ def time_within(dx: Array, dy: Array, moving: Columns, radius: Array | float) ->
     return np.divide(ahead, speed_squared, out=time, where=speed_squared > 0)
 
 
-def sample_legs(legs: Columns, end: float, count: int) -> Columns:
+def sample_legs(legs: Legs, end: float, count: int) -> Columns:
     """Where vehicles are at evenly spread moments of their time on the map, up to `end`."""
     spent = np.cumsum(np.minimum(legs.end, end) - legs.start)
     moments = (np.arange(count) + 0.5) / count * spent[-1] if spent.any() else np.empty(0)
@@ -63,29 +105,30 @@ def sample_legs(legs: Columns, end: float, count: int) -> Columns:
 class Motion:
     """A window's legs, and its visits: the unbroken stays of a vehicle on the map."""
 
-    def __init__(self, legs: Columns, window: Window) -> None:
+    def __init__(self, unsorted: Legs, window: Window) -> None:
         self.window = window
-        legs = legs.take(np.lexsort((legs.start, legs.vehicle)))
-        self.legs = legs = legs.extended(speed=np.hypot(legs.vx, legs.vy))
-        self._keys = pair_key(legs.vehicle, legs.start)
+        ordered = unsorted.take(order_by(unsorted.vehicle, unsorted.start))
+        self.legs = legs = WindowLegs.of(dict(ordered))
+        legs.speed = np.hypot(legs.vx, legs.vy)
         opens = run_starts(legs.vehicle)
         opens[1:] |= legs.leaves[:-1]
         first = opens.nonzero()[0]
         last = np.append(first[1:], len(legs))[: len(first)] - 1
-        self.visits = Columns(
+        start, end = legs.start[first], legs.end[last]
+        self.visits = Visits(
             vehicle=legs.vehicle[first],
-            start=legs.start[first].clip(min=window.start),
-            end=legs.end[last].clip(max=window.end),
-            enters=legs.start[first] >= window.start,
-            leaves=legs.leaves[last] & (legs.end[last] < window.end),
+            start=np.maximum(start, window.start),
+            end=np.minimum(end, window.end),
+            enters=start >= window.start,
+            leaves=legs.leaves[last] & (end < window.end),
             first_leg=first,
             last_leg=last,
         )
 
     def leg_at(self, visit: Array, time: Array) -> Array:
-        keys = pair_key(self.visits.vehicle[visit], time)
-        found = np.searchsorted(self._keys, keys, "right") - 1
-        return found.clip(self.visits.first_leg[visit], self.visits.last_leg[visit])
+        """The row of each visit's leg at its time; outside the visit, its first or last."""
+        visits = self.visits
+        return last_up_to(self.legs.start, time, visits.first_leg[visit], visits.last_leg[visit])
 
     def position(self, leg: Array, time: Array) -> tuple[Array, Array, Array]:
         """x, y and the distance driven."""

@@ -11,6 +11,7 @@ from vecsim.formats.data import METRES, Movements, Recording
 from vecsim.formats.readers import read_trace
 from vecsim.scenario.vehicles import Replay
 from vecsim.world.mobility.evidence import FASTEST, check_speeds, refuse_persons, without_strays
+from vecsim.world.mobility.motion import Legs
 from vecsim.world.mobility.script import Script
 from vecsim.world.mobility.trace_placing import KEY, check_on_road, in_frame
 from vecsim.world.roads.frame import Frame
@@ -143,7 +144,7 @@ def _is_jump(stated: Array, measured: Array, max_speed: float | None) -> Array:
     return measured > np.minimum(allowed, max_speed or np.inf)
 
 
-def _by_start(legs: Columns) -> Columns:
+def _by_start(legs: Columns) -> Legs:
     """With each vehicle's odometer. It sorts in place, a column at a time, to spare memory."""
     driven = np.hypot(legs.vx, legs.vy)
     driven *= np.where(driven > 0, legs.end - legs.start, 0)
@@ -153,4 +154,4 @@ def _by_start(legs: Columns) -> Columns:
     order = legs.start.argsort(kind="stable")
     for name in list(legs):
         setattr(legs, name, legs[name][order])
-    return legs
+    return Legs(**legs)

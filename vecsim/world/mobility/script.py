@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from vecsim.columns import Array, Columns
-from vecsim.world.mobility.motion import Window, sample_legs
+from vecsim.columns import Array
+from vecsim.world.mobility.motion import Legs, Window, sample_legs
 from vecsim.world.shared import Shared
 
 _PLACES = 100_000
@@ -15,14 +15,14 @@ _PLACES = 100_000
 class Script(Shared):
     """Every leg of every vehicle, by start. It holds no state, so all runs can share one."""
 
-    def __init__(self, legs: Columns, names: list[str] | None, length: float | None) -> None:
+    def __init__(self, legs: Legs, names: list[str] | None, length: float | None) -> None:
         self.all_legs = legs.read_only()
         self.names = names
         self.length = length
         self._latest_end = np.maximum.accumulate(legs.end)
         self._within = legs.take(slice(legs.start.searchsorted(length or 0.0, "right")))
 
-    def legs(self, window: Window) -> Columns:
+    def legs(self, window: Window) -> Legs:
         first = np.searchsorted(self._latest_end, window.start)
         legs = self.all_legs.take(slice(first, np.searchsorted(self.all_legs.start, window.end)))
         return legs.take(legs.end >= window.start)
@@ -33,12 +33,16 @@ class Script(Shared):
         if start:
             legs = legs.take((legs.end > start) | (legs.start >= start))
             elapsed = np.maximum(start - legs.start, 0)
-            legs = legs.extended(
+            legs = Legs(
+                vehicle=legs.vehicle,
                 start=np.maximum(legs.start - start, 0),
                 end=legs.end - start,
                 x=legs.x + legs.vx * elapsed,
                 y=legs.y + legs.vy * elapsed,
                 odometer=legs.odometer + np.hypot(legs.vx, legs.vy) * elapsed,
+                vx=legs.vx,
+                vy=legs.vy,
+                leaves=legs.leaves,
             )
         return Script(legs, self.names, end - start)
 
@@ -89,7 +93,7 @@ class Script(Shared):
 def parked(points: Sequence[tuple[float, float]]) -> Script:
     x, y = np.array(points, float).reshape(-1, 2).T
     zero = np.zeros(len(x))
-    legs = Columns(
+    legs = Legs(
         vehicle=np.arange(len(x)),
         start=zero,
         end=zero + np.inf,

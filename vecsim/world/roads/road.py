@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
-from vecsim.columns import Array, Columns
+from vecsim.columns import Array, Column, Columns, Table, spans, whole
 from vecsim.formats.data import Edge
 from vecsim.scenario.roads import Grid, Highway
 from vecsim.world.roads.frame import Frame
@@ -19,6 +19,19 @@ if TYPE_CHECKING:
 
 LANE_WIDTH = 3.2  # m
 _LENGTH_SLACK = 10.0  # m; or a tenth. A stated length this near to the drawn one agrees with it.
+
+
+class Pieces(Table):
+    """Straight pieces of road."""
+
+    edge: Annotated[Array, whole("The edge that it is part of.")]
+    x: Annotated[Array, Column("m", "Where it starts, to the east.")]
+    y: Annotated[Array, Column("m", "Where it starts, to the north.")]
+    ux: Annotated[Array, Column("", "The eastward part of its unit direction.")]
+    uy: Annotated[Array, Column("", "The northward part of its unit direction.")]
+    length: Annotated[Array, Column("m", "Its length as drawn.")]
+    speed_limit: Annotated[Array, Column("m/s", "Infinite if there is none.")]
+    stretch: Annotated[Array, Column("", "The distance driven for each metre drawn.")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +71,10 @@ class Road(Shared):
         return graph
 
     @cached_property
-    def pieces(self) -> Columns:
-        """The straight pieces of all edges, in order: start, unit direction and length.
+    def pieces(self) -> Pieces:
+        """The straight pieces of all edges, in order.
 
-        `stretch` is the distance driven for each metre drawn: 1, unless the map states a length
-        that the edge's shape does not have.
+        `stretch` is 1, unless the map states a length that the edge's shape does not have.
         """
         counts = [len(edge.shape) - 1 for edge in self.edges]
         edge = np.repeat(np.arange(len(counts)), counts)
@@ -74,7 +86,7 @@ class Road(Shared):
         keep = length > 0
         keep[(np.cumsum(counts) - 1)[empty_edge]] = True
         length[length == 0] = 1e-3
-        return Columns(
+        return Pieces(
             edge=edge,
             x=start[:, 0],
             y=start[:, 1],
@@ -100,10 +112,9 @@ class Road(Shared):
         """Points about `step` apart along all edges, each with the length that it stands for."""
         pieces = self.pieces
         counts = np.ceil(pieces.length / step).astype(int)
-        pieces = pieces.extended(length=pieces.length / counts)
-        samples = pieces.take(np.repeat(np.arange(len(counts)), counts))
-        rank = np.arange(len(samples)) - np.repeat(np.cumsum(counts) - counts, counts)
-        along = (rank + 0.5) * samples.length
+        samples = pieces.take(np.arange(len(counts)).repeat(counts))
+        samples.length = (pieces.length / counts).repeat(counts)
+        along = (spans(np.zeros_like(counts), counts) + 0.5) * samples.length
         return samples.extended(x=samples.x + samples.ux * along, y=samples.y + samples.uy * along)
 
 
@@ -125,18 +136,22 @@ def highway(spec: Highway) -> Road:
 
 
 def grid(spec: Grid) -> Road:
-    import networkx as nx
-
-    streets = nx.grid_2d_graph(spec.blocks[0] + 1, spec.blocks[1] + 1).to_directed()
-    index = {street: number for number, street in enumerate(streets.edges)}
-    edges = [
-        Edge(f"{a}-{b}", str(a), str(b), np.array([a, b]) * spec.block_length, spec.block_length)
-        for a, b in index
-    ]
+    columns, rows = spec.blocks
+    junctions = {at: str(at) for at in product(range(columns + 1), range(rows + 1))}
+    neighbours = {
+        (x, y): [at for at in ((x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)) if at in junctions]
+        for x, y in junctions
+    }
+    streets = [(start, end) for start in junctions for end in neighbours[start]]
+    edges = []
+    for (a, b), shape in zip(streets, np.array(streets) * spec.block_length, strict=True):
+        start, end = junctions[a], junctions[b]
+        edges.append(Edge(f"{start}-{end}", start, end, shape, spec.block_length))
+    index = {street: number for number, street in enumerate(streets)}
     turns = [
         (index[before, junction], index[junction, after])
-        for junction in streets
-        for before, after in product(streets[junction], repeat=2)
-        if before != after or len(streets[junction]) == 2  # U-turns only at the map's corners
+        for junction, around in neighbours.items()
+        for before, after in product(around, repeat=2)
+        if before != after or len(around) == 2  # U-turns only at the map's corners
     ]
     return Road(edges, turns)

@@ -54,7 +54,7 @@ def sample_driving(world: World) -> Columns:
 
 def _nearest(sites: Sites, points: Columns) -> Array:
     """The nearest RSU in range of each point, or -1."""
-    near = index_of(sites, look_ahead=False).near(points.x, points.y)
+    near = index_of(sites, look_ahead=False).near(points.x, points.y).T
     distance = np.hypot(points.x[:, None] - sites.x[near], points.y[:, None] - sites.y[near])
     distance[distance > sites.radius[near]] = np.inf
     best = np.arange(len(near)), distance.argmin(1)

@@ -2,27 +2,47 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Protocol
+from typing import Annotated, Protocol
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, concat, grown
+from vecsim.columns import (
+    Array,
+    Column,
+    Columns,
+    Table,
+    concat,
+    grown,
+    run_starts,
+    spans,
+    whole,
+)
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.distributions import Quantity
 from vecsim.scenario.tasks import Arrivals
+from vecsim.world.mobility.motion import Visits
 from vecsim.world.randomness import Stream, identity
 
-_NONE = Columns(visit=np.empty(0, int), time=np.empty(0), number=np.empty(0, int))
+
+class ArrivalTimes(Table):
+    """The moments at which tasks of one class are made."""
+
+    visit: Annotated[Array, whole("The row of the vehicle's visit.")]
+    time: Annotated[Array, Column("s", "When the task is made.")]
+    number: Annotated[Array, whole("Tells it from the vehicle's other tasks of the class.")]
+
+
+_NONE = ArrivalTimes.empty()
 
 
 class ArrivalProcess(Protocol):
     """One of your own also has `mean_rate`, about how many tasks a vehicle makes in a second."""
 
-    def during(self, visits: Columns) -> Columns:
+    def during(self, visits: Visits) -> ArrivalTimes:
         """Rows of (visit, time, number), given the vehicle, start and end of each stay on the map.
 
         `visit` is a row of `visits`, and `time` lies from its start up to its end. No vehicle has
-        the same `number` twice. Calls come in order of time.
+        the same `number` twice. Calls come in order of time. One of your own returns `Columns`.
         """
 
 
@@ -30,12 +50,12 @@ class AtTimes:
     def __init__(self, times: tuple[float, ...]) -> None:
         self.times = np.sort(times)
 
-    def during(self, visits: Columns) -> Columns:
+    def during(self, visits: Visits) -> ArrivalTimes:
         first = np.searchsorted(self.times, visits.start - INSTANT * visits.enters)
         counts = np.searchsorted(self.times, visits.end) - first
         visit = np.repeat(np.arange(len(visits)), counts)
-        number = np.arange(len(visit)) + np.repeat(first - (np.cumsum(counts) - counts), counts)
-        return Columns(visit=visit, time=self.times[number], number=number)
+        number = spans(first, counts)
+        return ArrivalTimes(visit=visit, time=self.times[number], number=number)
 
 
 class Renewal(ABC):
@@ -61,41 +81,47 @@ class Renewal(ABC):
         """The position from which the first gap is counted, for a vehicle that enters here."""
         return np.ceil(entry) - 1
 
-    def during(self, visits: Columns) -> Columns:
+    def during(self, visits: Visits) -> ArrivalTimes:
         self.position = grown(self.position, visits.vehicle.max(initial=0) + 1, 0)
         self.used = grown(self.used, len(self.position), 0)
-        offset, unit = self._clock(visits.vehicle)
-        pending = visits.extended(visit=np.arange(len(visits)), offset=offset, unit=unit)
-        found = [_NONE]
+        pending, found = np.arange(len(visits)), []
         while len(pending):
             # A vehicle that comes back takes up its numbers where its earlier visit left them.
-            earliest = np.diff(pending.vehicle, prepend=-1) != 0
-            found += self._fill(pending.take(earliest))
-            pending = pending.take(~earliest)
-        return concat(found)
+            earliest = run_starts(visits.vehicle[pending])
+            found += self._fill(visits, pending[earliest])
+            pending = pending[~earliest]
+        return concat(found or [_NONE])
 
-    def _fill(self, visits: Columns) -> list[Columns]:
-        entering = visits.take(visits.enters)
-        entry = (entering.start - INSTANT - entering.offset) / entering.unit
-        self.position[entering.vehicle] = self._position_before(entry)
-        self.used[entering.vehicle] += 1  # the gap that spanned its absence is spent
+    def _fill(self, visits: Visits, visit: Array) -> list[ArrivalTimes]:
+        """The arrivals during these rows of `visits`, of which no two have the same vehicle."""
+        vehicle, start, end = visits.vehicle[visit], visits.start[visit], visits.end[visit]
+        offset, unit = self._clock(vehicle)
+        new = visits.enters[visit].nonzero()[0]
+        entry = (start[new] - INSTANT - offset[new]) / unit[new]
+        self.position[vehicle[new]] = self._position_before(entry)
+        self.used[vehicle[new]] += 1  # the gap that spanned its absence is spent
+        stays = Columns(
+            visit=visit, vehicle=vehicle, start=start, end=end, offset=offset, unit=unit
+        )
         found = []
-        while len(visits):
-            vehicle = visits.vehicle
-            usual = float(np.mean((visits.end - visits.start) / visits.unit)) / self.mean_gap
-            number = self.used[vehicle, None] + np.arange(int(usual + 2 * math.sqrt(usual)) + 2)
-            gaps = self._gaps(self.stream.uniform(identity(vehicle[:, None], number)))
-            gaps[:, 0] += self.position[vehicle]
-            position = gaps.cumsum(axis=1)
-            time = visits.offset[:, None] + position * visits.unit[:, None]
-            inside = time < visits.end[:, None]
-            counts = inside.sum(axis=1)
-            visit = visits.visit.repeat(counts)
-            found.append(Columns(visit=visit, time=time[inside], number=number[inside]))
+        while len(stays):
+            vehicle = stays.vehicle
+            usual = float(((stays.end - stays.start) / stays.unit).mean()) / self.mean_gap
+            # A row for each draw and a column for each vehicle: NumPy is quick along long rows.
+            number = self.used[vehicle] + np.arange(int(usual + math.sqrt(usual)) + 2)[:, None]
+            gaps = self._gaps(self.stream.uniform(identity(vehicle, number)))
+            gaps[0] += self.position[vehicle]
+            position = gaps.cumsum(axis=0)
+            time = stays.offset + position * stays.unit
+            inside = time < stays.end
+            counts = inside.sum(axis=0)
+            made = inside.ravel().nonzero()[0]
+            visit = stays.visit[made % len(vehicle)]
+            found.append(ArrivalTimes(visit=visit, time=time.take(made), number=number.take(made)))
             some = counts.nonzero()[0]
-            self.position[vehicle[some]] = position[some, counts[some] - 1]
+            self.position[vehicle[some]] = position[counts[some] - 1, some]
             self.used[vehicle] += counts
-            visits = visits.take(inside[:, -1])
+            stays = stays.take(inside[-1])
         return found
 
 
@@ -105,7 +131,7 @@ class Poisson(Renewal):
         self.rate = rate
 
     def _clock(self, vehicle: Array) -> tuple[Array, Array]:
-        return np.zeros(len(vehicle)), 1 / self.stream.sample(self.rate, vehicle).clip(min=1e-30)
+        return np.zeros(len(vehicle)), 1 / np.maximum(self.stream.sample(self.rate, vehicle), 1e-30)
 
     def _gaps(self, uniforms: Array) -> Array:
         return -np.log(uniforms)

@@ -1,12 +1,14 @@
 """Arrival rates that vary in time."""
 
 import math
+from copy import copy
 
 import numpy as np
 
-from vecsim.columns import Array, Columns
+from vecsim.columns import Array
 from vecsim.scenario.tasks import Arrivals
-from vecsim.world.workload.arrivals import ArrivalProcess
+from vecsim.world.mobility.motion import Visits
+from vecsim.world.workload.arrivals import ArrivalProcess, ArrivalTimes
 
 
 class Profile:
@@ -43,8 +45,10 @@ class Profiled:
     def __init__(self, steady: ArrivalProcess, profile: Profile) -> None:
         self.steady, self.profile = steady, profile
 
-    def during(self, visits: Columns) -> Columns:
-        start, end = map(self.profile.reading, (visits.start, visits.end))
-        made = self.steady.during(visits.extended(start=start, end=end))
+    def during(self, visits: Visits) -> ArrivalTimes:
+        on_clock = copy(visits)
+        on_clock.start, on_clock.end = map(self.profile.reading, (visits.start, visits.end))
+        made = self.steady.during(on_clock)
         time = self.profile.time_of(np.maximum(made.time, 0))
-        return made.extended(time=np.minimum(time, np.nextafter(visits.end[made.visit], 0)))
+        time = np.minimum(time, np.nextafter(visits.end[made.visit], 0))
+        return ArrivalTimes(visit=made.visit, time=time, number=made.number)

@@ -12,11 +12,12 @@ from vecsim.formats.data import DAY
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.tasks import Arrivals
 from vecsim.scenario.vehicles import Drive, Mobility, Parked, Replay
-from vecsim.world.mobility.motion import Motion, Window
+from vecsim.world.mobility.motion import Motion, Visits, Window
 from vecsim.world.mobility.replay import Replayed
 from vecsim.world.mobility.script import Script
 from vecsim.world.randomness import Stream
 from vecsim.world.shared import Shared
+from vecsim.world.workload.arrivals import ArrivalTimes
 
 if TYPE_CHECKING:
     from vecsim.formats.workload_table import TaskTable
@@ -90,7 +91,7 @@ class FromList:
     def __init__(self, tasks: TaskList, stream: Stream) -> None:
         self.tasks, self.stream = tasks, stream
 
-    def during(self, visits: Columns) -> Columns:
+    def during(self, visits: Visits) -> ArrivalTimes:
         rows, seats = self.tasks.rows, self.tasks.seats
         starts = visits.start - INSTANT * visits.enters
         span = starts.min(initial=np.inf), visits.end.max(initial=0)
@@ -104,7 +105,7 @@ class FromList:
         visit[~named] = _any_visit(
             starts, visits.end, time[~named], self.stream.uniform(number[~named])
         )
-        return Columns(visit=visit, time=time, number=number).take(visit >= 0)
+        return ArrivalTimes(visit=visit, time=time, number=number).take(visit >= 0)
 
 
 def made_of(tasks: TaskList, script: Script, duration: float) -> int:

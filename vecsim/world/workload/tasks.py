@@ -1,20 +1,57 @@
 """The tasks that vehicles make."""
 
+from typing import Annotated
+
 import numpy as np
 
-from vecsim.columns import Array, Columns, concat
+from vecsim.columns import (
+    Array,
+    Column,
+    Table,
+    concat,
+    flag,
+    order_by,
+    whole,
+)
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.distributions import Quantity
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.tasks import PerBit
 from vecsim.world.layout import Layout
+from vecsim.world.mobility.motion import Visits
 from vecsim.world.mobility.vehicle_types import VehicleTypes
 from vecsim.world.randomness import Stream, identity
-from vecsim.world.workload.arrivals import ArrivalProcess, make_arrivals
+from vecsim.world.workload.arrivals import ArrivalProcess, ArrivalTimes, make_arrivals
 from vecsim.world.workload.demand import is_per_bit
 from vecsim.world.workload.graphs import Amounts, GraphShape
 from vecsim.world.workload.profile import Profile, Profiled
 from vecsim.world.workload.task_list import FromList, TaskList
+
+
+class DrawnTasks(Table):
+    """Tasks as their classes make them."""
+
+    visit: Annotated[Array, whole("The row of its vehicle's visit in the block's motion.")]
+    vehicle: Annotated[Array, whole("Who made it.")]
+    task_class: Annotated[Array, whole("An index into the scenario's `tasks`.")]
+    created: Annotated[Array, Column("s", "When it was made.")]
+    deadline: Annotated[Array, Column("s", "Counted from `created`; infinite if it has none.")]
+    size: Annotated[Array, Column("bit", "Its input.")]
+    cycles: Annotated[Array, Column("cycles", "Its work.")]
+    result: Annotated[Array, Column("bit", "Its output.")]
+    drops: Annotated[Array, flag("Whether it is dropped at its deadline.")]
+    item: Annotated[Array, Column("", "The key of its random numbers.", "uint64")]
+    drawn_in: Annotated[Array, Column("", "The slot whose `slot_choice` draws it takes.")]
+
+
+class NewTasks(DrawnTasks):
+    """The tasks of all classes, numbered in order of `created`."""
+
+    boundary: Annotated[Array, whole("The slot boundary at which it is first decided.")]
+    task: Annotated[Array, whole("Its number in the run.")]
+    subtask: Annotated[Array, whole("Always -1, which stands for a whole task.")]
+    away: Annotated[Array, Column("bit", "Its input that is not on the vehicle: always 0.")]
+    path_cycles: Annotated[Array, Column("cycles", "The work ahead of it: its `cycles`.")]
 
 
 class _Source:
@@ -42,17 +79,17 @@ class _Source:
         earlier = sum(len(each.subtasks) for each in scenario.tasks[:index])
         self.graph = GraphShape(spec, earlier, seed) if spec.subtasks else None
 
-    def tasks(self, visits: Columns) -> Columns:
+    def tasks(self, visits: Visits) -> DrawnTasks:
         spec = self.spec
         if spec.vehicles:
             makers = self.types.are_among(visits.vehicle, spec.vehicles).nonzero()[0]
             made = self.arrivals.during(visits.take(makers))
-            made = made.extended(visit=makers[made.visit])
+            made = ArrivalTimes(visit=makers[made.visit], time=made.time, number=made.number)
         else:
             made = self.arrivals.during(visits)
         vehicle = visits.vehicle[made.visit]
         items = identity(vehicle, made.number)
-        slots = np.ceil((made.time - INSTANT) / self.slot).clip(min=0)
+        slots = np.maximum(np.ceil((made.time - INSTANT) / self.slot), 0)
 
         def quantity(name: str, given: Quantity | None) -> Array:
             if self.graph and name != "deadline":
@@ -65,7 +102,7 @@ class _Source:
         cycles = quantity(
             "cycles", spec.cycles.cycles if isinstance(spec.cycles, PerBit) else spec.cycles
         )
-        return Columns(
+        return DrawnTasks(
             visit=made.visit,
             vehicle=vehicle,
             task_class=np.full(len(made), self.index),
@@ -89,7 +126,7 @@ class Workload:
         ]
         self.made = 0
 
-    def graphs(self, tasks: Columns) -> dict[int, tuple[GraphShape, Amounts]]:
+    def graphs(self, tasks: NewTasks) -> dict[int, tuple[GraphShape, Amounts]]:
         """By task, for those that are graphs."""
         found: dict[int, tuple[GraphShape, Amounts]] = {}
         for source in self.sources:
@@ -104,14 +141,21 @@ class Workload:
                 }
         return found
 
-    def tasks(self, visits: Columns, boundaries: range) -> Columns:
+    def tasks(self, visits: Visits, boundaries: range) -> NewTasks:
         """The tasks made during these visits, in order, each with the boundary that decides it."""
         tasks = concat([source.tasks(visits) for source in self.sources])
         boundary = np.ceil((tasks.created - INSTANT) / self.slot).astype(int)
         boundary = boundary.clip(boundaries[0], boundaries[-1])
         on_boundary = abs(boundary * self.slot - tasks.created) <= 2 * INSTANT
-        created = np.where(on_boundary, boundary * self.slot, tasks.created)
-        order = np.lexsort((tasks.vehicle, created))
-        numbers = self.made + np.arange(len(order))
-        self.made += len(order)
-        return tasks.extended(created=created, boundary=boundary).take(order).extended(task=numbers)
+        tasks.created = np.where(on_boundary, boundary * self.slot, tasks.created)
+        order = order_by(tasks.created, tasks.vehicle)
+        tasks, count = tasks.take(order), len(order)
+        self.made += count
+        return NewTasks(
+            **tasks,
+            boundary=boundary[order],
+            task=np.arange(self.made - count, self.made),
+            subtask=np.full(count, -1),
+            away=np.zeros(count),
+            path_cycles=tasks.cycles,
+        )
