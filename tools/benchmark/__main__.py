@@ -1,6 +1,8 @@
 """Measure what docs/speed.md states, and print its tables.
 
 python tools/benchmark [TABLE...] [--also SCENARIO.yaml]... [--repeats N]
+
+To measure another checkout of vecsim, put its absolute path in PYTHONPATH.
 """
 
 import argparse
@@ -16,12 +18,17 @@ import breadth
 import targets
 from timing import Setup
 
+import vecsim
+
 TABLES = {
     "ratio": targets.ratio,
     "memory": targets.memory,
     "city": targets.city,
     "policies": targets.policies,
+    "interference": targets.interference,
+    "graphs": targets.graphs,
     "start": targets.start,
+    "steps": targets.steps,
     "stepping": targets.stepping,
     "models": breadth.models,
     "interfaces": breadth.interfaces,
@@ -41,6 +48,8 @@ def main() -> None:
         parser.error(f"there is no table {min(unknown)}")
     setup = Setup(args.repeats, [path.resolve() for path in args.also])
     warnings.simplefilter("ignore")
+    engine = getattr(vecsim, "__engine__", "interpreted")  # another checkout may lack the name
+    print(f"The {engine} engine of {Path(vecsim.__file__).parent}")
     for name in args.tables or TABLES:
         print(f"\n## {name}\n")
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):

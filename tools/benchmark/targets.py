@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import product
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -10,21 +11,23 @@ from timing import HERE, LOAD, Setup, Table, call, command, in_turn, python, run
 import vecsim
 
 _YES_NO = {True: "yes", False: "no"}
+_EPISODES = {"highway": 1, "city": 1, "todm": 20}
 
 
 def ratio(setup: Setup) -> Table:
-    def ours(seconds: int) -> float:
-        return run_command(LOAD, "edge", {"duration": seconds}).cpu
+    def ours(seconds: int, interpreted: bool) -> float:
+        return run_command(LOAD, "edge", {"duration": seconds}, interpreted).cpu
 
     def yardstick(seconds: int) -> float:
         return python(HERE / "yardstick.py", seconds).cpu
 
-    yield "tasks", "vecsim, s", "yardstick, s", "ratio"
+    yield "tasks", "vecsim, s", "yardstick, s", "ratio", "with no compiler, s", "ratio"
     for seconds in 100, 1000:
-        (theirs, _), (cpu, times) = in_turn(
-            setup.repeats, partial(yardstick, seconds), partial(ours, seconds)
+        engines = (partial(ours, seconds, interpreted) for interpreted in (False, True))
+        (theirs, _), (cpu, times), plain = in_turn(
+            setup.repeats, partial(yardstick, seconds), *engines
         )
-        yield f"{seconds * 1000:,}", f"{cpu:.2f}", f"{theirs:.2f}", f"{times:.2f}"
+        yield f"{seconds * 1000:,}", *(f"{each:.2f}" for each in (cpu, theirs, times, *plain))
 
 
 def memory(setup: Setup) -> Table:
@@ -64,6 +67,28 @@ def policies(setup: Setup) -> Table:
         yield f"`{name}`", f"{micros:.1f}", f"{times:.2f}"
 
 
+def interference(setup: Setup) -> Table:
+    """`edge` overloads these links, so their backlog grows with the run's length."""
+
+    def cpu(duration: float) -> float:
+        return run_command("highway", "edge", {"rsus.interference": {}, "duration": duration}).cpu
+
+    usual = vecsim.describe(vecsim.load_scenario("highway"))["duration"]
+    durations = usual, 10 * usual
+    found = in_turn(setup.repeats, *(partial(cpu, each) for each in durations))
+    yield "`highway` with interference, simulated s", "CPU, s", "ratio"
+    for duration, (seconds, times) in zip(durations, found, strict=True):
+        yield f"{duration:,.0f}", f"{seconds:.2f}", f"{times:.1f}"
+
+
+def graphs(setup: Setup) -> Table:
+    scenario = vecsim.load_scenario("graphs")
+    vecsim.run(vecsim.shortened(scenario, 10), "priced")  # loads the libraries
+    [(micros, _)] = in_turn(setup.repeats, partial(per_task, scenario, "priced"))
+    yield "scenario", "policy", "µs per task"
+    yield "`graphs`", "`priced`", f"{micros:,.0f}"
+
+
 def per_task(scenario: Any, policy: str) -> float:
     seconds, result = call(vecsim.run, scenario, policy)
     return 1e6 * seconds / result.summary["tasks"]["generated"]
@@ -81,7 +106,7 @@ def start(setup: Setup) -> Table:
 def stepping(setup: Setup) -> Table:
     """One function of the state, as a policy in `vecsim.run` and in a loop over Gymnasium."""
     yield "scenario", "traced", "slots a second in `vecsim.run`", "in Gymnasium", "CPU ratio"
-    for (name, episodes), trace in product([("highway", 1), ("city", 1), ("todm", 20)], _YES_NO):
+    for (name, episodes), trace in product(_EPISODES.items(), _YES_NO):
         (in_run, _), (in_env, times) = _both_ways(name, episodes, trace, setup.repeats)
         yield (
             f"`{name}`",
@@ -92,18 +117,34 @@ def stepping(setup: Setup) -> Table:
         )
 
 
+def steps(setup: Setup) -> Table:
+    """Gymnasium alone, as a learner uses it: with no trace, and with the resets counted."""
+    yield "scenario", "Gymnasium steps a second"
+    for name in "highway", "todm":
+        stepped = partial(_step, vecsim.OffloadEnv(name), _EPISODES[name], False)
+        count = stepped()  # also loads the libraries
+        seconds = median(call(stepped)[0] for _ in range(setup.repeats))
+        yield f"`{name}`", f"{count / seconds:,.0f}"
+
+
+def _action(env: vecsim.OffloadEnv) -> Any:
+    return np.random.default_rng(0).uniform(-1, 1, env.action_space.shape)
+
+
+def _step(env: vecsim.OffloadEnv, episodes: int, trace: bool) -> int:
+    """Repeat one action through whole episodes, and count the steps."""
+    action, slots = _action(env), 0
+    for seed in range(episodes):
+        env.reset(seed=seed, options={"trace": trace})
+        while not env.simulation.done:
+            env.step(action)
+            slots += 1
+    return slots
+
+
 def _both_ways(name: str, episodes: int, trace: bool, repeats: int) -> list[tuple[float, float]]:
     env = vecsim.OffloadEnv(name)
-    action = np.random.default_rng(0).uniform(-1, 1, env.action_space.shape)
-
-    def stepped() -> int:
-        slots = 0
-        for seed in range(episodes):
-            env.reset(seed=seed, options={"trace": trace})
-            while not env.simulation.done:
-                env.step(action)
-                slots += 1
-        return slots
+    action, stepped = _action(env), partial(_step, env, episodes, trace)
 
     def ran() -> None:
         for seed in range(episodes):

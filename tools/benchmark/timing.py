@@ -36,22 +36,26 @@ sys.exit(bool(status))
 """
 
 
-def python(*arguments: object) -> Usage:
+def python(*arguments: object, interpreted: bool = False) -> Usage:
     line = [sys.executable, "-c", _WATCHER, *map(str, arguments)]
-    done = subprocess.run(line, capture_output=True, text=True)
+    environment = os.environ | ({"VECSIM_INTERPRETED": "1"} if interpreted else {})
+    done = subprocess.run(line, capture_output=True, text=True, env=environment)
     if done.returncode:
         sys.exit(f"{' '.join(line[3:])} failed:{os.linesep}{done.stderr}")
     cpu, peak = map(float, done.stdout.split())
     return Usage(cpu, peak / 1e6 * (1 if sys.platform == "darwin" else 1024))
 
 
-def command(*arguments: object) -> Usage:
-    return python("-m", "vecsim", *arguments)
+def command(*arguments: object, interpreted: bool = False) -> Usage:
+    return python("-m", "vecsim", *arguments, interpreted=interpreted)
 
 
-def run_command(scenario: object, policy: str, settings: dict[str, Any]) -> Usage:
+def run_command(
+    scenario: object, policy: str, settings: dict[str, Any], interpreted: bool = False
+) -> Usage:
     overrides = [f"--set={key}={value}" for key, value in settings.items()]
-    return command("run", scenario, "--policy", policy, "--out", "run", "--force", *overrides)
+    line = "run", scenario, "--policy", policy, "--out", "run", "--force", *overrides
+    return command(*line, interpreted=interpreted)
 
 
 def call(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
