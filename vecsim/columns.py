@@ -126,11 +126,6 @@ def concat(tables: Sequence[AnyTable]) -> AnyTable:
     return tables[0].of({name: np.concatenate([each[name] for each in plain]) for name in plain[0]})
 
 
-def take_from(tables: Sequence[Columns], rows: Array) -> Columns:
-    """`concat(tables).take(rows)`, a column at a time, so that the whole is never in memory."""
-    return Columns(**{name: np.concatenate([t[name] for t in tables])[rows] for name in tables[0]})
-
-
 def pair_key(major: Array, minor: Array | float) -> Array:
     """A key that sorts and searches by `major`, then `minor`: NumPy orders complex numbers so."""
     key = major.astype(complex)

@@ -148,7 +148,7 @@ def test_a_bundled_checkpoint_that_was_trained_again_is_used_with_a_warning():
 
 
 def test_later_columns_are_null_and_later_tables_empty(monkeypatch):
-    later = {"note": schema.Column("string", "", "", since=3)}
+    later = {"note": schema.Column("", "", "string", null=True, since=3)}
     monkeypatch.setitem(schema.TABLES, "tasks", schema.TASKS | later)
     monkeypatch.setitem(schema.TABLES, "notes", later)
     trace = vecsim.load_trace("lot")

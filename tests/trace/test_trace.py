@@ -1,6 +1,7 @@
 import gc
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -52,8 +53,9 @@ def test_the_summary_by_class_and_server_leaves_out_the_warmup():
         assert figures["energy"]["mean"] == approx(rows.energy.mean())
 
 
+@pytest.mark.parametrize("few", [0, 1000], ids=["in bins", "sorted"])
 @given(st.lists(st.lists(st.tuples(st.integers(0, 2), st.floats(0, 1e3) | st.floats(1, 1.01)))))
-def test_percentiles_are_exact(chunks):
+def test_percentiles_are_exact(few, chunks):
     arrays = [np.array(chunk).reshape(-1, 2).T for chunk in chunks]
     pairs, percentiles = (
         [(g.astype(int), v.copy()) for g, v in arrays],
@@ -61,7 +63,8 @@ def test_percentiles_are_exact(chunks):
     )
     for pair in pairs:
         percentiles.add(*pair)
-    table = percentiles.find(pairs, 4, [0, 50, 99])
+    with patch("vecsim.trace.analysis.percentiles._FEW", few):
+        table = percentiles.find(pairs, 4, [0, 50, 99])
     for group, row in enumerate(table):
         values = [value for chunk in chunks for each, value in chunk if group in (each, 3)]
         assert row == approx(np.percentile(values or [np.nan], [0, 50, 99]), nan_ok=True)

@@ -35,8 +35,8 @@ class Load:
         self.step = end / _TIME_BINS
         self._changes = np.zeros((nodes - LOCAL, _TIME_BINS + 2))  # rows from LOCAL's code up
 
-    def add(self, spans: Columns, weight: Array | float = 1.0) -> None:
-        rows = (spans.node - LOCAL) * (_TIME_BINS + 2)
+    def add(self, node: Array, spans: steps.Periods, weight: Array | float = 1.0) -> None:
+        rows = (node - LOCAL) * (_TIME_BINS + 2)
         add_means(self._changes.ravel(), rows, spans, weight, self.step, _TIME_BINS)
 
     def of(self, node: int) -> Array:
@@ -82,13 +82,14 @@ class Digest:
         spans = steps.spans(batch)
         for step, load in self.loads.items():
             own = spans.take(spans.step == step)
-            load.add(own, core_shares(batch.parts, own) if step == steps.COMPUTE else 1.0)
+            load.add(own.node, own, core_shares(batch.parts, own) if step == steps.COMPUTE else 1.0)
         self.tally.add(batch, spans)
-        tasks = batch.tasks.extended(cause=main_causes(batch.tasks, delays(batch, spans)))
-        tasks = tasks.take((tasks.created >= self.scenario.warmup) & (tasks.outcome != DECLINED))
+        counted = (batch.tasks.created >= self.scenario.warmup) & (batch.tasks.outcome != DECLINED)
+        tasks = batch.tasks.take(counted)
+        cause = main_causes(tasks, delays(batch, spans)[counted])
         missed, late = tasks.outcome != ON_TIME, tasks.outcome == LATE
         np.add.at(self.counted, tasks.task_class, 1)
-        np.add.at(self.causes, (tasks.task_class, tasks.cause), missed)
+        np.add.at(self.causes, (tasks.task_class, cause), missed)
         placement = (tasks.target != LOCAL) * (
             1 + (tasks.share > 1 - 1e-9) + 2 * (tasks.target == CLOUD) + 4 * (tasks.target == V2V)
         )

@@ -68,7 +68,7 @@ def _events(trace: Trace, during: Period) -> Iterator[str]:
 
 def _spans(batch: Batch) -> Columns:
     spans, parts, tasks = steps.spans(batch), batch.parts, batch.tasks
-    track = np.where(parts.remote, np.maximum(parts.core, parts.helper), batch.of_owner("vehicle"))
+    track = np.where(parts.remote, np.maximum(parts.core, parts.helper), batch.vehicles())
     slot_end = np.fmin(tasks.decided, tasks.settled)
     waited = (slot_end > tasks.created).nonzero()[0]
     row = np.append(batch.row_of(parts.task)[spans.part], waited)

@@ -177,7 +177,8 @@ def outages(digest: Digest) -> Heatmap:
         for key in units
     ]
     load = Load(min(len(names), _MOST_NODES), digest.end)
-    load.add(found.extended(node=row).take(row < _MOST_NODES))
+    shown = row < _MOST_NODES
+    load.add(row[shown], steps.Periods(start=found.start, end=found.end).take(shown))
     return Heatmap(
         title="Outages",
         x_label="time (s)",

@@ -12,20 +12,21 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from vecsim.columns import Columns, concat
+from vecsim.columns import Columns, concat, declared
 from vecsim.errors import VecsimError
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Replay
-from vecsim.trace.analysis.batches import Batch, by_task, completed, joined, of_tasks
+from vecsim.trace.analysis.batches import Batch, by_task, complete, joined, of_tasks
 from vecsim.trace.analysis.events import derive_events, event_table
 from vecsim.trace.analysis.handoffs import count_handoffs
 from vecsim.trace.analysis.query import Matches, Query, search
 from vecsim.trace.analysis.slots import by_slot
-from vecsim.trace.analysis.summary import RunFacts, add_up_charges, summarise
+from vecsim.trace.analysis.summary import RunFacts, Summariser
 from vecsim.trace.display import summary_html
 from vecsim.trace.explain.explanation import Explanation
 from vecsim.trace.explain.story import explain
+from vecsim.trace.records import Incidents, Outcomes, Parts, Tasks
 from vecsim.trace.storage import schema
 from vecsim.trace.storage.arrow import arrow_schema, numbers, to_numpy
 from vecsim.trace.storage.folder import read_manifest
@@ -107,10 +108,12 @@ class Trace:
             warnings.warn(f"{problem}, so it is worked out again from the tables", stacklevel=2)
             until = min(self.manifest["stopped_at"], self._facts.duration)
         changes = self.columns("world/serving")
-        charges: dict[str, float] = {}
-        add_up_charges(charges, stored_charges(self.folder), self.scenario.warmup)
+        summariser = Summariser(self._facts)
         chunks = partial(task_chunks, self.folder, self.scenario)
-        figures = summarise(self._facts, chunks, charges, until)
+        summariser.add_charges(stored_charges(self.folder))
+        for tasks in chunks(list(declared(Outcomes))):
+            summariser.add(tasks)
+        figures = summariser.summary(chunks, until, self._facts.duration)
         if self.manifest["version"] == 1:
             del figures["charges"]  # as in the summary that it stored
         return {
@@ -137,9 +140,9 @@ class Trace:
     @cached_property
     def slots(self) -> pa.Table:
         """The backlog at each boundary, and the power spent in each slot."""
-        columns = by_slot(self.batches(), self.scenario, self.last_settled)
+        slots = by_slot(self.batches(), self.scenario, self.last_settled)
         return pa.Table.from_arrays(
-            [numbers(columns[name]) for name in schema.SLOTS], list(schema.SLOTS)
+            [numbers(slots[name]) for name in schema.SLOTS], list(schema.SLOTS)
         )
 
     def holds(self, path: Path) -> bool:
@@ -241,11 +244,11 @@ class Trace:
 
     def _batch(self, path: Path | None, piece: pa.Table) -> Batch:
         # A file of parts has the same name as the file of their tasks.
-        parts = read_file(path and self.folder / "parts" / path.name, "parts")
-        tasks = coded(piece, self.scenario)
-        return Batch(
-            tasks, completed(coded(parts, self.scenario), tasks), of_tasks(self._incidents, tasks)
-        )
+        stored = read_file(path and self.folder / "parts" / path.name, "parts")
+        tasks = Tasks.of(dict(coded(piece, self.scenario)))
+        parts = Parts.of(dict(coded(stored, self.scenario)))
+        complete(parts, tasks)
+        return Batch(tasks, parts, of_tasks(self._incidents, tasks))
 
     @cached_property
     def _files(self) -> list[tuple[Path, Period, Period, Period]]:
@@ -257,9 +260,9 @@ class Trace:
         return [(path, task, created, settled) for path, (task, created, settled) in ranges.items()]
 
     @cached_property
-    def _incidents(self) -> Columns:
+    def _incidents(self) -> Incidents:
         _ = self._files  # listed first, since a run that is still going writes its tasks last
-        return by_task(self.columns("incidents"))
+        return by_task(Incidents.of(dict(self.columns("incidents"))))
 
     def _repr_html_(self) -> str:
         return summary_html(self.summary)

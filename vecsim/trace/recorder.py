@@ -6,49 +6,53 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, concat, grown
+from vecsim.columns import Table, concat, declared, grown
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.analysis.handoffs import count_handoffs
-from vecsim.trace.analysis.summary import (
-    SUMMARY_COLUMNS,
-    Charge,
-    RunFacts,
-    add_up_charges,
-    summarise,
-)
+from vecsim.trace.analysis.summary import RunFacts, Summariser
+from vecsim.trace.records import Charge, Outcomes
 from vecsim.trace.result import Result
+from vecsim.trace.storage.schema import Legs
 
 __all__ = ["Recorder", "RunFacts"]
 
 _CHUNK = 65_536
+_OUTCOMES = tuple(declared(Outcomes))
 
 
 class Recorder:
+    """A table given to it needs the columns that each method names, and may have others."""
+
     keeps_trace = False
 
     def __init__(self, facts: RunFacts) -> None:
         self.facts = facts
-        self._tasks: list[Columns] = []
-        self._charges: dict[str, float] = {}  # totals, by name
+        self._summariser = Summariser(facts)
+        self._outcomes: list[Outcomes] = []
         self._first_seen = np.empty(0)  # by vehicle
         self._handoffs = 0
         self._terminated = False
-        self._latest_changes: Columns | None = None  # counted once it is known how far they ran
+        self._latest_changes: Table | None = None  # counted once it is known how far they ran
 
-    def add_world(self, legs: Columns, start: float, changes: Columns) -> None:
-        """One block's legs and coverage changes; legs from before `start` were given already."""
-        self._first_seen = grown(self._first_seen, legs.vehicle.max(initial=0) + 1, np.inf)
-        np.minimum.at(self._first_seen, legs.vehicle, legs.start)
+    def add_world(self, legs: Table, start: float, changes: Table) -> None:
+        """One block's `Legs` and `Serving`; legs from before `start` (s) were given already."""
+        moves = Legs.of(dict(legs))
+        self._first_seen = grown(self._first_seen, moves.vehicle.max(initial=0) + 1, np.inf)
+        np.minimum.at(self._first_seen, moves.vehicle, moves.start)
         self._count_handoffs(self.facts.duration)
         self._latest_changes = changes
 
-    def add_tasks(self, tasks: Columns, parts: Any, oldest_open: float) -> None:
-        """Settled tasks, in any order, with their parts if it `keeps_trace`."""
-        self._tasks.append(tasks.select("task", *SUMMARY_COLUMNS))
+    def add_tasks(self, tasks: Table, parts: Table | None, oldest_open: float) -> None:
+        """Settled tasks in any order; `oldest_open` is the least id that is still to come, or inf.
+
+        If it `keeps_trace`, they are `Tasks`, and `parts` are all their `EndedParts`, with each
+        task's in order of ending. Otherwise `Outcomes` are enough.
+        """
+        self._outcomes.append(Outcomes.of({name: tasks[name] for name in _OUTCOMES}))
 
     def add_charges(self, rows: Sequence[Charge]) -> None:
         """Costs that belong to no task, as rows of time (s), name and amount."""
-        add_up_charges(self._charges, rows, self.facts.scenario.warmup)
+        self._summariser.add_charges(rows)
 
     def add_feature_rows(self, feature: str, rows: Sequence[dict[str, Any]]) -> None:
         """Rows for the table `features/<feature>`; `feature` must be an identifier.
@@ -57,10 +61,10 @@ class Recorder:
         """
 
     def add_incidents(self, incidents: Sequence[tuple[float, ...]]) -> None:
-        pass
+        """Rows of time (s), task, the part's number or NaN, an index into INCIDENTS, and node."""
 
-    def add_outages(self, outages: Columns) -> None:
-        pass
+    def add_outages(self, outages: Table) -> None:
+        """All of the run's `Outages`, once, before it is closed."""
 
     def end_arrivals(self, time: float) -> None:
         """The data budget was spent, so the run is shorter than its duration."""
@@ -68,6 +72,13 @@ class Recorder:
 
     def close(self, status: str, message: str | None, time: float, replace: bool) -> Result:
         """End the record. With `replace`, it takes the place of an earlier run in its folder."""
+        # In order of task, so that not even the rounding depends on when each was settled.
+        tasks = concat(self._outcomes or [Outcomes.empty()])
+        self._outcomes.clear()
+        order = tasks.task.argsort(kind="stable")
+        for start in range(0, len(order), _CHUNK):
+            self._outcomes.append(chunk := tasks.take(order[start : start + _CHUNK]))
+            self._summariser.add(chunk)
         return Result(self._summary(status, time))
 
     def discard(self) -> None:
@@ -86,7 +97,7 @@ class Recorder:
         until = min(time, self.facts.duration)
         self._count_handoffs(until)
         vehicles = int((self._first_seen <= until + INSTANT).sum())
-        summary = summarise(self.facts, self._chunks, self._charges, until)
+        summary = self._summariser.summary(self._chunks, until, self.facts.duration)
         return {
             "status": status,
             "terminated": self._terminated,
@@ -100,8 +111,5 @@ class Recorder:
             self._handoffs += count_handoffs(self._latest_changes, until)
             self._latest_changes = None
 
-    def _chunks(self, columns: Sequence[str]) -> Iterable[Columns]:
-        self._tasks = [concat(self._tasks)]
-        order: Array = np.argsort(self._tasks[0].task, kind="stable")
-        tasks = self._tasks[0].select(*columns)
-        return (tasks.take(order[start : start + _CHUNK]) for start in range(0, len(tasks), _CHUNK))
+    def _chunks(self, columns: Sequence[str]) -> Iterable[Outcomes]:
+        return self._outcomes

@@ -1,15 +1,32 @@
 """Who was on the air when: uploads that share a link take turns, each for its weight."""
 
+from typing import Annotated
+
 import numpy as np
 
-from vecsim.columns import Columns, concat
+from vecsim.columns import Array, Column, concat, flag, whole
 from vecsim.model.codes import CELLULAR, SIDELINK
 from vecsim.scenario.scenario import Scenario
-from vecsim.trace.analysis.spans import UPLOAD
+from vecsim.trace.analysis.spans import UPLOAD, Periods, Spans
+from vecsim.trace.records import Parts
 
 
-def upload_spans(parts: Columns, spans: Columns, scenario: Scenario) -> Columns:
-    """Rows of start, end, weight, power, link (a number for each), and whether it takes turns."""
+class Transmissions(Periods):
+    """Stretches of time on the air."""
+
+    power: Annotated[Array, Column("", "The mean transmit power, as a share of the link's.")]
+
+
+class Uploads(Transmissions):
+    """Stretches in which a part was uploading."""
+
+    weight: Annotated[Array, Column("", "Its weight on a shared link.")]
+    link: Annotated[Array, whole("Tells its link from all others.")]
+    takes_turns: Annotated[Array, flag("Whether it shares airtime, or has its own band.")]
+
+
+def upload_spans(parts: Parts, spans: Spans, scenario: Scenario) -> Uploads:
+    """The uploads among the `spans` of these `parts`."""
     spans = spans.take(spans.step == UPLOAD)
     part = parts.select("weight", "power", "helper").take(spans.part)
     takes_turns = np.zeros(len(spans), bool)
@@ -20,7 +37,9 @@ def upload_spans(parts: Columns, spans: Columns, scenario: Scenario) -> Columns:
     ):
         if section:
             takes_turns[on_it] = section.link.shared and section.link.split == "airtime"
-    return spans.select("start", "end").extended(
+    return Uploads(
+        start=spans.start,
+        end=spans.end,
         weight=part.weight,
         power=part.power,
         link=np.where(spans.node == SIDELINK, SIDELINK - part.helper, spans.node),
@@ -28,8 +47,8 @@ def upload_spans(parts: Columns, spans: Columns, scenario: Scenario) -> Columns:
     )
 
 
-def on_the_air(uploads: Columns) -> Columns:
-    """From all of a run's `upload_spans`: rows of start, end and the mean power between them."""
+def on_the_air(uploads: Uploads) -> Transmissions:
+    """From all of a run's `upload_spans`: when each link was on the air, and at what power."""
     own_band = uploads.select("start", "end", "power").take(~uploads.takes_turns)
     shared = uploads.take(uploads.takes_turns)
     time, sign = np.append(shared.start, shared.end), np.repeat([1, -1], len(shared))
@@ -43,4 +62,4 @@ def on_the_air(uploads: Columns) -> Columns:
     )
     busy = (sign.cumsum() > 0).nonzero()[0]
     power = (radiated[busy] / weights[busy]).astype(float)
-    return concat([own_band, Columns(start=time[busy], end=time[busy + 1], power=power)])
+    return concat([own_band, Transmissions(start=time[busy], end=time[busy + 1], power=power)])

@@ -1,20 +1,24 @@
 """Stored tasks together with their parts and incidents, a file's worth at a time."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, concat, pair_key
+from vecsim.columns import Array, concat, pair_key
 from vecsim.model.tolerance import INSTANT
+from vecsim.trace.records import Incidents, Parts, Tasks
+
+_OfTasks = TypeVar("_OfTasks", Tasks, Parts, Incidents)
 
 
 @dataclass(frozen=True)
 class Batch:
     """Each table is sorted by task. A task's parts are in the order that they ended."""
 
-    tasks: Columns
-    parts: Columns
-    incidents: Columns
+    tasks: Tasks
+    parts: Parts
+    incidents: Incidents
 
     def only(self, rows: Array) -> "Batch":
         """The tasks picked by a mask or by rising indices."""
@@ -24,9 +28,9 @@ class Batch:
     def row_of(self, task: Array) -> Array:
         return np.searchsorted(self.tasks.task, task)
 
-    def of_owner(self, column: str) -> Array:
-        """A column of `tasks`, with a row for each part."""
-        return self.tasks[column][self.row_of(self.parts.task)]
+    def vehicles(self) -> Array:
+        """For each part, the vehicle that made its task."""
+        return self.tasks.vehicle[self.row_of(self.parts.task)]
 
     def incident_parts(self) -> Array:
         """For each incident, the row of its part."""
@@ -39,34 +43,37 @@ class Batch:
         return self.incidents.time >= self.parts.returned[part] - INSTANT
 
 
-def completed(parts: Columns, tasks: Columns) -> Columns:
-    """With what is stored as null, since the task's own row says it; and with whether
-    each part `uploads` and `downloads`."""
+def complete(parts: Parts, tasks: Tasks) -> None:
+    """Fill in what is stored as null, since the task's own row says it; and whether each part
+    `uploads` and `downloads`."""
     row, offloaded = tasks.task.searchsorted(parts.task), parts.portion * parts.remote
-    usual = {
-        "began": tasks.decided[row],
-        "sent": offloaded * tasks.size[row],
-        "received": offloaded * tasks.result[row],
-    }
-    parts = parts.extended(
-        **{name: np.where(np.isnan(parts[name]), each, parts[name]) for name, each in usual.items()}
-    )
+    parts.began = _or_else(parts.began, tasks.decided[row])
+    parts.sent = _or_else(parts.sent, offloaded * tasks.size[row])
+    parts.received = _or_else(parts.received, offloaded * tasks.result[row])
     # A transfer that was cut short may have carried nothing, and still have been waited for.
     cut_short = parts.remote & parts.cancelled
-    return parts.extended(
-        uploads=(parts.sent > 0) | (cut_short & np.isnan(parts.uploaded)),
-        downloads=(parts.received > 0) | (cut_short & ~np.isnan(parts.returned)),
-    )
+    parts.uploads = (parts.sent > 0) | (cut_short & np.isnan(parts.uploaded))
+    parts.downloads = (parts.received > 0) | (cut_short & ~np.isnan(parts.returned))
 
 
-def of_tasks(table: Columns, tasks: Columns) -> Columns:
+def _or_else(values: Array, usual: Array) -> Array:
+    return np.where(np.isnan(values), usual, values)
+
+
+def of_tasks(table: _OfTasks, tasks: Tasks) -> _OfTasks:
+    """The rows of `table` that belong to these tasks."""
     return table.take(np.isin(table.task, tasks.task))
 
 
-def by_task(table: Columns) -> Columns:
+def by_task(table: _OfTasks) -> _OfTasks:
+    """`table` in order of task."""
     return table.take(np.argsort(table.task, kind="stable"))
 
 
 def joined(batches: list[Batch]) -> Batch:
-    tables = zip(*((each.tasks, each.parts, each.incidents) for each in batches), strict=True)
-    return Batch(*(by_task(concat(pieces)) for pieces in tables))
+    """Several batches as one."""
+    return Batch(
+        by_task(concat([each.tasks for each in batches])),
+        by_task(concat([each.parts for each in batches])),
+        by_task(concat([each.incidents for each in batches])),
+    )

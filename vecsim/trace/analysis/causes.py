@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from vecsim.columns import Array, Columns
+from vecsim.columns import Array
 from vecsim.model.codes import DECLINED, DROPPED, LATE, LEFT, UNFINISHED
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.analysis.batches import Batch
-from vecsim.trace.analysis.spans import STEPS
+from vecsim.trace.analysis.spans import STEPS, Spans
+from vecsim.trace.records import Tasks
 
 # Time lost to waiting, and time that the work needs even on an idle system. Ties go to the first.
 WAITS = {
@@ -37,7 +38,7 @@ CAUSE_LABELS = WAITS | WORK | FATES
 CAUSES = tuple(CAUSE_LABELS)
 
 
-def delays(batch: Batch, spans: Columns) -> Array:
+def delays(batch: Batch, spans: Spans) -> Array:
     """Seconds for each task and each of DELAYS, along its critical path. A row sums to the time
     from the task's creation until it finished or was lost."""
     tasks, parts = batch.tasks, batch.parts
@@ -67,7 +68,7 @@ def delays(batch: Batch, spans: Columns) -> Array:
     return np.column_stack([times[name] for name in DELAYS])
 
 
-def main_causes(tasks: Columns, delays: Array) -> Array:
+def main_causes(tasks: Tasks, delays: Array) -> Array:
     """An index into CAUSES for each task.
 
     A late task's cause is its longest wait, unless the work alone overran the deadline by more

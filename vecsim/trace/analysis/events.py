@@ -1,9 +1,11 @@
 """The event table, derived from the time stamps of parts."""
 
+from typing import Annotated
+
 import numpy as np
 import pyarrow as pa
 
-from vecsim.columns import Array, Columns, concat
+from vecsim.columns import Array, Column, Table, concat, whole
 from vecsim.model.codes import (
     CELLULAR,
     CLOUD,
@@ -32,6 +34,19 @@ _NOWHERE, _VEHICLE, _CELLULAR, _CLOUD, _SIDELINK, _HELPER, _FIRST_NUMBERED = ran
 _AFTER_ALL = 2**40
 
 
+class CodedEvents(Table):
+    """Rows of `events` with codes for their text, and with what orders them within an instant."""
+
+    time: Annotated[Array, Column("s", "When it happened.")]
+    task: Annotated[Array, whole("The task.")]
+    part: Annotated[Array, whole("An index into PART_NAMES and then the subtasks, or -1.")]
+    event: Annotated[Array, whole("An index into EVENTS.")]
+    node: Annotated[Array, whole("From `_link_code` or `_place_code`.")]
+    core: Annotated[Array, whole("The core, or -1.")]
+    number: Annotated[Array, whole("Of the part; the task's own events come before or after all.")]
+    stage: Annotated[Array, whole("The event that began the step in which it happened.")]
+
+
 def link_name(node: int) -> str:
     return {CELLULAR: "cellular", SIDELINK: "sidelink"}.get(node, f"rsu {node}")
 
@@ -50,11 +65,18 @@ def redirected(batch: Batch) -> Array:
     return wanted & ~reached & np.isin(np.arange(len(tasks)), row)
 
 
-def derive_events(batch: Batch) -> Columns:
+def derive_events(batch: Batch) -> CodedEvents:
     """Every step of these tasks, in no particular order."""
-    tasks, parts = batch.tasks, batch.parts
+    tasks, parts, incidents = batch.tasks, batch.parts, batch.incidents
     part = batch.incident_parts()
-    incidents = batch.incidents.extended(part=part, downlink=batch.in_download(part))
+    in_download = batch.in_download(part)
+
+    def last_link(first: Array, in_transfer: Array) -> Array:
+        """Where each transfer ended: where it last resumed, or else where it began."""
+        moves, link = (incidents.event == RESUMED) & in_transfer, first.copy()
+        link[part[moves]] = incidents.node[moves]  # of several, the last is kept
+        return _link_code(link)
+
     label = np.where(parts.subtask >= 0, len(schema.PART_NAMES) + parts.subtask, parts.remote)
     sending = parts.began + parts.turn
     uploads = parts.uploads & ((sending < parts.ended) | (parts.turn == 0))
@@ -65,38 +87,38 @@ def derive_events(batch: Batch) -> Columns:
     # Times within an instant count as equal, so a stamp may be a hair before the one it follows.
     steps = [
         ("upload_start", sending, uploads, _link_code(parts.uplink)),
-        ("upload_end", parts.uploaded, uploads, _last_link(parts, incidents, "uplink")),
+        ("upload_end", parts.uploaded, uploads, last_link(parts.uplink, ~in_download)),
         ("queued", parts.queued, computes, place),
         ("compute_start", parts.started, computes, place),
         ("compute_end", parts.computed, computes, place),
         ("download_start", parts.returned, downloads, _link_code(parts.downlink)),
-        ("download_end", end_of_download, downloads, _last_link(parts, incidents, "downlink")),
+        ("download_end", end_of_download, downloads, last_link(parts.downlink, in_download)),
         ("failed", np.where(parts.failed, parts.ended, np.nan), True, place),
     ]
     found, latest = [], parts.began
     for name, time, applies, node in steps:
         latest = np.fmax(latest, time)
         core = parts.core if node is place else -1
-        rows = _rows(latest, parts.task, label, EVENTS.index(name), node, core)
-        found.append(rows.extended(number=parts.number).take(applies & ~np.isnan(time)))
+        rows = _rows(latest, parts.task, parts.number, label, EVENTS.index(name), node, core)
+        found.append(rows.take(applies & ~np.isnan(time)))
     settled = tasks.settled.copy()
     np.maximum.at(settled, batch.row_of(parts.task), latest)
 
-    def whole_task(time: Array, event: int | Array, node: int | Array, number: int = -1) -> Columns:
-        return _rows(time, tasks.task, -1, event, node, -1).extended(
-            number=np.full(len(time), number)
-        )
+    def whole_task(
+        time: Array, event: int | Array, node: int | Array, number: int = -1
+    ) -> CodedEvents:
+        return _rows(time, tasks.task, np.full(len(time), number), -1, event, node, -1)
 
     on_core = incidents.event >= PREEMPTED
     *stages, uploading = (
         EVENTS.index(f"{each}_start") for each in ("compute", "download", "upload")
     )
-    during = np.select([on_core, incidents.downlink], stages, uploading)
+    during = np.select([on_core, in_download], stages, uploading)
     node = np.where(on_core, place[part], _link_code(incidents.node))
     core = np.where(on_core, parts.core[part], -1)
-    befell = _rows(
-        incidents.time, incidents.task, label[part], len(STEPS) + incidents.event, node, core
-    )
+    event = len(STEPS) + incidents.event
+    befell = _rows(incidents.time, incidents.task, incidents.number, label[part], event, node, core)
+    befell.stage = during
     found += [
         whole_task(tasks.created, EVENTS.index("created"), _VEHICLE),
         whole_task(tasks.decided, EVENTS.index("decided"), _link_code(tasks.rsu)).take(
@@ -105,23 +127,24 @@ def derive_events(batch: Batch) -> Columns:
         whole_task(tasks.decided, EVENTS.index("redirected"), _place_code(tasks.target)).take(
             redirected(batch)
         ),
-        befell.extended(stage=during, number=incidents.number),
+        befell,
         whole_task(settled, len(STEPS) + len(INCIDENTS) + tasks.outcome, _VEHICLE, _AFTER_ALL),
     ]
     return concat(found)
 
 
-def _rows(time: Array, task: Array, *codes: int | Array) -> Columns:
+def _rows(time: Array, task: Array, number: Array, *codes: int | Array) -> CodedEvents:
     part, event, node, core = (np.broadcast_to(each, len(time)).astype(np.int32) for each in codes)
-    return Columns(time=time, task=task, part=part, event=event, node=node, core=core, stage=event)
-
-
-def _last_link(parts: Columns, incidents: Columns, direction: str) -> Array:
-    """Where each transfer ended: where it last resumed, or else where it began."""
-    moves = (incidents.event == RESUMED) & (incidents.downlink == (direction == "downlink"))
-    link = parts[direction].copy()
-    link[incidents.part[moves]] = incidents.node[moves]  # of several, the last is kept
-    return _link_code(link)
+    return CodedEvents(
+        time=time,
+        task=task,
+        part=part,
+        event=event,
+        node=node,
+        core=core,
+        number=number,
+        stage=event,
+    )
 
 
 # Numbered nodes alternate: rsu 0, server 0, rsu 1, server 1, ...
@@ -135,7 +158,7 @@ def _place_code(target: Array) -> Array:
     return np.select(named, [_VEHICLE, _CLOUD, _HELPER], _FIRST_NUMBERED + 2 * target + 1)
 
 
-def event_table(events: Columns, subtasks: list[str]) -> pa.Table:
+def event_table(events: CodedEvents, subtasks: list[str]) -> pa.Table:
     """In order of time and, within an instant, of cause. Text is kept as dictionaries."""
     events = events.take(np.lexsort((events.stage, events.number, events.task, events.time)))
     nodes = [

@@ -11,13 +11,16 @@ from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
 from vecsim.trace.analysis import spans as steps
-from vecsim.trace.analysis.airtime import on_the_air, upload_spans
+from vecsim.trace.analysis.airtime import Uploads, on_the_air, upload_spans
 from vecsim.trace.analysis.batches import Batch
+from vecsim.trace.analysis.spans import Periods, Spans
+from vecsim.trace.records import Parts
+from vecsim.trace.storage.schema import Slots
 
 MAX_SLOTS = 10_000_000
 
 
-def by_slot(batches: Iterable[Batch], scenario: Scenario, end: float) -> Columns:
+def by_slot(batches: Iterable[Batch], scenario: Scenario, end: float) -> Slots:
     count = math.floor((end + INSTANT) / scenario.slot) + 1
     if count > MAX_SLOTS:
         raise VecsimError(f"this run has over {MAX_SLOTS:,} slots, too many for a table of them.")
@@ -42,9 +45,9 @@ class Tally:
             "remote_power",
         )
         self._changes = {name: np.zeros(count + 2) for name in names}
-        self._scenario, self._uploads = scenario, list[Columns]()
+        self._scenario, self._uploads = scenario, list[Uploads]()
 
-    def add(self, batch: Batch, spans: Columns) -> None:
+    def add(self, batch: Batch, spans: Spans) -> None:
         tasks, parts, one = batch.tasks, batch.parts, np.ones(len(batch.tasks))
         self._at("pending", tasks.created, np.fmin(tasks.decided + 4 * INSTANT, tasks.settled), one)
         self._at("tasks", tasks.created, tasks.settled, one)
@@ -55,7 +58,7 @@ class Tally:
             batch.row_of(parts.task),
         )
         on_core, busy = _time_on_core(parts, computing), core_shares(parts, computing)
-        watts = self.model.core_power(part) * busy
+        watts = self.model.core_power(Columns(**part)) * busy
         self._over("local_power", computing, watts * ~part.remote)
         self._over("remote_power", computing, watts * part.remote)
         self._uploads.append(upload_spans(parts, spans, self._scenario))
@@ -67,7 +70,7 @@ class Tally:
         self._at("cycles", tasks.created, tasks.settled, tasks.cycles - timed)
         self._at("cycles", tasks.created, np.full(len(tasks), np.inf), timed)
 
-    def table(self) -> Columns:
+    def table(self) -> Slots:
         if self._uploads:  # who shared a link with whom is known only now
             on_air = on_the_air(concat(self._uploads))
             self._over("transmit_power", on_air, self.model.transmit_power * on_air.power)
@@ -80,7 +83,7 @@ class Tally:
         )
         counts = {name: totals.pop(name).round().astype(int) for name in ("pending", "tasks")}
         slot = np.arange(self.count)
-        return Columns(
+        return Slots(
             slot=slot,
             time=slot * self.step,
             **counts,
@@ -93,24 +96,24 @@ class Tally:
             boundary = np.ceil((time - 2 * INSTANT) / self.step).clip(0, self.count).astype(int)
             self._changes[name] += np.bincount(boundary, sign * amount, self.count + 2)
 
-    def _over(self, name: str, spans: Columns, rate: Array) -> None:
+    def _over(self, name: str, spans: Periods, rate: Array) -> None:
         add_means(self._changes[name], 0, spans, rate, self.step, self.count)
 
 
-def core_shares(parts: Columns, computing: Columns) -> Array:
+def core_shares(parts: Parts, computing: Spans) -> Array:
     """For each span of computing, the share of its core that it had on average."""
     served = np.fmin(parts.computed, parts.ended) - parts.started - parts.suspended
     return served[computing.part] / _time_on_core(parts, computing)[computing.part]
 
 
-def _time_on_core(parts: Columns, computing: Columns) -> Array:
+def _time_on_core(parts: Parts, computing: Spans) -> Array:
     return np.bincount(computing.part, computing.end - computing.start, len(parts))
 
 
 def add_means(
     changes: Array,
     offset: Array | int,
-    spans: Columns,
+    spans: Periods,
     rate: Array | float,
     step: float,
     count: int,

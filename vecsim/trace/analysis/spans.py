@@ -1,8 +1,10 @@
 """What each part was doing when, and where. Timelines, loads and causes all come from this."""
 
+from typing import Annotated
+
 import numpy as np
 
-from vecsim.columns import Array, Columns, concat, run_starts
+from vecsim.columns import Array, Column, Table, concat, run_starts, whole
 from vecsim.model.codes import HANDOFF, NO_RSU, PAUSED, PREEMPTED
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.analysis.batches import Batch
@@ -11,11 +13,33 @@ STEPS = "upload", "backhaul", "queue", "compute", "download", "handoff", "no_cov
 UPLOAD, BACKHAUL, QUEUE, COMPUTE, DOWNLOAD, IN_HANDOFF, NO_COVERAGE, TURN = range(len(STEPS))
 
 
-def spans(batch: Batch) -> Columns:
-    """Rows of part (a row of `batch.parts`), step, start, end and node, in no particular order.
+class Periods(Table):
+    """Stretches of time."""
 
-    `node` is the link for a transfer or a pause, and otherwise where the part ran.
-    """
+    start: Annotated[Array, Column("s", "When it began.")]
+    end: Annotated[Array, Column("s", "When it ended.")]
+
+
+class Spans(Periods):
+    """Stretches in which a part did one thing in one place."""
+
+    part: Annotated[Array, whole("A row of the batch's `parts`.")]
+    step: Annotated[Array, whole("An index into STEPS.")]
+    node: Annotated[Array, whole("The link for a transfer or a pause; else where the part ran.")]
+
+
+class _Openings(Table):
+    """The starts of spans that last until the next of their part and stage."""
+
+    part: Annotated[Array, whole("As in `Spans`.")]
+    step: Annotated[Array, whole("As in `Spans`.")]
+    node: Annotated[Array, whole("As in `Spans`.")]
+    start: Annotated[Array, Column("s", "As in `Spans`.")]
+    stage: Annotated[Array, whole("The step that it is in or that it interrupts.")]
+
+
+def spans(batch: Batch) -> Spans:
+    """All spans of these tasks' parts, in no particular order."""
     parts = batch.parts
     found = [_interrupted(batch)]
     for step, start, end in (
@@ -26,15 +50,12 @@ def spans(batch: Batch) -> Columns:
     ):
         end = np.fmin(end, parts.ended)  # a cancelled part never reached its next stamp
         part = (end - start > INSTANT).nonzero()[0]
-        found.append(_rows(part, step, start[part], parts.target[part]).extended(end=end[part]))
+        steps, node = np.full(len(part), step), parts.target[part]
+        found.append(Spans(part=part, step=steps, start=start[part], node=node, end=end[part]))
     return concat(found)
 
 
-def _rows(part: Array, step: int | Array, start: Array, node: Array) -> Columns:
-    return Columns(part=part, step=np.broadcast_to(step, len(part)), start=start, node=node)
-
-
-def _interrupted(batch: Batch) -> Columns:
+def _interrupted(batch: Batch) -> Spans:
     """Each upload, computation and download, cut wherever it paused or went on elsewhere."""
     parts, incidents = batch.parts, batch.incidents
     stages = (
@@ -45,8 +66,9 @@ def _interrupted(batch: Batch) -> Columns:
     found, ends = [], np.empty((len(parts), len(STEPS)))
     for step, applies, start, node, end in stages:
         part = (applies & ~np.isnan(start)).nonzero()[0]
+        steps = np.full(len(part), step)
         found.append(
-            _rows(part, step, start[part], node[part]).extended(stage=np.full(len(part), step))
+            _Openings(part=part, step=steps, start=start[part], node=node[part], stage=steps)
         )
         ends[:, step] = np.fmin(end, parts.ended)
     part, event = batch.incident_parts(), incidents.event
@@ -55,11 +77,11 @@ def _interrupted(batch: Batch) -> Columns:
     )
     paused = np.where(incidents.node == NO_RSU, NO_COVERAGE, IN_HANDOFF)
     doing = np.select([event == PAUSED, event == PREEMPTED], [paused, QUEUE], stage)
-    cuts = _rows(part, doing, incidents.time, incidents.node).extended(stage=stage)
+    cuts = _Openings(part=part, step=doing, start=incidents.time, node=incidents.node, stage=stage)
     pieces = concat([*found, cuts.take(event != HANDOFF)])
-    whole = pieces.part * len(STEPS) + pieces.stage
-    order = np.argsort(whole, kind="stable")
-    pieces, last = pieces.take(order), np.roll(run_starts(whole[order]), -1)
-    pieces.end = np.where(last, ends[pieces.part, pieces.stage], np.roll(pieces.start, -1))
-    kept = pieces.end - pieces.start > INSTANT * (pieces.stage == COMPUTE)
-    return pieces.select("part", "step", "start", "node", "end").take(kept)
+    stage_key = pieces.part * len(STEPS) + pieces.stage
+    order = np.argsort(stage_key, kind="stable")
+    pieces, last = pieces.take(order), np.roll(run_starts(stage_key[order]), -1)
+    end = np.where(last, ends[pieces.part, pieces.stage], np.roll(pieces.start, -1))
+    cut = Spans(part=pieces.part, step=pieces.step, start=pieces.start, node=pieces.node, end=end)
+    return cut.take(end - pieces.start > INSTANT * (pieces.stage == COMPUTE))

@@ -1,115 +1,139 @@
 """A run's headline figures: for all tasks, for each class, and for each place that ran them."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from vecsim.columns import Array, Columns
+from vecsim.columns import Array
 from vecsim.model.codes import CLOUD, DECLINED, LOCAL, ON_TIME, OUTCOMES, V2V
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
 from vecsim.trace.analysis.percentiles import Percentiles
+from vecsim.trace.records import Charge, Outcomes
 
-_FOR_LATENCIES = "created", "latency", "task_class", "target"
-SUMMARY_COLUMNS = *_FOR_LATENCIES, "settled", "outcome", "energy", "cost", "share"
+_SUMMED = "task_class", "target", "outcome", "latency", "energy", "cost", "share"
 _LEVELS = 50, 95, 99
 _BACKLOG_SAMPLES = 40
 
-Charge = tuple[float, str, float]  # time (s), name, amount
+Chunks = Callable[[Sequence[str]], Iterable[Outcomes]]  # gives these columns of all tasks
 
 
 @dataclass(frozen=True)
 class RunFacts:
+    """What a run is of. `policy` is a name, and `duration` is in seconds."""
+
     scenario: Scenario
     seed: int
     policy: str
     duration: float
 
 
-def add_up_charges(totals: dict[str, float], charges: Iterable[Charge], warmup: float) -> None:
-    """Add to `totals`, by name, the charges from the time `warmup` (s) on."""
-    for time, name, amount in charges:
-        if time >= warmup - INSTANT:
-            totals[name] = totals.get(name, 0.0) + float(amount)
+class Summariser:
+    """Adds up tasks and charges as they come, in memory that does not grow.
+
+    A cell is a class at a place. It counts in three groups: all (0), its class, and its place.
+    """
+
+    def __init__(self, facts: RunFacts) -> None:
+        self._facts, self._warmup = facts, facts.scenario.warmup
+        self._classes = len(facts.scenario.tasks)
+        self._totals = _Totals(self._place_group(0))
+        self._latencies = Percentiles(partial(_groups_of, self._classes))
+        self._backlog = _Backlog(facts.duration)
+        self._charges: dict[str, float] = {}
+
+    def add(self, tasks: Outcomes) -> None:
+        """Count settled tasks."""
+        self._backlog.add(tasks)
+        self._latencies.add(*self._finished(tasks))
+        if self._warmup:
+            tasks = tasks.select(*_SUMMED).where(tasks.created >= self._warmup)
+        self._totals.add(self._cells(tasks), tasks, self._classes)
+
+    def add_charges(self, charges: Iterable[Charge]) -> None:
+        """Count costs that belong to no task."""
+        for time, name, amount in charges:
+            if time >= self._warmup - INSTANT:
+                self._charges[name] = self._charges.get(name, 0.0) + float(amount)
+
+    def summary(self, again: Chunks, arrivals_until: float, duration: float) -> dict[str, Any]:
+        """The figures of a run of `duration` (s), whose tasks arrived up to `arrivals_until` (s).
+
+        `again` gives the tasks that were added, for the figures that one pass cannot give.
+        """
+        scenario, totals, backlog = self._facts.scenario, self._totals, self._backlog
+        if arrivals_until != backlog.end:  # the run ended early
+            backlog = _Backlog(arrivals_until)
+            for tasks in again(("created", "settled")):
+                backlog.add(tasks)
+        needed = "latency", "task_class", "target", *["created"] * bool(self._warmup)
+        finished = map(self._finished, again(needed))
+        percentiles = self._latencies.find(finished, len(totals.sums), _LEVELS)
+
+        def figures(group: int, charged: float = 0.0) -> dict[str, Any]:
+            return totals.figures(group, percentiles[group], charged)
+
+        servers = len(totals.sums) - self._place_group(0)
+        targets = {"local": LOCAL, "v2v": V2V, "cloud": CLOUD}
+        targets |= {f"server {index}": index for index in range(servers)}
+        used = totals.sums[:, : len(OUTCOMES)].sum(axis=1)
+        return {
+            "scenario": scenario.name,
+            "policy": self._facts.policy,
+            "seed": self._facts.seed,
+            "duration": duration,
+            "warmup": scenario.warmup,
+            **figures(0, sum(self._charges.values())),
+            "charges": dict(sorted(self._charges.items())),
+            "backlog_growing": backlog.growing(),
+            "classes": {name: figures(1 + n) for n, name in enumerate(scenario.class_names)},
+            "servers": {
+                name: figures(self._place_group(target))
+                for name, target in targets.items()
+                if used[self._place_group(target)]
+            },
+        }
+
+    def _cells(self, tasks: Outcomes) -> Array:
+        return (tasks.target - LOCAL) * self._classes + tasks.task_class
+
+    def _place_group(self, target: int) -> int:
+        return 1 + self._classes + target - LOCAL
+
+    def _finished(self, tasks: Outcomes) -> tuple[Array, Array]:
+        """The cells and the latencies of the tasks that count and that finished."""
+        cells, counted = self._cells(tasks), ~np.isnan(tasks.latency)
+        if self._warmup:
+            counted &= tasks.created >= self._warmup
+        return (cells, tasks.latency) if counted.all() else (cells[counted], tasks.latency[counted])
 
 
-def summarise(
-    facts: RunFacts,
-    chunks: Callable[[Sequence[str]], Iterable[Columns]],
-    charges: Mapping[str, float],
-    arrivals_until: float,
-) -> dict[str, Any]:
-    """`chunks` yields the named columns of all tasks, and is called twice. `charges` has the
-    total of each name."""
-    scenario, classes = facts.scenario, len(facts.scenario.tasks)
-
-    # A cell is a class at a place. It counts in three groups: all (0), its class, and its place.
-    def cells(tasks: Columns) -> Array:
-        return (tasks.target - LOCAL) * classes + tasks.task_class
-
-    def place_group(target: Any) -> Any:
-        return 1 + classes + target - LOCAL
-
-    def groups_of(cell: Array) -> Array:
-        place, task_class = np.divmod(cell, classes)
-        return np.array([0 * cell, 1 + task_class, place_group(place + LOCAL)])
-
-    def latencies(tasks: Columns) -> tuple[Array, Array]:
-        counted = (tasks.created >= scenario.warmup) & ~np.isnan(tasks.latency)
-        return cells(tasks)[counted], tasks.latency[counted]
-
-    totals, ranks = _Totals(place_group(0), groups_of), Percentiles(groups_of)
-    backlog = _Backlog(arrivals_until)
-    for tasks in chunks(SUMMARY_COLUMNS):
-        backlog.add(tasks)
-        ranks.add(*latencies(tasks))
-        tasks = tasks.where(tasks.created >= scenario.warmup)
-        totals.add(cells(tasks), tasks)
-    percentiles = ranks.find(map(latencies, chunks(_FOR_LATENCIES)), len(totals.sums), _LEVELS)
-
-    def figures(group: int) -> dict[str, Any]:
-        return totals.figures(group, percentiles[group])
-
-    targets = {"local": LOCAL, "v2v": V2V, "cloud": CLOUD}
-    targets |= {f"server {index}": index for index in range(len(totals.sums) - place_group(0))}
-    return {
-        "scenario": scenario.name,
-        "policy": facts.policy,
-        "seed": facts.seed,
-        "duration": facts.duration,
-        "warmup": scenario.warmup,
-        **totals.figures(0, percentiles[0], sum(charges.values())),
-        "charges": dict(sorted(charges.items())),
-        "backlog_growing": backlog.growing(),
-        "classes": {name: figures(1 + index) for index, name in enumerate(scenario.class_names)},
-        "servers": {
-            name: figures(place_group(target))
-            for name, target in targets.items()
-            if totals.sums[place_group(target)].any()
-        },
-    }
+def _groups_of(classes: int, cell: Array) -> Array:
+    place, task_class = np.divmod(cell, classes)
+    return np.array([0 * cell, 1 + task_class, 1 + classes + place])
 
 
 class _Totals:
     """For each group: a count per outcome, then the sums of latency, energy, cost and share."""
 
-    def __init__(self, groups: int, groups_of: Callable[[Array], Array]) -> None:
-        self.sums, self._groups_of = np.zeros((groups, len(OUTCOMES) + 4)), groups_of
+    def __init__(self, groups: int) -> None:
+        self.sums = np.zeros((groups, len(OUTCOMES) + 4))
 
-    def add(self, cell: Array, tasks: Columns) -> None:
+    def add(self, cell: Array, tasks: Outcomes, classes: int) -> None:
         cells, kinds = cell.max(initial=0) + 1, len(OUTCOMES)
         counts = np.bincount(cell * kinds + tasks.outcome, minlength=cells * kinds)
         latency, share = (np.fmax(each, 0) for each in (tasks.latency, tasks.share))  # NaN to 0
         sums = [np.bincount(cell, x, cells) for x in (latency, tasks.energy, tasks.cost, share)]
-        groups = self._groups_of(np.arange(cells))
+        groups = _groups_of(classes, np.arange(cells))
         if (more := groups.max() + 1 - len(self.sums)) > 0:
             self.sums = np.concatenate([self.sums, np.zeros((more, kinds + 4))])
         np.add.at(self.sums, groups, np.column_stack([counts.reshape(cells, kinds), *sums]))
 
-    def figures(self, group: int, percentiles: Array, charged: float = 0.0) -> dict[str, Any]:
+    def figures(self, group: int, percentiles: Array, charged: float) -> dict[str, Any]:
         *sums, latency, energy, cost, share = self.sums[group].tolist()
         cost += charged
         counts = dict(zip(OUTCOMES, map(int, sums), strict=True))
@@ -139,15 +163,16 @@ class _Backlog:
     """The number of open tasks at even moments while tasks arrived."""
 
     def __init__(self, end: float) -> None:
-        self.step = max(end, 1e-9) / _BACKLOG_SAMPLES
+        self.end, self.step = end, max(end, 1e-9) / _BACKLOG_SAMPLES
         self.changes = np.zeros(_BACKLOG_SAMPLES + 1)
 
-    def add(self, tasks: Columns) -> None:
+    def add(self, tasks: Outcomes) -> None:
         for times, sign in (tasks.created, 1), (tasks.settled, -1):
-            sample = (times / self.step).clip(max=_BACKLOG_SAMPLES).astype(int)
+            sample = np.minimum(times / self.step, _BACKLOG_SAMPLES).astype(int)
             self.changes += sign * np.bincount(sample, minlength=len(self.changes))
 
     def growing(self) -> bool:
         """Whether it rose in each quarter after the first, and by more than chance would."""
-        _, second, third, last = self.changes.cumsum()[:-1].reshape(4, -1).mean(axis=1)
-        return bool(second < third < last and last > 1.5 * second + 3 * math.sqrt(second + 1))
+        quarters = self.changes.cumsum()[:-1].reshape(4, -1)
+        _, second, third, last = (quarters.sum(axis=1) / quarters.shape[1]).tolist()
+        return second < third < last and last > 1.5 * second + 3 * math.sqrt(second + 1)

@@ -1,32 +1,39 @@
 """The other tasks that stood in one task's way."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, concat
+from vecsim.columns import Array, concat, whole
 from vecsim.model.codes import LOCAL, SIDELINK, V2V
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.analysis import spans as steps
 from vecsim.trace.analysis.batches import Batch
 
 
-def activity(batch: Batch) -> Columns:
+class Activity(steps.Spans):
     """Spans, with whose they are and on which core."""
+
+    task: Annotated[Array, whole("The task of its part.")]
+    core: Annotated[Array, whole("The core that its part joined, or -1.")]
+    owner: Annotated[Array, whole("The vehicle whose CPU its part was bound for, or -1.")]
+
+
+def activity(batch: Batch) -> Activity:
+    """All spans of these tasks' parts."""
     found, parts = steps.spans(batch), batch.parts
-    # The owner tells vehicles' CPUs apart.
-    owner = np.where(parts.remote, parts.helper, batch.of_owner("vehicle"))
-    return found.extended(
-        task=parts.task[found.part], core=parts.core[found.part], owner=owner[found.part]
+    owner = np.where(parts.remote, parts.helper, batch.vehicles())
+    return Activity(
+        **found, task=parts.task[found.part], core=parts.core[found.part], owner=owner[found.part]
     )
 
 
 class Contention:
-    def __init__(self, row: dict[str, Any], critical: Columns) -> None:
+    def __init__(self, row: dict[str, Any], critical: Activity) -> None:
         self._row, self._own = row, critical
         self._met = [critical.take(slice(0))]
 
-    def meet(self, others: Columns) -> None:
+    def meet(self, others: Activity) -> None:
         """Keep the spans of other tasks that held a core or a link while this one wanted it."""
         during = (others.start < self._row["settled"]) & (others.end > self._row["created"])
         others = others.take(during & (others.task != self._row["task"]))
@@ -67,6 +74,6 @@ class Contention:
             (peak(*span) for span in own.rows("node", "start", "end")), key=lambda pair: pair[1]
         )
 
-    def _in(self, step: int) -> Columns:
+    def _in(self, step: int) -> Activity:
         met = concat(self._met)
         return met.take(met.step == step)

@@ -2,10 +2,10 @@
 
 from types import SimpleNamespace
 
-from vecsim.columns import Columns
 from vecsim.model.codes import CELLULAR, CLOUD, EDGE, LOCAL, V2V
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.analysis import spans as steps
+from vecsim.trace.records import Parts
 from vecsim.wording import percent
 
 DOING = {
@@ -20,7 +20,7 @@ DOING = {
 }
 
 
-def cargo_of(part: SimpleNamespace, parts: Columns) -> str | None:
+def cargo_of(part: SimpleNamespace, parts: Parts) -> str | None:
     if part.subtask < 0 or part.portion or part.core >= 0:
         return None
     computed = parts.computed[(parts.subtask == part.subtask) & (parts.core >= 0)]

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.columns import Columns
 from vecsim.model.codes import CELLULAR, CLOUD, SIDELINK, V2V
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
@@ -14,7 +13,7 @@ from vecsim.trace.analysis import spans as steps
 from vecsim.trace.analysis.batches import Batch
 from vecsim.trace.analysis.causes import CAUSES, DELAYS, FATES, delays, main_causes
 from vecsim.trace.analysis.events import redirected
-from vecsim.trace.explain.contention import Contention, activity
+from vecsim.trace.explain.contention import Activity, Contention, activity
 from vecsim.trace.explain.explanation import Cause, Explanation, PartStory, Span
 from vecsim.trace.explain.phrases import (
     DOING,
@@ -183,7 +182,7 @@ class _Story:
         spans = self._spans(self.critical.take(self.critical.step == step))
         return ", then ".join(dict.fromkeys(span.where for span in spans))
 
-    def _spans(self, spans: Columns) -> list[Span]:
+    def _spans(self, spans: Activity) -> list[Span]:
         return [
             Span(steps.STEPS[step], start, end, where_in_words(step, node, core, owner))
             for step, start, end, node, core, owner in spans.rows(

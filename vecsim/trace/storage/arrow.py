@@ -5,13 +5,14 @@ start-up of a short run. Going through buffers does not, and copies nothing.
 """
 
 from collections.abc import Mapping, Sequence
+from keyword import iskeyword
 
 import numpy as np
 import pyarrow as pa
 
-from vecsim.columns import Array
+from vecsim.columns import Array, Table
 from vecsim.errors import VecsimError
-from vecsim.trace.storage.schema import Column
+from vecsim.trace.storage.schema import Column, layout
 
 
 def arrow_schema(columns: Mapping[str, Column], text_as_codes: bool = False) -> pa.Schema:
@@ -22,7 +23,7 @@ def arrow_schema(columns: Mapping[str, Column], text_as_codes: bool = False) -> 
     )
 
 
-def numbers(values: Array, valid: Array | None = None) -> pa.Array:
+def numbers(values: Array, valid: Array | np.bool_ | None = None) -> pa.Array:
     """An Arrow array that is null where `valid` is false or, by default, at NaN."""
     if valid is None and values.dtype.kind == "f":
         valid = ~np.isnan(values)
@@ -40,12 +41,31 @@ def texts(words: Sequence[str]) -> pa.Array:
 
 def labels(codes: Array, words: Sequence[str], valid: Array | None = None) -> pa.Array:
     """`words[code]` for each code, kept as a dictionary."""
-    return pa.DictionaryArray.from_arrays(numbers(codes.astype(np.int32), valid), texts(words))
+    indices = numbers(codes.astype(np.int32), valid)
+    return pa.DictionaryArray.from_arrays(indices, texts(words))
 
 
-def widened(table: pa.Table, layout: pa.Schema) -> pa.Table:
-    """`table` with floats for whole numbers wherever `layout` has them, rounded if they must be."""
-    return table if table.schema == layout else table.cast(layout, safe=False)
+def to_arrow(table: Table) -> pa.Table:
+    """One of the schema's tables, each of whose columns is a NumPy array or already Arrow's.
+
+    In a NumPy array, NaN becomes null if the column may have nulls.
+    """
+    fields, arrays = [], []
+    kind: type = type(table)
+    for name, column in layout(kind).items():
+        values = table[f"{name}_" if iskeyword(name) else name]
+        if isinstance(values, np.ndarray):
+            values = numbers(
+                values.astype(column.type, copy=False), None if column.null else np.True_
+            )
+        fields.append(pa.field(name, values.type, column.null))
+        arrays.append(values)
+    return pa.Table.from_arrays(arrays, schema=pa.schema(fields))
+
+
+def widened(table: pa.Table, types: pa.Schema) -> pa.Table:
+    """`table` with floats for whole numbers wherever `types` has them, rounded if they must be."""
+    return table if table.schema == types else table.cast(types, safe=False)
 
 
 def to_numpy(column: pa.ChunkedArray | pa.Array) -> Array:
@@ -80,7 +100,7 @@ def to_codes(column: pa.ChunkedArray, words: Sequence[str]) -> Array:
     return np.array([*map(words.index, stored), -1])[codes]
 
 
-def _bits(flags: Array) -> pa.Buffer:
+def _bits(flags: Array | np.bool_) -> pa.Buffer:
     return pa.py_buffer(np.packbits(flags, bitorder="little"))
 
 

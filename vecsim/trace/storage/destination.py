@@ -18,7 +18,7 @@ from vecsim.trace.storage.tables import feature_tables, files_of
 
 _ASIDE = "unfinished"  # where a run is written while an earlier one is still in place
 # What `report`, `plot` and `trace export` called their files before these were recorded.
-_DERIVED = re.compile(
+_DERIVED = (
     r"report\.html|export/((tasks|events)\.(csv|jsonl)|perfetto\.json)|figures/(latency|breakdown"
     r"|causes|placement|servers|queues|uplinks|downlinks|backlog|power|outages|map)\.(png|pdf|svg)"
 )
@@ -130,7 +130,7 @@ class Destination:
             unsure = [
                 path
                 for path in _beside_a_run(out)
-                if _DERIVED.fullmatch(path.relative_to(out).as_posix())
+                if re.fullmatch(_DERIVED, path.relative_to(out).as_posix())
                 and not Record(path.parent).mentions(path)
             ]
         tables = (out / name for name in ("world", *schema.TABLES))

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from vecsim.columns import Array, Columns
+from vecsim.columns import Array, Columns, Table
 from vecsim.model.codes import DECLINED, EDGE, INCIDENTS, LOCAL, NO_RSU, ON_TIME, OUTCOMES, V2V
 from vecsim.scenario.outages import FAILING
 from vecsim.scenario.scenario import Scenario
+from vecsim.trace.records import Charge, EndedParts, Incidents, Tasks
 from vecsim.trace.storage import schema
-from vecsim.trace.storage.arrow import labels, numbers, to_codes, to_numpy
+from vecsim.trace.storage.arrow import labels, numbers, to_arrow, to_codes, to_numpy
 
 # Columns of `parts` that are null where they have their usual value.
 _USUAL = {
@@ -23,76 +24,113 @@ _USUAL = {
 }
 
 
-def task_rows(tasks: Columns, scenario: Scenario, names: Sequence[str] | None) -> pa.Table:
+def task_rows(tasks: Tasks, scenario: Scenario, names: Sequence[str] | None) -> pa.Table:
+    """The rows of `tasks`. `names` are those of the vehicles, if they have any."""
     decided = ~np.isnan(tasks.decided)
     executed = decided & (tasks.outcome != DECLINED)
-    special = {
-        "class": labels(tasks.task_class, scenario.class_names),
-        "finished": numbers(tasks.settled, ~np.isnan(tasks.latency)),
-        "deadline": numbers(tasks.deadline, np.isfinite(tasks.deadline)),
-        "outcome": labels(tasks.outcome, OUTCOMES),
-        "chosen_target": _target_names(tasks.chosen_target, decided),
-        "chosen_server": numbers(tasks.chosen_target, tasks.chosen_target >= 0),
-        "share": numbers(tasks.share, executed),
-        "target": _target_names(tasks.target, executed),
-        "server": numbers(tasks.target, tasks.target >= 0),
-        "rsu": numbers(tasks.rsu.astype(int), decided & (tasks.rsu >= 0)),
-        "vehicle_name": _vehicle_names(tasks.vehicle, names),
-        "vehicle_type": _labels_or_nulls(tasks.vehicle_type, scenario.vehicles.type_names),
-    }
-    return _table("tasks", tasks, special)
+    stored = schema.StoredTasks(
+        task=tasks.task,
+        vehicle=tasks.vehicle,
+        class_=labels(tasks.task_class, scenario.class_names),
+        created=tasks.created,
+        decided=numbers(tasks.decided, decided),
+        finished=numbers(tasks.settled, ~np.isnan(tasks.latency)),
+        deadline=numbers(tasks.deadline, np.isfinite(tasks.deadline)),
+        latency=tasks.latency,
+        outcome=labels(tasks.outcome, OUTCOMES),
+        size=tasks.size,
+        cycles=tasks.cycles,
+        chosen_share=tasks.chosen_share,
+        chosen_target=_target_names(tasks.chosen_target, decided),
+        share=numbers(tasks.share, executed),
+        target=_target_names(tasks.target, executed),
+        server=numbers(tasks.target, tasks.target >= 0),
+        rsu=numbers(tasks.rsu, decided & (tasks.rsu >= 0)),
+        energy=tasks.energy,
+        cost=tasks.cost,
+        t_decision=tasks.t_decision,
+        t_upload=tasks.t_upload,
+        t_backhaul=tasks.t_backhaul,
+        t_queue=tasks.t_queue,
+        t_compute=tasks.t_compute,
+        t_download=tasks.t_download,
+        t_outage=tasks.t_outage,
+        result=tasks.result,
+        chosen_server=numbers(tasks.chosen_target, tasks.chosen_target >= 0),
+        settled=tasks.settled,
+        x=tasks.x,
+        y=tasks.y,
+        vehicle_name=_vehicle_names(tasks.vehicle, names),
+        vehicle_type=_labels_or_nulls(tasks.vehicle_type, scenario.vehicles.type_names),
+    )
+    return to_arrow(stored)
 
 
-def part_rows(parts: Columns, scenario: Scenario) -> pa.Table:
-    # A task that was lost before its decision has a part only in the engine's books.
-    parts = parts.where((parts.target != LOCAL) | (parts.core >= 0))
+def is_stored(parts: Table) -> Array:
+    """A task that was lost before its decision has a part only in the engine's books."""
+    return (parts["target"] != LOCAL) | (parts["core"] >= 0)
+
+
+def part_rows(parts: EndedParts, scenario: Scenario) -> pa.Table:
+    """The rows of `parts`."""
+    remote, joined = parts.target != LOCAL, parts.core >= 0
     upload_airtime = np.where(np.isnan(parts.uploaded), parts.airtime, parts.upload_airtime)
     node = np.fmax(parts.helper, parts.target).astype(int)
-    special = {
-        "part": labels(parts.target != LOCAL, schema.PART_NAMES),
-        "number": numbers(
-            np.where(np.isnan(parts.number), parts.target != LOCAL, parts.number).astype(int)
-        ),
-        "subtask": _labels_or_nulls(np.fmax(parts.subtask, -1), scenario.subtask_names),
-        "place": labels(parts.target.clip(max=EDGE) - LOCAL, schema.TARGETS),
-        "node": numbers(node, node >= 0),
-        "portion": numbers(parts.share),
-        "failed": numbers(parts.failed > 0),
+    stored = schema.StoredParts(
+        task=parts.task,
+        part=labels(remote, schema.PART_NAMES),
+        number=np.where(np.isnan(parts.number), remote, parts.number),
+        subtask=_labels_or_nulls(parts.subtask, scenario.subtask_names),
+        place=_target_names(parts.target),
+        node=numbers(node, node >= 0),
+        portion=parts.share,
+        critical=parts.critical,
+        core=numbers(parts.core, joined),
+        uplink=numbers(parts.uplink, parts.uplink != NO_RSU),
+        downlink=numbers(parts.downlink, parts.downlink != NO_RSU),
+        uploaded=parts.uploaded,
+        queued=parts.queued,
+        started=parts.started,
+        computed=parts.computed,
+        returned=parts.returned,
+        ended=parts.ended,
+        cancelled=parts.fate != ON_TIME,
+        upload_airtime=upload_airtime,
+        download_airtime=parts.airtime - upload_airtime,
+        failed=parts.failed,
+        began=parts.began,
+        sent=parts.sent,
+        received=parts.received,
+        cpu=numbers(parts.cpu, joined),
         **{name: numbers(parts[name], parts[name] != usual) for name, usual in _USUAL.items()},
-        "core": numbers(parts.core, parts.core >= 0),
-        "cpu": numbers(parts.cpu, parts.core >= 0),
-        "uplink": numbers(parts.uplink, parts.uplink != NO_RSU),
-        "downlink": numbers(parts.downlink, parts.downlink != NO_RSU),
-        "cancelled": numbers(parts.fate != ON_TIME),
-        "upload_airtime": numbers(upload_airtime),
-        "download_airtime": numbers(parts.airtime - upload_airtime),
-    }
-    return _table("parts", parts, special)
+    )
+    return to_arrow(stored)
 
 
-def incident_rows(incidents: Columns) -> pa.Table:
-    special = {
-        "event": labels(incidents.event, INCIDENTS),
-        "node": numbers(incidents.node, incidents.node != NO_RSU),
-    }
-    return _table("incidents", incidents, special)
+def incident_rows(incidents: Incidents) -> pa.Table:
+    """The rows of `incidents`."""
+    stored = schema.StoredIncidents(
+        time=incidents.time,
+        task=incidents.task,
+        number=incidents.number,
+        event=labels(incidents.event, INCIDENTS),
+        node=numbers(incidents.node, incidents.node != NO_RSU),
+    )
+    return to_arrow(stored)
 
 
-def charge_rows(charges: Columns) -> pa.Table:
-    words, codes = np.unique(charges.name, return_inverse=True)
-    return _table("charges", charges, {"name": labels(codes, words.tolist())})
+def charge_rows(charges: Sequence[Charge]) -> pa.Table:
+    """The rows of `charges`."""
+    time, name, amount = np.array(charges, object).reshape(-1, 3).T
+    words, codes = np.unique(name, return_inverse=True)
+    return to_arrow(schema.Charges(time=time, name=labels(codes, words.tolist()), amount=amount))
 
 
-def outage_rows(outages: Columns) -> pa.Table:
-    special = {
-        "what": labels(outages.what, FAILING),
-        "unit": numbers(outages.unit, outages.unit >= 0),
-    }
-    return _table("world/outages", outages, special)
-
-
-def plain_rows(table: str, columns: Columns) -> pa.Table:
-    return _table(table, columns, {})
+def outage_rows(outages: Table) -> pa.Table:
+    """The rows of `world/outages`, from a table whose `what` indexes FAILING."""
+    stored = schema.Outages.of(dict(outages))
+    stored.what, stored.unit = labels(stored.what, FAILING), numbers(stored.unit, stored.unit >= 0)
+    return to_arrow(stored)
 
 
 def coded(table: pa.Table, scenario: Scenario) -> Columns:
@@ -135,21 +173,15 @@ def coded(table: pa.Table, scenario: Scenario) -> Columns:
     return Columns(**columns)
 
 
-def _table(table: str, columns: Columns, special: dict[str, pa.Array]) -> pa.Table:
-    layout = schema.TABLES[table]
-    arrays = [
-        special[name] if name in special else numbers(columns[name].astype(column.type, copy=False))
-        for name, column in layout.items()
-    ]
-    return pa.Table.from_arrays(arrays, list(layout))
-
-
-def _target_names(target: Array, valid: Array) -> pa.Array:
-    return labels(target.clip(max=EDGE) - LOCAL, schema.TARGETS, valid)
+def _target_names(target: Array, valid: Array | None = None) -> pa.Array:
+    return labels(np.minimum(target, EDGE) - LOCAL, schema.TARGETS, valid)
 
 
 def _labels_or_nulls(codes: Array, words: Sequence[str]) -> pa.Array:
-    return labels(codes, words, codes >= 0) if words else pa.nulls(len(codes), pa.string())
+    """Null at -1 and at NaN."""
+    if not words:
+        return pa.nulls(len(codes), pa.string())
+    return labels(np.fmax(codes, 0), words, codes >= 0)
 
 
 def _vehicle_names(vehicle: Array, names: Sequence[str] | None) -> pa.Array:

@@ -1,6 +1,11 @@
 """The files of a run folder, and their columns with units."""
 
 from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, cast
+
+from vecsim import columns
+from vecsim.columns import Array, Table, declared
 
 FORMAT = "vecsim-run"
 FORMAT_VERSION = 2
@@ -13,184 +18,293 @@ PART_NAMES = "local", "remote"
 
 
 @dataclass(frozen=True)
-class Column:
-    type: str  # a pyarrow type alias
-    unit: str
-    meaning: str
+class Column(columns.Column):
+    """A column of a run's table. Its `type` is an alias that pyarrow knows."""
+
+    null: bool = False  # whether a row may have no value; a column that never does writes faster
     since: int = 1  # the format that added it; in an earlier run it is null
 
 
-def _time(meaning: str) -> Column:
-    return Column("float64", "s", meaning)
+def _real(unit: str, meaning: str, null: bool = False, since: int = 1) -> Column:
+    return Column(unit, meaning, "float64", null, since)
 
 
-def _real(unit: str, meaning: str) -> Column:
-    return Column("float64", unit, meaning)
+def _time(meaning: str, null: bool = False, since: int = 1) -> Column:
+    return _real("s", meaning, null, since)
 
 
-def _index(meaning: str) -> Column:
-    return Column("int64", "", meaning)
+def _index(meaning: str, null: bool = False) -> Column:
+    return Column("", meaning, "int64", null)
 
 
-def _text(meaning: str) -> Column:
-    return Column("string", "", meaning)
+def _text(meaning: str, null: bool = False, since: int = 1) -> Column:
+    return Column("", meaning, "string", null, since)
 
 
-TASKS = {
-    "task": _index("Rises with the time of creation, from 0."),
-    "vehicle": _index("The vehicle that made it."),
-    "class": _text("The name of its class."),
-    "created": _time("When it was made."),
-    "decided": _time("The boundary that decided it; null if it was lost first."),
-    "finished": _time("When its last part was back at the vehicle; null if never."),
-    "deadline": _time("From `created`; null if it has none."),
-    "latency": _time("`finished` - `created`."),
-    "outcome": _text("`on_time`, `late`, `dropped`, `left`, `unfinished` or `declined`."),
-    "size": _real("bit", "Its whole input."),
-    "cycles": _real("cycles", "Its whole work."),
-    "chosen_share": _real("", "The share that the policy chose."),
-    "chosen_target": _text("`local`, `edge`, `cloud` or `v2v`, as the policy chose."),
-    "share": _real("", "The share that was offloaded."),
-    "target": _text("The same, as carried out; for a graph, `edge` before `cloud` before `v2v`."),
-    "server": _index("The MEC server that got the remote part."),
-    "rsu": _index("The serving RSU at its first boundary."),
-    "energy": _real("J", "What was spent on it, failed attempts included."),
-    "cost": _real("", "Weighted latency and energy, any miss penalty, and any undone work."),
-    "t_decision": _time("Waiting for slot boundaries."),
-    "t_upload": _time("Uploading, or waiting to behind the vehicle's other uploads."),
-    "t_backhaul": _time("On wires, both ways, the cloud's latency included."),
-    "t_queue": _time("Waiting for a core, pre-empted, or slowed by sharing it."),
-    "t_compute": _time("On a core."),
-    "t_download": _time("Downloading."),
-    "t_outage": _time("Paused by a handoff or by lack of coverage; and attempts that failed."),
-    "result": _real("bit", "Its whole output."),
-    "chosen_server": _index("The server's index, if the policy named one."),
-    "settled": _time("When it finished or was lost."),
-    "x": _real("m", "Where the vehicle was at the task's boundary."),
-    "y": _real("m", "As `x`."),
-    "vehicle_name": _text("The vehicle's id in a replayed trace."),
-    "vehicle_type": _text("The name of its type, if the scenario has types."),
-}
+def _flag(meaning: str) -> Column:
+    return Column("", meaning, "bool")
 
-PARTS = {
-    "task": _index("The task that it belongs to."),
-    "part": _text("`local` or `remote`."),
-    "number": _index("Tells it from its task's other parts."),
-    "subtask": _text("In a graph: the subtask that it computes, or whose data it carries."),
-    "place": _text("Where it was bound: `local`, `edge`, `cloud` or `v2v`."),
-    "node": _index("The MEC server, or under `v2v` the helper."),
-    "portion": _real("", "Its share of the task's cycles; 0 if it only carries data."),
-    "critical": Column("bool", "", "Whether it is on the critical path."),
-    "core": _index("The core that it joined."),
-    "uplink": _index("The RSU at which the upload began, -2 for cellular, or -3 for a sidelink."),
-    "downlink": _index("The same for the download."),
-    "uploaded": _time("The end of the upload."),
-    "queued": _time("When it joined the core's queue."),
-    "started": _time("The start of computing."),
-    "computed": _time("The end of computing."),
-    "returned": _time("When the result reached the vehicle's link."),
-    "ended": _time("When it was back at the vehicle, or was cancelled."),
-    "cancelled": Column("bool", "", "Whether it ended early."),
-    "upload_airtime": _time("The upload's own time on the air, without what it waited for others."),
-    "download_airtime": _time("The same for the download."),
-    "failed": Column("bool", "", "Whether an outage or a broken sidelink ended it."),
-    "began": _time("Null if at its task's decision."),
-    "sent": _real("bit", "Really uploaded; null if its portion of the task's size."),
-    "received": _real("bit", "Really downloaded; null if its portion of the task's result."),
-    "weight": _real("", "Of its upload on a shared link; null if 1."),
-    "power": _real("", "Of its upload, as a mean share of its links'; null if 1."),
-    "speed": _real("", "Of the vehicle's CPU, as a share of its own; null if 1."),
-    "turn": _time("Behind its vehicle's other uploads; null if 0."),
-    "interfered": _time("Airtime lost to interference; null if 0."),
-    "suspended": _time("From `started` on, while its core served others; null if 0."),
-    "cpu": Column(
-        "float64", "Hz", "The speed at which it computed; null if it joined no core.", since=2
-    ),
-}
 
-INCIDENTS = {
-    "time": _time("When it happened."),
-    "task": _index("The task whose part it befell."),
-    "number": _index("Of that part."),
-    "event": _text("`handoff`, `paused` or `resumed` for a transfer; `preempted` or `continued`."),
-    "node": _index("The RSU or server, -2 for cellular or the cloud, or null out of coverage."),
-}
+class StoredTasks(Table):
+    """One row for each task. `class_` is stored as `class`."""
 
-CHARGES = {
-    "time": Column("float64", "s", "When it was charged.", since=2),
-    "name": Column("string", "", "What it was for.", since=2),
-    "amount": Column("float64", "", "What it adds to the run's total cost.", since=2),
-}
+    task: Annotated[Array, _index("Rises with the time of creation, from 0.")]
+    vehicle: Annotated[Array, _index("The vehicle that made it.")]
+    class_: Annotated[Array, _text("The name of its class.")]
+    created: Annotated[Array, _time("When it was made.")]
+    decided: Annotated[
+        Array, _time("The boundary that decided it; null if it was lost first.", null=True)
+    ]
+    finished: Annotated[
+        Array, _time("When its last part was back at the vehicle; null if never.", null=True)
+    ]
+    deadline: Annotated[Array, _time("From `created`; null if it has none.", null=True)]
+    latency: Annotated[Array, _time("`finished` - `created`.", null=True)]
+    outcome: Annotated[
+        Array, _text("`on_time`, `late`, `dropped`, `left`, `unfinished` or `declined`.")
+    ]
+    size: Annotated[Array, _real("bit", "Its whole input.")]
+    cycles: Annotated[Array, _real("cycles", "Its whole work.")]
+    chosen_share: Annotated[Array, _real("", "The share that the policy chose.", null=True)]
+    chosen_target: Annotated[
+        Array, _text("`local`, `edge`, `cloud` or `v2v`, as the policy chose.", null=True)
+    ]
+    share: Annotated[Array, _real("", "The share that was offloaded.", null=True)]
+    target: Annotated[
+        Array,
+        _text(
+            "The same, as carried out; for a graph, `edge` before `cloud` before `v2v`.", null=True
+        ),
+    ]
+    server: Annotated[Array, _index("The MEC server that got the remote part.", null=True)]
+    rsu: Annotated[Array, _index("The serving RSU at its first boundary.", null=True)]
+    energy: Annotated[Array, _real("J", "What was spent on it, failed attempts included.")]
+    cost: Annotated[
+        Array,
+        _real("", "Weighted latency and energy, any miss penalty, and any undone work.", null=True),
+    ]
+    t_decision: Annotated[Array, _time("Waiting for slot boundaries.", null=True)]
+    t_upload: Annotated[
+        Array, _time("Uploading, or waiting to behind the vehicle's other uploads.", null=True)
+    ]
+    t_backhaul: Annotated[
+        Array, _time("On wires, both ways, the cloud's latency included.", null=True)
+    ]
+    t_queue: Annotated[
+        Array, _time("Waiting for a core, pre-empted, or slowed by sharing it.", null=True)
+    ]
+    t_compute: Annotated[Array, _time("On a core.", null=True)]
+    t_download: Annotated[Array, _time("Downloading.", null=True)]
+    t_outage: Annotated[
+        Array,
+        _time("Paused by a handoff or by lack of coverage; and attempts that failed.", null=True),
+    ]
+    result: Annotated[Array, _real("bit", "Its whole output.")]
+    chosen_server: Annotated[
+        Array, _index("The server's index, if the policy named one.", null=True)
+    ]
+    settled: Annotated[Array, _time("When it finished or was lost.")]
+    x: Annotated[Array, _real("m", "Where the vehicle was at the task's boundary.", null=True)]
+    y: Annotated[Array, _real("m", "As `x`.", null=True)]
+    vehicle_name: Annotated[Array, _text("The vehicle's id in a replayed trace.", null=True)]
+    vehicle_type: Annotated[
+        Array, _text("The name of its type, if the scenario has types.", null=True)
+    ]
 
-ROADS = {
-    "edge": _index("A directed edge; its rows are the corners of its shape, in order."),
-    "x": _real("m", "East."),
-    "y": _real("m", "North."),
-}
 
-SITES = {
-    "rsu": _index("Also the index of its server."),
-    "x": ROADS["x"],
-    "y": ROADS["y"],
-    "radius": _real("m", "How far it reaches."),
-    "cores": _real("", "Of its server; inf if unlimited."),
-    "cpu": _real("Hz", "The speed of each."),
-}
+class StoredParts(Table):
+    """One row for each share of a task that ran, or was to run, in one place."""
 
-LEGS = {
-    "vehicle": _index("The vehicle."),
-    "start": _time("The start of a straight stretch at an even pace."),
-    "end": _time("Its end; infinite if the vehicle stays."),
-    "x": _real("m", "At the start."),
-    "y": _real("m", "At the start."),
-    "vx": _real("m/s", "East."),
-    "vy": _real("m/s", "North."),
-}
+    task: Annotated[Array, _index("The task that it belongs to.")]
+    part: Annotated[Array, _text("`local` or `remote`.")]
+    number: Annotated[Array, _index("Tells it from its task's other parts.")]
+    subtask: Annotated[
+        Array,
+        _text("In a graph: the subtask that it computes, or whose data it carries.", null=True),
+    ]
+    place: Annotated[Array, _text("Where it was bound: `local`, `edge`, `cloud` or `v2v`.")]
+    node: Annotated[Array, _index("The MEC server, or under `v2v` the helper.", null=True)]
+    portion: Annotated[
+        Array, _real("", "Its share of the task's cycles; 0 if it only carries data.")
+    ]
+    critical: Annotated[Array, _flag("Whether it is on the critical path.")]
+    core: Annotated[Array, _index("The core that it joined.", null=True)]
+    uplink: Annotated[
+        Array,
+        _index(
+            "The RSU at which the upload began, -2 for cellular, or -3 for a sidelink.", null=True
+        ),
+    ]
+    downlink: Annotated[Array, _index("The same for the download.", null=True)]
+    uploaded: Annotated[Array, _time("The end of the upload.", null=True)]
+    queued: Annotated[Array, _time("When it joined the core's queue.", null=True)]
+    started: Annotated[Array, _time("The start of computing.", null=True)]
+    computed: Annotated[Array, _time("The end of computing.", null=True)]
+    returned: Annotated[Array, _time("When the result reached the vehicle's link.", null=True)]
+    ended: Annotated[Array, _time("When it was back at the vehicle, or was cancelled.")]
+    cancelled: Annotated[Array, _flag("Whether it ended early.")]
+    upload_airtime: Annotated[
+        Array, _time("The upload's own time on the air, without what it waited for others.")
+    ]
+    download_airtime: Annotated[Array, _time("The same for the download.")]
+    failed: Annotated[Array, _flag("Whether an outage or a broken sidelink ended it.")]
+    began: Annotated[Array, _time("Null if at its task's decision.", null=True)]
+    sent: Annotated[
+        Array, _real("bit", "Really uploaded; null if its portion of the task's size.", null=True)
+    ]
+    received: Annotated[
+        Array,
+        _real("bit", "Really downloaded; null if its portion of the task's result.", null=True),
+    ]
+    weight: Annotated[Array, _real("", "Of its upload on a shared link; null if 1.", null=True)]
+    power: Annotated[
+        Array, _real("", "Of its upload, as a mean share of its links'; null if 1.", null=True)
+    ]
+    speed: Annotated[
+        Array, _real("", "Of the vehicle's CPU, as a share of its own; null if 1.", null=True)
+    ]
+    turn: Annotated[Array, _time("Behind its vehicle's other uploads; null if 0.", null=True)]
+    interfered: Annotated[Array, _time("Airtime lost to interference; null if 0.", null=True)]
+    suspended: Annotated[
+        Array, _time("From `started` on, while its core served others; null if 0.", null=True)
+    ]
+    cpu: Annotated[
+        Array,
+        _real(
+            "Hz", "The speed at which it computed; null if it joined no core.", null=True, since=2
+        ),
+    ]
 
-SERVING = {
-    "time": _time("When the vehicle's RSU changed."),
-    "vehicle": _index("The vehicle."),
-    "rsu": _index("From then on: an RSU, -1 out of coverage, or -3 off the map."),
-    "previous": _index("The same until then."),
-}
 
-OUTAGES = {
-    "what": _text("`rsu`, `server` or `cloud`."),
-    "unit": _index("The RSU's or server's index."),
-    "start": _time("When it failed."),
-    "end": _time("When it was repaired; infinite if not within the run."),
-}
+class StoredIncidents(Table):
+    """What interrupted parts."""
+
+    time: Annotated[Array, _time("When it happened.")]
+    task: Annotated[Array, _index("The task whose part it befell.")]
+    number: Annotated[Array, _index("Of that part.")]
+    event: Annotated[
+        Array, _text("`handoff`, `paused` or `resumed` for a transfer; `preempted` or `continued`.")
+    ]
+    node: Annotated[
+        Array,
+        _index(
+            "The RSU or server, -2 for cellular or the cloud, or null out of coverage.", null=True
+        ),
+    ]
+
+
+class Charges(Table):
+    """Costs that belong to no task."""
+
+    time: Annotated[Array, _time("When it was charged.", since=2)]
+    name: Annotated[Array, _text("What it was for.", since=2)]
+    amount: Annotated[Array, _real("", "What it adds to the run's total cost.", since=2)]
+
+
+class Roads(Table):
+    """The shapes of the roads."""
+
+    edge: Annotated[
+        Array, _index("A directed edge; its rows are the corners of its shape, in order.")
+    ]
+    x: Annotated[Array, _real("m", "East.")]
+    y: Annotated[Array, _real("m", "North.")]
+
+
+class Sites(Table):
+    """The RSUs and their servers."""
+
+    rsu: Annotated[Array, _index("Also the index of its server.")]
+    x: Annotated[Array, _real("m", "East.")]
+    y: Annotated[Array, _real("m", "North.")]
+    radius: Annotated[Array, _real("m", "How far it reaches.")]
+    cores: Annotated[Array, _real("", "Of its server; inf if unlimited.")]
+    cpu: Annotated[Array, _real("Hz", "The speed of each.")]
+
+
+class Legs(Table):
+    """The vehicles' movement."""
+
+    vehicle: Annotated[Array, _index("The vehicle.")]
+    start: Annotated[Array, _time("The start of a straight stretch at an even pace.")]
+    end: Annotated[Array, _time("Its end; infinite if the vehicle stays.")]
+    x: Annotated[Array, _real("m", "At the start.")]
+    y: Annotated[Array, _real("m", "At the start.")]
+    vx: Annotated[Array, _real("m/s", "East.")]
+    vy: Annotated[Array, _real("m/s", "North.")]
+
+
+class Serving(Table):
+    """The changes of each vehicle's RSU."""
+
+    time: Annotated[Array, _time("When the vehicle's RSU changed.")]
+    vehicle: Annotated[Array, _index("The vehicle.")]
+    rsu: Annotated[Array, _index("From then on: an RSU, -1 out of coverage, or -3 off the map.")]
+    previous: Annotated[Array, _index("The same until then.")]
+
+
+class Outages(Table):
+    """When each RSU, server or cloud link was down."""
+
+    what: Annotated[Array, _text("`rsu`, `server` or `cloud`.")]
+    unit: Annotated[Array, _index("The RSU's or server's index.", null=True)]
+    start: Annotated[Array, _time("When it failed.")]
+    end: Annotated[Array, _time("When it was repaired; infinite if not within the run.")]
+
+
+class Slots(Table):
+    """The backlog and the power in each slot; derived when it is read."""
+
+    slot: Annotated[Array, _index("From 0, until the last task was settled.")]
+    time: Annotated[Array, _time("Its boundary.")]
+    pending: Annotated[
+        Array, _index("Tasks that were up for their first decision there, or on hold.")
+    ]
+    tasks: Annotated[Array, _index("The backlog at the boundary: tasks made and not settled.")]
+    cycles: Annotated[Array, _real("cycles", "Their work that was not done yet.")]
+    local_power: Annotated[Array, _real("W", "The mean over the slot, of all vehicles' computing.")]
+    transmit_power: Annotated[Array, _real("W", "The same for uploads on the air.")]
+    remote_power: Annotated[Array, _real("W", "The same for computing elsewhere.")]
+
+
+class Events(Table):
+    """Every step of every part; derived when it is read."""
+
+    time: Annotated[Array, _time("When it happened.")]
+    task: Annotated[Array, _index("The task.")]
+    part: Annotated[
+        Array,
+        _text("`local`, `remote` or a subtask's name; null for the task as a whole.", null=True),
+    ]
+    event: Annotated[Array, _text("What happened.")]
+    node: Annotated[
+        Array,
+        _text(
+            "`vehicle`, `rsu 2`, `cellular`, `server 3`, `cloud`, `sidelink` or `helper`.",
+            null=True,
+        ),
+    ]
+    core: Annotated[Array, _index("The core, for queueing and computing.", null=True)]
+
+
+@cache
+def layout(table: type[Table]) -> dict[str, Column]:
+    """The columns of one of these tables, by the names that users see."""
+    return {name.removesuffix("_"): cast(Column, each) for name, each in declared(table).items()}
+
+
+TASKS, PARTS, INCIDENTS = layout(StoredTasks), layout(StoredParts), layout(StoredIncidents)
 
 # Each is a folder of Parquet files.
 TABLES = {
     "tasks": TASKS,
     "parts": PARTS,
     "incidents": INCIDENTS,
-    "charges": CHARGES,
-    "world/roads": ROADS,
-    "world/sites": SITES,
-    "world/legs": LEGS,
-    "world/serving": SERVING,
-    "world/outages": OUTAGES,
+    "charges": layout(Charges),
+    "world/roads": layout(Roads),
+    "world/sites": layout(Sites),
+    "world/legs": layout(Legs),
+    "world/serving": layout(Serving),
+    "world/outages": layout(Outages),
 }
-
-# The rest are derived from the tables above when they are read.
-SLOTS = {
-    "slot": _index("From 0, until the last task was settled."),
-    "time": _time("Its boundary."),
-    "pending": _index("Tasks that were up for their first decision there, or on hold."),
-    "tasks": _index("The backlog at the boundary: tasks made and not settled."),
-    "cycles": _real("cycles", "Their work that was not done yet."),
-    "local_power": _real("W", "The mean over the slot, of all vehicles' computing."),
-    "transmit_power": _real("W", "The same for uploads on the air."),
-    "remote_power": _real("W", "The same for computing elsewhere."),
-}
-
-EVENTS = {
-    "time": _time("When it happened."),
-    "task": _index("The task."),
-    "part": _text("`local`, `remote` or a subtask's name; null for the task as a whole."),
-    "event": _text("What happened."),
-    "node": _text("`vehicle`, `rsu 2`, `cellular`, `server 3`, `cloud`, `sidelink` or `helper`."),
-    "core": _index("The core, for queueing and computing."),
-}
+SLOTS, EVENTS = layout(Slots), layout(Events)

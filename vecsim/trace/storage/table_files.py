@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 from vecsim.trace.storage.destination import Destination
 from vecsim.trace.storage.tables import part_name
 
+_INCOMPRESSIBLE = "x", "y"  # repeats in these make compression slow, and save little
 _SEARCHED = "task", "created", "settled"  # readers skip files by these ranges
 
 
@@ -31,14 +32,19 @@ class TableFiles:
 
     def write(self, path: Path, table: pa.Table) -> None:
         """Write or replace one file, whole or not at all."""
-        words = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
+        fields = table.schema
+        words = [field.name for field in fields if pa.types.is_dictionary(field.type)]
+        whole = [field.name for field in fields if pa.types.is_integer(field.type)]
+        plain = {*whole, *_INCOMPRESSIBLE}
         with self._destination.record.writing(path) as scratch:
             pq.write_table(
                 table,
                 scratch,
-                compression="lz4",
+                compression={name: "none" if name in plain else "lz4" for name in fields.names},
                 write_batch_size=max(table.num_rows, 1),
                 use_dictionary=words,
+                # Ids and indices take under a byte each this way, in half the time of compression.
+                column_encoding=dict.fromkeys(whole, "DELTA_BINARY_PACKED"),
                 write_statistics=[name for name in _SEARCHED if name in table.column_names],
                 write_page_checksum=True,
                 store_schema=False,  # so that dictionaries read back as plain text

@@ -8,10 +8,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from vecsim.columns import Columns
 from vecsim.errors import VecsimError
 from vecsim.scenario.scenario import Scenario
-from vecsim.trace.analysis.summary import Charge
+from vecsim.trace.records import Charge, Outcomes
 from vecsim.trace.storage import schema
 from vecsim.trace.storage.arrow import arrow_schema, widened
 from vecsim.trace.storage.rows import coded
@@ -39,7 +38,7 @@ def feature_tables(folder: Path) -> list[str]:
 def _opened(path: Path, words: Sequence[str] = ()) -> Iterator[pq.ParquetFile]:
     try:
         footer = pq.read_metadata(path)
-        present = [name for name in words if name in footer.schema.names]
+        present = set(words).intersection(footer.schema.names) if words else None
         with pq.ParquetFile(
             path, metadata=footer, read_dictionary=present, page_checksum_verification=True
         ) as file:
@@ -141,7 +140,9 @@ def stored_charges(folder: Path) -> Iterator[Charge]:
         yield from zip(*(column.to_pylist() for column in piece.columns), strict=True)
 
 
-def task_chunks(folder: Path, scenario: Scenario, columns: Sequence[str]) -> Iterator[Columns]:
-    """Some of the engine's columns, file by file."""
+def task_chunks(folder: Path, scenario: Scenario, columns: Sequence[str]) -> Iterator[Outcomes]:
+    """Some columns of the tasks, file by file."""
     stored = [each for name in columns for each in _STORED_AS.get(name, [name])]
-    return (coded(piece, scenario) for piece in read_files(folder, "tasks", stored))
+    return (
+        Outcomes.of(dict(coded(piece, scenario))) for piece in read_files(folder, "tasks", stored)
+    )

@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 import pyarrow as pa
 
-from vecsim.columns import Columns, concat, take_from
+from vecsim.columns import AnyTable, Table
 from vecsim.files import TemporaryFolder, make_folder
-from vecsim.trace.analysis.summary import Charge
-from vecsim.trace.recorder import Recorder, RunFacts
+from vecsim.trace.analysis.summary import RunFacts
+from vecsim.trace.recorder import Recorder
+from vecsim.trace.records import Charge, EndedParts, Incidents, Outcomes, Tasks
 from vecsim.trace.result import Result
 from vecsim.trace.storage import rows, schema
+from vecsim.trace.storage.arrow import to_arrow
+from vecsim.trace.storage.buffer import RowBuffer
 from vecsim.trace.storage.destination import Destination
 from vecsim.trace.storage.feature_log import FeatureLog
 from vecsim.trace.storage.folder import write_json
@@ -22,48 +24,34 @@ from vecsim.trace.storage.table_files import TableFiles
 from vecsim.trace.storage.tables import task_chunks
 
 # Files double in size up to the largest, so that even a slow run soon has some on disk.
-_FIRST_FILE, _LARGEST_FILE = 1024, 32_768
+_FIRST_FILE, _LARGEST_FILE = 1024, 49_152
 
 
-class _Table:
-    """Rows that wait to be written to one folder of Parquet files."""
+class _Stream(Generic[AnyTable]):
+    """A table whose rows are written in the order in which they come."""
 
     def __init__(
-        self, destination: Destination, name: str, convert: Callable[[Columns], pa.Table]
+        self,
+        files: TableFiles,
+        table: type[AnyTable],
+        convert: Callable[[AnyTable], pa.Table] = to_arrow,
     ) -> None:
-        self.files, self.convert = TableFiles(destination, name), convert
-        self._waiting: list[Columns] = []
+        self._files, self._waiting, self._convert = files, RowBuffer(table), convert
 
-    def add(self, columns: Columns) -> None:
-        if len(columns) or not self._waiting:
-            self._waiting.append(columns)
+    def add(self, more: Table) -> None:
+        self._waiting.add(more)
+        if len(self._waiting) >= _LARGEST_FILE:
+            self.flush()
 
-    @property
-    def rows(self) -> int:
-        return sum(map(len, self._waiting))
-
-    def flush(self, before_task: float | None = None) -> None:
-        """Write all that waits or, in order of task, the rows before one."""
-        waiting = self._waiting
-        if before_task is None:
-            columns, self._waiting = concat(waiting), [waiting[0].take(np.arange(0))]
-        else:
-            task = np.concatenate([each.task for each in waiting])
-            order, count = task.argsort(kind="stable"), np.count_nonzero(task < before_task)
-            later = (each.take(each.task >= before_task) for each in waiting)
-            columns, self._waiting = take_from(waiting, order[:count]), [concat(list(later))]
-        del waiting
-        if len(columns) or (not self.files.rows and before_task in (None, np.inf)):
-            self.files.append(self.convert(columns))
-
-
-def _flush_if_full(*tables: _Table | FeatureLog) -> None:
-    for table in tables:
-        if table.rows >= _LARGEST_FILE:
-            table.flush()
+    def flush(self) -> None:
+        if len(self._waiting) or not self._files.rows:
+            self._files.append(self._convert(self._waiting.first()))
+            self._waiting.drop(len(self._waiting))
 
 
 class RunWriter(Recorder):
+    """Records a run in the folder `out`, or in a temporary one if that is None."""
+
     keeps_trace = True
 
     def __init__(
@@ -81,39 +69,36 @@ class RunWriter(Recorder):
             out = self._temporary.path
         self._destination = destination = Destination(Path(out), force, bool(self._temporary))
         self._manifest = {"format": schema.FORMAT, "version": schema.FORMAT_VERSION, **manifest}
-        converters: dict[str, Callable[[Columns], pa.Table]] = {
-            **{name: partial(rows.plain_rows, name) for name in schema.TABLES},
-            "tasks": partial(rows.task_rows, scenario=facts.scenario, names=vehicle_names),
-            "parts": partial(rows.part_rows, scenario=facts.scenario),
-            "world/outages": rows.outage_rows,
-            "incidents": rows.incident_rows,
-            "charges": rows.charge_rows,
-        }
-        self._tables = {name: _Table(destination, name, each) for name, each in converters.items()}
+        self._vehicle_names = vehicle_names
+        self._files = files = {name: TableFiles(destination, name) for name in schema.TABLES}
+        room = 3 * _LARGEST_FILE // 2  # a block's rows go past a file's size
+        self._tasks = RowBuffer(Tasks, "task", room)
+        self._parts = RowBuffer(EndedParts, "task", room)
+        self._legs = _Stream(files["world/legs"], schema.Legs)
+        self._serving = _Stream(files["world/serving"], schema.Serving)
+        self._incidents = _Stream(files["incidents"], Incidents, rows.incident_rows)
+        self._charge_rows: list[Charge] = []
         self._logs: dict[str, FeatureLog] = {}
         self._file_size = _FIRST_FILE
-        self.add_charges([])
 
-    def begin(self, roads: Columns, sites: Columns) -> None:
+    def begin(self, roads: Table, sites: Table) -> None:
         """Write the manifest and the map, after which the folder opens as a run."""
         self._write_manifest("incomplete", None, None)
-        for table in self._tables.values():
-            make_folder(table.files.folder)
-        for name, columns in ("world/roads", roads), ("world/sites", sites):
-            self._tables[name].add(columns)
-            self._tables[name].flush()
+        for files in self._files.values():
+            make_folder(files.folder)
+        self._files["world/roads"].append(to_arrow(schema.Roads.of(dict(roads))))
+        self._files["world/sites"].append(to_arrow(schema.Sites.of(dict(sites))))
 
-    def add_world(self, legs: Columns, start: float, changes: Columns) -> None:
+    def add_world(self, legs: Table, start: float, changes: Table) -> None:
         super().add_world(legs, start, changes)
-        self._tables["world/legs"].add(legs.select(*schema.LEGS).take(legs.start >= start))
-        self._tables["world/serving"].add(changes)
-        _flush_if_full(self._tables["world/legs"], self._tables["world/serving"])
+        self._legs.add(legs.select(*schema.layout(schema.Legs)).take(legs["start"] >= start))
+        self._serving.add(changes)
 
     def add_charges(self, rows: Sequence[Charge]) -> None:
         super().add_charges(rows)
-        time, name, amount = np.array(rows, object).reshape(-1, 3).T
-        self._tables["charges"].add(Columns(time=time, name=name, amount=amount))
-        _flush_if_full(self._tables["charges"])
+        self._charge_rows += rows
+        if len(self._charge_rows) >= _LARGEST_FILE:
+            self._flush_charges()
 
     def add_feature_rows(self, feature: str, rows: Sequence[dict[str, Any]]) -> None:
         if not rows:
@@ -121,31 +106,32 @@ class RunWriter(Recorder):
         if feature not in self._logs:
             files = TableFiles(self._destination, f"{schema.FEATURES}/{feature}")
             self._logs[feature] = FeatureLog(feature, files)
-        self._logs[feature].add(rows)
-        _flush_if_full(self._logs[feature])
+        log = self._logs[feature]
+        log.add(rows)
+        if log.rows >= _LARGEST_FILE:
+            log.flush()
 
     def add_incidents(self, incidents: Sequence[tuple[float, ...]]) -> None:
-        time, *codes = np.array(incidents).reshape(-1, 5).T
-        # A part with no number is its task's one remote part.
-        task, number, event, node = np.nan_to_num(codes, nan=1).astype(int)
-        self._tables["incidents"].add(
-            Columns(time=time, task=task, number=number, event=event, node=node)
-        )
-
-    def add_outages(self, outages: Columns) -> None:
-        self._tables["world/outages"].add(outages)
-        self._tables["world/outages"].flush()
-
-    def add_tasks(self, tasks: Columns, parts: Columns, oldest_open: float) -> None:
-        self._tables["tasks"].add(tasks)
-        self._tables["parts"].add(parts)
-        if self._tables["tasks"].rows < self._file_size:
+        if not incidents:
             return
+        time, task, number, event, node = np.array(incidents).T
+        number = np.where(np.isnan(number), 1, number)  # with none, it is the one remote part
+        self._incidents.add(Incidents(time=time, task=task, number=number, event=event, node=node))
+
+    def add_outages(self, outages: Table) -> None:
+        self._files["world/outages"].append(rows.outage_rows(outages))
+
+    def add_tasks(self, tasks: Table, parts: Table | None, oldest_open: float) -> None:
+        assert parts is not None
+        self._tasks.add(tasks)
+        self._parts.add(parts.where(rows.is_stored(parts)))
+        if len(self._tasks) < self._file_size:
+            return
+        self._file_size = min(2 * len(self._tasks), _LARGEST_FILE)
         # Rows wait for older tasks, to keep the files in order; but not without end.
         self._flush(oldest_open)
-        if self._tables["tasks"].rows >= _LARGEST_FILE:
+        if len(self._tasks) >= _LARGEST_FILE:
             self._flush(np.inf)
-        self._file_size = min(2 * self._file_size, _LARGEST_FILE)
 
     def close(self, status: str, message: str | None, time: float, replace: bool) -> Result:
         destination = self._destination
@@ -153,9 +139,8 @@ class RunWriter(Recorder):
             self._flush(np.inf)
             summary = self._summary(status, time)
             write_json(destination.folder / schema.SUMMARY, summary, destination.record)
-            stored = [table.files for table in self._tables.values()]
-            stored += [log.files for log in self._logs.values() if log.files.rows]
-            self._manifest["rows"] = {files.name: files.rows for files in stored}
+            stored = *self._files.values(), *(log.files for log in self._logs.values())
+            self._manifest["rows"] = {files.name: files.rows for files in stored if files.rows}
             self._write_manifest(status, message, time)
             if replace:
                 destination.replace_earlier()
@@ -175,14 +160,27 @@ class RunWriter(Recorder):
 
     def _flush(self, before_task: float) -> None:
         # Tasks go last, so that whatever a stored task refers to is stored too.
-        for name in "world/legs", "world/serving", "incidents", "charges":
-            self._tables[name].flush()
+        for table in self._legs, self._serving, self._incidents:
+            table.flush()
         for log in self._logs.values():
             log.flush()
-        self._tables["parts"].flush(before_task)
-        self._tables["tasks"].flush(before_task)
+        self._flush_charges()
+        tasks = self._tasks.first(self._tasks.count_before(before_task))
+        parts = self._parts.first(self._parts.count_before(before_task))
+        if len(tasks) or (before_task == np.inf and not self._files["tasks"].rows):
+            scenario = self.facts.scenario
+            self._files["parts"].append(rows.part_rows(parts, scenario))
+            self._files["tasks"].append(rows.task_rows(tasks, scenario, self._vehicle_names))
+            self._summariser.add(tasks)
+            self._parts.drop(len(parts))
+            self._tasks.drop(len(tasks))
 
-    def _chunks(self, columns: Sequence[str]) -> Iterable[Columns]:
+    def _flush_charges(self) -> None:
+        if self._charge_rows or not self._files["charges"].rows:
+            self._files["charges"].append(rows.charge_rows(self._charge_rows))
+            self._charge_rows.clear()
+
+    def _chunks(self, columns: Sequence[str]) -> Iterable[Outcomes]:
         return task_chunks(self._destination.folder, self.facts.scenario, columns)
 
     def _write_manifest(self, status: str, message: str | None, time: float | None) -> None:

@@ -1,0 +1,71 @@
+"""Rows that wait to be written."""
+
+from typing import Generic
+
+import numpy as np
+
+from vecsim.columns import AnyTable, Array, Table
+
+
+class RowBuffer(Generic[AnyTable]):
+    """The rows of a declared table: in order of the column `key` if there is one, else as added.
+
+    The same arrays serve a whole run, since fresh memory costs more than the copy into it. They
+    start with room for `capacity` rows.
+    """
+
+    def __init__(self, table: type[AnyTable], key: str | None = None, capacity: int = 0) -> None:
+        self._store, self._key, self._count = table.empty(), key, 0
+        self._least_capacity = capacity
+
+    def __len__(self) -> int:
+        return self._count
+
+    def add(self, rows: Table) -> None:
+        """Copy in the declared columns of `rows`. Rows with equal keys stay in their order."""
+        if not len(rows):
+            return
+        start, end = self._count, self._count + len(rows)
+        if end > len(self._store):
+            self._grow(max(2 * end, self._least_capacity))
+        moved, order = self._reordering(rows[self._key]) if self._key else (slice(0), None)
+        for name in self._store:
+            column = self._store[name]
+            column[start:end] = rows[name]
+            if order is not None:  # now, while the column is in the processor's cache
+                column[moved] = column.take(order)
+        self._count = end
+
+    def first(self, count: int | None = None) -> AnyTable:
+        """The first `count` rows, or all. They are a view, which `add` and `drop` overwrite."""
+        return self._store.take(slice(self._count if count is None else count))
+
+    def count_before(self, limit: float) -> int:
+        """How many rows have a key below `limit`."""
+        assert self._key
+        return int(np.count_nonzero(self._store[self._key][: self._count] < limit))
+
+    def drop(self, count: int) -> None:
+        """Forget the first `count` rows."""
+        left = self._count - count
+        for name in self._store:
+            self._store[name][:left] = self._store[name][count : self._count]
+        self._count = left
+
+    def _grow(self, capacity: int) -> None:
+        kept = self.first()
+        self._store = kept.of({name: np.empty(capacity, kept[name].dtype) for name in kept})
+        for name in kept:
+            self._store[name][: self._count] = kept[name]
+
+    def _reordering(self, keys: Array) -> tuple[slice, Array | None]:
+        """The stretch that is out of order once `keys` are appended, and the rows that go there."""
+        assert self._key
+        held = self._store[self._key][: self._count]
+        start = int(held.searchsorted(keys.min(), "right"))
+        order = np.concatenate([held[start:], keys]).argsort(kind="stable")
+        misplaced = (order != np.arange(len(order))).nonzero()[0]
+        if not len(misplaced):
+            return slice(0), None
+        end = misplaced[-1] + 1
+        return slice(start, start + end), start + order[:end]
