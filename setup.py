@@ -22,10 +22,10 @@ from setuptools.errors import CCompilerError, ExecError, PlatformError
 FOLDERS = {"vecsim": "vecsim", "vecsim_agents": "agents", "vecsim_scenarios": "scenarios"}
 
 DIRECTIVES = (
-    "language_level=3,annotation_typing=False,infer_types=False,cpow=True,initializedcheck=False"
+    "language_level=3,annotation_typing=False,infer_types=True,cpow=True,initializedcheck=False"
 )
 # A fused multiply-add would round otherwise than the interpreter does. MSVC makes none by default.
-FLAGS = [] if os.name == "nt" else ["-O2", "-ffp-contract=off", "-g0"]
+FLAGS = [] if os.name == "nt" else ["-O2", "-ffp-contract=off", "-g0", "-w"]
 
 # Compiled modules by a hash of all that went into them, since files' times cannot be trusted.
 CACHE = Path("build", "modules").resolve()

@@ -13,7 +13,7 @@ AGENTS = "vecsim.agents"
 # By file suffix. Each names a module with `load_policy(path)` and `bundled()`.
 CHECKPOINTS = "vecsim.checkpoints"
 
-ROLES = "channel", "mobility", "arrivals", "queue", "cost"
+ROLES = "channel", "mobility", "arrivals", "queue", "cost", "feature"
 
 registered: dict[tuple[str, str], Callable[..., Any]] = {}
 
@@ -26,8 +26,8 @@ def plugins(group: str) -> dict[str, EntryPoint]:
 def register(role: str, name: str, model: Callable[..., Any]) -> None:
     """Give a model of your own a name that scenarios can use.
 
-    `role` is channel, mobility, arrivals, queue or cost. An installed package can do the same
-    with an entry point in the group `vecsim.ROLE`.
+    `role` is channel, mobility, arrivals, queue, cost or feature. An installed package can do the
+    same with an entry point in the group `vecsim.ROLE`.
     """
     if role not in ROLES:
         raise VecsimError(f"unknown role '{role}'; {suggest(role, ROLES)}")

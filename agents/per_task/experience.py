@@ -34,7 +34,7 @@ class Experience:
             }
         )
 
-    def credit(self, settled: vecsim.Columns, last: bool) -> Rows:
+    def credit(self, settled: vecsim.Table, last: bool) -> Rows:
         """Take in settled tasks; now and then, and at the `last`, return rows to learn from."""
         self._finished.append(dict(settled.select("task", "outcome", "cost")))
         if not self._choices or (len(self._finished) < _SLOTS_AT_ONCE and not last):

@@ -57,7 +57,7 @@ def options(
     local_energy = model.local_power(tasks.cpu) * time_unit
     cost_unit = model.cost(time_unit, local_energy, 0.1) + 1e-300
 
-    plan = priced.choose(obs, offers)
+    plan = priced.decide(obs)
     peers = _Peers(plan, offers, obs.scenario.admit)
     on_link = [
         offers.crowding * (offers.airtime > 0),
@@ -138,7 +138,7 @@ def _twice(by_task: Any) -> Array:
 class _Peers:
     """What the other tasks of the slot are expected to put on a link, a server or a vehicle."""
 
-    def __init__(self, plan: vecsim.Decision, offers: vecsim.Columns, admit: int | None) -> None:
+    def __init__(self, plan: vecsim.Decision, offers: vecsim.Candidates, admit: int | None) -> None:
         targets, count = np.asarray(plan.target), len(offers) // 2
         self.task = _twice(np.arange(count))
         self.share = _twice(plan.share)

@@ -8,7 +8,7 @@ from pytest import approx
 
 import vecsim
 from tests.helpers import parked, simple, tasks_of
-from vecsim.engine import link
+from vecsim.engine.radio import airtime
 
 LINK_LOAD = "uploads", "downloads", "inbound", "upload_backlog"
 
@@ -157,7 +157,7 @@ def test_a_jammed_link_gives_the_same_with_convoys_as_without(seed, monkeypatch)
             return vecsim.Decision(vecsim.EDGE, weight=1 + (obs.tasks.task % 9 == 0))
 
         servers = []
-        monkeypatch.setattr(link, "JAMMED", jammed)
+        monkeypatch.setattr(airtime, "GROUPED_FROM", jammed)
         parts = vecsim.run(scenario, decide, seed).trace.table("parts").to_pandas()
         return np.array(servers), parts.select_dtypes("number").to_numpy(float)
 

@@ -1,63 +1,67 @@
 """The process that asks for a decision at each slot boundary."""
 
 import math
-from collections.abc import Iterator
-from itertools import repeat
-from typing import Any
 
-import numpy as np
-import simpy
-
-from vecsim.columns import Columns
-from vecsim.engine.admission import Admission
-from vecsim.engine.clock import Clock, Phase, Process
-from vecsim.engine.dispatch import Dispatcher
-from vecsim.engine.pending import Pending
-from vecsim.engine.question import Question
-from vecsim.engine.vehicle import Fleet
-from vecsim.model.codes import HOLD, V2V
-from vecsim.model.queues import UNORDERED
+from vecsim.engine.kernel.clock import DECISION, Process
+from vecsim.engine.system import System
+from vecsim.engine.tasks.arrivals import Arrivals
+from vecsim.engine.tasks.request import DecisionRequest
 from vecsim.model.tolerance import first_tick
-from vecsim.policy.decision import Answer
-from vecsim.world.world import Block
-
-_NEEDED = "task", "vehicle", "size", "cycles", "result", "rate", "drop_time"
+from vecsim.policy.decision import CheckedDecision
 
 
-class Controller:
-    """It hands control to the caller with a `Question` at a boundary, and with None at the end
-    of a block."""
+class Controller(Process):
+    """It pauses the clock at each boundary that needs a decision, and at the end of each block."""
 
-    def __init__(
-        self, clock: Clock, fleet: Fleet, dispatcher: Dispatcher, ask_when_idle: bool
-    ) -> None:
-        self.clock, self.world, self.fleet = clock, fleet.world, fleet
-        self.dispatcher, self.journeys, self.ledger = (
-            dispatcher,
-            dispatcher.journeys,
-            dispatcher.ledger,
-        )
-        self.ask_when_idle = ask_when_idle
-        self.slot = self.world.scenario.slot
+    def __init__(self, system: System, ask_when_idle: bool) -> None:
+        super().__init__(system.clock)
+        self.system, self.world, self.slot = system, system.world, system.world.scenario.slot
         self.time = self._last_arrival = 0.0
         self.runs_until = 0.0  # the drain does not end early before this time
-        self.done = self._spent = False
-        self._handed: list[Question | None] = []
-        self.admission = Admission(self.world.scenario, self.ledger)
-        self.pending = Pending(self.world, dispatcher)
-        scenario = self.world.scenario
-        machines = filter(None, (scenario.rsus.server, scenario.cloud))
-        self._always_wishes = bool(scenario.subtask_names) or any(
-            each.queue not in UNORDERED for each in machines
-        )
-        clock.process(self._run())
+        self.done = self._budget_spent = False
+        self._ask_when_idle = ask_when_idle
+        self._asked: list[int] = []  # the block's boundaries to ask at, the latest first
+        self._boundary = -1  # the latest that it has passed
+        self._wakes_for: tuple[int, bool] | None = None  # a boundary, and whether it is asked at
+        self._block_is_over = True
+        self._request: DecisionRequest | None = None
 
-    def run_on(self) -> Question | None:
-        """Simulate until it next hands over."""
-        handed, step = self._handed, self.clock.step
-        while not handed:
-            step()
-        return handed.pop()
+    def run_on(self) -> DecisionRequest | None:
+        """Simulate up to the next request, or else to the end of the block."""
+        if self._block_is_over:
+            self._open_block()
+        self._sleep()
+        self.system.clock.run_until_paused()
+        return self._request
+
+    def carry_out(self, request: DecisionRequest, decision: CheckedDecision) -> None:
+        """Apply the controls, and then dispatch the tasks."""
+        system, now = self.system, self.time
+        system.open_tasks.mark_seen()
+        system.charges.mark_seen()
+        for name, action in decision.controls.items():
+            system.hooks.control[name](action)
+        system.dispatcher.carry_out(request, decision, now)
+        if system.admission.budget_left <= 0 and not self._budget_spent:
+            self._budget_spent, self._asked = True, []
+            self.world.end_arrivals(now)
+            system.open_tasks.end_arrivals(now)
+
+    def wake(self) -> None:
+        self.time, self._request = self.due, None
+        if self._wakes_for is None:
+            self._end_block()
+        else:
+            self._boundary, asked = self._wakes_for
+            table, rows = self._arrivals.at(self._boundary if asked else None)
+            request = self.system.waiting.request(
+                self.system.block, self._boundary, table, rows, False
+            )
+            if not (asked or request.waiting):
+                self._sleep()
+                return
+            self.system.request = self._request = request
+        self.system.clock.paused = True
 
     @property
     def _idle_until(self) -> int:
@@ -70,85 +74,37 @@ class Controller:
         drained = max(self._last_arrival, self.world.duration) + self.world.drain
         return max(drained, self._idle_until * self.slot)
 
-    def _run(self) -> Process:
-        for block in iter(self.world.next_block, None):
-            self.block = block
-            self.clock.process(self.fleet.follow(block))
-            self.tasks = self.ledger.open_block(block)
-            for boundary, rows in self._boundaries(block):
-                yield self.clock.at(time := boundary * self.slot, Phase.DECISION)
-                self.time = time
-                if question := self._question(block, boundary, rows):
-                    self._handed.append(question)
-                    self._carry_out(question, (yield question.answer))
-            end = block.boundaries[-1] * self.slot
-            horizon = self._horizon if block.boundaries[-1] >= self._idle_until else math.inf
-            yield self.clock.at(time := min(end, horizon), Phase.DECISION)
-            self.time = time
-            drained = horizon < math.inf and not self.journeys.in_flight and end >= self.runs_until
-            self.done = end >= horizon or drained
-            self._handed.append(None)
-            if self.done:
-                return
-            yield self.clock.at(self.time, Phase.DECISION)  # lets the caller have its turn
+    def _open_block(self) -> None:
+        system = self.system
+        system.open_block()
+        self._arrivals = Arrivals(self.world, system.lifecycle, system.block.tasks)
+        asked, boundaries = self._arrivals.boundaries, system.block.boundaries
+        if self._ask_when_idle or system.hooks.control:
+            asked = sorted(
+                {*asked, *range(boundaries.start, min(boundaries.stop, self._idle_until))}
+            )
+        self._asked = [] if self._budget_spent else asked[::-1]
+        self._boundary, self._block_is_over = boundaries.start - 1, False
 
-    def _boundaries(self, block: Block) -> Iterator[tuple[int, slice | None]]:
-        """Those at which the policy is asked, each with its rows of the block's tasks; and with
-        None, those between them at which something may be waiting."""
-        asked = np.unique(self.tasks.boundary)
-        if self.ask_when_idle:
-            stop = min(block.boundaries.stop, self._idle_until)
-            asked = np.union1d(asked, np.arange(block.boundaries.start, stop))
-        starts = [*np.searchsorted(self.tasks.boundary, asked).tolist(), len(self.tasks)]
-        between = block.boundaries.start
-        for index, boundary in enumerate([*asked.tolist(), block.boundaries.stop]):
-            while (
-                between < boundary
-                and self.pending.may_grow()
-                and between * self.slot <= self._horizon
-            ):
-                yield between, None
-                between += 1
-            if index < len(asked) and not self._spent:
-                self._last_arrival, between = boundary * self.slot, boundary + 1
-                yield boundary, slice(starts[index], starts[index + 1])
+    def _sleep(self) -> None:
+        """Until the next boundary that is asked at or where something may wait, or the
+        block's end."""
+        stop, following = self.system.block.boundaries.stop, self._boundary + 1
+        asked = self._asked[-1] if self._asked else stop
+        waits = following < asked and self.system.waiting.may_grow()
+        if waits and following * self.slot <= self._horizon:
+            self._wakes_for, time = (following, False), following * self.slot
+        elif self._asked:
+            self._wakes_for = self._asked.pop(), True
+            time = self._last_arrival = asked * self.slot
+        else:
+            self._wakes_for, time = None, min((stop - 1) * self.slot, self._end_of_run())
+        self.clock.add(self, time, DECISION)
 
-    def _question(self, block: Block, boundary: int, rows: slice | None) -> Question | None:
-        table: Columns = self.tasks
-        if block.graphs or self.pending.may_grow():
-            table = self.pending.join(table.take(rows or slice(0)), block, boundary)
-            if rows is None and not len(table):
-                return None
-            rows = slice(None)
-        return Question(
-            self.world, block, boundary, table, rows or slice(0), simpy.Event(self.clock)
-        )
+    def _end_of_run(self) -> float:
+        return self._horizon if self.system.block.boundaries[-1] >= self._idle_until else math.inf
 
-    def _needs_wishes(self, answer: Answer) -> bool:
-        to_helpers = self.world.helpers and V2V in answer.targets
-        return bool(self._always_wishes or answer.allocation or to_helpers)
-
-    def _carry_out(self, question: Question, answer: Answer) -> None:
-        now, plain = self.time, question.table is self.tasks
-        all_final = plain and HOLD not in answer.targets
-        self.ledger.mark_seen(now)
-        record = self.ledger.decided if all_final else self.ledger.decided_in_part
-        record(question.table.task[question.rows], answer.targets, answer.shares, now)
-        details = [question.table[name][question.rows].tolist() for name in _NEEDED]
-        orders: Any = zip(
-            *details,
-            answer.targets,
-            answer.shares,
-            answer.ranks,
-            question.wishes(answer) if self._needs_wishes(answer) else repeat(None),
-            strict=False,
-        )
-        if not all_final:
-            orders = self.pending.sort_out(question.tasks, list(orders), now)
-        if self.admission.applies:
-            orders = self.admission.admit(list(orders), now)
-        self.dispatcher.carry_out(orders, now)
-        if self.admission.budget_left <= 0 and not self._spent:
-            self._spent = True
-            self.world.end_arrivals(now)
-            self.ledger.end_arrivals(now)
+    def _end_block(self) -> None:
+        end, horizon = self.system.block.boundaries[-1] * self.slot, self._end_of_run()
+        idle = not self.system.lifecycle.in_flight and end >= self.runs_until
+        self.done, self._block_is_over = end >= horizon or (horizon < math.inf and idle), True

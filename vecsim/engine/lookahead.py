@@ -1,16 +1,14 @@
 """The state that follows a run's last decision, for learners that bootstrap from it."""
 
+from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
-import simpy
 
-from vecsim.engine.clock import Phase
-from vecsim.engine.observer import Observer
-from vecsim.engine.question import Question
+from vecsim.engine.kernel.clock import DECISION, Timer
 from vecsim.engine.simulation import Simulation
+from vecsim.engine.tasks.arrivals import with_drop_times
 from vecsim.model.tolerance import first_tick
 from vecsim.policy.decision import Decision
 from vecsim.policy.observation import Observation
@@ -32,9 +30,7 @@ class LookaheadSimulation(Simulation):
 
     def step(self, decision: Decision) -> None:
         super().step(decision)
-        # Copies, since the caller may use its arrays again.
-        given = {name: np.array(each) for name, each in vars(decision).items() if each is not None}
-        self._decisions.append(replace(decision, **given))
+        self._decisions.append(_copy_of(decision))
 
     def next_observation(self) -> Observation:
         """Once time has run out: the observation at the boundary after the last decision."""
@@ -51,19 +47,25 @@ class LookaheadSimulation(Simulation):
 
     def _advance(self) -> None:
         slot, self._preview = self.scenario.slot, None
-        boundary = self._question.slot + 1 if self._question else 0
+        boundary = self._request.slot + 1 if self._request else 0
         if boundary >= first_tick(self.world.duration, slot):
             self._controller.runs_until = boundary * slot
-            # Made before the controller's own event for that boundary, so it comes first.
-            event = self._clock.at(boundary * slot, Phase.DECISION)
-            event.callbacks.append(partial(self._take_preview, boundary))
+            # Set before the controller's own alarm for that boundary, so it comes first.
+            Timer(self.system.clock, boundary * slot, DECISION, self._take_preview, boundary)
         super()._advance()
 
-    def _take_preview(self, boundary: int, _: simpy.Event) -> None:
-        controller, never = self._controller, simpy.Event(self._clock)
-        tasks = controller.pending.preview(controller.block, boundary)
-        question = Question(self.world, controller.block, boundary, tasks, slice(None), never)
-        now = boundary * self.scenario.slot
-        self._preview = self._observation_of(Observer(controller, question, now))
+    def _take_preview(self, boundary: int, now: float) -> None:
+        system = self.system
+        new, graphs = self.world.later_tasks(system.block, boundary)
+        table, lost = with_drop_times(new, self.scenario.slot)
+        table, block = table.take(~lost).read_only(), replace(system.block, graphs=graphs)
+        request = system.waiting.request(block, boundary, table, slice(0, len(table)), True)
+        self._preview = self._observer.observe(request)
         self._preview.freeze()
-        self._ledger.tell_again()
+
+
+def _copy_of(decision: Decision) -> Decision:
+    """The caller may use its arrays again."""
+    given = {name: each for name, each in vars(decision).items() if each is not None}
+    copies = {name: np.array(each) for name, each in given.items() if name != "controls"}
+    return Decision(**copies, controls=deepcopy(decision.controls) if decision.controls else None)

@@ -1,99 +1,129 @@
 """The engine's state at one boundary, as the tables of an `Observation`."""
 
-from collections import defaultdict
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
-from vecsim.columns import Array, Columns
-from vecsim.engine.controller import Controller
-from vecsim.engine.question import Question
-from vecsim.model.codes import CELLULAR, CLOUD
+from vecsim.columns import Array, Columns, Table
+from vecsim.engine.system import System
+from vecsim.engine.tasks.request import DecisionRequest
+from vecsim.engine.topology.load import LOAD, backlogs_of, load_of
+from vecsim.model.codes import CELLULAR
 from vecsim.model.tolerance import INSTANT
+from vecsim.policy import tables
+from vecsim.policy.observation import Observation, RulesOnDemand
 
-_FROM_THE_WORLD = (
-    *("task", "vehicle", "task_class", "created", "deadline", "size", "cycles", "result"),
-    *("x", "y", "vx", "vy", "cpu", "rsu", "rate", "cellular_rate", "time_left", "dwell"),
-    *("blocked", "vehicle_type", "subtask", "away", "path_cycles", "snr", "cellular_snr"),
-)
-_FINISHED = (
-    *("task", "vehicle", "task_class", "outcome", "latency", "energy", "cost"),
-    *("target", "share", "created", "rsu"),
-)
-_LOAD = "parts", "backlog", "wait", "inbound", "uploads", "downloads", "upload_backlog"
+_Table = TypeVar("_Table", bound=Table)
+_INBOUND, _UPLOAD_BACKLOG = LOAD.index("inbound"), LOAD.index("upload_backlog")
+_NO_CLOUD = tables.Cloud.empty().read_only()
 
 
 class Observer:
-    def __init__(self, controller: Controller, question: Any, now: float) -> None:
-        self.controller, self.now = controller, now
-        self.question: Question = question  # None between boundaries, where only servers are seen
-        self._finished: Columns | None = None
+    """Makes the observations of one run."""
 
-    def tasks(self) -> Columns:
-        table, rows = self.question.table, self.question.rows
-        tasks = Columns(**{name: table[name][rows] for name in _FROM_THE_WORLD})
-        vehicles, now = self.controller.fleet.vehicles, self.now
-        tasks.local_backlog = np.array([vehicles[id].backlog(now) for id in tasks.vehicle.tolist()])
-        if band := self.controller.journeys.uplinks.band:
-            noise = [1 + band.level(rsu) if rsu >= 0 else 1 for rsu in tasks.rsu.tolist()]
-            tasks.snr = tasks.snr / noise
-            tasks.rate = band.channel.curve.rate(tasks.snr)
-        return tasks
-
-    def helpers(self) -> Columns:
-        helpers, vehicles = self.question.helpers, self.controller.fleet.vehicles
-        journeys, ids = self.controller.journeys, helpers.vehicle.tolist()
-        return helpers.extended(
-            backlog=np.array([vehicles[each].backlog(self.now) for each in ids], float),
-            uploads=np.array([journeys.sidelinks.uploads_to(each) for each in ids], float),
-        )
-
-    def inputs(self) -> Columns:
-        return self.controller.pending.inputs(self.question.tasks)
-
-    def servers(self) -> Columns:
-        world = self.controller.world
-        sites, band = world.layout.sites, self.controller.journeys.uplinks.band
-        rsus, radios = np.arange(sites.count), world.downtime.get("rsu")
-        return Columns(
+    def __init__(self, system: System) -> None:
+        self.system, world = system, system.world
+        self.rules = RulesOnDemand(world.scenario, world.backhaul)
+        sites, cloud = world.layout.sites, system.network.cloud
+        self._sites = Columns(
             x=sites.x[:-1],
             y=sites.y[:-1],
             radius=sites.radius[:-1],
-            on_air=~radios.is_down(rsus, np.array(self.now + INSTANT)) if radios else rsus >= 0,
-            interference=np.array(list(map(band.level, range(sites.count))), float)
-            if band
-            else 0.0 * rsus,
+            on_air=np.ones(sites.count, bool),
             **world.servers,
-            **self._describe([(rsu, rsu) for rsu in range(sites.count)]),
+        ).read_only()
+        if cloud is not None:
+            self._cloud = Columns(cores=np.array([cloud.core_count]), cpu=np.array([cloud.cpu]))
+            self._cloud.read_only()
+
+    def observe(self, request: DecisionRequest) -> Observation:
+        """The observation for a request, whose tables are built when they are read."""
+        system, world = self.system, self.system.world
+        budget_left, source = max(system.admission.budget_left, 0.0), _Source(self, request)
+        return Observation(
+            request.time, request.slot, budget_left, world.scenario, world.backhaul, source
         )
 
-    def cloud(self) -> Columns:
-        spec = self.controller.world.scenario.cloud
-        if spec is None:
-            return Columns(cores=np.empty(0), cpu=np.empty(0), **self._describe([]))
-        cores, cpu = np.array([[spec.core_count], [spec.cpu]])
-        return Columns(cores=cores, cpu=cpu, **self._describe([(CLOUD, CELLULAR)]))
+    def tasks(self, request: DecisionRequest) -> tables.Tasks:
+        system, tasks = self.system, tables.Tasks.of(dict(vars(request.tasks)))
+        tasks.local_backlog = backlogs_of(system.network, tasks.vehicle, request.time)
+        if system.world.scenario.rsus.interference:
+            points, curve = system.network.access_points, system.world.rsu_channel.curve
+            noise = [points[rsu].uplink.noise() if rsu >= 0 else 1 for rsu in tasks.rsu.tolist()]
+            tasks.snr = tasks.snr / noise
+            tasks.rate = np.where(np.equal(noise, 1), tasks.rate, curve.rates(tasks.snr))
+        return self.amended("tasks", tasks, request.time).read_only()
 
-    def finished(self) -> Columns:
-        if self._finished is None:  # the ledger tells only once
-            self._finished = self.controller.ledger.newly_settled(self.now).select(*_FINISHED)
-        return self._finished
+    def servers(self, now: float) -> tables.Servers:
+        network = self.system.network
+        load = self._load(network.servers, network.access_points, now)
+        servers = tables.Servers.of(vars(self._sites) | load)
+        if radios := self.system.world.downtime.get("rsu"):
+            rsus = np.arange(len(self._sites))
+            servers.on_air = ~radios.is_down(rsus, np.array(now + INSTANT))
+            servers.on_air.setflags(write=False)
+        return self.amended("servers", servers, now)
 
-    def _describe(self, pairs: list[tuple[int, int]]) -> dict[str, Array]:
-        """The columns for some pairs of a server and the link that leads to it."""
-        journeys, now = self.controller.journeys, self.now
-        uplinks, downlinks = journeys.uplinks.links, journeys.downlinks.links
-        rows = []
-        queued_airtime, queued_work = defaultdict[int, float](float), defaultdict[Any, float](float)
-        for part, node, airtime in journeys.waiting_uploads(now):
-            queued_airtime[node] += airtime
-            queued_work[node, part.target] += part.work
-        for target, node in pairs:
-            server, up, down = journeys.servers[target], uplinks.get(node), downlinks.get(node)
-            inbound, airtime = up.load(server, now) if up else (0.0, 0.0)
-            inbound, airtime = inbound + queued_work[node, target], airtime + queued_airtime[node]
-            uploads, downloads = up.count if up else 0, down.count if down else 0
-            rows.append((*server.load(now), inbound, uploads, downloads, airtime))
-        columns = dict(zip(_LOAD, np.array(rows, float).reshape(-1, len(_LOAD)).T, strict=True))
-        room = [self.controller.dispatcher.places.room(target) for target, _ in pairs]
-        return {"room": np.array(room, float), **columns}
+    def cloud(self, now: float) -> tables.Cloud:
+        network = self.system.network
+        if network.cloud is None:
+            return _NO_CLOUD
+        load = self._load([network.cloud], [network.cellular], now)
+        del load["interference"]
+        return self.amended("cloud", tables.Cloud.of(vars(self._cloud) | load), now)
+
+    def amended(self, name: str, table: _Table, now: float) -> _Table:
+        """With what features add or change."""
+        for amend in self.system.hooks.amend:
+            if columns := amend(name, table, now):
+                table = table.of(vars(table) | columns).read_only()
+        return table
+
+    def _load(self, servers: list[Any], points: list[Any], now: float) -> dict[str, Array]:
+        load, network = load_of(servers, points, now), self.system.network
+        for part in self.system.lifecycle.waiting_uploads():
+            point = network.access_point(part)
+            at = -1 if point is None else 0 if point.node == CELLULAR else point.node
+            if 0 <= at < len(points) and points[at] is point:
+                load[_UPLOAD_BACKLOG, at] += point.uplink.airtime_for(part, now)
+                load[_INBOUND, at] += (part.server is servers[at]) * part.cycles / part.cpu
+        load.setflags(write=False)
+        return dict(zip(LOAD, load, strict=True))
+
+
+class _Source:
+    """The tables of one request."""
+
+    def __init__(self, observer: Observer, request: DecisionRequest) -> None:
+        self._observer, self._request, self._system = observer, request, observer.system
+        self.rules, self.forecast_terms = observer.rules, observer.system.hooks.forecast
+        self.feature_names = list(observer.system.hooks.observe)
+
+    def tasks(self) -> tables.Tasks:
+        return self._observer.tasks(self._request)
+
+    def servers(self) -> tables.Servers:
+        return self._observer.servers(self._request.time)
+
+    def cloud(self) -> tables.Cloud:
+        return self._observer.cloud(self._request.time)
+
+    def vehicles(self) -> Callable[[], Any]:
+        """The world's own table can be built at any later time, but not what features add to it."""
+        request = self._request
+        of_the_world = partial(self._system.world.vehicles_at, request.block, request.time)
+        if not self._system.hooks.amend:
+            return of_the_world
+        vehicles = self._observer.amended("vehicles", of_the_world(), request.time)
+        return lambda: vehicles
+
+    def finished(self) -> tables.Finished:
+        return self._system.open_tasks.finished()
+
+    def charges(self) -> tables.Charges:
+        return self._system.charges.unseen()
+
+    def feature(self, name: str) -> Columns:
+        return self._system.hooks.observe[name](self._request.tasks, self._request.time)

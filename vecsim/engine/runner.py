@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.engine.clock import Process
+from vecsim.engine.kernel.clock import ProcessSteps
 from vecsim.engine.simulation import Simulation
 from vecsim.errors import PolicyError, VecsimError, WriteError
 from vecsim.policy.loading import FoundPolicy, PolicyLike, find_policy
@@ -30,7 +30,7 @@ def run(
     trace: bool = True,
     policy_settings: Mapping[str, Any] | None = None,
     on_progress: Callable[[float], None] | None = None,
-    processes: Sequence[Callable[[Simulation], Process]] = (),
+    processes: Sequence[Callable[[Simulation], ProcessSteps]] = (),
 ) -> Result:
     """Simulate a scenario under a policy.
 

@@ -3,28 +3,22 @@
 import os
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
 import simpy
 
-from vecsim.columns import Columns
-from vecsim.engine.clock import Clock, Process
+from vecsim.engine.catalogue import start_features
 from vecsim.engine.controller import Controller
-from vecsim.engine.dispatch import Dispatcher
-from vecsim.engine.failures import Failures
-from vecsim.engine.journey import Journeys
-from vecsim.engine.ledger import Ledger
+from vecsim.engine.kernel.clock import ProcessSteps
 from vecsim.engine.observer import Observer
-from vecsim.engine.question import Question
 from vecsim.engine.recording import make_recorder
-from vecsim.engine.serial import SerialJourneys
-from vecsim.engine.vehicle import Fleet
+from vecsim.engine.system import System
+from vecsim.engine.tasks.request import DecisionRequest
 from vecsim.errors import BacklogError, DecisionError, VecsimError, WriteError
-from vecsim.model.codes import UNFINISHED
-from vecsim.policy.decision import Decision, unpack
+from vecsim.policy.decision import Decision, check_decision
 from vecsim.policy.observation import Observation
+from vecsim.policy.tables import Servers
 from vecsim.scenario.loading import ScenarioLike, load_scenario
 from vecsim.trace.result import Result
 from vecsim.world.world import World
@@ -42,6 +36,7 @@ class Simulation:
     summary is kept. `idle_slots=False` skips the boundaries that have no task. `on_progress` is
     given the simulated time whenever the run could be stopped cleanly. Each of `processes` is a
     generator function, which is given the simulation and runs as a SimPy process on its `env`.
+    `features` has the run's features by name.
     """
 
     _looks_ahead = False
@@ -56,7 +51,7 @@ class Simulation:
         trace: bool = True,
         idle_slots: bool = True,
         on_progress: Callable[[float], None] | None = None,
-        processes: Sequence[Callable[["Simulation"], Process]] = (),
+        processes: Sequence[Callable[["Simulation"], ProcessSteps]] = (),
         policy: Mapping[str, Any] | None = None,
     ) -> None:
         self.seed = checked_seed(seed)
@@ -64,9 +59,9 @@ class Simulation:
         self.scenario = world.scenario
         self._policy = policy or {"name": "stepped", "kind": "object", "settings": {}}
         self._on_progress = on_progress
-        self._question: Question | None = None
-        self._observation: Callable[[], Observation | None] = lambda: None
-        self._observer: Observer | None = None
+        self.features: dict[str, Any] = {}
+        self._request: DecisionRequest | None = None
+        self._observation: Callable[[], Observation | None] | None = None  # a weak reference
         self._result: Result | None = None
         self._has_decided = False  # until a task is decided, a failure is a refusal of the input
         self._recorder = make_recorder(world, self.seed, self._policy, out, force, trace)
@@ -77,44 +72,48 @@ class Simulation:
             raise
 
     def _start(
-        self, idle_slots: bool, processes: Sequence[Callable[["Simulation"], Process]]
+        self, idle_slots: bool, processes: Sequence[Callable[["Simulation"], ProcessSteps]]
     ) -> None:
-        world = self.world
-        self._clock = clock = Clock()
-        serial = self.scenario.vehicles.uploads == "serial"
-        self._journeys = journeys = (SerialJourneys if serial else Journeys)(clock, world)
-        self._fleet = Fleet(clock, world, journeys)
-        self._ledger = Ledger(world, journeys, self._recorder)
-        dispatcher = Dispatcher(self._fleet, journeys, self._ledger)
-        self._controller = Controller(clock, self._fleet, dispatcher, idle_slots)
-        self._failures = Failures(clock, world, dispatcher)
+        self.system = System(self.world, self._recorder)
+        self._controller, self._observer = (
+            Controller(self.system, idle_slots),
+            Observer(self.system),
+        )
+        start_features(self)
         for process in processes:
-            clock.process(process(self))
+            self.env.process(process(self))
         self._advance()
 
     @property
     def time(self) -> float:
+        """Of the latest boundary, in seconds."""
         return self._controller.time
 
     @property
-    def env(self) -> simpy.Environment:
-        return self._clock
+    def now(self) -> float:
+        """The present time in seconds, also between boundaries."""
+        return self.time if self.system.clock.paused else self.env.now
 
-    def servers(self) -> Columns:
+    @property
+    def env(self) -> simpy.Environment:
+        """The SimPy environment, on which processes of your own can run."""
+        return self.system.clock
+
+    def servers(self) -> Servers:
         """For a process of your own: `Observation.servers`, as they are at this moment."""
-        return Observer(self._controller, None, self._clock.now).servers()
+        return self._observer.servers(self.now)
 
     def fail(self, target: int) -> None:
-        """For a process of your own: take a MEC server, or with CLOUD the cloud link, down."""
-        self._failures.fail(self._server(target), self._clock.now)
+        """Take a MEC server, or with CLOUD the cloud link, down."""
+        self.features["failures"].fail(target, self.now)
 
     def repair(self, target: int) -> None:
-        self._failures.repair(self._server(target), self._clock.now)
+        """End the outage of a MEC server, or with CLOUD of the cloud link."""
+        self.features["failures"].repair(target, self.now)
 
-    def _server(self, target: int) -> int:
-        if target not in self._journeys.servers:
-            raise VecsimError(f"there is no server {target}; give an RSU's index, or vecsim.CLOUD.")
-        return int(target)
+    def charge(self, name: str, amount: float) -> None:
+        """Add a cost that belongs to no task. It counts in the total cost and in rewards."""
+        self.system.charges.add(self.now, name, amount)
 
     @property
     def done(self) -> bool:
@@ -128,37 +127,33 @@ class Simulation:
 
     def observe(self) -> Observation:
         """What there is to see now. Once the run is done: no tasks, and the last `finished`."""
-        if observation := self._observation():
-            return observation
-        question = self._question
-        assert question is not None
-        self._observer = self._observer or Observer(self._controller, question, self.time)
-        observation = self._observation_of(self._observer)
-        self._observation = weakref.ref(observation)
+        observation = self._observation() if self._observation else None
+        if observation is None:
+            assert self._request is not None
+            observation = self._observer.observe(self._request)
+            self._observation = weakref.ref(observation)
         return observation
-
-    def _observation_of(self, observer: Observer) -> Observation:
-        question, now = observer.question, observer.now
-        vehicles = partial(self.world.vehicles_at, question.block, now)
-        budget_left = max(self._controller.admission.budget_left, 0.0)
-        return Observation(
-            now, question.slot, budget_left, self.scenario, self.world.backhaul, observer, vehicles
-        )
 
     def step(self, decision: Decision) -> None:
         """Carry out a decision, and run on to the next boundary or to the end."""
-        if self.done or (question := self._question) is None:
+        if self._result is not None or (request := self._request) is None:
             raise VecsimError("the run is over; make a new Simulation.")
+        tasks, system = request.table["task"][request.rows], self.system
         try:
-            tasks = question.table.task[question.rows]
-            answer = unpack(decision, tasks, self.world.layout.sites.count, self.scenario)
+            checked = check_decision(
+                decision,
+                tasks,
+                len(system.network.servers),
+                self.scenario,
+                system.hooks.check_control,
+            )
         except DecisionError as error:
             raise DecisionError(
-                f"policy {self._policy['name']}, slot {question.slot} ({self.time:g} s): {error}."
+                f"policy {self._policy['name']}, slot {request.slot} ({self.time:g} s): {error}."
             ) from None
         self._leave_boundary()
-        question.answer.succeed(answer)
         self._has_decided |= len(tasks) > 0
+        self._controller.carry_out(request, checked)
         self._advance()
 
     def stop(self, status: str = "interrupted", message: str | None = None) -> Result:
@@ -174,7 +169,7 @@ class Simulation:
         if not self.done:
             if not self._has_decided:
                 self._recorder.discard()
-                self._question = None
+                self._request = None
             elif not between_events:
                 self._recorder.release()
             elif isinstance(error, KeyboardInterrupt):
@@ -188,19 +183,11 @@ class Simulation:
     def _close(self, status: str, message: str | None, replace: bool) -> Result:
         if self._result is None:
             self._leave_boundary()
-            parts = (part for vehicle in self._fleet.vehicles.values() for part in vehicle.parts)
-            self._journeys.cancel_all(parts, UNFINISHED, self.time)
-            self._ledger.abandon_undecided(self.time)
-            controller = self._controller
-            slot = round(self.time / self.scenario.slot)
-            never = simpy.Event(self._clock)
-            self._question = Question(
-                self.world, controller.block, slot, controller.tasks, slice(0), never
-            )
-            self._observer = Observer(controller, self._question, self.time)
-            self._observer.finished()
-            self._ledger.close()
-            self._recorder.add_outages(self._failures.outages(self.time))
+            system, slot = self.system, round(self.time / self.scenario.slot)
+            system.abandon(self.time)
+            system.record()
+            block = system.block
+            self._request = DecisionRequest(block, slot, self.time, block.tasks, slice(0, 0))
             self._result = self._recorder.close(status, message, self.time, replace)
         return self._result
 
@@ -212,21 +199,21 @@ class Simulation:
 
     def _leave_boundary(self) -> None:
         # Only an observation that someone still holds needs its lazy tables built.
-        if observation := self._observation():
+        if self._observation and (observation := self._observation()):
             observation.freeze()
-        self._observation, self._observer = lambda: None, None
+        self._observation = None
 
     def _advance(self) -> None:
         controller = self._controller
         while True:
-            self._question = controller.run_on()
+            self._request = controller.run_on()
             if controller.done:
                 self.stop("complete")
                 return
             self._check_backlog()
             if self._on_progress:
                 self._report_progress(self._on_progress)
-            if self._question:
+            if self._request:
                 return
 
     def _report_progress(self, on_progress: Callable[[float], None]) -> None:
@@ -237,7 +224,7 @@ class Simulation:
             raise
 
     def _check_backlog(self) -> None:
-        if self._journeys.in_flight > (limit := self.scenario.max_backlog):
+        if self.system.lifecycle.in_flight > (limit := self.scenario.max_backlog):
             message = (
                 f"stopped at {self.time:g} s: the backlog passed max_backlog ({limit:,} parts of "
                 "tasks in flight). Lower the load, add capacity, or raise max_backlog."

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from vecsim.columns import Columns, concat
+from vecsim.columns import concat
 from vecsim.engine.lookahead import LookaheadSimulation
 from vecsim.engine.simulation import checked_seed
 from vecsim.errors import VecsimError
 from vecsim.model.codes import DECLINED
+from vecsim.model.tolerance import INSTANT
 from vecsim.policy.decision import Decision
 from vecsim.policy.observation import Observation
+from vecsim.policy.tables import Finished
 from vecsim.scenario.loading import ScenarioLike, load_scenario
 from vecsim.trace.result import Result
 
@@ -21,6 +23,13 @@ if TYPE_CHECKING:
 
 METADATA = {"render_modes": ["rgb_array"], "render_fps": 20}
 _FIRST_DRAWN_SEED = 2**32  # apart from the seeds that users type
+
+
+class Bill(NamedTuple):
+    """Settled `tasks` that the summary counts, and the sum of the `charges` that it counts."""
+
+    tasks: Finished
+    charges: float
 
 
 class Episodes:
@@ -76,28 +85,29 @@ class Episodes:
             self.scenario, seed, out=given["out"], force=bool(given["force"]), trace=traced
         )
         self._traced, self.observation = traced, self._simulation.observe()
-        self._unpaid = [self.observation.finished]  # a reset gives no reward
+        self._unpaid = [self.observation]  # a reset gives no reward
 
-    def _advance(self, decision: Decision) -> tuple[Columns, Columns]:
-        """Step, and return the tasks that the step pays for and all that the run has newly settled.
-        The two differ only at a truncated step, where the second includes the drain."""
+    def _advance(self, decision: Decision) -> tuple[Bill, Bill]:
+        """Step, and return what the step pays for and all that the run has newly settled. The two
+        differ only at a truncated step, where the second includes the drain."""
         self.simulation.step(decision)
         unpaid, self._unpaid = self._unpaid, []
         self.observation = self.simulation.observe()
-        settled = self._counted([*unpaid, self.observation.finished])
+        settled = self._bill([*unpaid, self.observation])
         if not self._ending()[1]:
             return settled, settled
         self.observation = self.simulation.next_observation()
-        return self._counted([*unpaid, self.observation.finished]), settled
+        return self._bill([*unpaid, self.observation]), settled
 
-    def _counted(self, finished: list[Columns]) -> Columns:
-        """The tasks among these that the summary counts."""
-        settled = concat(finished)
-        if self.scenario.warmup or self.scenario.admit or self.scenario.budget:
-            return settled.take(
-                (settled.created >= self.scenario.warmup) & (settled.outcome != DECLINED)
-            )
-        return settled
+    def _bill(self, observations: list[Observation]) -> Bill:
+        scenario, charges = self.scenario, 0.0
+        tasks = concat([each.finished for each in observations])
+        if len(tasks) and (scenario.warmup or scenario.admit or scenario.budget):
+            tasks = tasks.where((tasks.created >= scenario.warmup) & (tasks.outcome != DECLINED))
+        for each in observations:
+            if len(each.charges):
+                charges += each.charges.amount[each.charges.time >= scenario.warmup - INSTANT].sum()
+        return Bill(tasks, float(charges))
 
     def _ending(self) -> tuple[bool, bool]:
         """Terminated, by a spent budget; and truncated, by the end of time."""

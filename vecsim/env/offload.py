@@ -70,10 +70,15 @@ class OffloadEnv(Episodes, gymnasium.Env[Array, Any]):
             action = self._view.decision(self.observation, self._actions.read(action))
         paid, settled = self._advance(action)
         # Lists, since vector environments cannot stack arrays of different lengths.
-        info: dict[str, Any] = {"tasks": paid.task.tolist(), "costs": paid.cost.tolist()}
-        cost, settled_cost = math.fsum(info["costs"]), math.fsum(settled.cost.tolist())
+        info: dict[str, Any] = {
+            "tasks": paid.tasks.task.tolist(),
+            "costs": paid.tasks.cost.tolist(),
+        }
+        cost = settled_cost = math.fsum(info["costs"]) + paid.charges
+        if settled is not paid:
+            settled_cost = math.fsum(settled.tasks.cost.tolist()) + settled.charges
         self._total_cost += settled_cost
-        self._settled += len(settled)
+        self._settled += len(settled.tasks)
         info["cost_per_task"] = self._total_cost / max(self._settled, 1)
         if self.simulation.done:
             info |= {"summary": self.result.summary, "drain_cost": settled_cost - cost}

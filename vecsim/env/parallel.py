@@ -110,10 +110,10 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
         paid, settled = self._advance(
             actions if isinstance(actions, Decision) else dealer.decision(actions)
         )
-        rewards = dict.fromkeys(names, 0.0)
+        rewards = dict.fromkeys(names, 0.0 - paid.charges / len(names))
         infos: ByAgent = {name: {"tasks": [], "costs": []} for name in names}
-        payers = dealer.team.payers(paid).tolist()
-        for payer, (task, cost) in zip(payers, paid.rows("task", "cost"), strict=True):
+        payers = dealer.team.payers(paid.tasks).tolist()
+        for payer, (task, cost) in zip(payers, paid.tasks.rows("task", "cost"), strict=True):
             rewards[name := names[payer]] -= cost
             infos[name]["tasks"].append(task)
             infos[name]["costs"].append(cost)
@@ -122,9 +122,9 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
             rewards = dict(own) if isinstance(own, Mapping) else dict.fromkeys(names, float(own))
         if self.simulation.done:
             self.agents = []
-            owed = np.zeros(len(names))
-            np.add.at(owed, dealer.team.payers(settled), settled.cost)
-            owed -= np.bincount(np.array(payers, int), paid.cost, len(names))
+            owed = np.full(len(names), (settled.charges - paid.charges) / len(names))
+            np.add.at(owed, dealer.team.payers(settled.tasks), settled.tasks.cost)
+            owed -= np.bincount(np.array(payers, int), paid.tasks.cost, len(names))
             for info, drain_cost in zip(infos.values(), owed.tolist(), strict=True):
                 info.update(summary=self.result.summary, drain_cost=drain_cost)
         terminated, truncated = (dict.fromkeys(names, each) for each in self._ending())

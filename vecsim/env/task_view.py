@@ -7,8 +7,8 @@ from vecsim.env.view import SHARES, View
 from vecsim.errors import VecsimError
 from vecsim.model.codes import CLOUD, EDGE, V2V
 from vecsim.policy.decision import Decision
-from vecsim.policy.forecast import offers
 from vecsim.policy.observation import Observation
+from vecsim.policy.offers import offers
 from vecsim.scenario.distributions import expected
 from vecsim.scenario.scenario import Scenario
 from vecsim.world.world import World

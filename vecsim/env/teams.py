@@ -4,9 +4,10 @@ from typing import Protocol
 
 import numpy as np
 
-from vecsim.columns import Array, Columns
+from vecsim.columns import Array
 from vecsim.errors import VecsimError
 from vecsim.policy.observation import Observation
+from vecsim.policy.tables import Finished, Tasks
 
 
 class Team(Protocol):
@@ -17,7 +18,7 @@ class Team(Protocol):
     def owners(self, obs: Observation) -> Array:
         """For each task to decide, an index into `names`."""
 
-    def payers(self, settled: Columns) -> Array:
+    def payers(self, settled: Tasks | Finished) -> Array:
         """The same for settled tasks; asked before the `owners` of that observation."""
 
 
@@ -33,7 +34,7 @@ class ByRsu:
     def owners(self, obs: Observation) -> Array:
         return self.payers(obs.tasks)
 
-    def payers(self, settled: Columns) -> Array:
+    def payers(self, settled: Tasks | Finished) -> Array:
         return settled.rsu % len(self.names)
 
 
@@ -60,7 +61,7 @@ class ByVehicle:
                 self._seat(vehicle, obs)
         return self.payers(obs.tasks)
 
-    def payers(self, settled: Columns) -> Array:
+    def payers(self, settled: Tasks | Finished) -> Array:
         seats = len(self.names)  # one that left before its first decision was never seated
         return np.array([self._seat_of.get(v, v % seats) for v in settled.vehicle.tolist()], int)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.columns import Array, Columns
+from vecsim.columns import Array
 from vecsim.errors import VecsimError
 from vecsim.model.codes import LOCAL, V2V
 from vecsim.model.tolerance import INSTANT
@@ -18,13 +18,16 @@ class CostModel:
     """A scenario's powers and weights. Its methods take numbers or arrays, in SI units."""
 
     def __init__(self, scenario: Scenario, with_function: bool = True) -> None:
-        self._power = scenario.power
+        power = scenario.power
+        self._local: Any = power.local
+        self._remote: Any = power.remote
+        self._kappa, self._remote_kappa = power.kappa, power.remote_kappa
         self.transmit_power = scenario.power.transmit
         self.delay_weight = scenario.cost.delay_weight
         self.energy_weight = scenario.cost.energy_weight
         self.miss_penalty = scenario.cost.miss_penalty
-        if scenario.cost.function and with_function:  # a stored run opens without it
-            self.cost = model_named("cost", scenario.cost.function)  # type: ignore[method-assign]
+        named = scenario.cost.function if with_function else None  # a stored run opens without it
+        self._function = model_named("cost", named) if named else None
 
     @property
     def price_unit(self) -> float:
@@ -35,18 +38,16 @@ class CostModel:
     def local_power(self, cpu: Any, speed: Any = 1.0) -> Any:
         """The watts of a vehicle that computes at the frequency `cpu`, which is the share `speed`
         of its full speed. The energy of a cycle grows as the square of the frequency."""
-        power = self._power
-        return power.local * speed**3 if power.kappa is None else power.kappa * _cubed(cpu)
+        return self._local * speed**3 if self._kappa is None else self._kappa * _cubed(cpu)
 
     def remote_power(self, cpu: Any, on_helper: Any = False) -> Any:
         """The watts of a core at the frequency `cpu`, in a server or `on_helper`."""
-        power = self._power
-        watts = power.remote if power.remote_kappa is None else power.remote_kappa * _cubed(cpu)
-        if power.kappa is None or on_helper is False:
+        watts = self._remote if self._remote_kappa is None else self._remote_kappa * _cubed(cpu)
+        if self._kappa is None or on_helper is False:
             return watts
         return np.where(on_helper, self.local_power(cpu), watts)
 
-    def core_power(self, parts: Columns) -> Array:
+    def core_power(self, parts: Any) -> Array:
         """The watts of each part while it has its core, from its target, cpu and speed."""
         elsewhere = self.remote_power(parts.cpu, parts.target == V2V)
         return np.where(parts.target == LOCAL, self.local_power(parts.cpu, parts.speed), elsewhere)
@@ -69,9 +70,16 @@ class CostModel:
 
     def cost(self, latency: Any, energy: Any, missed: Any) -> Any:
         """Of a task with this latency (s) and energy (J), which has `missed` or not."""
-        return (
-            self.delay_weight * latency + self.energy_weight * energy + self.miss_penalty * missed
-        )
+        if self._function is not None:
+            return self._function(latency, energy, missed)
+        return _weighted(self, latency, energy, missed)
+
+    def cost_of(self, latency: float, energy: float, missed: bool) -> float:
+        """`cost` for one task."""
+        if self._function is not None:
+            return self._function(latency, energy, missed)
+        count = 1.0 if missed else 0.0
+        return _weighted(self, latency, energy, count)
 
     def best_share(
         self,
@@ -93,24 +101,30 @@ class CostModel:
         Cost is piecewise linear in the share, so the best one is 1, the point where both parts
         end together, or an end of the range that meets the deadline.
         """
-        limit, cost_of = time_left + INSTANT, self.cost
+        limit = time_left + INSTANT
         end = remote_wait + remote_time
-        best, least = 1.0, cost_of(end, extra_energy, end > limit) + extra_charge
+        best, least = 1.0, self.cost_of(end, extra_energy, end > limit) + extra_charge
         if local_time <= 0.0 or remote_time <= 0.0 or not divisible:
             return best, least
         local_end = local_wait + local_time
-        for share in (
-            (local_end - remote_wait) / (local_time + remote_time),
-            (local_end - time_left) / local_time,
-            (time_left - remote_wait) / remote_time,
-        ):
+        for kink in range(3):
+            if kink == 0:
+                share = (local_end - remote_wait) / (local_time + remote_time)
+            elif kink == 1:
+                share = (local_end - time_left) / local_time
+            else:
+                share = (time_left - remote_wait) / remote_time
             if 0.0 < share < 1.0:
                 here, there = local_end - share * local_time, remote_wait + share * remote_time
                 end = here if here > there else there  # max() would cost as much as all the rest
-                cost = cost_of(end, share * extra_energy, end > limit) + share * extra_charge
+                cost = self.cost_of(end, share * extra_energy, end > limit) + share * extra_charge
                 if cost < least:
                     best, least = share, cost
         return best, least
+
+
+def _weighted(model: CostModel, latency: Any, energy: Any, missed: Any) -> Any:
+    return model.delay_weight * latency + model.energy_weight * energy + model.miss_penalty * missed
 
 
 def _cubed(cpu: Any) -> Any:

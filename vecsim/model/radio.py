@@ -1,10 +1,12 @@
 """Path loss, signal-to-noise ratio and rate."""
 
 import math
+from math import log1p
 from typing import Any
 
 import numpy as np
 
+from vecsim.columns import Array
 from vecsim.scenario.links import (
     CustomLink,
     Efficiency,
@@ -35,7 +37,7 @@ def noise_power(bandwidth: float, noise_figure: float) -> float:
     return 1e-3 * from_decibels(THERMAL_NOISE + noise_figure) * bandwidth
 
 
-class Radio:
+class LinkBudget:
     """A link budget reduced to SNR = (SNR at 1 m) / distance ^ exponent."""
 
     def __init__(self, link: RadioLink) -> None:
@@ -46,27 +48,40 @@ class Radio:
             assert isinstance(link, StandardLink)
             gain, exponent = _standard_gain(link)
             noise = noise_power(link.bandwidth, link.noise_figure)
-        self._snr_at_1m = link.power * gain / noise
-        self._falloff = -exponent / 2  # applied to squared distances, which need no root
-        self._height_squared = (link.station_height - link.vehicle_height) ** 2
+        self.snr_at_1m = link.power * gain / noise
+        self.falloff = -exponent / 2  # applied to squared distances, which need no root
+        self.height_squared = (link.station_height - link.vehicle_height) ** 2
 
-    def snr(self, dx: Any, dy: Any) -> Any:
-        """Before shadowing, at this offset from the station. Nearer than 1 m counts as 1 m."""
-        squared = dx * dx + dy * dy + self._height_squared
-        if self._height_squared < 1.0:
-            squared = squared + (1 - squared) * (squared < 1)  # max(), for numbers and arrays
-        return self._snr_at_1m * squared**self._falloff
+    def snr(self, dx: float, dy: float) -> float:
+        """Before shadowing, at this offset (m) from the station. Nearer than 1 m counts as 1 m."""
+        return _path_snr(self, dx, dy)
+
+    def snrs(self, dx: Array, dy: Array) -> Array:
+        """`snr` for arrays."""
+        return _path_snr(self, dx, dy)
+
+
+def _path_snr(budget: LinkBudget, dx: Any, dy: Any) -> Any:
+    squared = dx * dx + dy * dy + budget.height_squared
+    if budget.height_squared < 1.0:
+        squared = squared + (1 - squared) * (squared < 1)  # max(), for numbers and arrays
+    return budget.snr_at_1m * squared**budget.falloff
 
 
 class RateCurve:
     """A link's rate in bit/s, from its signal. Here the link has no SNR, and the signal is the
-    rate itself."""
+    rate itself. `power` is the watts radiated at full power, or 0 where that has no effect."""
 
-    power: float | None = None  # W, radiated at full power; None where it has no effect
+    def __init__(self) -> None:
+        self.power = 0.0
 
-    def rate(self, signal: Any, band: Any = 1.0) -> Any:
-        """Alone on this share of the band. It takes numbers or arrays."""
+    def rate(self, signal: float, band: float) -> float:
+        """Alone on this share of the band."""
         return signal * band
+
+    def rates(self, signals: Array) -> Array:
+        """For many senders, each alone on the whole band."""
+        return signals
 
 
 class SnrCurve(RateCurve):
@@ -80,13 +95,14 @@ class SnrCurve(RateCurve):
         self._most = link.bandwidth * real.max if real else math.inf
         self._noise_is_fixed = isinstance(link, LogDistance) and link.noise is not None
 
-    def rate(self, signal: Any, band: Any = 1.0) -> Any:
+    def rate(self, signal: float, band: float) -> float:
         # The sender's power stays, and a narrower band lets in less noise.
-        snr = signal if self._noise_is_fixed else signal / band
-        if isinstance(snr, float):
-            rate = self._per_nat * math.log1p(snr)
-            return band * (rate if rate < self._most else self._most)
-        return band * np.minimum(self._per_nat * np.log1p(snr), self._most)
+        nats = log1p(signal if self._noise_is_fixed else signal / band)
+        rate = self._per_nat * nats
+        return band * (rate if rate < self._most else self._most)
+
+    def rates(self, signals: Array) -> Array:
+        return np.minimum(self._per_nat * np.log1p(signals), self._most)
 
 
 def rate_curve(link: LinkSpec | RadioLink) -> RateCurve:
@@ -96,7 +112,7 @@ def rate_curve(link: LinkSpec | RadioLink) -> RateCurve:
     return RateCurve()
 
 
-def narrowed_rate(link: LinkSpec, rate: Any, snr: Any, band: Any) -> Any:
+def narrowed_rate(link: LinkSpec, rate: float, snr: float, band: float) -> float:
     """On a share of the band, for a sender that has this `rate` and `snr` on the whole of it."""
     curve = rate_curve(link)
     return curve.rate(snr if curve.power else rate, band)

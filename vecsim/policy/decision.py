@@ -1,14 +1,15 @@
 """A policy's answer for one slot."""
 
-import math
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from math import inf, isnan
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from vecsim.columns import Array
-from vecsim.errors import DecisionError
+from vecsim.errors import DecisionError, suggest
 from vecsim.model.codes import HOLD
 from vecsim.model.tolerance import SHARE_TOLERANCE
 from vecsim.scenario.links import CustomLink
@@ -16,10 +17,10 @@ from vecsim.scenario.scenario import Scenario
 
 # The least allowed and the most. From 0 up, a smaller value counts as the least.
 _ALLOCATION = {
-    "helper": (-1, math.inf),
+    "helper": (-1, 2**31 - 1),
     "weight": (1e-6, 1e6),
-    "power": (1e-12, math.inf),
-    "frequency": (1, math.inf),
+    "power": (1e-12, inf),
+    "frequency": (1, inf),
 }
 
 
@@ -36,6 +37,9 @@ class Decision:
     `weight` is the upload's claim on a shared link, against 1 for the others. `power` (W) and
     `frequency` (Hz) lower the upload's radiated power and the speed of the vehicle's CPU. For these
     three, 0 means the least allowed: 1e-6, 1e-12 W and 1 Hz.
+
+    `controls` maps a feature's name to its action for the slot, which is applied before the tasks
+    are dispatched.
     """
 
     target: ArrayLike
@@ -45,53 +49,77 @@ class Decision:
     weight: ArrayLike | None = None
     power: ArrayLike | None = None
     frequency: ArrayLike | None = None
+    controls: Mapping[str, Any] | None = None
 
 
-class Answer(NamedTuple):
-    """A decision that has been checked, with a value for each task."""
+class CheckedDecision(NamedTuple):
+    """A decision with a value for each task."""
 
-    targets: list[int]
-    shares: list[float]
-    ranks: list[float]
-    allocation: dict[str, list[float]]  # those of the further fields that were given
+    targets: Array
+    shares: Array
+    holds: bool  # whether any target is HOLD
+    allocation: dict[str, list[Any]]  # those of the further fields that were given, and the rank
+    controls: dict[str, Any]
 
 
-def unpack(decision: object, tasks: Array, servers: int, scenario: Scenario) -> Answer:
-    """The answer for these task ids, or a `DecisionError`."""
+def check_decision(
+    decision: object,
+    tasks: Array,
+    servers: int,
+    scenario: Scenario,
+    control_checks: Mapping[str, Callable[[Any], Any]],
+) -> CheckedDecision:
+    """The decision for these task ids and this many MEC servers, or a `DecisionError`."""
     if not isinstance(decision, Decision):
         raise DecisionError(
             f"it returned {type(decision).__name__}; return vecsim.Decision(target, share)"
         )
-    targets = _per_task(decision.target, "target", tasks)
-    shares = _per_task(decision.share, "share", tasks)
-    for target in set(targets):
+    targets, distinct = _per_task(decision.target, "target", tasks)
+    for target in distinct:
         if not (HOLD <= target < servers and target == int(target)):
             indices = f", or a server's index from 0 to {servers - 1}" if servers else ""
-            raise _refusal(
-                tasks, targets, target, "target", f"EDGE, CLOUD, LOCAL, V2V or HOLD{indices}"
-            )
-    for share in set(shares):
-        if not -SHARE_TOLERANCE <= share <= 1 + SHARE_TOLERANCE:
-            raise _refusal(tasks, shares, share, "share", "a number from 0 to 1")
-    ranks = _per_task(decision.rank, "rank", tasks)
-    for rank in set(ranks):
-        if math.isnan(rank):
-            raise _refusal(tasks, ranks, rank, "rank", "a number")
-    if targets and type(targets[0]) is not int:
-        targets = list(map(int, targets))
+            allowed = f"EDGE, CLOUD, LOCAL, V2V or HOLD{indices}"
+            raise _refusal(tasks, targets, target, "target", allowed)
+    shares = _within(decision.share, "share", tasks, -SHARE_TOLERANCE, 1 + SHARE_TOLERANCE)
+
     allocation = {}
+    if (
+        scenario.admit
+        or scenario.budget
+        or type(decision.rank) is not float
+        or isnan(decision.rank)
+    ):
+        ranks = _within(decision.rank, "rank", tasks, -inf, inf)
+        if scenario.admit or scenario.budget:
+            allocation["rank"] = ranks.tolist()
     for name, (low, high) in _ALLOCATION.items():
         if (given := getattr(decision, name)) is not None:
-            values, lowest = _per_task(given, name, tasks), min(low, 0)
-            for value in set(values):
-                if not lowest <= value <= high:
-                    raise _refusal(
-                        tasks, values, value, name, f"a number from {lowest} to {high:g}"
-                    )
-            allocation[name] = [max(value, low) for value in values]
+            values = np.maximum(_within(given, name, tasks, min(low, 0), high), low)
+            allocation[name] = (values.astype(int) if name == "helper" else values).tolist()
     if "power" in allocation:
         _check_power_has_effect(scenario)
-    return Answer(targets, shares, ranks, allocation)
+    return CheckedDecision(
+        targets.astype(np.int64, copy=False),
+        shares.astype(float, copy=False),
+        HOLD in distinct,
+        allocation,
+        {} if decision.controls is None else _controls(decision.controls, control_checks),
+    )
+
+
+def _controls(given: Any, checks: Mapping[str, Callable[[Any], Any]]) -> dict[str, Any]:
+    if not isinstance(given, Mapping):
+        raise DecisionError(f"its controls are {given!r:.60}; give a dict of actions by feature")
+    checked = {}
+    for name, action in given.items():
+        if name not in checks:
+            remedy = suggest(str(name), checks) if checks else "this scenario has none"
+            raise DecisionError(f"there is no control {name!r}; {remedy}".rstrip("?"))
+        try:
+            checked[name] = checks[name](action)
+        except (ValueError, TypeError) as error:
+            raise DecisionError(f"the control '{name}' is {action!r:.80}: {error}") from None
+    return checked
 
 
 def _check_power_has_effect(scenario: Scenario) -> None:
@@ -103,9 +131,17 @@ def _check_power_has_effect(scenario: Scenario) -> None:
             )
 
 
-def _per_task(given: Any, name: str, tasks: Array) -> list[Any]:
-    if type(given) in (int, float):
-        return [given] * len(tasks)
+def _within(given: Any, name: str, tasks: Array, low: float, high: float) -> Array:
+    values, distinct = _per_task(given, name, tasks)
+    for value in distinct:
+        if not low <= value <= high:
+            limits = "" if low == -inf else f" from {round(low)} to {round(high, 0):g}"
+            raise _refusal(tasks, values, value, name, f"a number{limits}")
+    return values
+
+
+def _per_task(given: Any, name: str, tasks: Array) -> tuple[Array, Collection[Any]]:
+    """A value for each task, and the distinct ones among them."""
     try:
         values = np.asarray(given)
     except (ValueError, TypeError, RuntimeError) as error:
@@ -114,15 +150,16 @@ def _per_task(given: Any, name: str, tasks: Array) -> list[Any]:
         hint = "vecsim.EDGE, CLOUD, LOCAL or a server's index" if name == "target" else "numbers"
         raise DecisionError(f"its {name} is {given!r:.60}; use {hint}")
     if values.ndim == 0:
-        return [values.item()] * len(tasks)
+        return values.repeat(len(tasks)), [values.item()] if len(tasks) else ()
     if values.shape != tasks.shape:
         first = f" (from task {tasks[0]} on)" if len(tasks) else ""
         raise DecisionError(
             f"its {name} has the shape {values.shape}, but there are {len(tasks)} tasks{first}; "
             "give one value per task, or one scalar for all"
         )
-    return values.tolist()
+    return values, set(values.tolist())
 
 
-def _refusal(tasks: Array, values: list[Any], bad: Any, name: str, allowed: str) -> DecisionError:
-    return DecisionError(f"task {tasks[values.index(bad)]} has the {name} {bad}; give {allowed}")
+def _refusal(tasks: Array, values: Array, bad: Any, name: str, allowed: str) -> DecisionError:
+    first = (np.isnan(values) if isnan(bad) else values == bad).argmax()
+    return DecisionError(f"task {tasks[first]} has the {name} {bad}; give {allowed}")

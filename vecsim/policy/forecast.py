@@ -1,143 +1,202 @@
-"""What offloading each task is likely to take, judged from the state of links and queues."""
+"""The one forecast: for each task of a slot, where it could run and what that is likely to take."""
 
+from math import inf
 from typing import Any
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, concat
-from vecsim.model.backhaul import Path, cloud_path
-from vecsim.model.codes import CLOUD, EDGE, V2V
+from vecsim.columns import declared
+from vecsim.model.codes import CELLULAR, CLOUD, EDGE, LOCAL, NO_RSU
 from vecsim.model.cost import CostModel
-from vecsim.model.radio import narrowed_rate
-from vecsim.policy.observation import Observation
-from vecsim.scenario.links import LinkSpec
+from vecsim.model.routing import Routing
+from vecsim.policy.candidate import Candidate, LinkState, ServerState, Sharing
+from vecsim.policy.tables import Candidates, Cloud, Servers, Tasks
+from vecsim.scenario.scenario import Scenario
+from vecsim.world.coverage.backhaul import BackhaulPaths
 
-REMOTE_TARGETS = (EDGE, CLOUD)
-
-_NOTHING = Columns(
-    cores=np.ones(1),
-    cpu=np.ones(1),
-    room=np.zeros(1),
-    **{name: np.zeros(1) for name in ("backlog", "wait", "inbound")},
-    **{name: np.zeros(1) for name in ("uploads", "downloads", "upload_backlog")},
+_STATE = (
+    *("cores", "cpu", "room", "backlog", "wait", "inbound"),
+    *("uploads", "downloads", "upload_backlog"),
+)
+_TASK = (
+    *("vehicle", "rsu", "cpu", "local_backlog", "size", "cycles", "result", "time_left", "subtask"),
+    *("rate", "snr", "cellular_rate", "cellular_snr"),
+)
+_WHOLE_NUMBERS, _FLAGS, _REALS = (
+    [name for name, column in declared(Candidates).items() if column.type == kind]
+    for kind in ("int64", "bool", "float64")
 )
 
 
-def offers(obs: Observation) -> Columns:
-    """A row for each task at its serving RSU, then a row for each task in the cloud.
+class Rules:
+    """What a forecast needs of a scenario, which is the same in every slot."""
 
-    `reachable` says whether the row means anything. `link` and `server` number what it would
-    use, and `cores`, `room`, `backlog`, `wait`, `inbound`, `uploads` and `upload_backlog` are
-    their state, an upload counting for its `crowding` (1 on a shared link, 0 on an unshared one).
-    For the whole task: `airtime` (the upload, alone on its link), `compute`, `transit`
-    (wires and the download), and the fixed `latency` there and back. `power` is the watts of
-    its core. An upload spends energy for its `airtime`, or with its `own_band` for all its time.
+    def __init__(self, scenario: Scenario, backhaul: BackhaulPaths) -> None:
+        self.model, self.routing, self.backhaul = CostModel(scenario), Routing(scenario), backhaul
+        self.sharing = {name: Sharing(link) for name, link in scenario.links.items()}
+        self.neighbours: dict[int, list[int]] = {}  # by RSU, the servers that are wired to it
+        for start, end in backhaul.links.rows("start", "end"):
+            self.neighbours.setdefault(start, []).append(end)
+
+
+class TaskOptions:
+    """One row of `obs.tasks`, with its candidates: `on_board`, and the `remote` ones."""
+
+    def __init__(self, row: int, values: tuple[Any, ...]) -> None:
+        self.row = row
+        (
+            self.vehicle, self.rsu, self.cpu, self.local_backlog, self.size, self.cycles,
+            self.result, self.time_left, self.subtask, self.rate, self.snr, self.cellular_rate,
+            self.cellular_snr,
+        ) = values  # fmt: skip
+        self.on_board: Any = None
+        self.remote: list[Candidate] = []  # the serving RSU's server, the cloud, and any others
+
+
+class Forecast:
+    """`tasks` has the `TaskOptions` of each row of `obs.tasks`. Features add their terms to those.
+
+    A policy that decides one task after another may `book` each choice on its candidate, after
+    `clear_bookings`.
     """
-    scenario, tasks = obs.scenario, obs.tasks
-    far = len(obs.servers)  # numbers the cloud, and the cellular link
-    state = concat([obs.servers.select(*_NOTHING), obs.cloud if len(obs.cloud) else _NOTHING])
-    covered = tasks.rsu >= 0
-    by_cellular = ~covered | scenario.cloud_via_cellular
-    link = np.concatenate([tasks.rsu, np.where(by_cellular, far, tasks.rsu)])
-    server = np.concatenate([tasks.rsu, np.full(len(tasks), far)])
-    rate = np.concatenate([tasks.rate, np.where(by_cellular, tasks.cellular_rate, tasks.rate)])
-    reachable = (rate > 0) & (state.room[server] > 0)
-    crowding = np.tile(link_crowding(scenario.rsus.link, tasks.rate, tasks.snr), 2)
-    own_band = np.full(len(link), scenario.rsus.link.split == "per_slot")
-    if cellular := scenario.cellular:
-        on_cellular = link_crowding(cellular.link, tasks.cellular_rate, tasks.cellular_snr)
-        crowding = np.where(link == far, np.tile(on_cellular, 2), crowding)
-        own_band[link == far] = cellular.link.split == "per_slot"
-    rate[~reachable] = np.inf
 
-    size, cycles, result = (np.concatenate([tasks[c]] * 2) for c in ("size", "cycles", "result"))
-    paths = Path(), cloud_path(scenario)
-    wired = np.concatenate([(tasks.size + tasks.result) / path.rate for path in paths])
-    return Columns(
-        reachable=reachable,
-        link=link,
-        server=server,
-        crowding=crowding,
-        own_band=own_band,
-        power=_core_power(obs, state.cpu[server]),
-        room=state.room[server],
-        cores=state.cores[server],
-        backlog=state.backlog[server],
-        wait=state.wait[server],
-        inbound=state.inbound[server],
-        uploads=state.uploads[link] * crowding,
-        upload_backlog=state.upload_backlog[link] * crowding,
-        airtime=size / rate,
-        compute=cycles / state.cpu[server],
-        transit=wired + result / rate * (state.downloads[link] * (crowding > 0) + 1),
-        latency=np.array([2 * path.latency for path in paths]).repeat(len(tasks)),
-    )
+    def __init__(self, rules: Rules, tasks: Tasks, servers: Servers, cloud: Cloud) -> None:
+        self.rules, self.model = rules, rules.model
+        self._server_rows, self._cloud_rows = servers.rows(*_STATE), cloud.rows(*_STATE)
+        self._servers: dict[int, ServerState] = {}  # by target, each made when first needed
+        self._links: dict[int, LinkState] = {}
+        self._vehicles: dict[int, ServerState] = {}
+        self._numbers = len(self._server_rows) + 1  # the cloud and its link follow the RSUs
+        self.tasks: list[TaskOptions] = []
+        for values in tasks.rows(*_TASK):
+            task = TaskOptions(len(self.tasks), values)
+            task.on_board = Candidate(task.row, LOCAL, self._own_cpu(task), task.cycles)
+            task.remote = [self.at_server(task, EDGE), self.at_server(task, CLOUD)]
+            if rules.neighbours:
+                for server in rules.neighbours.get(task.rsu, ()):
+                    task.remote.append(self.at_server(task, server))
+            self.tasks.append(task)
+
+    def at_server(self, task: TaskOptions, target: int) -> Candidate:
+        """A task's candidate at any server: EDGE, CLOUD or an index."""
+        server = task.rsu if target == EDGE else target
+        candidate = Candidate(task.row, target, self._server(server), task.cycles)
+        node = self.rules.routing.link(task.rsu, server)
+        if node == CELLULAR:
+            rate, snr = task.cellular_rate, task.cellular_snr
+        else:
+            rate, snr = task.rate, task.snr
+        candidate.connect(self._link(node), rate, snr, task.size, task.result)
+        if server != CLOUD and task.rsu == NO_RSU:
+            candidate.reachable = False  # no MEC server takes work from out of coverage
+        if server == CLOUD or server != node:
+            candidate.path = path = self.rules.backhaul.path(node, server)
+            candidate.latency = 2 * path.latency
+            candidate.transit += (task.size + task.result) / path.rate
+        return candidate
+
+    def new_number(self) -> int:
+        """For a server and a link of a feature's own."""
+        self._numbers += 1
+        return self._numbers - 1
+
+    def clear_bookings(self) -> None:
+        for task in self.tasks:
+            candidate = task.on_board
+            candidate.server.booked_work = 0.0
+            for candidate in task.remote:
+                _clear(candidate.server, candidate.link)
+        for server in self._servers.values():
+            _clear(server, None)
+        for link in self._links.values():
+            _clear(None, link)
+
+    def table(self) -> Candidates:
+        """All candidates as columns, as they are before any booking."""
+        listed = [task.remote[0] for task in self.tasks]
+        listed += [task.remote[1] for task in self.tasks]
+        listed += [task.on_board for task in self.tasks]
+        for task in self.tasks:
+            listed += task.remote[2:]
+        numbers = np.zeros((len(_WHOLE_NUMBERS) + len(_FLAGS), len(listed)), np.int64)
+        reals = np.zeros((len(_REALS), len(listed)))
+        whole: Any = numbers.data
+        real: Any = reals.data
+        for at in range(len(listed)):  # in the order in which `Candidates` declares them
+            candidate = listed[at]
+            server, link = candidate.server, candidate.link
+            whole[0, at] = candidate.row
+            whole[1, at] = candidate.target
+            whole[2, at] = candidate.helper
+            whole[3, at] = -1 if link is None else link.number
+            whole[4, at] = server.number
+            whole[5, at] = candidate.reachable
+            if link is not None:
+                whole[6, at] = link.sharing.own_band
+                real[0, at] = candidate.crowding
+                real[1, at] = link.uploads * candidate.crowding
+                real[2, at] = link.upload_backlog * candidate.crowding
+            real[3, at] = server.cores
+            real[4, at] = server.room
+            real[5, at] = server.backlog
+            real[6, at] = max(server.wait, candidate.earliest_start)
+            real[7, at] = server.inbound
+            real[8, at] = server.power
+            real[9, at] = candidate.airtime
+            real[10, at] = candidate.compute
+            real[11, at] = candidate.transit
+            real[12, at] = candidate.latency
+        flags = numbers[len(_WHOLE_NUMBERS) :].astype(bool)
+        columns = dict(zip(_WHOLE_NUMBERS, numbers, strict=False))
+        columns.update(zip(_FLAGS, flags, strict=True))
+        columns.update(zip(_REALS, reals, strict=True))
+        return Candidates.of(columns)
+
+    def _own_cpu(self, task: TaskOptions) -> ServerState:
+        state = self._vehicles.get(task.vehicle)
+        if state is None:
+            state = ServerState(-1, 1.0, task.cpu, self.model.local_power(task.cpu))
+            state.backlog = state.wait = task.local_backlog
+            self._vehicles[task.vehicle] = state
+        return state
+
+    def _server(self, target: int) -> ServerState:
+        state = self._servers.get(target)
+        if state is None:
+            values = self._row_of(target == CLOUD, target)
+            if values is None:
+                state = ServerState(-1, 1.0, inf, 0.0)
+                state.room = 0.0
+            else:
+                number = len(self._server_rows) if target == CLOUD else target
+                state = ServerState(
+                    number, values[0], values[1], self.model.remote_power(values[1])
+                )
+                state.room, state.backlog, state.wait, state.inbound = values[2:6]
+            self._servers[target] = state
+        return state
+
+    def _link(self, node: int) -> LinkState:
+        state = self._links.get(node)
+        if state is None:
+            if node == CELLULAR:
+                state = LinkState(len(self._server_rows), self.rules.sharing["cellular"])
+            else:
+                state = LinkState(node, self.rules.sharing["rsus"])
+            values = self._row_of(node == CELLULAR, node)
+            if values is not None:
+                state.uploads, state.downloads, state.upload_backlog = values[6:]
+            self._links[node] = state
+        return state
+
+    def _row_of(self, far: bool, index: int) -> Any:
+        if far:
+            return self._cloud_rows[0] if self._cloud_rows else None
+        return self._server_rows[index] if index >= 0 else None
 
 
-def further_offers(obs: Observation, usual: Columns) -> Columns:
-    """Like `offers`, for the servers wired to each task's RSU and for its helpers; with the `row`
-    of the task, and the `target` and `helper` to choose. Helpers are numbered after the cloud."""
-    tasks, servers, wires = obs.tasks, obs.servers, obs.backhaul.links
-    first, stop = (wires.start.searchsorted(tasks.rsu, side) for side in ("left", "right"))
-    row = np.arange(len(tasks)).repeat(stop - first)
-    wire = wires.take(np.arange(len(row)) - row.searchsorted(row) + first[row])
-    own, server = usual.take(row), servers.take(wire.end)
-    airtime = tasks.size[row] / np.maximum(tasks.rate[row], 1e-9)
-    neighbours = own.extended(
-        **server.select("cores", "room", "backlog", "wait", "inbound"),
-        reachable=server.room > 0,
-        server=wire.end,
-        power=_core_power(obs, server.cpu),
-        airtime=airtime,
-        compute=tasks.cycles[row] / server.cpu,
-        transit=own.transit + (tasks.size + tasks.result)[row] / wire.rate,
-        latency=2 * wire.latency,
-        row=row,
-        target=wire.end,
-        helper=0 * row - 1,
-    )
-    if not obs.scenario.v2v:
-        return neighbours
-    helpers = obs.helpers
-    task, one = tasks.select("size", "cycles", "result").take(helpers.row), np.ones(len(helpers))
-    number = len(servers) + 1 + np.unique(helpers.vehicle, return_inverse=True)[1]
-    crowding = link_crowding(obs.scenario.v2v.link, helpers.rate, helpers.snr)
-    airtime, compute = task.size / helpers.rate, task.cycles / helpers.cpu
-    nearby = Columns(
-        **dict.fromkeys(("inbound", "upload_backlog", "latency"), 0 * one),
-        reachable=helpers.dwell > helpers.backlog + airtime + compute,  # or the link would break
-        link=number,
-        server=number,
-        crowding=crowding,
-        own_band=np.full(len(helpers), obs.scenario.v2v.link.split == "per_slot"),
-        power=_core_power(obs, helpers.cpu, on_helper=True),
-        room=one * np.inf,
-        cores=one,
-        backlog=helpers.backlog,
-        wait=helpers.backlog,
-        uploads=helpers.uploads * crowding,
-        airtime=airtime,
-        compute=compute,
-        transit=task.result / helpers.rate,
-        row=helpers.row,
-        target=np.full(len(helpers), V2V),
-        helper=helpers.vehicle,
-    )
-    return concat([neighbours, nearby])
-
-
-def _core_power(obs: Observation, cpu: Array, on_helper: bool = False) -> Array:
-    return CostModel(obs.scenario).remote_power(cpu, on_helper) + 0 * cpu
-
-
-def link_crowding(link: LinkSpec, rate: Array, snr: Array) -> Array:
-    """How much longer an upload takes for each other one on the link, as a part of its airtime."""
-    if link.split == "per_slot":
-        halved = narrowed_rate(link, rate, snr, 0.5)
-        return np.divide(rate - halved, halved, out=np.ones(len(rate)), where=halved > 0)
-    return np.full(len(rate), float(link.shared))
-
-
-def upload_time(airtime: Any, uploads: Any) -> Any:
-    """If the link stays as crowded as it is now."""
-    return airtime * (uploads + 1.0)
+def _clear(server: Any, link: Any) -> None:
+    if server is not None:
+        server.booked_work = server.booked_parts = 0.0
+    if link is not None:
+        link.booked_uploads = 0.0

@@ -5,9 +5,10 @@ from itertools import permutations
 from typing import NamedTuple
 
 from vecsim.model.codes import CLOUD, LOCAL
+from vecsim.policy.candidate import Candidate
 from vecsim.policy.decision import Decision
-from vecsim.policy.forecast import link_crowding, upload_time
 from vecsim.policy.observation import Observation
+from vecsim.policy.offers import upload_time
 from vecsim.scenario.distributions import expected
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.subtasks import wiring
@@ -32,8 +33,9 @@ class Heft:
         plan = _Plan(obs)
         targets = [LOCAL] * len(obs.tasks)
         for row in self._by_rank(obs, plan):
-            targets[row] = min(plan.places(row), key=lambda place: plan.finish(row, place))
-            plan.book(row, targets[row])
+            best = min(plan.places(row), key=lambda place: plan.finish(row, place))
+            plan.candidate(row, best).book(1.0)
+            targets[row] = best
         return Decision(targets, 1.0)
 
     def _by_rank(self, obs: Observation, plan: "_Plan") -> list[int]:
@@ -103,72 +105,46 @@ class _Graphs:
 
 
 class _Plan:
+    """A place is LOCAL, CLOUD or a server's index. Unlike `greedy`, HEFT lets data move while a
+    core is still busy, and counts inputs wherever they lie."""
+
     def __init__(self, obs: Observation) -> None:
-        self.backhaul, self.via_cellular = obs.backhaul, obs.scenario.cloud_via_cellular
-        self.tasks = obs.tasks.rows("vehicle", "rsu", "rate", "cellular_rate", "cycles", "result")
-        self.own_cpus = obs.tasks.rows("cpu", "local_backlog")
+        self.forecast, self.backhaul = obs.forecast, obs.backhaul
+        self.forecast.clear_bookings()
         self.inputs: dict[int, dict[int, float]] = defaultdict(dict)
         for row, place, bits in obs.inputs.rows("row", "place", "bits"):
             self.inputs[row][place] = bits
-        for row, (subtask, size) in enumerate(obs.tasks.rows("subtask", "size")):
-            if subtask < 0:
-                self.inputs[row][LOCAL] = size
-        # By server, with the cloud under CLOUD: [cpu, cores, wait, room, uploads].
-        state = "cpu", "cores", "wait", "room", "uploads"
-        self.servers = dict(enumerate(map(list, obs.servers.rows(*state))))
-        self.servers.update(zip([CLOUD], map(list, obs.cloud.rows(*state)), strict=False))
-        self.booked: dict[int, float] = defaultdict(float)  # seconds, by vehicle
-        tasks, scenario = obs.tasks, obs.scenario
-        self.crowding = link_crowding(scenario.rsus.link, tasks.rate, tasks.snr).tolist()
-        if cellular := scenario.cellular:
-            self.cellular_crowding = link_crowding(
-                cellular.link, tasks.cellular_rate, tasks.cellular_snr
-            ).tolist()
+        self.candidates: list[dict[int, Candidate]] = []
+        for task in self.forecast.tasks:
+            if task.subtask < 0:
+                self.inputs[task.row][LOCAL] = task.size
+            listed = {LOCAL: task.on_board, task.rsu: task.remote[0], CLOUD: task.remote[1]}
+            self.candidates.append(listed)
+
+    def candidate(self, row: int, place: int) -> Candidate:
+        known = self.candidates[row]
+        if place not in known:
+            known[place] = self.forecast.at_server(self.forecast.tasks[row], place)
+        return known[place]
 
     def places(self, row: int) -> list[int]:
-        _, rsu, _, cellular_rate, _, _ = self.tasks[row]
-        reachable = [rsu, *self.inputs[row], CLOUD] if rsu >= 0 else [CLOUD] * (cellular_rate > 0)
-        with_room = (
-            place for place in reachable if place in self.servers and self.servers[place][3] > 0
-        )
-        return [LOCAL, *dict.fromkeys(with_room)]
+        wanted = LOCAL, self.forecast.tasks[row].rsu, *self.inputs[row], CLOUD
+        return [place for place in dict.fromkeys(wanted) if self.candidate(row, place).has_room()]
 
     def mean_times(self, row: int) -> _MeanTimes:
         places = self.places(row)
-        cpus = [self.own_cpus[row][0], *(self.servers[place][0] for place in places[1:])]
+        per_cycle = sum(1 / self.candidate(row, place).server.cpu for place in places) / len(places)
         routes = [self._route(row, *pair) for pair in permutations(places, 2)] or [(0.0, 0.0)]
         latency, per_bit = (sum(each) / len(routes) for each in zip(*routes, strict=True))
-        return _MeanTimes(sum(1 / cpu for cpu in cpus) / len(cpus), latency, per_bit)
+        return _MeanTimes(per_cycle, latency, per_bit)
 
     def finish(self, row: int, place: int) -> float:
-        vehicle, _, _, _, cycles, result = self.tasks[row]
+        candidate, result = self.candidate(row, place), self.forecast.tasks[row].result
         ready = max(
             self._moving(row, source, place, bits) for source, bits in self.inputs[row].items()
         )
-        if place == LOCAL:
-            cpu, backlog = self.own_cpus[row]
-            return max(ready, backlog + self.booked[vehicle]) + cycles / cpu
-        cpu, _, wait, _, _ = self.servers[place]
-        return (
-            max(ready, wait)
-            + cycles / cpu
-            + (self._moving(row, place, LOCAL, result) if result else 0)
-        )
-
-    def book(self, row: int, place: int) -> None:
-        vehicle, rsu, _, _, cycles, _ = self.tasks[row]
-        if place == LOCAL:
-            self.booked[vehicle] += cycles / self.own_cpus[row][0]
-            return
-        server = self.servers[place]
-        server[2] += cycles / server[0] / server[1]
-        server[3] -= 1
-        if self.inputs[row].get(LOCAL) and (link := self.servers.get(self._link(rsu, place))):
-            link[4] += 1
-
-    def _link(self, rsu: int, server: int) -> int:
-        """An RSU, or CLOUD for the cellular link."""
-        return CLOUD if rsu < 0 or (server == CLOUD and self.via_cellular) else rsu
+        returning = self._moving(row, place, LOCAL, result) if result else 0.0
+        return max(ready, candidate.wait()) + candidate.compute + returning
 
     def _moving(self, row: int, source: int, sink: int, bits: float) -> float:
         latency, per_bit = self._route(row, source, sink)
@@ -181,13 +157,8 @@ class _Plan:
         if LOCAL not in (source, sink):
             path = self.backhaul.between(source, sink)
             return path.latency, 1 / path.rate
-        _, rsu, rate, cellular_rate, _, _ = self.tasks[row]
-        link = self._link(rsu, server := sink if source == LOCAL else source)
-        per_bit = 1 / ((cellular_rate if link == CLOUD else rate) or 1e-9)
+        candidate = self.candidate(row, sink if source == LOCAL else source)
+        per_bit = 1 / (candidate.rate or 1e-9)
         if source == LOCAL:
-            crowding = self.cellular_crowding if link == CLOUD else self.crowding
-            per_bit = upload_time(per_bit, self.servers[link][4] * crowding[row])
-        if link == server >= 0:
-            return 0.0, per_bit
-        path = self.backhaul.path(link, server)
-        return path.latency, per_bit + 1 / path.rate
+            per_bit = upload_time(per_bit, candidate.uploads())
+        return candidate.path.latency, per_bit + 1 / candidate.path.rate

@@ -11,9 +11,9 @@ from vecsim.errors import PolicyError, VecsimError, suggest
 from vecsim.files import sha256
 from vecsim.plugins import CHECKPOINTS, plugins
 from vecsim.policy.decision import Decision
-from vecsim.policy.greedy import Greedy, Priced
 from vecsim.policy.heft import Heft
 from vecsim.policy.observation import Observation
+from vecsim.policy.priced import Greedy, Priced
 from vecsim.policy.protocol import Policy
 from vecsim.policy.rules import Cloud, Edge, Local, Nearby, Random
 from vecsim.policy.slot_model import CheapestPerBit, EdgeFirst, Optimal

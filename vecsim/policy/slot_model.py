@@ -45,7 +45,7 @@ class Slot:
         """With `together` uploads starting on the RSU's link, this one included."""
         rsus, rate = self.scenario.rsus, self.tasks[row][4]
         if rsus.link.shared:
-            rate = float(narrowed_rate(rsus.link, rate, self.snrs[row], 1 / together))
+            rate = narrowed_rate(rsus.link, rate, self.snrs[row], 1 / together)
         return self._offloaded(row, EDGE, rate, self.edge_cpu, 0.0)
 
     def elsewhere(self, row: int) -> Plan:

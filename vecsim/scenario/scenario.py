@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, model_validator
 
 from vecsim.errors import suggest
+from vecsim.scenario.custom import NamedCustom
 from vecsim.scenario.distributions import expected
 from vecsim.scenario.fields import (
     AnyCase,
@@ -20,7 +21,7 @@ from vecsim.scenario.fields import (
     setting,
 )
 from vecsim.scenario.links import LinkSpec
-from vecsim.scenario.network import Backhaul, Cellular, Cloud, Rsus, V2v
+from vecsim.scenario.network import Backhaul, Cellular, Cloud, Rsus, Server, V2v
 from vecsim.scenario.outages import Outage
 from vecsim.scenario.roads import RoadSpec, graph_as_section
 from vecsim.scenario.tasks import Budget, Cost, Power, TaskClass
@@ -76,6 +77,9 @@ class Scenario(Section):
         None, description="Tasks admitted in each slot, by `Decision.rank`; the rest are declined."
     )
     budget: Budget | None = setting(None, description="Absent unless given.")
+    features: Annotated[tuple[NamedCustom, ...], OneOrMany] = setting(
+        [], description="Features of your own: registered names, or `{name, settings}`."
+    )
     power: Power = setting({}, description="What energy is reckoned from.")
     cost: Cost = setting({}, description="What policies try to keep low.")
 
@@ -131,6 +135,11 @@ class Scenario(Section):
         """The links that it has, by their section: rsus, cellular or v2v."""
         sections = {"rsus": self.rsus, "cellular": self.cellular, "v2v": self.v2v}
         return {name: section.link for name, section in sections.items() if section}
+
+    @property
+    def machines(self) -> list[Server | Cloud]:
+        """The sections that describe a server's queue."""
+        return [each for each in (self.rsus.server, self.cloud) if each]
 
     @property
     def has_helpers(self) -> bool:

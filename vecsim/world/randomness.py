@@ -5,23 +5,16 @@ drawn: adding a class of task or a vehicle, or running longer, leaves all the re
 """
 
 from hashlib import blake2b
-from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
 from vecsim.columns import Array
 from vecsim.scenario.distributions import OF_THE_SLOT, Distribution, Quantity
+from vecsim.world.hashing import scramble
 
 _MASK = 2**64 - 1
 _STEP = 0x9E3779B97F4A7C15  # 2^64 / the golden ratio
-
-
-def scramble(value: Any) -> Any:
-    """SplitMix64's output function, on a Python int or a uint64 array."""
-    value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9 & _MASK
-    value = (value ^ value >> 27) * 0x94D049BB133111EB & _MASK
-    return value ^ value >> 31
 
 
 def identity(item: Array, count: Array) -> Array:

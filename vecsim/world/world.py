@@ -11,7 +11,6 @@ from vecsim.columns import (
     Column,
     Columns,
     flag,
-    pair_key,
     whole,
 )
 from vecsim.errors import ScenarioError
@@ -31,8 +30,10 @@ from vecsim.world.layout import lay_out
 from vecsim.world.mobility.drivers import FixedFleet, FlowingFleet
 from vecsim.world.mobility.motion import MobilitySource, Motion, Window
 from vecsim.world.mobility.vehicle_types import VehicleTypes
-from vecsim.world.propagation.channel import Channel, RadioChannel, make_channel
+from vecsim.world.propagation.channel import RadioChannel, StationChannel
 from vecsim.world.propagation.helpers import Helpers
+from vecsim.world.propagation.models import make_channel
+from vecsim.world.propagation.signal_source import SignalSource
 from vecsim.world.randomness import Stream
 from vecsim.world.workload.demand import demand_of
 from vecsim.world.workload.graphs import Amounts, GraphShape
@@ -90,7 +91,7 @@ class World:
         self.rsu_channel = make_channel(
             scenario.rsus.link, layout.sites.points, scenario, Stream(seed, "shadowing")
         )
-        self.cellular_channel: Channel | None = None
+        self.cellular_channel: StationChannel | None = None
         if scenario.cellular:
             mast, stream = np.array([layout.base_station]), Stream(seed, "cellular shadowing")
             self.cellular_channel = make_channel(scenario.cellular.link, mast, scenario, stream)
@@ -145,13 +146,13 @@ class World:
 
     def _block(self, boundaries: range, window: Window) -> Block:
         motion = Motion(self.mobility.legs(window), window)
-        followers: list[Channel | Helpers | None] = [
+        followers: list[SignalSource | None] = [
             self.rsu_channel,
             self.cellular_channel,
             self.helpers,
         ]
         for follower in filter(None, followers):
-            follower.motion = motion
+            follower.follow(motion)
         coverage = self._coverage.follow(motion)
         within = window.start < self.duration
         visits = motion.visits if within or self._looks_ahead else motion.visits.take(slice(0))
@@ -167,14 +168,6 @@ class World:
         """The tasks that a longer run would add at this boundary, and their graphs by task."""
         tasks = block.later_tasks.take(block.later_tasks.boundary == boundary)
         return self._as_seen(tasks, block.motion, block.coverage), self._workload.graphs(tasks)
-
-    def seen_again(self, tasks: Columns, block: Block, boundary: int) -> Columns:
-        """Tasks from earlier boundaries, with their vehicles' state at this one."""
-        visits = block.motion.visits
-        now = pair_key(tasks.vehicle, boundary * self.scenario.slot + INSTANT)
-        visit = pair_key(visits.vehicle, visits.start).searchsorted(now, "right") - 1
-        tasks = tasks.extended(visit=visit, boundary=np.full(len(tasks), boundary))
-        return Columns(**self._as_seen(NewTasks(**tasks), block.motion, block.coverage))
 
     def _as_seen(self, tasks: NewTasks, motion: Motion, coverage: Coverage) -> BlockTasks:
         """Add each vehicle's state at its task's boundary, which is known before any decision."""

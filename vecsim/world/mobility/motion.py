@@ -1,10 +1,7 @@
 """Where vehicles are during one window of time."""
 
-from bisect import bisect_right
 from dataclasses import dataclass
-from functools import cached_property
-from struct import Struct
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Protocol
 
 import numpy as np
 
@@ -19,9 +16,6 @@ from vecsim.columns import (
     run_starts,
     whole,
 )
-
-_LEG = "start", "x", "y", "odometer", "vx", "vy", "speed"
-_unpack_leg, _LEG_BYTES = Struct(f"{len(_LEG)}d").unpack_from, 8 * len(_LEG)
 
 
 @dataclass(frozen=True)
@@ -139,20 +133,3 @@ class Motion:
             legs.y[leg] + legs.vy[leg] * elapsed,
             legs.odometer[leg] + legs.speed[leg] * elapsed,
         )
-
-    def locate(self, vehicle: int, time: float) -> tuple[float, float, float]:
-        """`position` for one vehicle, without NumPy's cost per call."""
-        bounds, starts, rows = self._packed
-        leg = bisect_right(starts, time, bounds[vehicle] + 1, bounds[vehicle + 1]) - 1
-        start, x, y, odometer, vx, vy, speed = _unpack_leg(rows, leg * _LEG_BYTES)
-        elapsed = time - start
-        return x + vx * elapsed, y + vy * elapsed, odometer + speed * elapsed
-
-    @cached_property
-    def _packed(self) -> tuple[Any, Any, bytes]:
-        """Where each vehicle's legs begin; their starts; and their rows. Unlike lists of floats,
-        these are small enough to stay in the processor's cache."""
-        legs = self.legs
-        bounds = np.append(0, np.bincount(legs.vehicle).cumsum())
-        rows = np.column_stack([legs[name] for name in _LEG]).astype(float, copy=False)
-        return bounds.data, legs.start.astype(float).data, rows.tobytes()

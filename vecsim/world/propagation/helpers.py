@@ -8,27 +8,30 @@ from vecsim.columns import Array, Columns, concat
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.network import V2v
 from vecsim.scenario.scenario import Scenario
-from vecsim.world.mobility.motion import Motion, time_within
+from vecsim.world.mobility.motion import time_within
 from vecsim.world.mobility.vehicle_types import VehicleTypes
-from vecsim.world.propagation.channel import make_channel
+from vecsim.world.propagation.models import make_channel
+from vecsim.world.propagation.signal_source import SignalSource
 from vecsim.world.randomness import Stream
 
 FIRST_PARKED = 10**9  # the number of the first of `v2v.parked`
 
 
-class Helpers:
-    motion: Motion  # of the present block
+class Helpers(SignalSource):
+    """As a source of signals, its stations are the helpers' numbers."""
 
     def __init__(self, spec: V2v, scenario: Scenario, types: VehicleTypes, seed: int) -> None:
         self.spec, self.types = spec, types
         # A sender is placed by its offset from the helper, which stands for the one station.
         self.channel = make_channel(spec.link, np.zeros((1, 2)), scenario, Stream(seed, "sidelink"))
+        SignalSource.__init__(self, self.channel.curve, self.channel.varies)
+        self._reach, self._dx, self._dy, self._driven = spec.range + 1e-6, 0.0, 0.0, 0.0
         x, y = np.array(spec.parked, float).reshape(-1, 2).T
         self.parked = Columns(
             vehicle=FIRST_PARKED + np.arange(len(x)), x=x, y=y, driven=0 * x, vx=0 * x, vy=0 * x
         )
 
-    def near(self, tasks: Columns, time: float) -> Columns:
+    def near(self, tasks: Any, time: float) -> Columns:
         """For each task, its nearest helpers in range, the nearest first: row (of `tasks`),
         vehicle, distance, cpu, rate and snr (with the whole sidelink), and dwell (seconds in
         range, if both keep their course)."""
@@ -69,22 +72,26 @@ class Helpers:
             dwell=time_within(apart.x, apart.y, apart, spec.range),
         )
 
-    def signal(self, helper: int, vehicle: int, time: float) -> float:
-        return self.channel.signal_at(
-            0, _pair(vehicle, helper), time, *self._apart(vehicle, helper, time)
-        )
+    def signal(self, station: int, vehicle: int, time: float) -> float:
+        self._measure_apart(vehicle, station, time)
+        pair = _pair(vehicle, station)
+        return self.channel.signal_at(0, pair, time, self._dx, self._dy, self._driven)
 
     def in_range(self, helper: int, vehicle: int, time: float) -> bool:
-        dx, dy, _ = self._apart(vehicle, helper, time)
-        return dx * dx + dy * dy <= (self.spec.range + 1e-6) ** 2
+        """Whether the sidelink between two vehicles holds at this time."""
+        self._measure_apart(vehicle, helper, time)
+        return self._dx * self._dx + self._dy * self._dy <= self._reach * self._reach
 
-    def _apart(self, vehicle: int, helper: int, time: float) -> tuple[float, float, float]:
-        x, y, driven = self.motion.locate(vehicle, time)
+    def _measure_apart(self, vehicle: int, helper: int, time: float) -> None:
+        place = self.locate(vehicle, time)
+        self._dx, self._dy, self._driven = place.x, place.y, place.driven
         if helper >= FIRST_PARKED:
-            other = *self.spec.parked[helper - FIRST_PARKED], 0.0
+            x, y = self.spec.parked[helper - FIRST_PARKED]
         else:
-            other = self.motion.locate(helper, time)
-        return x - other[0], y - other[1], max(driven + other[2], 0.0)
+            place = self.locate(helper, time)
+            x, y, self._driven = place.x, place.y, self._driven + place.driven
+        self._dx -= x
+        self._dy -= y
 
     def _present(self, time: float) -> Columns:
         motion, just_after = self.motion, time + INSTANT
@@ -105,4 +112,4 @@ class Helpers:
 
 def _pair(vehicle: Any, helper: Any) -> Any:
     """One number for the two, so that each pair has shadowing and fading of its own."""
-    return (vehicle * 1_000_003 + helper) % 2**40
+    return (vehicle * 1_000_003 + helper) & 0xFF_FFFF_FFFF

@@ -1,15 +1,14 @@
 """Log-normal shadowing, as a function of the vehicle, the station and the distance driven."""
 
-from array import array
 from typing import Any
 
 import numpy as np
 
 from vecsim.columns import Array
-from vecsim.model.radio import from_decibels
-from vecsim.world.randomness import Stream, scramble
+from vecsim.world.hashing import HashedTable
+from vecsim.world.randomness import Stream
 
-_TABLE_SIZE = 2**16
+_LAST = 2**16 - 1  # of the table
 
 # Blending independent knots leaves a correlation of 1/e at this fraction of their spacing.
 _DECORRELATION_PER_SPACING = 0.9002
@@ -23,29 +22,30 @@ class Shadowing:
     """
 
     def __init__(self, sd: float, decorrelation: float, stations: Array, stream: Stream) -> None:
-        self._station_keys = stream.keys_of_places(stations)
-        self._station_key = self._station_keys.tolist()
         self._knots_per_metre = _DECORRELATION_PER_SPACING / decorrelation
-        self._table = sd * stream.generator().standard_normal(_TABLE_SIZE)
-        self._numbers = array("d", self._table.tobytes())  # indexing it gives plain floats
+        levels = sd * stream.generator().standard_normal(_LAST + 1)
+        self._table = HashedTable(levels, stream.keys_of_places(stations))
 
     def gains(self, vehicle: Array, station: Array, driven: Array) -> Array:
-        along = driven * self._knots_per_metre
-        knot = along.astype(np.uint64)
-        pair = vehicle.astype(np.uint64) + self._station_keys[station]
-        return self._blend(self._table, pair, knot, along - knot)
+        along, levels = driven * self._knots_per_metre, self._table.values
+        knot, walk = along.astype(np.uint64), self._table.hashes(vehicle, station)
+        return _blend(levels[_place(walk, knot)], levels[_place(walk, knot + 1)], along - knot)
 
     def gain(self, vehicle: int, station: int, driven: float) -> float:
-        along = driven * self._knots_per_metre
-        knot = int(along)
-        pair = vehicle + self._station_key[station]
-        return self._blend(self._numbers, pair, knot, along - knot)
+        along, table = driven * self._knots_per_metre, self._table
+        knot, walk = int(along), table.hash(vehicle, station)
+        ahead = knot + 1
+        return _blend(
+            table.numbers[_place(walk, knot)], table.numbers[_place(walk, ahead)], along - knot
+        )
 
-    def _blend(self, table: Any, pair: Any, knot: Any, ahead: Any) -> Any:
-        walk = scramble(pair)
-        stride = walk >> 48 | 1
-        here = walk + knot * stride
-        behind = 1 - ahead
-        level = behind * table[here & _TABLE_SIZE - 1]
-        level += ahead * table[here + stride & _TABLE_SIZE - 1]
-        return from_decibels(level / (behind * behind + ahead * ahead) ** 0.5)
+
+def _place(walk: Any, knot: Any) -> Any:
+    return walk + knot * (walk >> 48 | 1) & _LAST
+
+
+def _blend(level_behind: Any, level_ahead: Any, ahead: Any) -> Any:
+    """The gain between two knots' levels (dB), at the fraction `ahead` of the way."""
+    behind = 1 - ahead
+    level = (behind * level_behind + ahead * level_ahead) / (behind * behind + ahead * ahead) ** 0.5
+    return 10.0 ** (level / 10)

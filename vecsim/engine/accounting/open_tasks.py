@@ -1,0 +1,98 @@
+"""The tasks that are still open, and their settlement in batches."""
+
+import numpy as np
+
+from vecsim.columns import Array, Columns, Table, concat, declared
+from vecsim.engine.accounting.critical_path import on_critical_path, time_on_path
+from vecsim.engine.accounting.records import Records
+from vecsim.engine.accounting.settlement import settle
+from vecsim.engine.accounting.tables import EndedParts, TaskFacts
+from vecsim.model.cost import CostModel
+from vecsim.policy.tables import Finished
+from vecsim.trace.recorder import Recorder
+
+_TOLD = "task", "vehicle", "task_class", "created", "rsu"
+_TO_SETTLE = *_TOLD, "deadline", "cycles", "cpu"
+
+
+class OpenTasks:
+    """Ended tasks go to the recorder once a block. A policy may ask about them at every slot."""
+
+    def __init__(self, model: CostModel, recorder: Recorder) -> None:
+        self.records, self._model, self._recorder = Records(), model, recorder
+        self.table = TaskFacts.empty()  # sorted by task; and those in `records`
+        self._seen = 0  # rows of `records` that had ended by the last decision
+        self._unseen: list[Finished] = []  # those that ended after it, and have been recorded
+
+    def open(self, tasks: Table) -> None:
+        """Take in a block's tasks."""
+        self.table = concat([self.table, TaskFacts.of(dict(tasks.select(*declared(TaskFacts))))])
+
+    def amend(self, task: Array | int, **columns: Array | float) -> None:
+        """Change what the trace will say of some open tasks."""
+        rows = self.table.task.searchsorted(task)
+        for name, values in columns.items():
+            self.table[name][rows] = values
+
+    def end_arrivals(self, now: float) -> None:
+        """The tasks that were to be made after `now` never were."""
+        self.table = self.table.take(self.table.created <= now)
+        self._recorder.end_arrivals(now)
+
+    def never_begun(self, now: float) -> list[int]:
+        """Once nothing is in flight: the tasks that were made by `now`, and have not ended."""
+        ended = np.isin(self.table.task, self.records.since(0)[0].task)
+        return self.table.task[(self.table.created <= now) & ~ended].tolist()
+
+    def mark_seen(self) -> None:
+        """A decision is being made."""
+        self._seen = self.records.tasks
+        self._unseen.clear()
+
+    def finished(self) -> Finished:
+        """The tasks that have ended since `mark_seen`, by number."""
+        found = self._unseen.copy()
+        if self._seen < self.records.tasks:
+            ended, parts = self.records.since(self._seen)
+            tasks = self.table.select(*_TO_SETTLE).take(self.table.task.searchsorted(ended.task))
+            found.append(_told(tasks, settle(tasks, parts, ended.first_part, self._model)))
+        if not found:
+            return _NONE_FINISHED
+        finished = concat(found)
+        return finished.take(finished.task.argsort()) if len(finished) > 1 else finished
+
+    def record(self) -> None:
+        """Settle all that has ended, and hand it to the recorder."""
+        ended, parts = self.records.since(0)
+        rows = self.table.task.searchsorted(ended.task)
+        facts = self.table.take(rows)
+        outcomes = settle(facts, parts, ended.first_part, self._model)
+        if self._seen < len(rows):
+            self._unseen.append(_told(facts, outcomes).take(np.arange(self._seen, len(rows))))
+        chosen = {name: ended[name].copy() for name in ("decided", "chosen_target", "chosen_share")}
+        tasks, kept = facts.extended(**outcomes, **chosen), None
+        if self._recorder.keeps_trace:
+            critical = on_critical_path(parts)
+            times = time_on_path(parts, critical, facts.created, ended.decided, outcomes.latency)
+            tasks, kept = tasks.extended(**times), _copy_of(parts).extended(critical=critical)
+
+        still_open = np.ones(len(self.table), bool)
+        still_open[rows] = False
+        self.table, self._seen = self.table.take(still_open), 0
+        self._recorder.add_incidents(self.records.incidents)
+        self._recorder.add_tasks(tasks, kept, self.table.task[0] if len(self.table) else np.inf)
+        self.records.incidents.clear()
+        self.records.clear()
+
+
+def _told(tasks: TaskFacts, outcomes: Table) -> Finished:
+    columns = {name: tasks[name] for name in _TOLD} | dict(outcomes)
+    del columns["settled"]
+    return Finished.of(columns)
+
+
+def _copy_of(parts: EndedParts) -> Columns:
+    return Columns.of({name: parts[name].copy() for name in parts})
+
+
+_NONE_FINISHED = Finished.empty()

@@ -1,0 +1,129 @@
+"""Tasks that have ended and are not settled yet, with their parts, written straight into
+columns."""
+
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Array, Table, declared
+from vecsim.engine.accounting.tables import Decisions, EndedParts, PartNotes, PartStamps
+from vecsim.engine.parts.notes import Notes
+from vecsim.engine.parts.part import Part
+from vecsim.engine.parts.task import Task
+
+_FIRST_CAPACITY = 264  # no power of two, or all columns would compete for the same cache lines
+
+
+class _Columns:
+    """The growing columns of a table. Each is also an attribute, as a memoryview to write in."""
+
+    def __init__(self, table: type[Table]) -> None:
+        self.capacity = 0
+        self.arrays = dict(table.empty())
+
+    def grow(self) -> None:
+        self.capacity = max(2 * self.capacity, _FIRST_CAPACITY)
+        for name, array in self.arrays.items():
+            self.arrays[name] = np.resize(array, self.capacity)
+        self.bind()
+
+    def bind(self) -> None:
+        for name, array in self.arrays.items():
+            setattr(self, name, array.data)
+
+    def rows(self, start: int, stop: int) -> dict[str, Array]:
+        return {name: array[start:stop] for name, array in self.arrays.items()}
+
+
+class _Decisions(_Columns):
+    def write(self: Any, row: int, task: Task, first_part: int) -> None:
+        self.task[row] = task.id
+        self.first_part[row] = first_part
+        self.chosen_target[row] = task.chosen_target
+        self.chosen_share[row] = task.chosen_share
+        self.decided[row] = task.decided
+
+
+class _Stamps(_Columns):
+    def write(self: Any, row: int, part: Part) -> None:
+        self.task[row] = part.task.id
+        self.target[row] = part.target
+        self.core[row] = part.core
+        self.uplink[row] = part.uplink
+        self.downlink[row] = part.downlink
+        self.fate[row] = part.fate
+        self.share[row] = part.share
+        self.cycles[row] = part.cycles
+        self.cpu[row] = part.cpu
+        self.uploaded[row] = part.uploaded
+        self.queued[row] = part.queued
+        self.started[row] = part.started
+        self.computed[row] = part.computed
+        self.returned[row] = part.returned
+        self.ended[row] = part.ended
+        self.pause[row] = part.pause
+        self.upload_pause[row] = part.upload_pause
+        self.airtime[row] = part.airtime
+        self.upload_airtime[row] = part.upload_airtime
+
+
+class _Notes(_Columns):
+    def write(self: Any, row: int, notes: Notes) -> None:
+        self.number[row] = notes.number
+        self.after[row] = notes.after
+        self.subtask[row] = notes.subtask
+        self.helper[row] = notes.helper
+        self.began[row] = notes.began
+        self.sent[row] = notes.sent
+        self.received[row] = notes.received
+        self.weight[row] = notes.weight
+        self.power[row] = notes.power
+        self.speed[row] = notes.speed
+        self.turn[row] = notes.turn
+        self.interfered[row] = notes.interfered
+        self.suspended[row] = notes.suspended
+        self.failed[row] = notes.failed
+
+    def blank(self, start: int, stop: int) -> None:
+        """Most parts have no notes, and write none."""
+        usual = Notes()
+        for name in declared(PartNotes):
+            self.arrays[name][start:stop] = getattr(usual, name)
+
+
+class Records:
+    """`tasks` and `parts` count the rows, and `incidents` lists what has befallen parts."""
+
+    def __init__(self) -> None:
+        self.tasks = self.parts = 0
+        self.incidents: list[tuple[float, int, float, int, int]] = []
+        self._decisions = _Decisions(Decisions)
+        self._stamps, self._notes = _Stamps(PartStamps), _Notes(PartNotes)
+
+    def add(self, task: Task) -> None:
+        """Write a task whose parts have all ended."""
+        if self.tasks == self._decisions.capacity:
+            self._decisions.grow()
+        self._decisions.write(self.tasks, task, self.parts)
+        self.tasks += 1
+        for part in task.parts:
+            if self.parts == self._stamps.capacity:
+                self._stamps.grow()
+                self._notes.grow()
+                self._notes.blank(self.parts, self._notes.capacity)
+            self._stamps.write(self.parts, part)
+            if part.notes is not None:
+                self._notes.write(self.parts, part.notes)
+            self.parts += 1
+
+    def since(self, first_task: int) -> tuple[Decisions, EndedParts]:
+        """The tasks from this row on, and their parts. They are views, which `clear` spoils."""
+        tasks = Decisions.of(self._decisions.rows(first_task, self.tasks))
+        start = int(tasks.first_part[0]) if first_task < self.tasks else self.parts
+        tasks.first_part = tasks.first_part - start
+        parts = self._stamps.rows(start, self.parts) | self._notes.rows(start, self.parts)
+        return tasks, EndedParts.of(parts)
+
+    def clear(self) -> None:
+        self._notes.blank(0, self.parts)
+        self.tasks = self.parts = 0

@@ -1,0 +1,54 @@
+"""From the time stamps of parts to each task's outcome, energy and cost."""
+
+import numpy as np
+
+from vecsim.columns import Array
+from vecsim.engine.accounting.tables import EndedParts, Outcomes, TaskFacts
+from vecsim.model.codes import DECLINED, LATE, LOCAL, ON_TIME, RETRIED
+from vecsim.model.cost import CostModel
+from vecsim.model.tolerance import INSTANT
+
+
+def settle(tasks: TaskFacts, parts: EndedParts, first: Array, model: CostModel) -> Outcomes:
+    """The outcomes of these tasks, whose `parts` begin at the rows `first`."""
+
+    def total(values: Array) -> Array:
+        return values.copy() if len(values) == len(first) else np.add.reduceat(values, first)
+
+    def most(values: Array) -> Array:
+        return values.copy() if len(values) == len(first) else np.maximum.reduceat(values, first)
+
+    fate, settled = most(parts.fate), most(parts.ended)
+    latency = settled - tasks.created
+    airtime, share, target = parts.upload_airtime, parts.share, parts.target
+    computing = work = parts.cycles / parts.cpu
+    if some_lost := np.count_nonzero(parts.fate):
+        # A stamp that was never reached is NaN, which fmin replaces with the part's end.
+        airtime = np.where(np.isnan(parts.uploaded), parts.airtime, airtime)
+        ran_for = parts.ended - np.fmin(parts.started, parts.ended) - parts.suspended
+        computing = np.where(np.isnan(parts.computed), ran_for, work)
+        retried = parts.fate == RETRIED
+        share, target = share * ~retried, np.where(retried, LOCAL, target)
+    spent = model.core_power(parts) * computing + model.transmit_power * parts.power * airtime
+    charged_time, charged_energy = latency, (energy := total(spent))
+
+    if some_lost:
+        # A lost task is charged as if its vehicle ran the rest, after the deadline and the loss.
+        lost = fate != ON_TIME
+        undone = share * np.maximum(1 - computing / np.maximum(work, 1e-300), 0.0)
+        rest = total(undone) * tasks.cycles / tasks.cpu * lost
+        deadline = np.where(lost & np.isfinite(tasks.deadline), tasks.deadline, 0.0)
+        charged_time = np.maximum(deadline, latency) + rest
+        charged_energy = energy + model.local_power(tasks.cpu) * rest
+        latency = np.where(lost, np.nan, latency)
+    outcome = np.where(latency > tasks.deadline + INSTANT, LATE, fate)
+    cost = model.cost(charged_time, charged_energy, outcome != ON_TIME)
+    return Outcomes(
+        settled=settled,
+        latency=latency,
+        outcome=outcome,
+        energy=energy,
+        cost=cost * (fate != DECLINED) if some_lost else cost,
+        share=np.minimum(total(share * (parts.target != LOCAL)), 1.0),
+        target=most(target),
+    )

@@ -1,0 +1,33 @@
+"""Which features a scenario turns on. Each is found by its name, so the core imports none."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any
+
+from vecsim.engine.feature import Feature, install
+from vecsim.errors import ScenarioError
+from vecsim.scenario.scenario import Scenario
+
+# By name: its class in vecsim.engine.features, and whether a scenario asks for it. Their hooks are
+# called in this order, and then those of the user's own features.
+_BUILT_IN: dict[str, tuple[str, Callable[[Scenario], Any]]] = {
+    "failures": ("failures.feature:Failures", lambda scenario: True),
+    "graphs": ("graphs.feature:Graphs", lambda scenario: scenario.subtask_names),
+    "v2v": ("v2v.feature:V2v", lambda scenario: scenario.v2v),
+}
+
+
+def start_features(sim: Any) -> None:
+    """Fill `sim.features`, and connect each to the core."""
+
+    def start(name: str, feature: Feature) -> None:
+        feature.name, sim.features[name] = name, feature
+        install(feature, sim.system.hooks)
+
+    for name, (path, wanted) in _BUILT_IN.items():
+        if wanted(sim.scenario):
+            start(name, resolve_name(f"vecsim.engine.features.{path}")(sim))
+    for own in sim.scenario.features:
+        if own.name in _BUILT_IN or own.name in sim.features:
+            raise ScenarioError(f"features: the name '{own.name}' is taken; use another.")
+        start(own.name, own.build("feature", sim))

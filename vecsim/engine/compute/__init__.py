@@ -1,0 +1,1 @@
+"""Servers and their cores, with one file for each scheduler."""

@@ -1,0 +1,88 @@
+"""Servers. A MEC server, the cloud and a vehicle's CPU differ only in their numbers."""
+
+from collections.abc import Callable
+from math import inf
+from typing import Any
+
+from vecsim.engine.compute.core import Core
+from vecsim.engine.kernel.clock import Agenda
+from vecsim.engine.parts.part import Part, Place, Steps
+
+
+class Server(Place):
+    """It has `core_count` cores (inf if unlimited) of `cpu` Hz, which `scheduler` makes.
+
+    An arriving part joins the core with the least work. A part takes one of its `capacity` places
+    from its dispatch until it is computed.
+    """
+
+    def __init__(
+        self,
+        clock: Agenda,
+        lifecycle: Steps,
+        target: int,
+        core_count: float,
+        cpu: float,
+        scheduler: Callable[..., Core],
+    ) -> None:
+        Place.__init__(self, target, cpu)
+        self._clock, self._lifecycle, self._scheduler = clock, lifecycle, scheduler
+        self.core_count = core_count
+        self.cores: list[Core] = []  # each made when first used
+        self.capacity = inf
+        self.down = False
+        self._idle: Any = [] if core_count == inf else None
+
+    def room(self) -> float:
+        """For how many more parts."""
+        return 0.0 if self.down else self.capacity - self.places_taken
+
+    def accept(self, part: Part, now: float) -> None:
+        core = self._least_busy()
+        core.free_at = (core.free_at if core.free_at > now else now) + part.cycles / part.cpu
+        core.parts += 1
+        part.station = core
+        part.core = core.index
+        part.queued = now
+        core.accept(part, now)
+
+    def count(self) -> int:
+        """How many parts are running or waiting."""
+        if self._idle is not None:
+            return len(self.cores) - len(self._idle)
+        parts = 0
+        for core in self.cores:
+            parts += core.parts
+        return parts
+
+    def backlog(self, now: float) -> float:
+        """The seconds of work for each core."""
+        work = 0.0
+        if self._idle is None:
+            for core in self.cores:
+                if core.free_at > now:
+                    work += core.free_at - now
+        return work / self.core_count
+
+    def wait(self, now: float) -> float:
+        """The seconds until a core is free."""
+        if len(self.cores) < self.core_count:
+            return 0.0
+        return max(self._least_busy().free_at - now, 0.0)
+
+    def _least_busy(self) -> Core:
+        if self._idle is not None:
+            return self._idle.pop() if self._idle else self._add_core()
+        best: Any = None
+        for core in self.cores:
+            if core.free_at == 0.0:
+                return core
+            if best is None or core.free_at < best.free_at:
+                best = core
+        return self._add_core() if len(self.cores) < self.core_count else best
+
+    def _add_core(self) -> Core:
+        core = self._scheduler(self._clock, self._lifecycle, len(self.cores))
+        core.pool = self._idle
+        self.cores.append(core)
+        return core

@@ -1,0 +1,108 @@
+"""The protocol of a feature: a model that the core does not know of."""
+
+from typing import Any
+
+from vecsim.columns import Array, Table
+from vecsim.engine.hooks import Hooks
+from vecsim.engine.parts.assignment import Assignment
+from vecsim.engine.parts.part import Part
+from vecsim.engine.topology.vehicle import Vehicle
+from vecsim.errors import VecsimError
+from vecsim.policy.forecast import Forecast
+from vecsim.policy.observation import Observation
+
+_EVENTS = (
+    *("take_over", "assign", "part_created", "part_arrived", "part_ended"),
+    *("vehicle_changed", "vehicle_left", "amend", "forecast", "close"),
+)
+
+
+class Feature:
+    """Write only the methods that you need; the others cost nothing. Times are in seconds.
+
+    `sim` is the `Simulation`, with `env`, `now`, `scenario`, `charge`, `servers`, `fail` and
+    `repair`. Further arguments of the constructor come from the scenario's `settings`. `name` is
+    the feature's key in `Decision.controls`, and names its tables.
+    """
+
+    name = ""
+    table_name = ""  # in `obs.features`, if it is not `name`
+
+    def __init__(self, sim: Any) -> None:
+        self.sim = sim
+
+    def control_space(self) -> Any:
+        """The Gymnasium space of its control's actions, or None if it states none."""
+        return None
+
+    def check_control(self, action: Any) -> Any:
+        """The action as `control` takes it. A `ValueError` says what is wrong with it."""
+        return action
+
+    def control(self, action: Any) -> None:
+        """Apply the slot's action, before its tasks are dispatched. While a feature has a control,
+        the policy is asked at every boundary."""
+
+    def observe(self, tasks: Table, now: float) -> Table:
+        """Its table in the observation whose `tasks` these are."""
+        raise NotImplementedError
+
+    def amend(self, name: str, table: Table, now: float) -> dict[str, Array] | None:
+        """Columns to add to or replace in `obs.tasks`, `servers`, `cloud` or `vehicles`."""
+
+    @staticmethod
+    def forecast(obs: Observation, forecast: Forecast) -> None:
+        """Add its terms to the candidates, from what the observation holds."""
+
+    def take_over(self, tasks: Table, block: Any, preview: bool) -> list[Any]:
+        """Of a boundary's new `tasks`, the rows that the policy gets in place of some of them. A
+        `preview` is only looked at, and must change nothing."""
+        return []
+
+    def assign(self, assignments: list[Assignment], now: float) -> None:
+        """See the slot's assignments, and change any, before they are dispatched."""
+
+    def part_created(self, part: Part, now: float) -> None:
+        """A part is about to start."""
+
+    def part_arrived(self, part: Part, now: float) -> bool:
+        """A part has reached its server. To hold it back, become its `station` and return True.
+        Later call `part.server.accept(part, now)`, unless your `cancel(part, now)` comes first."""
+        return False
+
+    def part_ended(self, part: Part, now: float) -> None:
+        """A part has finished or was cancelled."""
+
+    def vehicle_changed(self, vehicle: Vehicle, now: float) -> None:
+        """A vehicle has another RSU or none, or its handoff's interruption is over."""
+
+    def vehicle_left(self, vehicle: Vehicle, now: float) -> None:
+        """A vehicle has left the map."""
+
+    def close(self, now: float) -> None:
+        """The run is over."""
+
+    def record(self, **values: Any) -> None:
+        """Add a row to the trace's table `features/NAME`. It gets the present `time`."""
+        rows = self.sim.system.feature_rows.setdefault(self.name, [])
+        rows.append({"time": self.sim.now, **values})
+
+
+def install(feature: Feature, hooks: Hooks) -> None:
+    """Let the core call the methods that a feature has written."""
+
+    def written(method: str) -> bool:
+        return getattr(type(feature), method) is not getattr(Feature, method)
+
+    if not (isinstance(feature, Feature) and feature.name.isidentifier()):
+        raise VecsimError(
+            f"the feature {type(feature).__name__} must be a vecsim.Feature, and be registered "
+            "under a name of letters, digits and underscores."
+        )
+    for event in filter(written, _EVENTS):
+        getattr(hooks, event).append(getattr(feature, event))
+    if written("control"):
+        hooks.control[feature.name] = feature.control
+        hooks.check_control[feature.name] = feature.check_control
+    if written("observe"):
+        hooks.observe[feature.table_name or feature.name] = feature.observe

@@ -1,0 +1,1 @@
+"""Outages of servers and of the cloud link, and what becomes of work that fails."""

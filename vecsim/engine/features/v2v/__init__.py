@@ -1,0 +1,1 @@
+"""Nearby vehicles as targets."""

@@ -1,0 +1,1 @@
+"""The clock, and the one mechanism by which links and cores are shared."""

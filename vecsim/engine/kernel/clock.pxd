@@ -1,0 +1,30 @@
+cimport cython
+
+cdef double INSTANT
+
+cdef class Alarm
+
+cdef class Agenda:
+    cdef public bint paused
+    cdef public double _now
+    cdef public list _queue
+    cdef public object _eid
+    cpdef add(self, Alarm alarm, double time, long phase)
+    cdef bint is_quiet_until(self, double time) except -1
+    @cython.locals(alarm=Alarm)
+    cpdef ring_alarms(self)
+
+cdef class Alarm:
+    cdef public Agenda clock
+    cdef public double due
+    cdef public object ticket
+    cdef ring(self)
+
+cdef class Timer(Alarm):
+    cdef object action, subject
+    cdef ring(self)
+
+cdef class Process(Alarm):
+    cdef public object steps
+    cpdef wake(self)
+    cdef ring(self)

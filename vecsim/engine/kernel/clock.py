@@ -1,0 +1,124 @@
+"""SimPy's environment, with absolute times and a stated order for things that happen at once.
+
+This is the only module that uses SimPy's private names.
+"""
+
+from collections.abc import Callable, Generator
+from heapq import heappop, heappush
+from math import inf
+from typing import Any
+
+import simpy
+
+from vecsim.model.tolerance import INSTANT
+
+ProcessSteps = Generator[simpy.Event, Any, None]
+
+# The phases of one instant, in order. Completions have SimPy's normal priority.
+COMPLETION, WORLD, DROP, DECISION = 1, 2, 3, 4
+
+
+class Agenda:
+    """SimPy's heap of what is to come, which holds alarms beside its own events.
+
+    Each phase runs an instant after the one before, so that the order holds for times that differ
+    only by rounding. Processes therefore pass on the time that they waited for, as `now`.
+    """
+
+    def __init__(self) -> None:
+        self.paused = False
+        self._now: Any = 0.0
+        self._queue: list[Any] = []
+        self._eid: Any = None
+
+    def add(self, alarm: "Alarm", time: float, phase: int) -> None:
+        """Ring an alarm at this time (s), in place of any that it was set for."""
+        alarm.due = time
+        alarm.ticket = next(self._eid)
+        time += (phase - COMPLETION) * INSTANT
+        heappush(self._queue, (time if time > self._now else self._now, phase, alarm.ticket, alarm))
+
+    def is_quiet_until(self, time: float) -> bool:
+        """Whether nothing at all happens up to this time."""
+        return not self._queue or time < self._queue[0][0]
+
+    def ring_alarms(self) -> None:
+        """Ring alarms until one pauses the clock, or until one of SimPy's own events is next."""
+        queue = self._queue
+        while queue and not self.paused and isinstance(queue[0][3], Alarm):
+            self._now, _, ticket, alarm = heappop(queue)
+            if ticket is alarm.ticket:  # or else it has been set again since
+                alarm.ring()
+
+
+class Clock(Agenda, simpy.Environment):
+    """The SimPy environment of a run."""
+
+    def __init__(self) -> None:
+        Agenda.__init__(self)
+        simpy.Environment.__init__(self)
+
+    def step(self) -> None:
+        self.ring_alarms()
+        if not self.paused:
+            simpy.Environment.step(self)
+
+    def run_until_paused(self) -> None:
+        """Simulate until a process sets `paused`."""
+        self.paused = False
+        while not self.paused:
+            self.step()
+
+
+class Alarm:
+    """Something that happens at the time `due`. It can be set again and again, which saves making
+    a SimPy event each time."""
+
+    def __init__(self, clock: Agenda) -> None:
+        self.clock = clock
+        self.due = inf
+        self.ticket: Any = None
+
+    def ring(self) -> None:
+        raise NotImplementedError
+
+
+class Timer(Alarm):
+    """Calls `action(subject, time)` once, at a time (s) and in a phase."""
+
+    def __init__(
+        self, clock: Agenda, time: float, phase: int, action: Callable[..., None], subject: Any
+    ) -> None:
+        self.clock, self.action, self.subject = clock, action, subject
+        clock.add(self, time, phase)
+
+    def ring(self) -> None:
+        self.action(self.subject, self.due)
+
+
+class Process(Alarm):
+    """A SimPy process that sleeps until its alarm rings, and then does `wake`.
+
+    All its state is in its attributes and none in its generator, so it can be copied in mid-run.
+    It starts when it first wakes, so an idle one costs nothing.
+    """
+
+    def __init__(self, clock: Agenda) -> None:
+        Alarm.__init__(self, clock)
+        self.steps: Any = None
+
+    def wake(self) -> None:
+        raise NotImplementedError
+
+    def ring(self) -> None:
+        if self.steps is None:
+            self.steps = self._live()
+            simpy.Process(self.clock, self.steps)  # type: ignore[arg-type]
+        else:
+            next(self.steps)
+
+    def _live(self) -> ProcessSteps:
+        asleep = simpy.Event(self.clock)  # type: ignore[arg-type]
+        while True:
+            self.wake()
+            yield asleep

@@ -1,0 +1,33 @@
+cimport cython
+
+from vecsim.engine.kernel.clock cimport Agenda, Process
+
+cdef double inf
+cdef long COMPLETION
+
+cdef class Flow:
+    cdef public double remaining, rate, weight, mark, tag
+    cdef public object station
+
+cdef class FairShare(Process):
+    cdef public bint shared
+    cdef public list flows
+    cdef public double total_weight, crowd, virtual, updated, next_end, next_refresh
+    cpdef finished(self, Flow flow, double now)
+    cdef served(self, Flow flow, double seconds)
+    cdef refresh(self, double now)
+    cdef double rate_of(self, Flow flow) except? -1
+    cpdef join(self, Flow flow, double now)
+    cpdef leave(self, Flow flow, double now)
+    @cython.locals(flow=Flow)
+    cpdef wake(self)
+    @cython.locals(flow=Flow, in_order=bint)
+    cdef rerate(self, double now)
+    @cython.locals(first=Flow)
+    cdef plan(self)
+    cdef catch_up(self, double now)
+    cdef insert(self, Flow flow)
+    cdef release(self, Flow flow)
+    cdef count_service(self, Flow flow)
+    @cython.locals(flow=Flow)
+    cdef Py_ssize_t _count_up_to(self, double tag) except -1

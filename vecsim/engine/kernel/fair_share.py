@@ -1,0 +1,146 @@
+"""A resource that all who use it share at once, each by its weight."""
+
+from math import inf
+from operator import attrgetter
+from typing import Any
+
+from vecsim.engine.kernel.clock import COMPLETION, Agenda, Process
+
+_BY_TAG = attrgetter("tag")
+
+
+class Flow:
+    """An amount to get through a resource: bits on a link, or cycles on a core."""
+
+    __slots__ = "mark", "rate", "remaining", "station", "tag", "weight"
+
+    def __init__(self, amount: float, rate: float) -> None:
+        self.remaining = amount  # as of `mark`
+        self.rate = rate  # a second, if it had the resource to itself
+        self.weight = 1.0
+        self.mark = self.tag = 0.0  # in virtual time: when it was last counted, and when it ends
+        self.station: Any = None  # whatever holds it now, and can `cancel` it
+
+
+class FairShare(Process):
+    """Sharing is tracked in virtual time: the seconds of service that a weight of 1 has had.
+
+    A flow ends when that reaches its `tag`, however the crowd changes meanwhile. So one sorted list
+    and one alarm serve all flows, and a newcomer touches no other. Unless it is `shared`, each flow
+    goes at its own full rate.
+    """
+
+    def __init__(self, clock: Agenda, shared: bool) -> None:
+        Process.__init__(self, clock)
+        self.shared = shared
+        self.flows: list[Any] = []  # by rising tag
+        self.total_weight, self.crowd = 0.0, 1.0
+        self.virtual = self.updated = 0.0
+        self.next_end = self.next_refresh = inf
+
+    def finished(self, flow: Any, now: float) -> None:
+        """A flow has ended."""
+        raise NotImplementedError
+
+    def served(self, flow: Any, seconds: float) -> None:
+        """A flow has had the resource for this much longer."""
+
+    def refresh(self, now: float) -> None:
+        """The time `next_refresh` has come."""
+
+    def rate_of(self, flow: Any) -> float:
+        """A flow's new rate, for `rerate`."""
+        return flow.rate
+
+    def join(self, flow: Flow, now: float) -> None:
+        """Start on a flow whose amount, rate and weight are set."""
+        if self.flows:
+            self.virtual += (now - self.updated) / self.crowd
+        else:
+            self.virtual = self.total_weight = 0.0
+        self.updated = now
+        self.total_weight += flow.weight
+        self.insert(flow)
+        self.plan()
+
+    def leave(self, flow: Flow, now: float) -> None:
+        """Stop a flow early. It keeps what is `remaining`."""
+        self.catch_up(now)
+        index = self._count_up_to(flow.tag) - 1
+        while self.flows[index] is not flow:
+            index -= 1
+        del self.flows[index]
+        self.release(flow)
+        self.plan()
+
+    def wake(self) -> None:
+        now, self.due = self.due, inf
+        if self.next_end <= now:
+            flow = self.flows.pop(0)
+            self.virtual, self.updated = flow.tag, now
+            self.release(flow)
+            self.plan()
+            self.finished(flow, now)
+        elif self.flows:
+            if self.next_refresh <= now:
+                self.refresh(now)
+            self.plan()
+
+    def rerate(self, now: float) -> None:
+        """Give every flow its `rate_of` from now on. Virtual time starts again, to stay precise."""
+        self.catch_up(now)
+        in_order, previous = True, 0.0
+        for flow in self.flows:
+            self.count_service(flow)
+            flow.rate = self.rate_of(flow)
+            flow.mark, flow.tag = 0.0, flow.remaining / (flow.rate * flow.weight)
+            in_order, previous = in_order and previous <= flow.tag, flow.tag
+        self.virtual = 0.0
+        if not in_order:
+            self.flows.sort(key=_BY_TAG)
+
+    def plan(self) -> None:
+        """Set the alarm for the next end or refresh."""
+        if not self.flows:
+            self.next_end = inf
+            return
+        if self.shared:
+            self.crowd = self.total_weight
+        first = self.flows[0]
+        due = self.next_end = self.updated + (first.tag - self.virtual) * self.crowd
+        if self.next_refresh < due:
+            due = self.next_refresh
+        if due < self.due:  # if it is set too early, it wakes and plans again
+            self.clock.add(self, due, COMPLETION)
+
+    def catch_up(self, now: float) -> None:
+        self.virtual += (now - self.updated) / self.crowd
+        self.updated = now
+
+    def insert(self, flow: Flow) -> None:
+        flow.mark = self.virtual
+        flow.tag = self.virtual + flow.remaining / (flow.rate * flow.weight)
+        self.flows.insert(self._count_up_to(flow.tag), flow)
+
+    def release(self, flow: Flow) -> None:
+        """Close the books of a flow that has just left the list."""
+        self.count_service(flow)
+        self.total_weight -= flow.weight
+
+    def count_service(self, flow: Flow) -> None:
+        """Bring a flow up to the present virtual time."""
+        left = flow.tag - self.virtual
+        flow.remaining = left * flow.rate * flow.weight if left > 0.0 else 0.0
+        self.served(flow, (self.virtual - flow.mark) * flow.weight)
+        flow.mark = self.virtual
+
+    def _count_up_to(self, tag: float) -> int:
+        low, high = 0, len(self.flows)
+        while low < high:
+            middle = (low + high) >> 1
+            flow = self.flows[middle]
+            if tag < flow.tag:
+                high = middle
+            else:
+                low = middle + 1
+        return low

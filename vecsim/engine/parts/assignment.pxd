@@ -1,0 +1,14 @@
+cimport cython
+
+from vecsim.engine.parts.task cimport Task
+
+cdef double inf
+cdef long LOCAL
+
+@cython.final
+cdef class Assignment:
+    cdef public Task task
+    cdef public long row, task_class, target, helper
+    cdef public double share, rank, size, cycles, result, due, priority
+    cdef public double weight, power, frequency, rate
+    cdef public object waiting, server, via

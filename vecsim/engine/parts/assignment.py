@@ -1,0 +1,29 @@
+"""What was decided for one row of `obs.tasks`."""
+
+from math import inf
+from typing import Any
+
+from vecsim.engine.parts.task import Task
+from vecsim.model.codes import LOCAL
+
+
+class Assignment:
+    """A task, or a subtask, with where it is to go. A feature may change it before its dispatch.
+
+    `target`, `share`, `rank`, `helper`, `weight`, `power` (W) and `frequency` (Hz) are as in the
+    `Decision`. `size` (bit), `cycles` and `result` (bit) are those of the whole row, which is the
+    `row` of `obs.tasks`. `task.id` and `task.vehicle.id` say whose it is.
+    """
+
+    def __init__(self) -> None:
+        self.task: Task = None  # type: ignore[assignment]
+        self.row = self.task_class = 0
+        self.target, self.share, self.rank = LOCAL, 0.0, 0.0
+        self.size = self.cycles = self.result = 0.0
+        self.due, self.priority = inf, 0.0  # the time of its deadline, and its class's priority
+        self.helper, self.weight, self.power, self.frequency = -1, 1.0, inf, inf
+        self.rate = 0.0  # bit/s to its RSU, or by `via`; 0 if it is not known
+        self.waiting: Any = None  # its `WaitingTask`, if it did not arrive for this boundary
+        # A feature that offers a target of its own names its server, and the access point to it.
+        self.server: Any = None
+        self.via: Any = None

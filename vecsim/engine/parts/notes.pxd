@@ -1,0 +1,11 @@
+cimport cython
+
+cdef double nan
+
+@cython.final
+cdef class Notes:
+    cdef public double number, after, subtask, helper, began, sent, received
+    cdef public double weight, power, speed, turn, interfered, suspended, failed
+    cdef double _earlier_power
+    cdef change_power(self, double power, double airtime)
+    cdef end_upload(self, double airtime)

@@ -1,0 +1,33 @@
+"""What is recorded of a part that is out of the ordinary. Most parts have no notes."""
+
+from math import nan
+
+
+class Notes:
+    """NaN stands for what the task's own row says."""
+
+    def __init__(self) -> None:
+        self.number = nan  # within its task
+        self.after = nan  # the number of the part whose end let it begin
+        self.subtask = self.helper = nan
+        self.began = nan
+        self.sent = self.received = nan  # bits
+        self.weight = 1.0  # of its upload, on a shared link
+        self.power = 1.0  # of its upload, as a share of the link's
+        self.speed = 1.0  # of the vehicle's CPU, as a share of its full speed
+        self.turn = 0.0  # seconds behind its vehicle's other uploads
+        self.interfered = 0.0  # seconds of airtime lost to interference
+        self.suspended = 0.0  # seconds from its start on, in which its core served others
+        self.failed = 0.0
+        self._earlier_power = 0.0  # seconds on the air x the power then above the present one
+
+    def change_power(self, power: float, airtime: float) -> None:
+        """Its upload goes on at another share of full power, after `airtime` seconds on the air."""
+        self._earlier_power += (self.power - power) * airtime
+        self.power = power
+
+    def end_upload(self, airtime: float) -> None:
+        """From here on, `power` is the mean over its seconds on the air."""
+        if self._earlier_power:
+            self.power += self._earlier_power / airtime
+            self._earlier_power = 0.0

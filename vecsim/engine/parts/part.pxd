@@ -1,0 +1,39 @@
+cimport cython
+
+from vecsim.engine.kernel.fair_share cimport Flow
+from vecsim.engine.parts.assignment cimport Assignment
+from vecsim.engine.parts.notes cimport Notes
+from vecsim.engine.parts.task cimport Sender, Task
+
+cdef double nan
+cdef long NO_RSU, ON_TIME
+
+cdef class Part
+
+cdef class Place:
+    cdef public long target, places_taken
+    cdef public double cpu
+    cpdef accept(self, Part part, double now)
+
+@cython.final
+cdef class Part(Flow):
+    cdef public Task task
+    cdef public Sender vehicle
+    cdef public Assignment assignment
+    cdef public Notes notes
+    cdef public Place server
+    cdef public long errand, target, core, uplink, downlink, fate
+    cdef public bint holds_place
+    cdef public double share, cycles, cpu, size, result
+    cdef public double uploaded, queued, started, computed, returned, ended
+    cdef public double pause, upload_pause, airtime, upload_airtime
+    cdef public object signal, group
+    cpdef Notes noted(self)
+
+cdef class Steps:
+    cdef transferred(self, Part part, bint upward, double now)
+    cpdef crossed(self, Part part, bint outward, double now)
+    cpdef computed(self, Part part, double now)
+    cpdef log(self, Part part, long incident, long node, double now)
+    cdef vehicle_changed(self, Sender sender, bint handoff, double now)
+    cdef vehicle_left(self, Sender sender, double now)

@@ -1,0 +1,100 @@
+"""The unit of work that moves through the engine."""
+
+from math import nan
+from typing import Any
+
+from vecsim.engine.kernel.fair_share import Flow
+from vecsim.engine.parts.assignment import Assignment
+from vecsim.engine.parts.notes import Notes
+from vecsim.engine.parts.task import Sender, Task
+from vecsim.model.codes import NO_RSU, ON_TIME
+
+# What a part is for: to go to its server and back, to compute where it is, or to bring data there.
+ROUND_TRIP, IN_PLACE, DELIVERY = 0, 1, 2
+
+
+class Place:
+    """What a part needs to know of its server: its code as a `target`, and its `cpu` (Hz)."""
+
+    def __init__(self, target: int, cpu: float) -> None:
+        self.target, self.cpu = target, cpu
+        self.places_taken = 0
+
+    def accept(self, part: "Part", now: float) -> None:
+        """Take a part into a core's queue."""
+        raise NotImplementedError
+
+
+class Part(Flow):
+    """The `share` of a `task` that runs in one place, with its `cycles`, and the `size` and
+    `result` (bit) that it carries. `target` is where it runs, and `fate` an index into
+    `vecsim.OUTCOMES`.
+
+    It collects a time stamp at each step, and the whole trace is later derived from those, in
+    NumPy. That is far cheaper than logging each event as it happens.
+    """
+
+    __slots__ = (
+        *("task", "vehicle", "assignment", "notes", "errand", "server", "target", "holds_place"),
+        *("share", "cycles", "cpu", "size", "result", "core", "uplink", "downlink", "fate"),
+        *("uploaded", "queued", "started", "computed", "returned", "ended"),
+        *("pause", "upload_pause", "airtime", "upload_airtime", "signal", "group"),
+    )
+
+    def __init__(
+        self, task: Task, assignment: Assignment, server: Place, share: float, cycles: float
+    ) -> None:
+        self.task = task
+        self.vehicle: Sender = task.vehicle
+        self.assignment = assignment
+        self.notes: Any = None
+        self.errand = ROUND_TRIP
+        self.server = server
+        self.target = server.target
+        self.holds_place = False
+        self.share = share
+        self.cycles = cycles
+        self.cpu = server.cpu  # Hz, at which it computes
+        self.size = self.result = 0.0
+        self.core = -1
+        self.uplink = self.downlink = NO_RSU  # where each transfer began
+        self.fate = ON_TIME  # unless it is cancelled
+        self.uploaded = self.queued = self.started = self.computed = nan
+        self.returned = self.ended = nan  # back at the vehicle's link; back at the vehicle
+        # Running totals over both transfers, and their values when the upload ended.
+        self.pause = self.upload_pause = self.airtime = self.upload_airtime = 0.0
+        self.station = None
+        self.group: Any = None  # its `FlowGroup`, on a crowded link
+        self.signal: Any = None  # as its link last read it
+
+    def noted(self) -> Notes:
+        """Its notes, to write in."""
+        if self.notes is None:
+            self.notes = Notes()
+        return self.notes
+
+
+class Steps:
+    """Whom links, wires, cores and vehicles tell when something is done."""
+
+    def transferred(self, part: Part, upward: bool, now: float) -> None:
+        """An upload or a download has ended."""
+        raise NotImplementedError
+
+    def crossed(self, part: Part, outward: bool, now: float) -> None:
+        """A part has crossed the backhaul, towards its server or back."""
+        raise NotImplementedError
+
+    def computed(self, part: Part, now: float) -> None:
+        raise NotImplementedError
+
+    def log(self, part: Part, incident: int, node: int, now: float) -> None:
+        """One of `codes.INCIDENTS` has befallen a part."""
+        raise NotImplementedError
+
+    def vehicle_changed(self, sender: Any, handoff: bool, now: float) -> None:
+        """A vehicle has another access point or none, or its handoff's interruption is over."""
+        raise NotImplementedError
+
+    def vehicle_left(self, sender: Any, now: float) -> None:
+        raise NotImplementedError

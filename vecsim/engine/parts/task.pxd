@@ -1,0 +1,19 @@
+cimport cython
+
+from vecsim.engine.kernel.clock cimport Agenda, Process
+
+cdef double nan
+cdef long LOCAL
+
+cdef class Sender(Process):
+    cdef public long id
+    cdef public dict parts
+
+@cython.final
+@cython.freelist(256)
+cdef class Task:
+    cdef public long id, chosen_target, ended, holds
+    cdef public Sender vehicle
+    cdef public double decided, chosen_share
+    cdef public list parts
+    cdef public object owner

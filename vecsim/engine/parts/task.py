@@ -1,0 +1,38 @@
+"""A task while it is open, and the vehicle that it belongs to."""
+
+from math import nan
+from typing import Any
+
+from vecsim.engine.kernel.clock import Agenda, Process
+from vecsim.model.codes import LOCAL
+
+
+class Sender(Process):
+    """What tasks and links need to know of a vehicle."""
+
+    def __init__(self, clock: Agenda, id: int) -> None:
+        Process.__init__(self, clock)
+        self.id = id
+        self.parts: dict[Any, None] = {}  # in flight; a set that keeps its order
+
+
+class Task:
+    """It is settled once all its parts have ended, unless something `holds` it open."""
+
+    __slots__ = (
+        *("id", "vehicle", "decided", "chosen_target", "chosen_share"),
+        *("parts", "ended", "holds", "owner"),
+    )
+
+    def __init__(self, id: int, vehicle: Any) -> None:
+        self.id = id
+        self.vehicle = vehicle  # None for a task that is lost before its boundary
+        self.decided = self.chosen_share = nan  # its first decision that was not a hold
+        self.chosen_target = LOCAL
+        self.parts: list[Any] = []  # first those that have `ended`, in that order
+        self.ended = self.holds = 0
+        self.owner: Any = None  # a feature's object that runs it, with `part_ended` and `fail`
+
+    def parts_in_flight(self) -> list[Any]:
+        """In the order of their dispatch."""
+        return self.parts[self.ended :]

@@ -1,0 +1,1 @@
+"""Links, with one file for each way to share one."""

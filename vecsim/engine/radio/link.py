@@ -1,0 +1,125 @@
+"""One direction of one radio link. Here each transfer has the whole of it."""
+
+from math import inf
+from typing import Any
+
+from vecsim.engine.kernel.clock import Agenda
+from vecsim.engine.kernel.fair_share import FairShare
+from vecsim.engine.parts.part import Part, Place, Steps
+from vecsim.model.tolerance import INSTANT
+from vecsim.world.propagation.signal_source import SignalSource
+
+
+class Medium:
+    """What the two links of an access point have in common: the `source` of their signals, their
+    `station` there, and how often (s) a transfer reads its signal again."""
+
+    def __init__(
+        self, clock: Agenda, steps: Steps, source: SignalSource, station: int, refresh: float
+    ) -> None:
+        self.clock, self.steps, self.source, self.station = clock, steps, source, station
+        self.refresh = refresh if source.varies else inf
+
+
+class Link(FairShare):
+    """A transfer reads its signal when it starts, and at each multiple of the medium's refresh."""
+
+    def __init__(self, medium: Medium, upward: bool) -> None:
+        FairShare.__init__(self, medium.clock, False)
+        self.medium, self.upward, self.curve = medium, upward, medium.source.curve
+        self.access_point: Any = None
+        self.needs_signals = False  # whether a newcomer's rate alone is not enough
+        self.next_reading = inf if medium.refresh == inf else 0.0
+
+    def send(self, part: Part, rate: float, now: float) -> None:
+        """Start on `part.remaining` bits. `rate` (bit/s, at full power) is 0 unless it is known."""
+        if not self.flows:
+            if self.next_reading <= now + INSTANT:
+                self.next_reading = self._reading_after(now)
+            self.next_refresh = self.next_reading
+        part.station, part.weight = self, 1.0
+        if self.upward and part.notes is not None:
+            if self.shared:
+                part.weight = part.notes.weight
+            if part.assignment.power < inf:
+                part.notes.change_power(self._power_share(part), part.airtime)
+                rate = 0.0
+        if self.needs_signals or not rate:
+            self.read(part, now)
+            rate = self.rate_of(part)
+        part.rate = rate
+        self.join(part, now)
+
+    def cancel(self, part: Part, now: float) -> None:
+        """Take a transfer off the link. It keeps the bits that it has yet to send."""
+        self.leave(part, now)
+
+    def count(self) -> int:
+        """How many transfers are active."""
+        return len(self.flows)
+
+    def work_for(self, server: Place) -> float:
+        """The cycles that are on their way to a server."""
+        cycles = 0.0
+        for part in self.flows:
+            if part.server is server:
+                cycles += part.cycles
+        return cycles
+
+    def airtime_left(self, now: float) -> float:
+        """The seconds of airtime that all its transfers still need."""
+        virtual, airtime = self.virtual + (now - self.updated) / self.crowd, 0.0
+        for part in self.flows:
+            airtime += (part.tag - virtual) * part.weight
+        return max(airtime, 0.0)
+
+    def airtime_for(self, part: Part, now: float) -> float:
+        """The seconds that a part which is not on the link yet would need alone on it."""
+        signal = self.medium.source.signal(self.medium.station, part.vehicle.id, now)
+        return part.remaining / self.curve.rate(signal * self._power_share(part), 1.0)
+
+    def noise(self) -> float:
+        """Its noise and interference, over its noise alone."""
+        return 1.0
+
+    def read(self, part: Part, now: float) -> None:
+        """Measure a transfer's signal."""
+        signal = self.medium.source.signal(self.medium.station, part.vehicle.id, now)
+        if self.upward and part.notes is not None:
+            signal *= part.notes.power
+        part.signal = signal
+
+    def rate_of(self, flow: Any) -> float:
+        part = flow
+        return self.curve.rate(part.signal, 1.0)
+
+    def served(self, flow: Any, seconds: float) -> None:
+        part = flow
+        part.airtime += seconds
+
+    def finished(self, flow: Any, now: float) -> None:
+        self.medium.steps.transferred(flow, self.upward, now)
+
+    def rerate_soon(self, now: float) -> None:
+        """Many transfers start or stop at one instant, so rates change once, after them all."""
+        if self.next_refresh > now:
+            self.next_refresh = now
+            self.plan()
+
+    def refresh(self, now: float) -> None:
+        if self.next_reading <= now:
+            self.next_reading = self._reading_after(now)
+            self.catch_up(now)
+            for part in self.flows:
+                self.count_service(part)
+                self.read(part, now)
+        self.next_refresh = self.next_reading
+        self.rerate(now)
+
+    def _power_share(self, part: Part) -> float:
+        full = self.curve.power
+        return min(part.assignment.power / full, 1.0) if full else 1.0
+
+    def _reading_after(self, now: float) -> float:
+        tick = int((now + 2 * INSTANT) / self.medium.refresh)
+        return (tick + 1) * self.medium.refresh

@@ -1,0 +1,68 @@
+"""The simulated system of one run: the core's parts, joined together."""
+
+from vecsim.engine.accounting.charges import ChargeBook
+from vecsim.engine.accounting.open_tasks import OpenTasks
+from vecsim.engine.hooks import Hooks
+from vecsim.engine.kernel.clock import Clock
+from vecsim.engine.parts.task import Task
+from vecsim.engine.tasks.admission import Admission
+from vecsim.engine.tasks.dispatch import Dispatcher
+from vecsim.engine.tasks.lifecycle import PartLifecycle
+from vecsim.engine.tasks.request import DecisionRequest
+from vecsim.engine.tasks.serial import SerialLifecycle
+from vecsim.engine.tasks.waiting import WaitingTasks
+from vecsim.engine.topology.fleet import Fleet
+from vecsim.model.codes import UNFINISHED
+from vecsim.model.cost import CostModel
+from vecsim.trace.recorder import Recorder
+from vecsim.world.world import Block, World
+
+
+class System:
+    """`block` is the world's present block, and `request` what the policy was last asked."""
+
+    block: Block
+    request: DecisionRequest
+
+    def __init__(self, world: World, recorder: Recorder) -> None:
+        scenario = world.scenario
+        self.world, self.recorder = world, recorder
+        self.clock, self.hooks, self.model = Clock(), Hooks(), CostModel(scenario)
+        self.open_tasks, self.charges = OpenTasks(self.model, recorder), ChargeBook(recorder)
+        kind = SerialLifecycle if scenario.vehicles.uploads == "serial" else PartLifecycle
+        self.lifecycle = kind(self.clock, world, self.hooks, self.open_tasks.records)
+        self.network = self.lifecycle.network
+        self.waiting = WaitingTasks(world, self.lifecycle)
+        self.admission = Admission(scenario, self.open_tasks)
+        self.dispatcher = Dispatcher(scenario, self.lifecycle, self.waiting, self.admission)
+        self.feature_rows: dict[str, list[dict[str, object]]] = {}  # not yet recorded, by feature
+        self._fleet = Fleet(self.clock, world, self.network, self.lifecycle)
+
+    def open_block(self) -> None:
+        """Record the block that has ended, if any, and begin the next."""
+        if hasattr(self, "block"):
+            self.record()
+        self.block = block = self.world.next_block()
+        self.recorder.add_world(
+            block.motion.legs, block.motion.window.start, block.coverage.changes
+        )
+        self._fleet.follow(block)
+        self.open_tasks.open(block.tasks)
+
+    def record(self) -> None:
+        """Hand the recorder all that has been settled, charged or logged."""
+        self.charges.record()
+        for name, rows in self.feature_rows.items():
+            self.recorder.add_feature_rows(name, rows)
+        self.feature_rows = {}
+        self.open_tasks.record()
+
+    def abandon(self, now: float) -> None:
+        """The run stops at `now`: tasks made by then are unfinished, and later ones never were."""
+        parts = [part for vehicle in self.network.vehicles.values() for part in vehicle.parts]
+        self.lifecycle.cancel_all(parts, UNFINISHED, now)
+        for task in self.open_tasks.never_begun(now):
+            self.lifecycle.lose(Task(task, None), UNFINISHED, now)
+        for close in self.hooks.close:
+            close(now)
+        self.open_tasks.table = self.open_tasks.table.take(self.open_tasks.table.created <= now)

@@ -1,0 +1,1 @@
+"""From a decision to parts, and the steps of each part."""

@@ -1,0 +1,60 @@
+"""A block's new tasks, boundary by boundary, and those that do not live to their boundary."""
+
+import numpy as np
+
+from vecsim.columns import Array, Columns, Table, run_starts
+from vecsim.engine.kernel.clock import DROP, Timer
+from vecsim.engine.parts.task import Task
+from vecsim.engine.tasks.lifecycle import PartLifecycle
+from vecsim.model.codes import DROPPED, LEFT
+from vecsim.model.tolerance import INSTANT
+from vecsim.world.world import World
+
+
+def with_drop_times(tasks: Table, slot: float) -> tuple[Columns, Array]:
+    """The tasks with their `drop_time` (s; inf if never), and a mask of those lost undecided."""
+    drop_time = np.where(tasks["drops"], tasks["created"] + tasks["deadline"], np.inf)
+    lost = (tasks["vehicle_gone"] < np.inf) | (drop_time <= tasks["boundary"] * slot + INSTANT)
+    return tasks.extended(drop_time=drop_time), lost
+
+
+class Arrivals:
+    """`boundaries` lists those at which a task is up for its first decision."""
+
+    def __init__(self, world: World, lifecycle: PartLifecycle, tasks: Table) -> None:
+        self._world, self._lifecycle = world, lifecycle
+        self.table, self._lost = with_drop_times(tasks, world.scenario.slot)
+        self.table.read_only()
+        boundary = self.table.boundary
+        starts = run_starts(boundary).nonzero()[0]
+        slices = map(slice, starts.tolist(), [*starts[1:].tolist(), len(boundary)])
+        self._rows = dict(zip(boundary[starts].tolist(), slices, strict=False))
+        self._with_losses = set(boundary[self._lost].tolist())
+        self.boundaries = [
+            each
+            for each, rows in self._rows.items()
+            if each not in self._with_losses or not self._lost[rows].all()
+        ]
+        if self._with_losses:
+            self._plan_losses(self.table.take(self._lost))
+
+    def at(self, boundary: int | None) -> tuple[Table, slice]:
+        """A table, and its rows that are new at this boundary; none for None."""
+        rows = self._rows.get(boundary, slice(0, 0))
+        if boundary not in self._with_losses:
+            return self.table, rows
+        table = self.table.take(rows.start + (~self._lost[rows]).nonzero()[0]).read_only()
+        return table, slice(0, len(table))
+
+    def _plan_losses(self, tasks: Columns) -> None:
+        for task, created, gone, dropped in tasks.rows(
+            "task", "created", "vehicle_gone", "drop_time"
+        ):
+            fate = LEFT if gone <= dropped + INSTANT else DROPPED
+            time = max(min(gone, dropped), created)
+            Timer(self._lifecycle.clock, time, DROP, self._lose, (task, created, fate))
+
+    def _lose(self, loss: tuple[int, float, int], now: float) -> None:
+        task, created, fate = loss
+        if created <= self._world.duration:  # or else a spent budget has ended the arrivals
+            self._lifecycle.lose(Task(task, None), fate, now)

@@ -1,0 +1,198 @@
+"""Carrying out a decision: from each row's target and share to its parts."""
+
+from math import inf, isnan
+from typing import Any
+
+from vecsim.columns import Table
+from vecsim.engine.parts.assignment import Assignment
+from vecsim.engine.parts.part import Part
+from vecsim.engine.parts.task import Task
+from vecsim.engine.tasks.admission import Admission
+from vecsim.engine.tasks.lifecycle import PartLifecycle
+from vecsim.engine.tasks.request import DecisionRequest
+from vecsim.engine.tasks.waiting import OF_THE_TASK, WaitingTasks
+from vecsim.model.codes import DECLINED, HOLD
+from vecsim.model.queues import UNORDERED
+from vecsim.model.tolerance import SHARE_TOLERANCE
+from vecsim.policy.decision import CheckedDecision
+from vecsim.scenario.scenario import Scenario
+
+
+class _Rows:
+    """A table of tasks as memoryviews, which a loop reads far faster than arrays."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.task: Any = table["task"].data
+        self.vehicle: Any = table["vehicle"].data
+        self.task_class: Any = table["task_class"].data
+        self.size: Any = table["size"].data
+        self.cycles: Any = table["cycles"].data
+        self.result: Any = table["result"].data
+        self.rate: Any = table["rate"].data
+        self.created: Any = table["created"].data
+        self.deadline: Any = table["deadline"].data
+        self.drop_time: Any = table["drop_time"].data
+
+
+class Dispatcher:
+    """Turns the rows of a request into assignments, and those into parts."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        lifecycle: PartLifecycle,
+        waiting: WaitingTasks,
+        admission: Admission,
+    ) -> None:
+        self.lifecycle, self.network, self.hooks = lifecycle, lifecycle.network, lifecycle.hooks
+        self._waiting, self._admission = waiting, admission
+        self._priorities = [each.priority for each in scenario.tasks]
+        self._has_order = any(each.queue not in UNORDERED for each in scenario.machines)
+        self._rows: Any = None
+        self._reused = Assignment()
+
+    def carry_out(self, request: DecisionRequest, decision: CheckedDecision, now: float) -> None:
+        """Start, hold or decline each row of a request, as the decision says."""
+        if request.rows.start == request.rows.stop:
+            return
+        if self._rows is None or self._rows.table is not request.table:
+            self._rows = _Rows(request.table)
+        if (
+            self._has_order
+            or self._admission.applies
+            or self.hooks.assign
+            or request.waiting
+            or decision.holds
+            or decision.allocation
+        ):
+            self._carry_out_each(request, decision, now)
+            return
+        # Parts keep only an assignment's rare settings. With none of those, one serves all tasks.
+        assignment, start = self._reused, request.rows.start
+        targets: Any = decision.targets.data
+        shares: Any = decision.shares.data
+        for row in range(len(targets)):
+            self._read(assignment, start + row, self._new_task(start + row))
+            task = assignment.task
+            task.decided = now
+            task.chosen_target = assignment.target = targets[row]
+            task.chosen_share = assignment.share = shares[row]
+            self.dispatch(assignment, now)
+
+    def dispatch(self, assignment: Assignment, now: float) -> None:
+        """Start the local and the remote part of a whole task."""
+        server, share = self.server_for(assignment), assignment.share
+        if server is None:
+            share = 0.0
+        elif share >= 1.0 - SHARE_TOLERANCE:
+            share = 1.0
+        if share < 1.0:
+            part = self.new_part(
+                assignment, None, 1.0 - share, (1.0 - share) * assignment.cycles, now
+            )
+            self.lifecycle.run_in_place(part, now)
+        if share > 0.0:
+            part = self.new_part(assignment, server, share, share * assignment.cycles, now)
+            size, result = share * assignment.size, share * assignment.result
+            self.lifecycle.offload(part, size, result, assignment.rate, now)
+
+    def server_for(self, assignment: Assignment) -> Any:
+        """The server that takes an assignment's share, or None if all stays on the vehicle."""
+        if assignment.share <= SHARE_TOLERANCE:
+            return None
+        if assignment.server is not None:
+            return assignment.server
+        return self.network.route(assignment.task.vehicle, assignment.target)
+
+    def new_part(
+        self, assignment: Assignment, server: Any, share: float, cycles: float, now: float
+    ) -> Part:
+        """A part with this share of its task and these cycles, for a server or else the vehicle."""
+        task = assignment.task
+        if server is None:
+            vehicle = task.vehicle
+            part = Part(task, assignment, vehicle.server(), share, cycles)
+            if assignment.frequency < part.cpu:
+                part.noted().speed = assignment.frequency / part.cpu
+                part.cpu = assignment.frequency
+        else:
+            part = Part(task, assignment, server, share, cycles)
+            if server is assignment.server:
+                part.target = assignment.target
+            if server.capacity < inf:
+                part.holds_place = True
+                server.places_taken += 1
+            if assignment.weight != 1.0 or assignment.power < inf:
+                part.noted().weight = assignment.weight
+        for hook in self.hooks.part_created:
+            hook(part, now)
+        return part
+
+    def _carry_out_each(
+        self, request: DecisionRequest, decision: CheckedDecision, now: float
+    ) -> None:
+        assignments = self._assignments(request, decision)
+        if request.waiting:  # an outage since the request may have ended some of them
+            assignments = [a for a in assignments if self._waiting.still_waits(a.waiting)]
+        chosen = list(zip(decision.targets.tolist(), decision.shares.tolist(), strict=True))
+        declined: Any = ()
+        if self._admission.applies:
+            declined = self._admission.declined([a for a in assignments if a.target != HOLD])
+        for hook in self.hooks.assign:
+            hook([each for each in assignments if each not in declined], now)
+
+        whole = []
+        for assignment in assignments:
+            task, waiting = assignment.task, assignment.waiting
+            if assignment.target == HOLD:
+                if waiting is None:
+                    at = request.rows.start + assignment.row
+                    facts = tuple([request.table[name][at].item() for name in OF_THE_TASK])
+                    self._waiting.hold(assignment, facts)
+                continue
+            if isnan(task.decided):
+                task.decided, (task.chosen_target, task.chosen_share) = now, chosen[assignment.row]
+            if waiting is not None:
+                self._waiting.release(waiting)
+            if assignment in declined:
+                self.lifecycle.lose(task, DECLINED, now)
+            elif waiting is not None and waiting.place is not None:
+                waiting.place(assignment, now)
+            else:
+                whole.append(assignment)
+        for assignment in whole:
+            self.dispatch(assignment, now)
+
+    def _assignments(self, request: DecisionRequest, decision: CheckedDecision) -> list[Assignment]:
+        rows, start, origins = self._rows, request.rows.start, request.waiting
+        targets, shares = decision.targets.tolist(), decision.shares.tolist()
+        assignments = []
+        for row in range(len(targets)):
+            assignment, at = Assignment(), start + row
+            waiting = assignment.waiting = origins[row] if origins else None
+            self._read(assignment, at, self._new_task(at) if waiting is None else waiting.task)
+            assignment.row, assignment.target, assignment.share = row, targets[row], shares[row]
+            assignment.task_class = rows.task_class[at]
+            assignment.due = rows.created[at] + rows.deadline[at]
+            assignment.priority = self._priorities[assignment.task_class]
+            assignments.append(assignment)
+        for name, values in decision.allocation.items():
+            for row in range(len(assignments)):
+                setattr(assignments[row], name, values[row])
+        return assignments
+
+    def _new_task(self, at: int) -> Task:
+        rows = self._rows
+        task = Task(rows.task[at], self.network.vehicles[rows.vehicle[at]])
+        if rows.drop_time[at] < inf:
+            self.lifecycle.drop_at(task, rows.drop_time[at])
+        return task
+
+    def _read(self, assignment: Assignment, at: int, task: Task) -> None:
+        rows = self._rows
+        assignment.task = task
+        assignment.size = rows.size[at]
+        assignment.cycles = rows.cycles[at]
+        assignment.result = rows.result[at]
+        assignment.rate = rows.rate[at]

@@ -1,0 +1,59 @@
+cimport cython
+
+from vecsim.engine.accounting.records cimport Records
+from vecsim.engine.hooks cimport Hooks
+from vecsim.engine.kernel.clock cimport Agenda, Timer
+from vecsim.engine.parts.assignment cimport Assignment
+from vecsim.engine.parts.part cimport Part, Place, Steps
+from vecsim.engine.parts.task cimport Sender, Task
+from vecsim.engine.radio.link cimport Link
+from vecsim.engine.topology.access_point cimport AccessPoint
+from vecsim.engine.topology.backhaul_link cimport BackhaulLink
+from vecsim.engine.topology.network cimport Network
+from vecsim.engine.topology.vehicle cimport Vehicle
+
+cdef double INSTANT
+cdef long DELIVERY, IN_PLACE, HANDOFF, LOCAL, NO_RSU, PAUSED, RESUMED
+
+cdef class _Paused:
+    cdef dict since
+    cpdef cancel(self, Part part, double now)
+
+cdef class PartLifecycle(Steps):
+    cdef public Agenda clock
+    cdef public Hooks hooks
+    cdef public Records records
+    cdef public long in_flight
+    cdef public Network network
+    cdef public BackhaulLink outward, homeward
+    cdef _Paused _paused
+    cpdef begin(self, Part part, object station)
+    cpdef run_in_place(self, Part part, double now)
+    cpdef offload(self, Part part, double size, double result, double rate, double now)
+    cdef upload(self, Part part, double rate, double now)
+    @cython.locals(link=Link)
+    cdef transferred(self, Part part, bint upward, double now)
+    cdef uploaded(self, Part part, AccessPoint point, double now)
+    cpdef crossed(self, Part part, bint outward, double now)
+    cpdef arrive(self, Part part, double now)
+    cpdef computed(self, Part part, double now)
+    cdef _download(self, Part part, double now)
+    cpdef finish(self, Part part, double now)
+    cpdef forward(self, Part part, long source, double bits, double now)
+    cpdef fetch(self, Part part, double bits, double now)
+    @cython.locals(vehicle=Vehicle, part=Part)
+    cdef vehicle_changed(self, Sender sender, bint handoff, double now)
+    cdef vehicle_left(self, Sender sender, double now)
+    cpdef drop_at(self, Task task, double deadline)
+    cpdef cancel(self, Part part, long fate, double now)
+    @cython.locals(part=Part)
+    cpdef cancel_all(self, object parts, long fate, double now)
+    cpdef withdraw(self, Part part)
+    cpdef lose(self, Task task, long fate, double now)
+    cpdef log(self, Part part, long incident, long node, double now)
+    @cython.locals(vehicle=Vehicle)
+    cdef _transmit(self, Part part, bint upward, double rate, double now)
+    cdef _cross(self, Part part, AccessPoint point, bint outward, double now)
+
+cdef _give_up_place(Part part)
+cdef _note_what_was_carried(Part cancelled)

@@ -1,0 +1,269 @@
+"""The steps of a part, in the order that it takes them."""
+
+from collections.abc import Iterable
+from math import isnan, nan
+from typing import Any
+
+from vecsim.engine.accounting.records import Records
+from vecsim.engine.hooks import Hooks
+from vecsim.engine.kernel.clock import DROP, Agenda, Timer
+from vecsim.engine.parts.assignment import Assignment
+from vecsim.engine.parts.part import DELIVERY, IN_PLACE, Part, Place, Steps
+from vecsim.engine.parts.task import Task
+from vecsim.engine.radio.link import Link
+from vecsim.engine.topology.backhaul_link import BackhaulLink
+from vecsim.engine.topology.network import Network
+from vecsim.model.codes import DROPPED, HANDOFF, LEFT, LOCAL, NO_RSU, PAUSED, RESUMED
+from vecsim.model.tolerance import INSTANT
+from vecsim.world.world import World
+
+_NOWHERE, _UNDECIDED = Place(LOCAL, 1.0), Assignment()
+
+
+class PartLifecycle(Steps):
+    """Joins links, wires and cores: each calls the next step here when it is done with a part."""
+
+    def __init__(self, clock: Agenda, world: World, hooks: Hooks, records: Records) -> None:
+        self.clock, self.hooks, self.records = clock, hooks, records
+        self.in_flight = 0
+        self.network = Network(clock, world, self)
+        self.outward: Any = BackhaulLink(clock, self, True)
+        self.homeward: Any = BackhaulLink(clock, self, False)
+        self._paused = _Paused()
+
+    def begin(self, part: Part, station: Any) -> None:
+        """Count a part as in flight, so that whatever ends its task ends it too."""
+        self.in_flight += 1
+        part.vehicle.parts[part] = None
+        part.task.parts.append(part)
+        part.station = station
+
+    def run_in_place(self, part: Part, now: float) -> None:
+        """Start a part whose input is at its server already, and whose output stays there."""
+        part.errand = IN_PLACE
+        self.begin(part, None)
+        self.arrive(part, now)
+
+    def offload(self, part: Part, size: float, result: float, rate: float, now: float) -> None:
+        """Start a remote part with these bits. `rate` is as in `Assignment`."""
+        self.begin(part, None)
+        part.size = part.remaining = size
+        part.result = result
+        if size:
+            self.upload(part, rate, now)
+        else:
+            self.uploaded(part, self.network.access_point(part), now)
+
+    def upload(self, part: Part, rate: float, now: float) -> None:
+        self._transmit(part, True, rate, now)
+
+    def transferred(self, part: Part, upward: bool, now: float) -> None:
+        if upward:
+            link = part.station
+            self.uploaded(part, link.access_point, now)
+        else:
+            self.finish(part, now)
+
+    def uploaded(self, part: Part, point: Any, now: float) -> None:
+        part.uploaded = now
+        part.upload_pause = part.pause
+        part.upload_airtime = part.airtime
+        if part.notes is not None:
+            part.notes.end_upload(part.airtime)
+        if point is not None and point.server is part.server:
+            self.arrive(part, now)
+        else:
+            self._cross(part, point, True, now)
+
+    def crossed(self, part: Part, outward: bool, now: float) -> None:
+        if outward:
+            self.arrive(part, now)
+        else:
+            self._download(part, now)
+
+    def arrive(self, part: Part, now: float) -> None:
+        if part.errand == DELIVERY:
+            part.queued = part.started = part.computed = part.returned = now
+            self.finish(part, now)
+            return
+        for held_back in self.hooks.part_arrived:
+            if held_back(part, now):
+                return
+        part.server.accept(part, now)
+
+    def computed(self, part: Part, now: float) -> None:
+        if part.holds_place:
+            _give_up_place(part)
+        if part.errand == IN_PLACE:
+            self.finish(part, now)
+            return
+        point = self.network.access_point(part)
+        if point is not None and point.server is part.server:
+            self._download(part, now)
+        else:
+            self._cross(part, point, False, now)
+
+    def _download(self, part: Part, now: float) -> None:
+        part.returned = now
+        part.remaining = part.result
+        if part.result:
+            self._transmit(part, False, 0.0, now)
+        else:
+            self.finish(part, now)
+
+    def finish(self, part: Part, now: float) -> None:
+        """End a part, and with its last part its task."""
+        part.ended = now
+        part.station = None
+        del part.vehicle.parts[part]
+        self.in_flight -= 1
+        task = part.task
+        if task.parts[task.ended] is not part:
+            task.parts.remove(part)
+            task.parts.insert(task.ended, part)
+        task.ended += 1
+        for hook in self.hooks.part_ended:
+            hook(part, now)
+        if task.owner is not None:
+            task.owner.part_ended(part, now)
+        if task.ended == len(task.parts) and not task.holds:
+            self.records.add(task)
+            del task.parts[:]  # frees them at once, without the garbage collector
+
+    # A graph's data takes only some of the steps.
+
+    def forward(self, part: Part, source: int, bits: float, now: float) -> None:
+        """Deliver bits from the server `source` to the part's own."""
+        self.begin(part, None)
+        part.uploaded = now
+        self.outward.carry(part, self.network.backhaul.between(source, part.target), bits, now)
+
+    def fetch(self, part: Part, bits: float, now: float) -> None:
+        """Bring bits from the part's server to its vehicle."""
+        self.begin(part, None)
+        part.uploaded = part.queued = part.started = part.computed = now
+        part.result = bits
+        self.computed(part, now)
+
+    # What can interrupt a part.
+
+    def vehicle_changed(self, sender: Any, handoff: bool, now: float) -> None:
+        """Move a vehicle's transfers to where it is now served. They keep the bits sent."""
+        vehicle = sender
+        for part in vehicle.parts:
+            station = part.station
+            if station is self._paused or (
+                isinstance(station, Link) and station.access_point.hands_off
+            ):
+                if handoff:
+                    self.log(part, HANDOFF, vehicle.rsu(), now)
+                station.cancel(part, now)
+                self._transmit(part, isnan(part.uploaded), 0.0, now)
+                if part.station is not self._paused:
+                    self.log(part, RESUMED, part.station.access_point.node, now)
+        for hook in self.hooks.vehicle_changed:
+            hook(vehicle, now)
+
+    def vehicle_left(self, sender: Any, now: float) -> None:
+        self.cancel_all(sender.parts, LEFT, now)
+        del self.network.vehicles[sender.id]
+        for hook in self.hooks.vehicle_left:
+            hook(sender, now)
+
+    def drop_at(self, task: Task, deadline: float) -> None:
+        """Cancel whatever is left of a task at this time."""
+        Timer(self.clock, deadline, DROP, self._drop, task)
+
+    def _drop(self, task: Task, now: float) -> None:
+        self.cancel_all(task.parts_in_flight(), DROPPED, now)
+
+    def cancel(self, part: Part, fate: int, now: float) -> None:
+        """End a part wherever it is, and free its link or core at once."""
+        part.fate = fate
+        part.station.cancel(part, now)
+        if part.holds_place:
+            _give_up_place(part)
+        if part.target != LOCAL:
+            _note_what_was_carried(part)
+        self.finish(part, now)
+
+    def cancel_all(self, parts: Iterable[Part], fate: int, now: float) -> None:
+        for part in waiting_first(parts):
+            if part.station is not None:  # a graph's parts end together
+                self.cancel(part, fate, now)
+
+    def withdraw(self, part: Part) -> None:
+        """Undo `begin`, leaving no trace."""
+        self.in_flight -= 1
+        del part.vehicle.parts[part]
+        part.task.parts.remove(part)
+        part.station = None
+
+    def lose(self, task: Task, fate: int, now: float) -> None:
+        """End a task that has no part in flight. It gets one that stands for all its work."""
+        part = Part(task, _UNDECIDED, _NOWHERE, 1.0, 0.0)
+        part.fate, part.ended = fate, now
+        task.parts.append(part)
+        self.records.add(task)
+        del task.parts[:]
+
+    def log(self, part: Part, incident: int, node: int, now: float) -> None:
+        number = nan if part.notes is None else part.notes.number
+        self.records.incidents.append((now, part.task.id, number, incident, node))
+
+    def waiting_uploads(self) -> list[Part]:
+        """The uploads that wait for their turn."""
+        return []
+
+    def _transmit(self, part: Part, upward: bool, rate: float, now: float) -> None:
+        point = self.network.access_point(part)
+        vehicle: Any = part.vehicle
+        if point is None or (point.hands_off and now < vehicle.silent_until - INSTANT):
+            self._paused.since[part], part.station = now, self._paused
+            self.log(part, PAUSED, vehicle.rsu(), now)
+            if point is not None:
+                vehicle.await_reconnection()
+        elif upward:
+            if part.uplink == NO_RSU:
+                part.uplink = point.node
+            point.uplink.send(part, 0.0 if point is self.network.cellular else rate, now)
+        else:
+            if part.downlink == NO_RSU:
+                part.downlink = point.node
+            point.downlink.send(part, 0.0, now)
+
+    def _cross(self, part: Part, point: Any, outward: bool, now: float) -> None:
+        path = self.network.backhaul.path(NO_RSU if point is None else point.node, part.target)
+        if outward:
+            self.outward.carry(part, path, part.size, now)
+        else:
+            self.homeward.carry(part, path, part.result, now)
+
+
+class _Paused:
+    """The station of transfers that wait for coverage, or for the end of a handoff."""
+
+    def __init__(self) -> None:
+        self.since: dict[Part, float] = {}
+
+    def cancel(self, part: Part, now: float) -> None:
+        part.pause += now - self.since.pop(part)
+
+
+def _give_up_place(part: Part) -> None:
+    part.holds_place = False
+    part.server.places_taken -= 1
+
+
+def _note_what_was_carried(cancelled: Part) -> None:
+    notes = cancelled.noted()
+    if isnan(cancelled.uploaded):
+        notes.sent = max(cancelled.size - cancelled.remaining, 0.0)
+        notes.end_upload(cancelled.airtime)
+    downloading = not isnan(cancelled.returned)
+    notes.received = max(cancelled.result - cancelled.remaining, 0.0) if downloading else 0.0
+
+
+def waiting_first(parts: Iterable[Part]) -> list[Part]:
+    """The order to cancel in, so that none of them starts on a core or a link just freed."""
+    return sorted(parts, key=lambda part: (not isnan(part.started), part.uplink != NO_RSU))

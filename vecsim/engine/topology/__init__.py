@@ -1,0 +1,1 @@
+"""The nodes, each with its own identity, and the way from a vehicle to a server."""

@@ -1,0 +1,11 @@
+cimport cython
+
+from vecsim.engine.compute.server cimport Server
+from vecsim.engine.radio.link cimport Link, Medium
+
+@cython.final
+cdef class AccessPoint:
+    cdef public long node
+    cdef public Server server
+    cdef public bint hands_off
+    cdef public Link uplink, downlink

@@ -1,0 +1,45 @@
+"""The process that tells each vehicle when the world changes for it."""
+
+from typing import Any
+
+from vecsim.engine.kernel.clock import WORLD, Agenda, Process
+from vecsim.engine.parts.part import Steps
+from vecsim.engine.topology.network import Network
+from vecsim.engine.topology.vehicle import Vehicle
+from vecsim.model.codes import AWAY
+from vecsim.world.world import Block, World
+
+
+class Fleet(Process):
+    """It goes through a block's changes of coverage, which are known ahead."""
+
+    def __init__(self, clock: Agenda, world: World, network: Network, lifecycle: Steps) -> None:
+        Process.__init__(self, clock)
+        self._world, self._network, self._lifecycle = world, network, lifecycle
+        self._interruption = world.scenario.rsus.handoff.interruption
+        self._changes: list[tuple[Any, ...]] = []  # the latest first
+
+    def follow(self, block: Block) -> None:
+        """Take in the next block."""
+        changes = block.coverage.changes
+        table = changes.extended(cpu=self._world.types.cpu(changes.vehicle))
+        self._changes = table.rows("time", "vehicle", "rsu", "previous", "cpu")[::-1]
+        self._sleep()
+
+    def wake(self) -> None:
+        now, id, rsu, previous, cpu = self._changes.pop()
+        vehicles = self._network.vehicles
+        point = self._network.access_points[rsu] if rsu >= 0 else None
+        if previous == AWAY:
+            vehicles[id] = Vehicle(self.clock, self._lifecycle, id, cpu, point)
+        else:
+            vehicle = vehicles[id]
+            if rsu == AWAY:
+                vehicle.leave(now)
+            else:
+                vehicle.move_to(point, self._interruption, now)
+        self._sleep()
+
+    def _sleep(self) -> None:
+        if self._changes:
+            self.clock.add(self, self._changes[-1][0], WORLD)

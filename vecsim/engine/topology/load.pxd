@@ -1,0 +1,12 @@
+cimport cython
+
+from vecsim.engine.compute.server cimport Server
+from vecsim.engine.topology.access_point cimport AccessPoint
+from vecsim.engine.topology.network cimport Network
+from vecsim.engine.topology.vehicle cimport Vehicle
+
+@cython.locals(cells="double[:, ::1]", server=Server, point=AccessPoint, index=Py_ssize_t)
+cpdef load_of(list servers, list points, double now)
+
+@cython.locals(vehicle=Vehicle)
+cpdef backlogs_of(Network network, object vehicles, double now)

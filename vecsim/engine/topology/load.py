@@ -1,0 +1,41 @@
+"""How busy servers and links are, as columns."""
+
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Array
+from vecsim.engine.topology.network import Network
+
+LOAD = (
+    *("room", "parts", "backlog", "wait", "inbound"),
+    *("uploads", "downloads", "upload_backlog", "interference"),
+)
+
+
+def load_of(servers: list[Any], points: list[Any], now: float) -> Array:
+    """A row for each of LOAD, and a column for each server with the access point to it, or None."""
+    table = np.zeros((len(LOAD), len(servers)))
+    cells: Any = table.data
+    for index in range(len(servers)):
+        server, point = servers[index], points[index]
+        cells[0, index] = server.room()
+        cells[1, index] = server.count()
+        cells[2, index] = server.backlog(now)
+        cells[3, index] = server.wait(now)
+        if point is not None:
+            cells[4, index] = point.uplink.work_for(server) / server.cpu
+            cells[5, index] = point.uplink.count()
+            cells[6, index] = point.downlink.count()
+            cells[7, index] = point.uplink.airtime_left(now)
+            cells[8, index] = point.uplink.noise() - 1.0
+    return table
+
+
+def backlogs_of(network: Network, vehicles: Array, now: float) -> Array:
+    """The seconds of work on the CPU of each of these vehicles."""
+    backlogs = []
+    for id in vehicles.tolist():
+        vehicle = network.vehicles[id]
+        backlogs.append(vehicle.backlog(now))
+    return np.array(backlogs, float)

@@ -1,0 +1,67 @@
+"""Vehicles, which sleep until they change their access point or leave."""
+
+from typing import Any
+
+from vecsim.engine.compute.fifo import FifoCore
+from vecsim.engine.compute.server import Server
+from vecsim.engine.kernel.clock import COMPLETION, WORLD, Agenda
+from vecsim.engine.parts.part import Steps
+from vecsim.engine.parts.task import Sender
+from vecsim.model.codes import LOCAL, NO_RSU
+
+_RECONNECTS, _MOVES, _LEAVES = 0, 1, 2
+
+
+class Vehicle(Sender):
+    """`id` is its number, `cpu` its speed (Hz), and `access_point` the RSU that serves it, if
+    any."""
+
+    def __init__(
+        self, clock: Agenda, lifecycle: Steps, id: int, cpu: float, access_point: Any
+    ) -> None:
+        Sender.__init__(self, clock, id)
+        self._lifecycle, self.cpu, self.access_point = lifecycle, cpu, access_point
+        self.silent_until = 0.0  # the end of the latest handoff's interruption
+        self._server: Any = None
+        self._news, self._interruption = _RECONNECTS, 0.0
+        self._next_point: Any = None
+
+    def rsu(self) -> int:
+        """The number of its access point, or NO_RSU."""
+        return NO_RSU if self.access_point is None else self.access_point.node
+
+    def server(self) -> Server:
+        """Its own CPU."""
+        if self._server is None:
+            self._server = Server(self.clock, self._lifecycle, LOCAL, 1, self.cpu, FifoCore)
+        return self._server
+
+    def backlog(self, now: float) -> float:
+        """The seconds of work on its own CPU."""
+        return 0.0 if self._server is None else self._server.backlog(now)
+
+    def move_to(self, access_point: Any, interruption: float, now: float) -> None:
+        """Be served by another access point, or by none. A handoff pauses it for `interruption`."""
+        self._news, self._next_point, self._interruption = _MOVES, access_point, interruption
+        self.clock.add(self, now, COMPLETION)
+
+    def leave(self, now: float) -> None:
+        self._news = _LEAVES
+        self.clock.add(self, now, COMPLETION)
+
+    def await_reconnection(self) -> None:
+        """Wake when the interruption ends. Most handoffs pause nothing, and never need this."""
+        if self._news == _RECONNECTS and self.due != self.silent_until:
+            self.clock.add(self, self.silent_until, WORLD)
+
+    def wake(self) -> None:
+        now, news, handoff = self.due, self._news, False
+        self._news = _RECONNECTS
+        if news == _LEAVES:
+            self._lifecycle.vehicle_left(self, now)
+            return
+        if news == _MOVES:
+            handoff = self.access_point is not None and self._next_point is not None
+            self.access_point = self._next_point
+            self.silent_until = now + self._interruption if handoff else 0.0
+        self._lifecycle.vehicle_changed(self, handoff, now)

@@ -1,0 +1,17 @@
+cimport cython
+
+from vecsim.model.radio cimport Numbers
+
+cdef double INSTANT
+
+cdef class CostModel:
+    cdef public double transmit_power, delay_weight, energy_weight, miss_penalty
+    cdef object _local, _remote, _kappa, _remote_kappa, _function
+    cpdef double cost_of(self, double latency, double energy, bint missed) except? -1
+    @cython.locals(share=double, kink=long)
+    cpdef (double, double) best_share(
+        self, double time_left, double local_wait, double local_time, double remote_wait,
+        double remote_time, double extra_energy, double extra_charge=*, bint divisible=*
+    ) except *
+
+cdef Numbers _weighted(CostModel model, Numbers latency, Numbers energy, Numbers missed)

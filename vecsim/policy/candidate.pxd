@@ -1,0 +1,38 @@
+cimport cython
+
+from vecsim.model.radio cimport RateCurve
+
+cdef double inf
+cdef long LOCAL
+
+@cython.final
+cdef class ServerState:
+    cdef public long number
+    cdef public double cores, cpu, power, room, backlog, wait, inbound, booked_work, booked_parts
+
+@cython.final
+cdef class Sharing:
+    cdef public bint shared, own_band
+    cdef RateCurve _curve
+    cpdef double crowding(self, double rate, double snr) except? -1
+
+@cython.final
+cdef class LinkState:
+    cdef public long number
+    cdef public Sharing sharing
+    cdef public double uploads, downloads, upload_backlog, booked_uploads
+
+@cython.final
+cdef class Candidate:
+    cdef public long row, target, helper
+    cdef public ServerState server
+    cdef public LinkState link
+    cdef public object path
+    cdef public bint reachable
+    cdef public double rate, crowding, airtime, compute, transit, latency, earliest_start
+    cpdef connect(self, LinkState link, double rate, double snr, double size, double result)
+    cpdef bint has_room(self) except -1
+    cpdef double uploads(self) except? -1
+    cpdef double upload_time(self) except? -1
+    cpdef double wait(self) except? -1
+    cpdef book(self, double share)

@@ -1,0 +1,48 @@
+cimport cython
+
+from vecsim.model.cost cimport CostModel
+from vecsim.model.routing cimport Routing
+from vecsim.policy.candidate cimport Candidate, LinkState, ServerState, Sharing
+
+cdef long CELLULAR, CLOUD, EDGE, LOCAL, NO_RSU
+
+@cython.final
+cdef class Rules:
+    cdef public CostModel model
+    cdef public Routing routing
+    cdef public object backhaul
+    cdef public dict sharing, neighbours
+
+@cython.final
+cdef class TaskOptions:
+    cdef public long row, vehicle, rsu, subtask
+    cdef public double cpu, local_backlog, size, cycles, result, time_left
+    cdef public double rate, snr, cellular_rate, cellular_snr
+    cdef public Candidate on_board
+    cdef public list remote
+
+@cython.final
+cdef class Forecast:
+    cdef public Rules rules
+    cdef public CostModel model
+    cdef public list tasks
+    cdef list _server_rows, _cloud_rows
+    cdef dict _servers, _links, _vehicles
+    cdef long _numbers
+    cpdef Candidate at_server(self, TaskOptions task, long target)
+    cpdef long new_number(self) except -1
+    @cython.locals(task=TaskOptions, candidate=Candidate)
+    cpdef clear_bookings(self)
+    @cython.locals(
+        task=TaskOptions, candidate=Candidate, at=Py_ssize_t, whole="long long[:, ::1]", real="double[:, ::1]"
+    )
+    cpdef table(self)
+    @cython.locals(state=ServerState)
+    cdef ServerState _own_cpu(self, TaskOptions task)
+    @cython.locals(state=ServerState, values=tuple)
+    cdef ServerState _server(self, long target)
+    @cython.locals(state=LinkState, values=tuple)
+    cdef LinkState _link(self, long node)
+    cdef tuple _row_of(self, bint far, long index)
+
+cdef _clear(ServerState server, LinkState link)

@@ -1,0 +1,154 @@
+"""The tables of an observation. The reference in docs/policies.md is written from these."""
+
+from typing import Annotated
+
+from vecsim.columns import Array, Column, Table, flag, whole
+
+_Task = Annotated[Array, whole("The task's number.")]
+_Row = Annotated[Array, whole("The row of `obs.tasks`.")]
+_Class = Annotated[Array, whole("An index into `obs.scenario.tasks`.")]
+_Created = Annotated[Array, Column("s", "When the task was made.")]
+
+
+class Vehicles(Table):
+    """`obs.vehicles` has a row for every vehicle on the map."""
+
+    vehicle: Annotated[Array, whole("The vehicle's number.")]
+    x: Annotated[Array, Column("m", "Its position, to the east.")]
+    y: Annotated[Array, Column("m", "Its position, to the north.")]
+    vx: Annotated[Array, Column("m/s", "Its velocity to the east.")]
+    vy: Annotated[Array, Column("m/s", "Its velocity to the north.")]
+    rsu: Annotated[Array, whole("The RSU that serves it, or -1.")]
+    cpu: Annotated[Array, Column("Hz", "The speed of its CPU.")]
+    vehicle_type: Annotated[Array, whole("An index into `vehicles.types`, or -1.")]
+    blocked: Annotated[Array, flag("Whether an obstacle weakens its signal.")]
+
+
+class TasksAtBoundary(Vehicles):
+    """What the world knows of the tasks to decide, each with its vehicle."""
+
+    task: _Task
+    task_class: _Class
+    created: _Created
+    deadline: Annotated[Array, Column("s", "Counted from `created`; inf if it has none.")]
+    time_left: Annotated[Array, Column("s", "Until the deadline.")]
+    size: Annotated[Array, Column("bit", "Its input that is at the vehicle.")]
+    cycles: Annotated[Array, Column("cycles", "Its work.")]
+    result: Annotated[Array, Column("bit", "Its output to the vehicle.")]
+    subtask: Annotated[Array, whole("An index into `obs.scenario.subtask_names`, or -1.")]
+    away: Annotated[Array, Column("bit", "A subtask's input that is not at the vehicle.")]
+    path_cycles: Annotated[Array, Column("cycles", "On the heaviest path to its graph's end.")]
+    rate: Annotated[Array, Column("bit/s", "To its RSU, with the whole link; 0 with no RSU.")]
+    snr: Annotated[Array, Column("", "At its RSU, with interference; NaN if the link has none.")]
+    cellular_rate: Annotated[Array, Column("bit/s", "With the whole cellular link; 0 with none.")]
+    cellular_snr: Annotated[Array, Column("", "At the base station; NaN if the link has none.")]
+    dwell: Annotated[Array, Column("s", "Until it leaves its RSU's radius, on its present course.")]
+
+
+class Tasks(TasksAtBoundary):
+    """`obs.tasks` has a row for each task or subtask to decide, oldest first. It also has the
+    columns of `obs.vehicles`, for the task's vehicle."""
+
+    local_backlog: Annotated[Array, Column("s", "The work on its vehicle's CPU.")]
+
+
+class Cloud(Table):
+    """`obs.cloud` has one row, or none without a cloud. Its links are the cellular ones."""
+
+    cores: Annotated[Array, Column("", "How many cores it has; inf if unlimited.")]
+    cpu: Annotated[Array, Column("Hz", "The speed of each core.")]
+    room: Annotated[Array, Column("", "For how many more parts; 0 while it is down.")]
+    parts: Annotated[Array, Column("", "The parts that are queued or running.")]
+    backlog: Annotated[Array, Column("s", "The work for each core.")]
+    wait: Annotated[Array, Column("s", "Until a core is free.")]
+    inbound: Annotated[Array, Column("s", "The work for one core that is still being uploaded.")]
+    uploads: Annotated[Array, Column("", "The active transfers on its uplink.")]
+    downloads: Annotated[Array, Column("", "The active transfers on its downlink.")]
+    upload_backlog: Annotated[
+        Array, Column("s", "The airtime that uploads still need, those in line included.")
+    ]
+
+
+class Servers(Cloud):
+    """`obs.servers` has a row for each RSU and its server. It also has the columns of
+    `obs.cloud`."""
+
+    x: Annotated[Array, Column("m", "Its position, to the east.")]
+    y: Annotated[Array, Column("m", "Its position, to the north.")]
+    radius: Annotated[Array, Column("m", "How far it reaches.")]
+    on_air: Annotated[Array, flag("Whether its radio works.")]
+    interference: Annotated[Array, Column("", "From other cells, over its noise.")]
+
+
+class Finished(Table):
+    """`obs.finished` has a row for each task that was settled since the last observation."""
+
+    task: _Task
+    vehicle: Annotated[Array, whole("The vehicle that made it.")]
+    task_class: _Class
+    created: _Created
+    rsu: Annotated[Array, whole("The RSU that served its vehicle at its first boundary, or -1.")]
+    latency: Annotated[Array, Column("s", "NaN unless it finished.")]
+    outcome: Annotated[Array, whole("An index into `vecsim.OUTCOMES`.")]
+    energy: Annotated[Array, Column("J", "What was spent on it.")]
+    cost: Annotated[Array, Column("", "Its cost.")]
+    share: Annotated[Array, Column("", "The share that was offloaded.")]
+    target: Annotated[Array, whole("Where that share ran.")]
+
+
+class Charges(Table):
+    """`obs.charges` has the costs since the last observation that belong to no task."""
+
+    time: Annotated[Array, Column("s", "When it was charged.")]
+    name: Annotated[Array, Column("", "What it was for.", "str")]
+    amount: Annotated[Array, Column("", "In the units of the cost.")]
+
+
+class Helpers(Table):
+    """`obs.helpers` has, under `v2v`, the vehicles that each task could go to, the nearest
+    first."""
+
+    row: _Row
+    vehicle: Annotated[Array, whole("The helper's number.")]
+    distance: Annotated[Array, Column("m", "From the task's vehicle.")]
+    cpu: Annotated[Array, Column("Hz", "The speed of the helper's CPU.")]
+    backlog: Annotated[Array, Column("s", "The work on that CPU.")]
+    rate: Annotated[Array, Column("bit/s", "With the whole sidelink.")]
+    snr: Annotated[Array, Column("", "On the sidelink; NaN if it has none.")]
+    uploads: Annotated[Array, Column("", "The active transfers to the helper.")]
+    dwell: Annotated[Array, Column("s", "Until the two are out of range, on their courses.")]
+
+
+class Inputs(Table):
+    """`obs.inputs` says where the input of each subtask lies."""
+
+    row: _Row
+    place: Annotated[Array, whole("`LOCAL`, `CLOUD` or a server's index.")]
+    bits: Annotated[Array, Column("bit", "How much lies there.")]
+
+
+class Candidates(Table):
+    """`obs.candidates` has a row for each task and each place where it could run, with the forecast
+    for the whole task. First come all tasks at their serving RSU, then all in the cloud, then all
+    on their vehicles. Neighbouring servers and helpers follow."""
+
+    row: _Row
+    target: Annotated[Array, whole("The `Decision.target` that chooses it.")]
+    helper: Annotated[Array, whole("The `Decision.helper` that chooses it, or -1.")]
+    link: Annotated[Array, whole("A number for its link: an RSU, then cellular, then helpers.")]
+    server: Annotated[Array, whole("A number for its server, in the same order; -1 on board.")]
+    reachable: Annotated[Array, flag("Whether it can be used. If not, the rest means nothing.")]
+    own_band: Annotated[Array, flag("Whether an upload is on the air for all its time.")]
+    crowding: Annotated[Array, Column("", "What another upload adds, as a share of `airtime`.")]
+    uploads: Annotated[Array, Column("", "The uploads on its link now, times `crowding`.")]
+    upload_backlog: Annotated[Array, Column("s", "That of its link, times `crowding`.")]
+    cores: Annotated[Array, Column("", "As in `obs.servers`.")]
+    room: Annotated[Array, Column("", "As in `obs.servers`.")]
+    backlog: Annotated[Array, Column("s", "As in `obs.servers`.")]
+    wait: Annotated[Array, Column("s", "Until it could begin to compute.")]
+    inbound: Annotated[Array, Column("s", "As in `obs.servers`.")]
+    power: Annotated[Array, Column("W", "Of the core while it computes.")]
+    airtime: Annotated[Array, Column("s", "The upload, alone on its link.")]
+    compute: Annotated[Array, Column("s", "On the core.")]
+    transit: Annotated[Array, Column("s", "The data on wires, and the download.")]
+    latency: Annotated[Array, Column("s", "The fixed delays, there and back.")]

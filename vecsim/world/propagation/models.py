@@ -1,0 +1,72 @@
+"""Which channel a link asks for, and what a channel of the user's own looks like."""
+
+import numpy as np
+
+from vecsim.columns import Array, Columns
+from vecsim.errors import ScenarioError
+from vecsim.model.radio import rate_curve
+from vecsim.scenario.links import CustomLink, FixedRate, LinkSpec
+from vecsim.scenario.scenario import Scenario
+from vecsim.world.propagation.channel import FixedChannel, RadioChannel, StationChannel
+from vecsim.world.randomness import Stream
+
+
+class Channel:
+    """The radio between vehicles and stations. One of your own writes either `snrs` or `rates`.
+
+    Both take `senders`, with the columns vehicle, time (s), x, y and driven (m), and the index of
+    each sender's `station`. They must give the same answer whenever the same question is asked.
+    """
+
+    varies = True  # whether a transfer's rate can change, and must be read at each refresh
+
+    def snrs(self, senders: Columns, station: Array) -> Array:
+        """Each sender's SNR (a ratio above 0), at the link's `power` and over its `bandwidth`."""
+        raise NotImplementedError
+
+    def rates(self, senders: Columns, station: Array) -> Array:
+        """Each sender's rate with the whole link, in bit/s and above 0."""
+        raise NotImplementedError
+
+    def blocked(self, senders: Columns) -> Array:
+        """Whether an obstacle weakens each sender's signal."""
+        return np.zeros(len(senders), bool)
+
+
+class _OwnChannel(StationChannel):
+    def __init__(self, link: CustomLink, stations: Array, stream: Stream) -> None:
+        self.model = model = link.build("channel", stations, stream.generator())
+        if problem := _problem_with(model, link):
+            raise ScenarioError(f"the channel model '{link.name}' {problem}.")
+        super().__init__(rate_curve(link), model.varies)
+
+    def signals(self, senders: Columns, station: Array) -> Array:
+        return (self.model.snrs if self.curve.power else self.model.rates)(senders, station)
+
+    def blocked(self, senders: Columns) -> Array:
+        return self.model.blocked(senders)
+
+
+def _problem_with(model: object, link: CustomLink) -> str | None:
+    gives_snrs, gives_rates = (
+        getattr(type(model), name, None) not in (None, getattr(Channel, name))
+        for name in ("snrs", "rates")
+    )
+    if not isinstance(model, Channel) or gives_snrs == gives_rates:
+        return "must be a vecsim.Channel with exactly one of the methods snrs and rates"
+    if gives_snrs and not link.bandwidth:
+        return "gives SNRs, so its link needs a bandwidth; add one"
+    if gives_rates and link.bandwidth:
+        return "gives rates, so its link's bandwidth has no effect; remove it, or write snrs"
+    return None
+
+
+def make_channel(
+    link: LinkSpec, stations: Array, scenario: Scenario, stream: Stream
+) -> StationChannel:
+    """For stations at these rows of (x, y)."""
+    if isinstance(link, CustomLink):
+        return _OwnChannel(link, stations, stream)
+    if isinstance(link, FixedRate):
+        return FixedChannel(link)
+    return RadioChannel(link, stations, scenario, stream)
