@@ -110,12 +110,15 @@ else:
     Columns = Table  # so that every table is an instance of the public name
 
 AnyTable = TypeVar("AnyTable", bound=Table)
+_DECLARED: dict[type[Table], dict[str, Column]] = {}
 
 
 def declared(table: type[Table]) -> dict[str, Column]:
     """The columns that a type of table declares, in order."""
-    hints = get_type_hints(table, include_extras=True)
-    return {name: hint.__metadata__[-1] for name, hint in hints.items()}
+    if table not in _DECLARED:
+        hints = get_type_hints(table, include_extras=True)
+        _DECLARED[table] = {name: hint.__metadata__[-1] for name, hint in hints.items()}
+    return _DECLARED[table]
 
 
 def concat(tables: Sequence[AnyTable]) -> AnyTable:

@@ -1,5 +1,6 @@
 """The command line: arguments and printing only."""
 
+import gc
 import os
 
 
@@ -11,6 +12,7 @@ def main() -> None:
     # Once glibc has seen a chunk this large freed, it stops handing each block's arrays back to
     # the system, only to fault them in again.
     bytes(16_000_000)
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     from vecsim.cli.app import app
 
     app(prog_name="vecsim")

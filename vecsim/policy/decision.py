@@ -142,6 +142,10 @@ def _within(given: Any, name: str, tasks: Array, low: float, high: float) -> Arr
 
 def _per_task(given: Any, name: str, tasks: Array) -> tuple[Array, Collection[Any]]:
     """A value for each task, and the distinct ones among them."""
+    if type(given) in (int, float):
+        values = np.empty(len(tasks), type(given) if abs(given) < 2**63 else float)
+        values.fill(given)
+        return values, (given,) if len(tasks) else ()
     try:
         values = np.asarray(given)
     except (ValueError, TypeError, RuntimeError) as error:

@@ -46,7 +46,7 @@ class Recorder:
         """Settled tasks in any order; `oldest_open` is the least id that is still to come, or inf.
 
         If it `keeps_trace`, they are `Tasks`, and `parts` are all their `EndedParts`, with each
-        task's in order of ending. Otherwise `Outcomes` are enough.
+        task's in order of ending. Otherwise `Outcomes` are enough. It must not keep `parts`.
         """
         self._outcomes.append(Outcomes.of({name: tasks[name] for name in _OUTCOMES}))
 

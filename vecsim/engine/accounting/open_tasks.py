@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from vecsim.columns import Array, Columns, Table, concat, declared
+from vecsim.columns import Array, Table, concat
 from vecsim.engine.accounting.critical_path import on_critical_path, time_on_path
 from vecsim.engine.accounting.records import Records
 from vecsim.engine.accounting.settlement import settle
-from vecsim.engine.accounting.tables import EndedParts, TaskFacts
+from vecsim.engine.accounting.tables import TaskFacts
 from vecsim.model.cost import CostModel
 from vecsim.policy.tables import Finished
 from vecsim.trace.recorder import Recorder
@@ -26,7 +26,7 @@ class OpenTasks:
 
     def open(self, tasks: Table) -> None:
         """Take in a block's tasks."""
-        self.table = concat([self.table, TaskFacts.of(dict(tasks.select(*declared(TaskFacts))))])
+        self.table = concat([self.table, TaskFacts.of(vars(tasks))])
 
     def amend(self, task: Array | int, **columns: Array | float) -> None:
         """Change what the trace will say of some open tasks."""
@@ -64,7 +64,7 @@ class OpenTasks:
     def record(self) -> None:
         """Settle all that has ended, and hand it to the recorder."""
         ended, parts = self.records.since(0)
-        rows = self.table.task.searchsorted(ended.task)
+        rows = self._rows_of(ended.task)
         facts = self.table.take(rows)
         outcomes = settle(facts, parts, ended.first_part, self._model)
         if self._seen < len(rows):
@@ -74,7 +74,7 @@ class OpenTasks:
         if self._recorder.keeps_trace:
             critical = on_critical_path(parts)
             times = time_on_path(parts, critical, facts.created, ended.decided, outcomes.latency)
-            tasks, kept = tasks.extended(**times), _copy_of(parts).extended(critical=critical)
+            tasks, kept = tasks.extended(**times), parts.extended(critical=critical)
 
         still_open = np.ones(len(self.table), bool)
         still_open[rows] = False
@@ -84,15 +84,19 @@ class OpenTasks:
         self.records.incidents.clear()
         self.records.clear()
 
+    def _rows_of(self, task: Array) -> Array:
+        """The last rows are a block's tasks, numbered one after another, and need no search."""
+        ids = self.table.task
+        rows = np.maximum(task - (ids[-1] + 1 - len(ids)), 0) if len(ids) else task
+        older = (ids[rows] != task).nonzero()[0]
+        rows[older] = ids.searchsorted(task[older])
+        return rows
+
 
 def _told(tasks: TaskFacts, outcomes: Table) -> Finished:
     columns = {name: tasks[name] for name in _TOLD} | dict(outcomes)
     del columns["settled"]
     return Finished.of(columns)
-
-
-def _copy_of(parts: EndedParts) -> Columns:
-    return Columns.of({name: parts[name].copy() for name in parts})
 
 
 _NONE_FINISHED = Finished.empty()

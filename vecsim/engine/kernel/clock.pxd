@@ -9,15 +9,16 @@ cdef class Agenda:
     cdef public double _now
     cdef public list _queue
     cdef public object _eid
+    @cython.locals(entry=tuple)
     cpdef add(self, Alarm alarm, double time, long phase)
     cdef bint is_quiet_until(self, double time) except -1
-    @cython.locals(alarm=Alarm)
+    @cython.locals(alarm=Alarm, entry=tuple)
     cpdef ring_alarms(self)
 
 cdef class Alarm:
     cdef public Agenda clock
     cdef public double due
-    cdef public object ticket
+    cdef public tuple entry
     cdef ring(self)
 
 cdef class Timer(Alarm):

@@ -34,9 +34,10 @@ class Agenda:
     def add(self, alarm: "Alarm", time: float, phase: int) -> None:
         """Ring an alarm at this time (s), in place of any that it was set for."""
         alarm.due = time
-        alarm.ticket = next(self._eid)
-        time += (phase - COMPLETION) * INSTANT
-        heappush(self._queue, (time if time > self._now else self._now, phase, alarm.ticket, alarm))
+        if phase > 1:
+            time += (phase - 1) * INSTANT
+        alarm.entry = entry = time if time > self._now else self._now, phase, next(self._eid), alarm
+        heappush(self._queue, entry)
 
     def is_quiet_until(self, time: float) -> bool:
         """Whether nothing at all happens up to this time."""
@@ -45,9 +46,14 @@ class Agenda:
     def ring_alarms(self) -> None:
         """Ring alarms until one pauses the clock, or until one of SimPy's own events is next."""
         queue = self._queue
-        while queue and not self.paused and isinstance(queue[0][3], Alarm):
-            self._now, _, ticket, alarm = heappop(queue)
-            if ticket is alarm.ticket:  # or else it has been set again since
+        while queue and not self.paused:
+            entry = heappop(queue)
+            if not isinstance(entry[3], Alarm):
+                heappush(queue, entry)
+                return
+            alarm = entry[3]
+            if entry is alarm.entry:  # or else it has been set again since
+                self._now = entry[0]
                 alarm.ring()
 
 
@@ -77,7 +83,7 @@ class Alarm:
     def __init__(self, clock: Agenda) -> None:
         self.clock = clock
         self.due = inf
-        self.ticket: Any = None
+        self.entry: Any = None  # its latest in the heap
 
     def ring(self) -> None:
         raise NotImplementedError
@@ -93,6 +99,7 @@ class Timer(Alarm):
         clock.add(self, time, phase)
 
     def ring(self) -> None:
+        self.entry = None  # it refers to this timer, which could otherwise not be freed at once
         self.action(self.subject, self.due)
 
 

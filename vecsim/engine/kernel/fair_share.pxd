@@ -1,6 +1,6 @@
 cimport cython
 
-from vecsim.engine.kernel.clock cimport Agenda, Process
+from vecsim.engine.kernel.clock cimport Agenda, Alarm
 
 cdef double inf
 cdef long COMPLETION
@@ -9,7 +9,7 @@ cdef class Flow:
     cdef public double remaining, rate, weight, mark, tag
     cdef public object station
 
-cdef class FairShare(Process):
+cdef class FairShare(Alarm):
     cdef public bint shared
     cdef public list flows
     cdef public double total_weight, crowd, virtual, updated, next_end, next_refresh
@@ -18,16 +18,16 @@ cdef class FairShare(Process):
     cdef refresh(self, double now)
     cdef double rate_of(self, Flow flow) except? -1
     cpdef join(self, Flow flow, double now)
+    @cython.locals(index=Py_ssize_t)
     cpdef leave(self, Flow flow, double now)
     @cython.locals(flow=Flow)
-    cpdef wake(self)
+    cdef ring(self)
     @cython.locals(flow=Flow, in_order=bint)
     cdef rerate(self, double now)
     @cython.locals(first=Flow)
     cdef plan(self)
     cdef catch_up(self, double now)
+    @cython.locals(other=Flow)
     cdef insert(self, Flow flow)
     cdef release(self, Flow flow)
     cdef count_service(self, Flow flow)
-    @cython.locals(flow=Flow)
-    cdef Py_ssize_t _count_up_to(self, double tag) except -1

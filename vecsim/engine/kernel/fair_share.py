@@ -1,10 +1,11 @@
 """A resource that all who use it share at once, each by its weight."""
 
+from bisect import bisect_right
 from math import inf
 from operator import attrgetter
 from typing import Any
 
-from vecsim.engine.kernel.clock import COMPLETION, Agenda, Process
+from vecsim.engine.kernel.clock import COMPLETION, Agenda, Alarm
 
 _BY_TAG = attrgetter("tag")
 
@@ -22,7 +23,7 @@ class Flow:
         self.station: Any = None  # whatever holds it now, and can `cancel` it
 
 
-class FairShare(Process):
+class FairShare(Alarm):
     """Sharing is tracked in virtual time: the seconds of service that a weight of 1 has had.
 
     A flow ends when that reaches its `tag`, however the crowd changes meanwhile. So one sorted list
@@ -31,7 +32,7 @@ class FairShare(Process):
     """
 
     def __init__(self, clock: Agenda, shared: bool) -> None:
-        Process.__init__(self, clock)
+        Alarm.__init__(self, clock)
         self.shared = shared
         self.flows: list[Any] = []  # by rising tag
         self.total_weight, self.crowd = 0.0, 1.0
@@ -66,18 +67,19 @@ class FairShare(Process):
     def leave(self, flow: Flow, now: float) -> None:
         """Stop a flow early. It keeps what is `remaining`."""
         self.catch_up(now)
-        index = self._count_up_to(flow.tag) - 1
+        index = bisect_right(self.flows, flow.tag, key=_BY_TAG) - 1
         while self.flows[index] is not flow:
             index -= 1
         del self.flows[index]
         self.release(flow)
         self.plan()
 
-    def wake(self) -> None:
+    def ring(self) -> None:
         now, self.due = self.due, inf
         if self.next_end <= now:
             flow = self.flows.pop(0)
-            self.virtual, self.updated = flow.tag, now
+            self.virtual = flow.tag
+            self.updated = now
             self.release(flow)
             self.plan()
             self.finished(flow, now)
@@ -120,7 +122,15 @@ class FairShare(Process):
     def insert(self, flow: Flow) -> None:
         flow.mark = self.virtual
         flow.tag = self.virtual + flow.remaining / (flow.rate * flow.weight)
-        self.flows.insert(self._count_up_to(flow.tag), flow)
+        low, high = 0, len(self.flows)
+        while low < high:  # it goes after any with an equal tag
+            middle = (low + high) >> 1
+            other = self.flows[middle]
+            if flow.tag < other.tag:
+                high = middle
+            else:
+                low = middle + 1
+        self.flows.insert(low, flow)
 
     def release(self, flow: Flow) -> None:
         """Close the books of a flow that has just left the list."""
@@ -133,14 +143,3 @@ class FairShare(Process):
         flow.remaining = left * flow.rate * flow.weight if left > 0.0 else 0.0
         self.served(flow, (self.virtual - flow.mark) * flow.weight)
         flow.mark = self.virtual
-
-    def _count_up_to(self, tag: float) -> int:
-        low, high = 0, len(self.flows)
-        while low < high:
-            middle = (low + high) >> 1
-            flow = self.flows[middle]
-            if tag < flow.tag:
-                high = middle
-            else:
-                low = middle + 1
-        return low

@@ -31,7 +31,8 @@ cdef class Part(Flow):
     cpdef Notes noted(self)
 
 cdef class Steps:
-    cdef transferred(self, Part part, bint upward, double now)
+    cdef uploaded(self, Part part, object access_point, double now)
+    cpdef finish(self, Part part, double now)
     cpdef crossed(self, Part part, bint outward, double now)
     cpdef computed(self, Part part, double now)
     cpdef log(self, Part part, long incident, long node, double now)

@@ -77,8 +77,12 @@ class Part(Flow):
 class Steps:
     """Whom links, wires, cores and vehicles tell when something is done."""
 
-    def transferred(self, part: Part, upward: bool, now: float) -> None:
-        """An upload or a download has ended."""
+    def uploaded(self, part: Part, access_point: Any, now: float) -> None:
+        """A part's input has reached this access point."""
+        raise NotImplementedError
+
+    def finish(self, part: Part, now: float) -> None:
+        """A part is back at its vehicle."""
         raise NotImplementedError
 
     def crossed(self, part: Part, outward: bool, now: float) -> None:

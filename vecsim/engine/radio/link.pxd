@@ -23,6 +23,7 @@ cdef class Link(FairShare):
     cdef public bint upward, needs_signals
     cdef public double next_reading
     cdef send(self, Part part, double rate, double now)
+    cdef send_last(self, Part part, double now)
     cpdef cancel(self, Part part, double now)
     cpdef long count(self) except -1
     @cython.locals(part=Part)

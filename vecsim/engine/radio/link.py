@@ -50,6 +50,21 @@ class Link(FairShare):
         part.rate = rate
         self.join(part, now)
 
+    def send_last(self, part: Part, now: float) -> None:
+        """`send` a download, as the last thing that an event does. If it is alone and over before
+        any other event, as most are, it needs no event of its own."""
+        medium = self.medium
+        rate = self.curve.rate(medium.source.signal(medium.station, part.vehicle.id, now), 1.0)
+        end = now + part.remaining / rate
+        if not self.flows and self.clock.is_quiet_until(end):
+            if self.next_reading <= now + INSTANT:
+                self.next_reading = self._reading_after(now)
+            if end < self.next_reading:
+                part.airtime += part.remaining / rate
+                medium.steps.finish(part, end)
+                return
+        self.send(part, rate, now)
+
     def cancel(self, part: Part, now: float) -> None:
         """Take a transfer off the link. It keeps the bits that it has yet to send."""
         self.leave(part, now)
@@ -98,7 +113,10 @@ class Link(FairShare):
         part.airtime += seconds
 
     def finished(self, flow: Any, now: float) -> None:
-        self.medium.steps.transferred(flow, self.upward, now)
+        if self.upward:
+            self.medium.steps.uploaded(flow, self.access_point, now)
+        else:
+            self.medium.steps.finish(flow, now)
 
     def rerate_soon(self, now: float) -> None:
         """Many transfers start or stop at one instant, so rates change once, after them all."""

@@ -40,5 +40,4 @@ cdef class Dispatcher:
     cdef _carry_out_each(self, object request, object decision, double now)
     @cython.locals(assignment=Assignment, waiting=WaitingTask, start=Py_ssize_t, row=Py_ssize_t, at=Py_ssize_t)
     cdef list _assignments(self, object request, object decision)
-    cdef Task _new_task(self, Py_ssize_t at)
-    cdef _read(self, Assignment assignment, Py_ssize_t at, Task task)
+    cdef Task _read(self, Assignment assignment, Py_ssize_t at, Task task)

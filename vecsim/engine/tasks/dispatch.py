@@ -73,8 +73,7 @@ class Dispatcher:
         targets: Any = decision.targets.data
         shares: Any = decision.shares.data
         for row in range(len(targets)):
-            self._read(assignment, start + row, self._new_task(start + row))
-            task = assignment.task
+            task = self._read(assignment, start + row, None)
             task.decided = now
             task.chosen_target = assignment.target = targets[row]
             task.chosen_share = assignment.share = shares[row]
@@ -171,7 +170,7 @@ class Dispatcher:
         for row in range(len(targets)):
             assignment, at = Assignment(), start + row
             waiting = assignment.waiting = origins[row] if origins else None
-            self._read(assignment, at, self._new_task(at) if waiting is None else waiting.task)
+            self._read(assignment, at, None if waiting is None else waiting.task)
             assignment.row, assignment.target, assignment.share = row, targets[row], shares[row]
             assignment.task_class = rows.task_class[at]
             assignment.due = rows.created[at] + rows.deadline[at]
@@ -182,17 +181,16 @@ class Dispatcher:
                 setattr(assignments[row], name, values[row])
         return assignments
 
-    def _new_task(self, at: int) -> Task:
+    def _read(self, assignment: Assignment, at: int, task: Any) -> Task:
+        """Fill an assignment from a row, for its task or else a new one."""
         rows = self._rows
-        task = Task(rows.task[at], self.network.vehicles[rows.vehicle[at]])
-        if rows.drop_time[at] < inf:
-            self.lifecycle.drop_at(task, rows.drop_time[at])
-        return task
-
-    def _read(self, assignment: Assignment, at: int, task: Task) -> None:
-        rows = self._rows
+        if task is None:
+            task = Task(rows.task[at], self.network.vehicles[rows.vehicle[at]])
+            if rows.drop_time[at] < inf:
+                self.lifecycle.drop_at(task, rows.drop_time[at])
         assignment.task = task
         assignment.size = rows.size[at]
         assignment.cycles = rows.cycles[at]
         assignment.result = rows.result[at]
         assignment.rate = rows.rate[at]
+        return task

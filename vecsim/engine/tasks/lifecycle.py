@@ -55,16 +55,10 @@ class PartLifecycle(Steps):
             self.uploaded(part, self.network.access_point(part), now)
 
     def upload(self, part: Part, rate: float, now: float) -> None:
-        self._transmit(part, True, rate, now)
+        self._transmit(part, self.network.access_point(part), True, rate, now)
 
-    def transferred(self, part: Part, upward: bool, now: float) -> None:
-        if upward:
-            link = part.station
-            self.uploaded(part, link.access_point, now)
-        else:
-            self.finish(part, now)
-
-    def uploaded(self, part: Part, point: Any, now: float) -> None:
+    def uploaded(self, part: Part, access_point: Any, now: float) -> None:
+        point = access_point
         part.uploaded = now
         part.upload_pause = part.pause
         part.upload_airtime = part.airtime
@@ -79,16 +73,17 @@ class PartLifecycle(Steps):
         if outward:
             self.arrive(part, now)
         else:
-            self._download(part, now)
+            self._download(part, self.network.access_point(part), now)
 
     def arrive(self, part: Part, now: float) -> None:
         if part.errand == DELIVERY:
             part.queued = part.started = part.computed = part.returned = now
             self.finish(part, now)
             return
-        for held_back in self.hooks.part_arrived:
-            if held_back(part, now):
-                return
+        if self.hooks.part_arrived:
+            for held_back in self.hooks.part_arrived:
+                if held_back(part, now):
+                    return
         part.server.accept(part, now)
 
     def computed(self, part: Part, now: float) -> None:
@@ -99,15 +94,15 @@ class PartLifecycle(Steps):
             return
         point = self.network.access_point(part)
         if point is not None and point.server is part.server:
-            self._download(part, now)
+            self._download(part, point, now)
         else:
             self._cross(part, point, False, now)
 
-    def _download(self, part: Part, now: float) -> None:
+    def _download(self, part: Part, point: Any, now: float) -> None:
         part.returned = now
         part.remaining = part.result
         if part.result:
-            self._transmit(part, False, 0.0, now)
+            self._transmit(part, point, False, 0.0, now)
         else:
             self.finish(part, now)
 
@@ -156,9 +151,11 @@ class PartLifecycle(Steps):
                 isinstance(station, Link) and station.access_point.hands_off
             ):
                 if handoff:
-                    self.log(part, HANDOFF, vehicle.rsu(), now)
+                    self.log(part, HANDOFF, vehicle.rsu, now)
                 station.cancel(part, now)
-                self._transmit(part, isnan(part.uploaded), 0.0, now)
+                self._transmit(
+                    part, self.network.access_point(part), isnan(part.uploaded), 0.0, now
+                )
                 if part.station is not self._paused:
                     self.log(part, RESUMED, part.station.access_point.node, now)
         for hook in self.hooks.vehicle_changed:
@@ -215,22 +212,30 @@ class PartLifecycle(Steps):
         """The uploads that wait for their turn."""
         return []
 
-    def _transmit(self, part: Part, upward: bool, rate: float, now: float) -> None:
-        point = self.network.access_point(part)
+    def _transmit(self, part: Part, point: Any, upward: bool, rate: float, now: float) -> None:
         vehicle: Any = part.vehicle
         if point is None or (point.hands_off and now < vehicle.silent_until - INSTANT):
             self._paused.since[part], part.station = now, self._paused
-            self.log(part, PAUSED, vehicle.rsu(), now)
+            self.log(part, PAUSED, vehicle.rsu, now)
             if point is not None:
                 vehicle.await_reconnection()
         elif upward:
             if part.uplink == NO_RSU:
                 part.uplink = point.node
             point.uplink.send(part, 0.0 if point is self.network.cellular else rate, now)
-        else:
-            if part.downlink == NO_RSU:
-                part.downlink = point.node
+        elif part.downlink != NO_RSU:
             point.downlink.send(part, 0.0, now)
+        else:
+            part.downlink = point.node
+            # Features may start other work when a part ends, so for them it ends in its turn.
+            if (
+                part.station is not self._paused
+                and part.task.owner is None
+                and not self.hooks.part_ended
+            ):
+                point.downlink.send_last(part, now)
+            else:
+                point.downlink.send(part, 0.0, now)
 
     def _cross(self, part: Part, point: Any, outward: bool, now: float) -> None:
         path = self.network.backhaul.path(NO_RSU if point is None else point.node, part.target)

@@ -22,8 +22,8 @@ class SerialLifecycle(PartLifecycle):
         else:
             turns.add(part, now)
 
-    def uploaded(self, part: Part, point: Any, now: float) -> None:
-        PartLifecycle.uploaded(self, part, point, now)
+    def uploaded(self, part: Part, access_point: Any, now: float) -> None:
+        PartLifecycle.uploaded(self, part, access_point, now)
         self._pass_turn(part, now)
 
     def cancel(self, part: Part, fate: int, now: float) -> None:

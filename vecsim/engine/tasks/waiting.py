@@ -129,7 +129,7 @@ class WaitingTasks:
             row.task.id, row.subtask, vehicle.id, task_class, vehicle_type, created, deadline,
             row.size, row.cycles, row.result, row.away, row.path_cycles,
             deadline - (now - created), inf, place.x, place.y, place.vx, place.vy, vehicle.cpu,
-            vehicle.rsu(), rate, snr, cellular_rate, cellular_snr,
+            vehicle.rsu, rate, snr, cellular_rate, cellular_snr,
         )  # fmt: skip
 
     def _table(self, rows: list[tuple[Any, ...]], now: float) -> Columns:

@@ -68,16 +68,16 @@ class Network:
         point = vehicle.access_point
         if point is not None and (target == EDGE or target >= 0):
             server = point.server if target == EDGE else self.servers[target]
-            if server is not None and server.room() > 0:
+            if server is not None and server.room() > 0.0:
                 return server
-        if self.cloud is None or self.cloud.room() <= 0:
+        if self.cloud is None or self.cloud.room() <= 0.0:
             return None
-        return None if self.routing.link(vehicle.rsu(), CLOUD) == NO_RSU else self.cloud
+        return None if self.routing.link(vehicle.rsu, CLOUD) == NO_RSU else self.cloud
 
     def access_point(self, part: Part) -> Any:
         """Through which a part would go on the air now; None out of coverage."""
         if part.assignment.via is not None:
             return part.assignment.via
         vehicle: Any = part.vehicle
-        node = self.routing.link(vehicle.rsu(), part.target)
+        node = self.routing.link(vehicle.rsu, part.target)
         return self.cellular if node == CELLULAR else vehicle.access_point

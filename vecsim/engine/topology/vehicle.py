@@ -21,14 +21,11 @@ class Vehicle(Sender):
     ) -> None:
         Sender.__init__(self, clock, id)
         self._lifecycle, self.cpu, self.access_point = lifecycle, cpu, access_point
+        self.rsu = NO_RSU if access_point is None else access_point.node
         self.silent_until = 0.0  # the end of the latest handoff's interruption
         self._server: Any = None
         self._news, self._interruption = _RECONNECTS, 0.0
         self._next_point: Any = None
-
-    def rsu(self) -> int:
-        """The number of its access point, or NO_RSU."""
-        return NO_RSU if self.access_point is None else self.access_point.node
 
     def server(self) -> Server:
         """Its own CPU."""
@@ -63,5 +60,6 @@ class Vehicle(Sender):
         if news == _MOVES:
             handoff = self.access_point is not None and self._next_point is not None
             self.access_point = self._next_point
+            self.rsu = NO_RSU if self.access_point is None else self.access_point.node
             self.silent_until = now + self._interruption if handoff else 0.0
         self._lifecycle.vehicle_changed(self, handoff, now)

@@ -21,17 +21,22 @@ class RowBuffer(Generic[AnyTable]):
     def __len__(self) -> int:
         return self._count
 
-    def add(self, rows: Table) -> None:
-        """Copy in the declared columns of `rows`. Rows with equal keys stay in their order."""
-        if not len(rows):
+    def add(self, rows: Table, kept: Array | None = None) -> None:
+        """Copy in the declared columns of `rows`, or of those that the mask `kept` picks. Rows with
+        equal keys stay in their order."""
+        picked = rows[self._key].argsort(kind="stable") if self._key else np.arange(len(rows))
+        if kept is not None:
+            picked = picked[kept[picked]]
+        if not len(picked):
             return
-        start, end = self._count, self._count + len(rows)
+        start, end = self._count, self._count + len(picked)
         if end > len(self._store):
             self._grow(max(2 * end, self._least_capacity))
-        moved, order = self._reordering(rows[self._key]) if self._key else (slice(0), None)
+        moved, order = self._reordering(rows[self._key][picked]) if self._key else (slice(0), None)
         for name in self._store:
             column = self._store[name]
-            column[start:end] = rows[name]
+            values = rows[name].astype(column.dtype, copy=False)
+            values.take(picked, out=column[start:end], mode="clip")  # "clip" needs no buffer
             if order is not None:  # now, while the column is in the processor's cache
                 column[moved] = column.take(order)
         self._count = end

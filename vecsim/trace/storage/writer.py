@@ -124,7 +124,7 @@ class RunWriter(Recorder):
     def add_tasks(self, tasks: Table, parts: Table | None, oldest_open: float) -> None:
         assert parts is not None
         self._tasks.add(tasks)
-        self._parts.add(parts.where(rows.is_stored(parts)))
+        self._parts.add(parts, rows.is_stored(parts))
         if len(self._tasks) < self._file_size:
             return
         self._file_size = min(2 * len(self._tasks), _LARGEST_FILE)
