@@ -22,6 +22,7 @@ lint: setup
 # Compiles the modules that have changed.
 build: setup
 	$(BIN)/python setup.py --quiet build_ext --inplace
+	$(BIN)/python -m compileall -q vecsim agents
 
 setup: .venv/installed
 

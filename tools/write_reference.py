@@ -87,11 +87,30 @@ def column_table(name: str, columns: Mapping[str, Any]) -> Iterator[str]:
     yield ""
 
 
+def observation_tables() -> Iterator[str]:
+    tables = vecsim.observation_columns()
+    included = {"tasks": tables["vehicles"][1], "servers": tables["cloud"][1]}
+    for name, (meaning, columns) in tables.items():
+        yield from [
+            f"## `obs.{name}`",
+            "",
+            meaning,
+            "",
+            "| column | unit | meaning |",
+            "|---|---|---|",
+        ]
+        for key, column in columns.items():
+            if key not in included.get(name, ()):
+                yield f"| `{key}` | {column.unit} | {column.meaning} |"
+        yield ""
+
+
 def pages() -> dict[Path, str]:
     tables = vecsim.trace_columns()
     bodies = {
         "scenarios.md": describe(vecsim.Scenario, "", {}),
         "traces.md": (line for table in tables.items() for line in column_table(*table)),
+        "observations.md": observation_tables(),
         "studies.md": describe(vecsim.Study, "", {}),
         "learning.md": settings_table("ddpg", "dqn", "sac"),
         "papers/todm.md": settings_table("todm-ddpg", "todm-dqn", "todm-ac"),

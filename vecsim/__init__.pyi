@@ -35,6 +35,7 @@ from .policy.priced import Greedy as Greedy
 from .policy.priced import Priced as Priced
 from .policy.protocol import Policy as Policy
 from .policy.tables import Candidates as Candidates
+from .policy.tables import observation_columns as observation_columns
 from .repeat import rerun as rerun
 from .report.export import export as export
 from .report.map_figure import plot_scenario as plot_scenario

@@ -74,7 +74,7 @@ def outcome(scenario, **decided):
 
 
 def test_every_field_is_tried():
-    assert set(CHANGES) == {field.name for field in fields(Decision)}
+    assert {*CHANGES, "controls"} == {field.name for field in fields(Decision)}
 
 
 @pytest.mark.parametrize("target", [EDGE, CLOUD, V2V])

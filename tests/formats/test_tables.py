@@ -50,7 +50,7 @@ def semicolons(text):
         ),
         TASKS.replace("1.5", "1500 kbit").replace("300", "0.3 s"),
         TASKS + "Total,,5.5,3.25,",
-        gzip.compress(TASKS.encode()),
+        gzip.compress(TASKS.encode(), mtime=0),
         bz2.compress(TASKS.encode()),
     ],
 )

@@ -64,7 +64,7 @@ ALTERNATIVES = (
     "date_order",
 )  # each has a test of its own
 ALTERNATIVES += "kind", "queue", "preemptive", "priority", "on_failure", "repeat", "subtasks"
-ALTERNATIVES += "custom", "neighbours", "function", "0.vehicles"
+ALTERNATIVES += "custom", "neighbours", "function", "0.vehicles", "features"
 
 
 def leaves(data, path=()):

@@ -91,7 +91,12 @@ def export(
         list[str] | None, _filter("format", "NAME", "csv (the default), jsonl or perfetto.")
     ] = None,
     tables: Annotated[
-        list[str] | None, _filter("table", "NAME", "tasks or events; by default both.")
+        list[str] | None,
+        _filter(
+            "table",
+            "NAME",
+            "tasks, events, charges or features/NAME; by default all.",
+        ),
     ] = None,
     out: Annotated[
         Path | None,

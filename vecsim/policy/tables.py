@@ -1,8 +1,9 @@
 """The tables of an observation. The reference in docs/policies.md is written from these."""
 
+from inspect import cleandoc
 from typing import Annotated
 
-from vecsim.columns import Array, Column, Table, flag, whole
+from vecsim.columns import Array, Column, Table, declared, flag, whole
 
 _Task = Annotated[Array, whole("The task's number.")]
 _Row = Annotated[Array, whole("The row of `obs.tasks`.")]
@@ -152,3 +153,21 @@ class Candidates(Table):
     compute: Annotated[Array, Column("s", "On the core.")]
     transit: Annotated[Array, Column("s", "The data on wires, and the download.")]
     latency: Annotated[Array, Column("s", "The fixed delays, there and back.")]
+
+
+_BY_NAME = {
+    "tasks": Tasks,
+    "vehicles": Vehicles,
+    "servers": Servers,
+    "cloud": Cloud,
+    "candidates": Candidates,
+    "finished": Finished,
+    "charges": Charges,
+    "helpers": Helpers,
+    "inputs": Inputs,
+}
+
+
+def observation_columns() -> dict[str, tuple[str, dict[str, Column]]]:
+    """For each table of an `Observation`: what its rows are, and its columns by name."""
+    return {name: (cleandoc(each.__doc__ or ""), declared(each)) for name, each in _BY_NAME.items()}

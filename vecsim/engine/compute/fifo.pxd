@@ -15,4 +15,3 @@ cdef class FifoCore(Core):
     cdef start(self, Part part, double now)
     @cython.locals(part=Part)
     cdef start_next(self, double now)
-    cdef _move_on(self, double now)

@@ -23,18 +23,22 @@ class FifoCore(Core):
             self._waiting.append(part)
 
     def cancel(self, part: Part, now: float) -> None:
-        if part is self.running:
-            self.free_at -= self.due - now
-            self._move_on(now)
-        else:
-            self.free_at -= part.cycles / part.cpu
-            self.count_out()
+        was_running = part is self.running
+        self.free_at -= self.due - now if was_running else part.cycles / part.cpu
+        self.count_out()
+        if was_running:
+            self.running = None
+            if self.parts:
+                self.start_next(now)
 
     def wake(self) -> None:
         part, now = self.running, self.due
         if part is not None:
             part.computed = now
-            self._move_on(now)
+            self.running = None
+            self.count_out()
+            if self.parts:
+                self.start_next(now)
             self.lifecycle.computed(part, now)
 
     def start(self, part: Part, now: float) -> None:
@@ -47,9 +51,3 @@ class FifoCore(Core):
         while part.station is not self:
             part = self._waiting.popleft()
         self.start(part, now)
-
-    def _move_on(self, now: float) -> None:
-        self.running = None
-        self.count_out()
-        if self.parts:
-            self.start_next(now)

@@ -19,7 +19,7 @@ from vecsim.scenario.scenario import Scenario
 
 
 class _Rows:
-    """A table of tasks as memoryviews, which a loop reads far faster than arrays."""
+    """The columns of a table of tasks, in the form that a loop reads fastest."""
 
     def __init__(self, table: Table) -> None:
         self.table = table
@@ -124,8 +124,9 @@ class Dispatcher:
                 server.places_taken += 1
             if assignment.weight != 1.0 or assignment.power < inf:
                 part.noted().weight = assignment.weight
-        for hook in self.hooks.part_created:
-            hook(part, now)
+        if self.hooks.part_created:
+            for hook in self.hooks.part_created:
+                hook(part, now)
         return part
 
     def _carry_out_each(

@@ -117,8 +117,9 @@ class PartLifecycle(Steps):
             task.parts.remove(part)
             task.parts.insert(task.ended, part)
         task.ended += 1
-        for hook in self.hooks.part_ended:
-            hook(part, now)
+        if self.hooks.part_ended:
+            for hook in self.hooks.part_ended:
+                hook(part, now)
         if task.owner is not None:
             task.owner.part_ended(part, now)
         if task.ended == len(task.parts) and not task.holds:
