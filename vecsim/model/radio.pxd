@@ -4,12 +4,9 @@ ctypedef fused Numbers:
     double
     object
 
-cdef Numbers _path_snr(LinkBudget budget, Numbers dx, Numbers dy)
-
-@cython.final
 cdef class LinkBudget:
-    cdef double snr_at_1m, falloff, height_squared
-    cpdef double snr(self, double dx, double dy) except? -1
+    cdef double _snr_at_1m, _falloff, _height_squared
+    cdef Numbers snr(self, Numbers dx, Numbers dy)
 
 cdef class RateCurve:
     cdef public double power

@@ -48,24 +48,16 @@ class LinkBudget:
             assert isinstance(link, StandardLink)
             gain, exponent = _standard_gain(link)
             noise = noise_power(link.bandwidth, link.noise_figure)
-        self.snr_at_1m = link.power * gain / noise
-        self.falloff = -exponent / 2  # applied to squared distances, which need no root
-        self.height_squared = (link.station_height - link.vehicle_height) ** 2
+        self._snr_at_1m = link.power * gain / noise
+        self._falloff = -exponent / 2  # applied to squared distances, which need no root
+        self._height_squared = (link.station_height - link.vehicle_height) ** 2
 
-    def snr(self, dx: float, dy: float) -> float:
+    def snr(self, dx: Any, dy: Any) -> Any:
         """Before shadowing, at this offset (m) from the station. Nearer than 1 m counts as 1 m."""
-        return _path_snr(self, dx, dy)
-
-    def snrs(self, dx: Array, dy: Array) -> Array:
-        """`snr` for arrays."""
-        return _path_snr(self, dx, dy)
-
-
-def _path_snr(budget: LinkBudget, dx: Any, dy: Any) -> Any:
-    squared = dx * dx + dy * dy + budget.height_squared
-    if budget.height_squared < 1.0:
-        squared = squared + (1 - squared) * (squared < 1)  # max(), for numbers and arrays
-    return budget.snr_at_1m * squared**budget.falloff
+        squared = dx * dx + dy * dy + self._height_squared
+        if self._height_squared < 1.0:
+            squared = squared + (1 - squared) * (squared < 1)  # max(), for numbers and arrays
+        return self._snr_at_1m * squared**self._falloff
 
 
 class RateCurve:

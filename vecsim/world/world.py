@@ -44,7 +44,7 @@ MAX_TASKS = 10**9
 MAX_TASKS_PER_SLOT = 2_000_000
 
 # A block is large enough to spread NumPy's cost per call, and small enough to keep memory flat.
-_BLOCK_TASKS = 16_384
+_BLOCK_TASKS = 12_288
 _BLOCK_VEHICLE_SECONDS = 50_000
 
 

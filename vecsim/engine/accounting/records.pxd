@@ -12,7 +12,6 @@ cdef class _Columns:
 cdef class _Decisions(_Columns):
     cdef public long long[::1] task, first_part, chosen_target
     cdef public double[::1] chosen_share, decided
-    cdef write(self, Py_ssize_t row, Task task, Py_ssize_t first_part)
 
 @cython.final
 cdef class _Stamps(_Columns):

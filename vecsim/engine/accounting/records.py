@@ -36,12 +36,7 @@ class _Columns:
 
 
 class _Decisions(_Columns):
-    def write(self: Any, row: int, task: Task, first_part: int) -> None:
-        self.task[row] = task.id
-        self.first_part[row] = first_part
-        self.chosen_target[row] = task.chosen_target
-        self.chosen_share[row] = task.chosen_share
-        self.decided[row] = task.decided
+    pass
 
 
 class _Stamps(_Columns):
@@ -104,7 +99,13 @@ class Records:
         """Write a task whose parts have all ended."""
         if self.tasks == self._decisions.capacity:
             self._decisions.grow()
-        self._decisions.write(self.tasks, task, self.parts)
+        decisions: Any = self._decisions
+        row = self.tasks
+        decisions.task[row] = task.id
+        decisions.first_part[row] = self.parts
+        decisions.chosen_target[row] = task.chosen_target
+        decisions.chosen_share[row] = task.chosen_share
+        decisions.decided[row] = task.decided
         self.tasks += 1
         for part in task.parts:
             if self.parts == self._stamps.capacity:

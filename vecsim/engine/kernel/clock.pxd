@@ -27,5 +27,6 @@ cdef class Timer(Alarm):
 
 cdef class Process(Alarm):
     cdef public object steps
+    cdef public bint has_ended
     cpdef wake(self)
     cdef ring(self)

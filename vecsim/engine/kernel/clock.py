@@ -113,6 +113,7 @@ class Process(Alarm):
     def __init__(self, clock: Agenda) -> None:
         Alarm.__init__(self, clock)
         self.steps: Any = None
+        self.has_ended = False  # set in `wake`, so that the process is freed
 
     def wake(self) -> None:
         raise NotImplementedError
@@ -122,10 +123,13 @@ class Process(Alarm):
             self.steps = self._live()
             simpy.Process(self.clock, self.steps)  # type: ignore[arg-type]
         else:
-            next(self.steps)
+            next(self.steps, None)
 
     def _live(self) -> ProcessSteps:
         asleep = simpy.Event(self.clock)  # type: ignore[arg-type]
-        while True:
-            self.wake()
+        self.wake()
+        while not self.has_ended:
             yield asleep
+            self.wake()
+        asleep.callbacks.clear()
+        self.entry = None

@@ -79,5 +79,6 @@ class Network:
         if part.assignment.via is not None:
             return part.assignment.via
         vehicle: Any = part.vehicle
-        node = self.routing.link(vehicle.rsu, part.target)
-        return self.cellular if node == CELLULAR else vehicle.access_point
+        if self.cellular is not None and self.routing.link(vehicle.rsu, part.target) == CELLULAR:
+            return self.cellular
+        return vehicle.access_point

@@ -55,6 +55,7 @@ class Vehicle(Sender):
         now, news, handoff = self.due, self._news, False
         self._news = _RECONNECTS
         if news == _LEAVES:
+            self.has_ended = True
             self._lifecycle.vehicle_left(self, now)
             return
         if news == _MOVES:

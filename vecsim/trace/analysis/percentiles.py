@@ -6,8 +6,8 @@ import numpy as np
 
 from vecsim.columns import Array, pair_key, run_starts
 
-# Non-negative floats sort as their bits do. The top 18 bits make bins about 1% wide.
-_BIN_BITS = 18
+# Non-negative floats sort as their bits do. The top 20 bits make bins about 0.2% wide.
+_BIN_BITS = 20
 _BIN_SHIFT, _BIN_MASK = 63 - _BIN_BITS, (1 << _BIN_BITS) - 1
 _SIEVE = 65_521  # a prime
 _FEW = 1024  # values; to sort so few is quicker than to bin them

@@ -21,5 +21,5 @@ cdef class RadioChannel(StationChannel):
     cdef object _x, _y, _blockage, _key
     cdef list _stations
     cdef double _slot, _when_blocked
-    @cython.locals(station_x=double, station_y=double)
+    @cython.locals(station_x=double, station_y=double, snr=double)
     cpdef double signal_at(self, long station, long long vehicle, double time, double x, double y, double driven) except? -1

@@ -99,7 +99,7 @@ class RadioChannel(StationChannel):
 
     def snr(self, senders: Columns, station: Array) -> Array:
         """Before fading, which a handoff does not follow."""
-        snr = self._budget.snrs(senders.x - self._x[station], senders.y - self._y[station])
+        snr = self._budget.snr(senders.x - self._x[station], senders.y - self._y[station])
         if self._shadowing is not None:
             snr *= self._shadowing.gains(senders.vehicle, station, senders.driven)
         if self._blockage is not None:
