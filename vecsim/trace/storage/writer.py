@@ -137,6 +137,7 @@ class RunWriter(Recorder):
         destination = self._destination
         try:
             self._flush(np.inf)
+            del self._tasks, self._parts  # the summary's second pass can use their memory
             summary = self._summary(status, time)
             write_json(destination.folder / schema.SUMMARY, summary, destination.record)
             stored = *self._files.values(), *(log.files for log in self._logs.values())
