@@ -14,6 +14,10 @@ _BUILT_IN: dict[str, tuple[str, Callable[[Scenario], Any]]] = {
     "failures": ("failures.feature:Failures", lambda scenario: True),
     "graphs": ("graphs.feature:Graphs", lambda scenario: scenario.subtask_names),
     "v2v": ("v2v.feature:V2v", lambda scenario: scenario.v2v),
+    "uavs": ("uavs.feature:Uavs", lambda scenario: scenario.uavs),
+    "sleep": ("sleep.feature:Sleep", lambda scenario: scenario.rsus.server.power),
+    "services": ("services.feature:Services", lambda scenario: scenario.services),
+    "battery": ("battery.feature:Batteries", lambda scenario: scenario.vehicles.battery),
 }
 
 

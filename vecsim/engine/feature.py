@@ -82,6 +82,10 @@ class Feature:
     def close(self, now: float) -> None:
         """The run is over."""
 
+    def figures(self) -> dict[str, float | None]:
+        """Its numbers for the summary's `features`, once the run is over. Count from `warmup`."""
+        return {}
+
     def record(self, **values: Any) -> None:
         """Add a row to the trace's table `features/NAME`. It gets the present `time`."""
         rows = self.sim.system.feature_rows.setdefault(self.name, [])

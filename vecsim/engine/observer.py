@@ -9,11 +9,12 @@ import numpy as np
 from vecsim.columns import Array, Columns, Table
 from vecsim.engine.system import System
 from vecsim.engine.tasks.request import DecisionRequest
-from vecsim.engine.topology.load import LOAD, backlogs_of, load_of
+from vecsim.engine.topology.load import LOAD, backlogs_of, energies_of, load_of
 from vecsim.model.codes import CELLULAR
 from vecsim.model.tolerance import INSTANT
 from vecsim.policy import tables
 from vecsim.policy.observation import Observation, RulesOnDemand
+from vecsim.world.world import World
 
 _Table = TypeVar("_Table", bound=Table)
 _INBOUND, _UPLOAD_BACKLOG = LOAD.index("inbound"), LOAD.index("upload_backlog")
@@ -111,12 +112,13 @@ class _Source:
         return self._observer.cloud(self._request.time)
 
     def vehicles(self) -> Callable[[], Any]:
-        """The world's own table can be built at any later time, but not what features add to it."""
-        request = self._request
-        of_the_world = partial(self._system.world.vehicles_at, request.block, request.time)
-        if not self._system.hooks.amend:
-            return of_the_world
-        vehicles = self._observer.amended("vehicles", of_the_world(), request.time)
+        """What depends on the engine's state is taken now, and the rest whenever it is read."""
+        system, request = self._system, self._request
+        spent = energies_of(system.network, system.model.transmit_power)
+        later = partial(_vehicles, system.world, request, spent)
+        if not system.hooks.amend:
+            return later
+        vehicles = self._observer.amended("vehicles", later(), request.time)
         return lambda: vehicles
 
     def finished(self) -> tables.Finished:
@@ -127,3 +129,15 @@ class _Source:
 
     def feature(self, name: str) -> Columns:
         return self._system.hooks.observe[name](self._request.tasks, self._request.time)
+
+
+def _vehicles(world: World, request: DecisionRequest, spent: dict[int, float]) -> tables.Vehicles:
+    vehicles, tasks = world.vehicles_at(request.block, request.time), request.tasks
+    owner, count = vehicles.vehicle.searchsorted(tasks.vehicle), len(vehicles)
+    return tables.Vehicles(
+        **vehicles,
+        queued_bits=np.bincount(owner, tasks.size, count).astype(float),
+        queued_cycles=np.bincount(owner, tasks.cycles, count).astype(float),
+        energy=np.array([spent.get(each, 0.0) for each in vehicles.vehicle.tolist()]),
+        battery=np.full(count, np.inf),
+    )

@@ -186,6 +186,8 @@ class Simulation:
             system, slot = self.system, round(self.time / self.scenario.slot)
             system.abandon(self.time)
             system.record()
+            figures = {name: feature.figures() for name, feature in self.features.items()}
+            self._recorder.add_figures({name: each for name, each in figures.items() if each})
             block = system.block
             self._request = DecisionRequest(block, slot, self.time, block.tasks, slice(0, 0))
             self._result = self._recorder.close(status, message, self.time, replace)

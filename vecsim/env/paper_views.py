@@ -11,7 +11,7 @@ from vecsim.errors import VecsimError
 from vecsim.model.codes import CLOUD, EDGE
 from vecsim.policy.decision import Decision
 from vecsim.policy.observation import Observation
-from vecsim.policy.tables import Vehicles
+from vecsim.policy.tables import VehicleState
 from vecsim.scenario.scenario import Scenario
 from vecsim.world.survey.description import describe
 
@@ -60,7 +60,7 @@ class FleetView(View):
     def _seat(self, vehicle: Array) -> Array:
         return vehicle % self.vehicles  # a vehicle that replaces another takes its place
 
-    def _by_seat(self, table: Vehicles, column: str) -> Array:
+    def _by_seat(self, table: VehicleState, column: str) -> Array:
         return np.bincount(self._seat(table.vehicle), table[column], self.vehicles)
 
     def _places(self, *coordinates: Array) -> Array:

@@ -5,7 +5,9 @@ from vecsim.model.radio cimport Numbers
 cdef double INSTANT
 
 cdef class CostModel:
-    cdef public double transmit_power, delay_weight, energy_weight, miss_penalty
+    cdef public double transmit_power, delay_weight, energy_weight, miss_penalty, price_weight
+    cdef public bint reads_task
+    cdef public object task, tariffs
     cdef object _local, _remote, _kappa, _remote_kappa, _function
     cpdef double cost_of(self, double latency, double energy, bint missed) except? -1
     @cython.locals(share=double, kink=long)

@@ -1,16 +1,30 @@
 """A task's energy and cost, and the share to offload that makes the cost least."""
 
+import inspect
 from typing import Any
 
 import numpy as np
 
 from vecsim.columns import Array
 from vecsim.errors import VecsimError
-from vecsim.model.codes import LOCAL, V2V
+from vecsim.model.codes import EDGE, LOCAL, V2V
 from vecsim.model.tolerance import INSTANT
 from vecsim.plugins import model_named
 from vecsim.scenario.scenario import Scenario
 
+# The columns of a task that a registered cost may read.
+COST_COLUMNS = (
+    "task",
+    "vehicle",
+    "vehicle_type",
+    "task_class",
+    "created",
+    "deadline",
+    "size",
+    "cycles",
+    "result",
+    "cpu",
+)
 _USUAL_DELAY_COST = 1.5  # of a second's delay and a miss, at the default weights
 
 
@@ -27,7 +41,14 @@ class CostModel:
         self.energy_weight = scenario.cost.energy_weight
         self.miss_penalty = scenario.cost.miss_penalty
         named = scenario.cost.function if with_function else None  # a stored run opens without it
-        self._function = model_named("cost", named) if named else None
+        self._function: Any = model_named("cost", named) if named else None
+        self.reads_task = bool(self._function) and _takes_task(self._function)
+        self.task: Any = None  # the one that `cost_of` is asked about, if the cost `reads_task`
+        self.price_weight = scenario.cost.price_weight
+        self.tariffs: Any = None
+        if prices := scenario.prices:
+            tiers = prices.local, prices.v2v, prices.cloud, prices.edge  # by target, from LOCAL up
+            self.tariffs = np.array([[tier.per_cycle, tier.per_bit] for tier in tiers])
 
     @property
     def price_unit(self) -> float:
@@ -68,16 +89,26 @@ class CostModel:
             + self.remote_power(remote_cpu) * remote_time
         )
 
-    def cost(self, latency: Any, energy: Any, missed: Any) -> Any:
-        """Of a task with this latency (s) and energy (J), which has `missed` or not."""
-        if self._function is not None:
+    def price(self, target: Any, cycles: Any, bits: Any) -> Any:
+        """What these cycles and bits cost at a target, under the scenario's `prices`."""
+        if self.tariffs is None:
+            return 0.0 * cycles
+        per_cycle, per_bit = self.tariffs[np.minimum(target, EDGE) - LOCAL].T
+        return per_cycle * cycles + per_bit * bits
+
+    def cost(self, latency: Any, energy: Any, missed: Any, task: Any = None) -> Any:
+        """Of a task with this latency (s) and energy (J), which has `missed` or not, before any
+        price. A registered cost that reads the `task` is used only if that is given."""
+        if self.reads_task and task is not None:
+            return self._function(latency, energy, missed, task=task)
+        if self._function is not None and not self.reads_task:
             return self._function(latency, energy, missed)
         return _weighted(self, latency, energy, missed)
 
     def cost_of(self, latency: float, energy: float, missed: bool) -> float:
         """`cost` for one task."""
         if self._function is not None:
-            return self._function(latency, energy, missed)
+            return self.cost(latency, energy, missed, self.task)
         count = 1.0 if missed else 0.0
         return _weighted(self, latency, energy, count)
 
@@ -121,6 +152,10 @@ class CostModel:
                 if cost < least:
                     best, least = share, cost
         return best, least
+
+
+def _takes_task(function: Any) -> bool:
+    return "task" in inspect.signature(function).parameters
 
 
 def _weighted(model: CostModel, latency: Any, energy: Any, missed: Any) -> Any:

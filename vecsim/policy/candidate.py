@@ -56,7 +56,7 @@ class Candidate:
         self.link: LinkState = None  # type: ignore[assignment]
         self.path = _NO_WIRES  # between its link and its server
         self.rate = self.crowding = self.airtime = self.transit = 0.0
-        self.latency = self.earliest_start = 0.0
+        self.latency = self.earliest_start = self.price = 0.0
 
     def connect(self, link: LinkState, rate: float, snr: float, size: float, result: float) -> None:
         """It is reached over this link, at this `rate` (bit/s) and `snr`, with these bits."""

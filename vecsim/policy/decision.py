@@ -21,6 +21,10 @@ _ALLOCATION = {
     "weight": (1e-6, 1e6),
     "power": (1e-12, inf),
     "frequency": (1, inf),
+    "server_weight": (1e-6, 1e6),
+    "server_cpu": (1, inf),
+    "bits": (0, inf),
+    "channel": (-1, 2**31 - 1),
 }
 
 
@@ -38,6 +42,10 @@ class Decision:
     `frequency` (Hz) lower the upload's radiated power and the speed of the vehicle's CPU. For these
     three, 0 means the least allowed: 1e-6, 1e-12 W and 1 Hz.
 
+    `server_weight` is the remote part's claim on a core under `queue: ps`, and `server_cpu` (Hz)
+    what it reserves under `queue: reserved`. `bits` carries out only that much of the task's size
+    now, and holds the rest. `channel` names the upload's subchannel; at -1 the link chooses.
+
     `controls` maps a feature's name to its action for the slot, which is applied before the tasks
     are dispatched.
     """
@@ -49,6 +57,10 @@ class Decision:
     weight: ArrayLike | None = None
     power: ArrayLike | None = None
     frequency: ArrayLike | None = None
+    server_weight: ArrayLike | None = None
+    server_cpu: ArrayLike | None = None
+    bits: ArrayLike | None = None
+    channel: ArrayLike | None = None
     controls: Mapping[str, Any] | None = None
 
 
@@ -95,7 +107,9 @@ def check_decision(
     for name, (low, high) in _ALLOCATION.items():
         if (given := getattr(decision, name)) is not None:
             values = np.maximum(_within(given, name, tasks, min(low, 0), high), low)
-            allocation[name] = (values.astype(int) if name == "helper" else values).tolist()
+            allocation[name] = (
+                values.astype(int) if name in ("helper", "channel") else values
+            ).tolist()
     if "power" in allocation:
         _check_power_has_effect(scenario)
     return CheckedDecision(

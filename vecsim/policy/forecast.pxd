@@ -26,10 +26,13 @@ cdef class Forecast:
     cdef public Rules rules
     cdef public CostModel model
     cdef public list tasks
+    cdef public object task_table
+    cdef list _tariffs
     cdef list _server_rows, _cloud_rows
     cdef dict _servers, _links, _vehicles
     cdef long _numbers
     cpdef Candidate at_server(self, TaskOptions task, long target)
+    cpdef add_price(self, TaskOptions task, Candidate candidate)
     cpdef long new_number(self) except -1
     @cython.locals(task=TaskOptions, candidate=Candidate)
     cpdef clear_bookings(self)

@@ -61,7 +61,8 @@ class Forecast:
     """
 
     def __init__(self, rules: Rules, tasks: Tasks, servers: Servers, cloud: Cloud) -> None:
-        self.rules, self.model = rules, rules.model
+        self.rules, self.model, self.task_table = rules, rules.model, tasks
+        self._tariffs = rules.model.tariffs.tolist() if rules.model.tariffs is not None else None
         self._server_rows, self._cloud_rows = servers.rows(*_STATE), cloud.rows(*_STATE)
         self._servers: dict[int, ServerState] = {}  # by target, each made when first needed
         self._links: dict[int, LinkState] = {}
@@ -71,6 +72,7 @@ class Forecast:
         for values in tasks.rows(*_TASK):
             task = TaskOptions(len(self.tasks), values)
             task.on_board = Candidate(task.row, LOCAL, self._own_cpu(task), task.cycles)
+            self.add_price(task, task.on_board)
             task.remote = [self.at_server(task, EDGE), self.at_server(task, CLOUD)]
             if rules.neighbours:
                 for server in rules.neighbours.get(task.rsu, ()):
@@ -93,7 +95,15 @@ class Forecast:
             candidate.path = path = self.rules.backhaul.path(node, server)
             candidate.latency = 2 * path.latency
             candidate.transit += (task.size + task.result) / path.rate
+        self.add_price(task, candidate)
         return candidate
+
+    def add_price(self, task: TaskOptions, candidate: Candidate) -> None:
+        """Set a new candidate's price, from its tier's tariff."""
+        if self._tariffs is not None:
+            per_cycle, per_bit = self._tariffs[min(candidate.target, EDGE) - LOCAL]
+            bits = 0.0 if candidate.target == LOCAL else task.size + task.result
+            candidate.price = per_cycle * task.cycles + per_bit * bits
 
     def new_number(self) -> int:
         """For a server and a link of a feature's own."""
@@ -146,6 +156,7 @@ class Forecast:
             real[10, at] = candidate.compute
             real[11, at] = candidate.transit
             real[12, at] = candidate.latency
+            real[13, at] = candidate.price
         flags = numbers[len(_WHOLE_NUMBERS) :].astype(bool)
         columns = dict(zip(_WHOLE_NUMBERS, numbers, strict=False))
         columns.update(zip(_FLAGS, flags, strict=True))

@@ -10,6 +10,7 @@ from typing import Any
 from vecsim.errors import PolicyError, VecsimError, suggest
 from vecsim.files import sha256
 from vecsim.plugins import CHECKPOINTS, plugins
+from vecsim.policy.baselines import compute, lyapunov, services, sites
 from vecsim.policy.decision import Decision
 from vecsim.policy.heft import Heft
 from vecsim.policy.observation import Observation
@@ -31,6 +32,10 @@ BUILT_IN: dict[str, Callable[..., Policy]] = {
     "optimal": Optimal,
     "edge_first": EdgeFirst,
     "cheapest_per_bit": CheapestPerBit,
+    **compute.POLICIES,
+    **lyapunov.POLICIES,
+    **services.POLICIES,
+    **sites.POLICIES,
 }
 
 HEURISTICS = "greedy", "priced", "local", "edge", "cloud", "random"

@@ -1,8 +1,10 @@
 """Choosing the least predicted cost, one task after another."""
 
+from types import SimpleNamespace
 from typing import Any
 
 from vecsim.model.codes import LOCAL
+from vecsim.model.cost import COST_COLUMNS
 from vecsim.model.tolerance import INSTANT
 from vecsim.policy.forecast import Forecast
 
@@ -27,6 +29,9 @@ class Planner:
         forecast.clear_bookings()
         for task in forecast.tasks:
             own = task.on_board
+            if model.reads_task:
+                values = {name: forecast.task_table[name][task.row] for name in COST_COLUMNS}
+                model.task = SimpleNamespace(**values)
             local_wait, local_energy = own.wait(), own.server.power * own.compute
             local_end = local_wait + own.compute
             least = model.cost_of(local_end, 0.0, local_end > task.time_left + INSTANT)
@@ -48,7 +53,7 @@ class Planner:
                     candidate.latency + candidate.wait(),
                     upload + candidate.compute + candidate.transit,
                     energy - local_energy,
-                    price_unit * charge,
+                    price_unit * charge + model.price_weight * (candidate.price - own.price),
                     task.subtask < 0,
                 )
                 if cost < least:
@@ -57,7 +62,11 @@ class Planner:
             self.helpers.append(-1 if best is None else best.helper)
             self.shares.append(best_share)
             if not all_admitted:
-                self.ranks.append(-least - model.cost_of(0.0, local_energy, False))
+                self.ranks.append(
+                    -least
+                    - model.cost_of(0.0, local_energy, False)
+                    - model.price_weight * own.price
+                )
                 continue
             if best is not None:
                 best.book(best_share)

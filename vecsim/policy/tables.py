@@ -11,8 +11,8 @@ _Class = Annotated[Array, whole("An index into `obs.scenario.tasks`.")]
 _Created = Annotated[Array, Column("s", "When the task was made.")]
 
 
-class Vehicles(Table):
-    """`obs.vehicles` has a row for every vehicle on the map."""
+class VehicleState(Table):
+    """What the world knows of a vehicle."""
 
     vehicle: Annotated[Array, whole("The vehicle's number.")]
     x: Annotated[Array, Column("m", "Its position, to the east.")]
@@ -25,7 +25,16 @@ class Vehicles(Table):
     blocked: Annotated[Array, flag("Whether an obstacle weakens its signal.")]
 
 
-class TasksAtBoundary(Vehicles):
+class Vehicles(VehicleState):
+    """`obs.vehicles` has a row for every vehicle on the map."""
+
+    queued_bits: Annotated[Array, Column("bit", "The size of all its rows in `obs.tasks`.")]
+    queued_cycles: Annotated[Array, Column("cycles", "The work of all its rows in `obs.tasks`.")]
+    energy: Annotated[Array, Column("J", "Spent so far on uploads and local parts that ended.")]
+    battery: Annotated[Array, Column("J", "What its battery has free; inf if it has none.")]
+
+
+class TasksAtBoundary(VehicleState):
     """What the world knows of the tasks to decide, each with its vehicle."""
 
     task: _Task
@@ -48,7 +57,7 @@ class TasksAtBoundary(Vehicles):
 
 class Tasks(TasksAtBoundary):
     """`obs.tasks` has a row for each task or subtask to decide, oldest first. It also has the
-    columns of `obs.vehicles`, for the task's vehicle."""
+    columns of `obs.vehicles` up to `blocked`, for the task's vehicle."""
 
     local_backlog: Annotated[Array, Column("s", "The work on its vehicle's CPU.")]
 
@@ -93,6 +102,7 @@ class Finished(Table):
     outcome: Annotated[Array, whole("An index into `vecsim.OUTCOMES`.")]
     energy: Annotated[Array, Column("J", "What was spent on it.")]
     cost: Annotated[Array, Column("", "Its cost.")]
+    price: Annotated[Array, Column("", "What it paid, under `prices`.")]
     share: Annotated[Array, Column("", "The share that was offloaded.")]
     target: Annotated[Array, whole("Where that share ran.")]
 
@@ -153,6 +163,7 @@ class Candidates(Table):
     compute: Annotated[Array, Column("s", "On the core.")]
     transit: Annotated[Array, Column("s", "The data on wires, and the download.")]
     latency: Annotated[Array, Column("s", "The fixed delays, there and back.")]
+    price: Annotated[Array, Column("", "What the whole task would pay there, under `prices`.")]
 
 
 _BY_NAME = {

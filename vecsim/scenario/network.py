@@ -25,6 +25,7 @@ from vecsim.scenario.fields import (
     setting,
 )
 from vecsim.scenario.links import LinkSpec, RadioLink
+from vecsim.scenario.site_power import SitePower
 from vecsim.scenario.tables import COLUMNS_HELP, UNITS_HELP, Coordinates, SiteColumns, SiteUnits
 
 MAX_RSUS = 20_000
@@ -139,6 +140,10 @@ class Server(_Machine):
         description="The most parts that it takes on at once, those on their way included. "
         "More overflow to the cloud, or stay on their vehicles.",
     )
+    storage: Annotated[float, Measure(units.DATA)] | None = setting(
+        None, description="The room for `services`; by default unlimited."
+    )
+    power: SitePower | None = setting(None, description="Absent unless given.")
 
 
 class OwnServer(Section):
@@ -220,6 +225,7 @@ class Backhaul(Section):
 
     rate: DataRate | None = setting(None, description="Uncontended; by default unlimited.")
     latency: Time = setting("0 ms", description="Paid on every hop.")
+    shared: bool = setting(False, description="Whether transfers on one wire share its `rate`.")
     neighbours: Annotated[int, Whole(0, 20)] | None = setting(
         None,
         description="Makes it a graph: each RSU is wired to this many of the nearest, and the "

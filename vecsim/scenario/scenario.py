@@ -23,8 +23,11 @@ from vecsim.scenario.fields import (
 from vecsim.scenario.links import LinkSpec
 from vecsim.scenario.network import Backhaul, Cellular, Cloud, Rsus, Server, V2v
 from vecsim.scenario.outages import Outage
+from vecsim.scenario.prices import Prices
 from vecsim.scenario.roads import RoadSpec, graph_as_section
+from vecsim.scenario.services import Service
 from vecsim.scenario.tasks import Budget, Cost, Power, TaskClass
+from vecsim.scenario.uavs import Uav
 from vecsim.scenario.vehicles import Vehicles
 
 
@@ -77,6 +80,13 @@ class Scenario(Section):
         None, description="Tasks admitted in each slot, by `Decision.rank`; the rest are declined."
     )
     budget: Budget | None = setting(None, description="Absent unless given.")
+    services: Annotated[tuple[Service, ...], OneOrMany] = setting(
+        [], description="The programs that servers must hold."
+    )
+    uavs: Annotated[tuple[Uav, ...], OneOrMany] = setting(
+        [], description="Flying RSUs, numbered after the others."
+    )
+    prices: Prices | None = setting(None, description="Absent unless given.")
     features: Annotated[tuple[NamedCustom, ...], OneOrMany] = setting(
         [], description="Features of your own: registered names, or `{name, settings}`."
     )

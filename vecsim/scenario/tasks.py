@@ -135,6 +135,7 @@ class TaskClass(Section):
     vehicles: Annotated[tuple[str, ...], OneOrMany] = setting(
         [], description="The types of vehicle that make it; by default all."
     )
+    service: str | None = setting(None, description="The one of `services` that it needs.")
     subtasks: tuple[Subtask, ...] = setting(
         [], description="Makes it a graph, in place of `size`, `cycles` and `result`."
     )
@@ -222,4 +223,10 @@ class Cost(Section):
     delay_weight: Weight = setting(0.5, description="Per second of latency.")
     energy_weight: Weight = setting(0.5, description="Per joule.")
     miss_penalty: Weight = setting(1, description="For each task that is not on time.")
-    function: str | None = setting(None, description="A registered name, in place of those three.")
+    price_weight: Weight = setting(1, description="For each unit of a task's price; see `prices`.")
+    infrastructure_weight: Weight = setting(
+        0, description="Per joule that the sites draw; see `rsus.server.power`."
+    )
+    function: str | None = setting(
+        None, description="A registered name, in place of the first three."
+    )

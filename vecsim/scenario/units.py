@@ -137,6 +137,11 @@ CYCLES_PER_BIT = Dimension(
 POWER = Dimension(
     "a power", "0.2 W or 23 dBm", {"W": 1.0, "mW": 1e-3, "kW": 1e3}, {"dBm": 1e-3, "dBW": 1.0}
 )
+ENERGY = Dimension(
+    "an energy",
+    "5 J or 2 Wh",
+    {"J": 1.0, "mJ": 1e-3, "kJ": 1e3, "MJ": 1e6, "Wh": 3600.0, "kWh": 3.6e6},
+)
 POWER_DENSITY = Dimension("a power per hertz", "-174 dBm/Hz", {"W/Hz": 1.0}, {"dBm/Hz": 1e-3})
 GAIN = Dimension("a gain", "1e-5 or -50 dB", {}, {"dB": 1.0})
 DECIBELS = Dimension("a level in decibels", "3 dB", {"dB": 1.0, "dBi": 1.0})

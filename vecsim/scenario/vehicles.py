@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import model_validator
 
 from vecsim.scenario import units
+from vecsim.scenario.battery import Battery
 from vecsim.scenario.custom import Custom
 from vecsim.scenario.distributions import Quantity
 from vecsim.scenario.fields import (
@@ -127,6 +128,7 @@ class Vehicles(Section):
     types: Annotated[tuple[VehicleType, ...], OneOrMany] = setting(
         [], description="Each vehicle draws one."
     )
+    battery: Battery | None = setting(None, description="Without one, energy never runs out.")
     uploads: Annotated[Literal["parallel", "serial"], AnyCase] = setting(
         "parallel", description="With `serial`, a vehicle sends one at a time, oldest first."
     )

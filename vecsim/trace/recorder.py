@@ -30,6 +30,7 @@ class Recorder:
         self._summariser = Summariser(facts)
         self._outcomes: list[Outcomes] = []
         self._first_seen = np.empty(0)  # by vehicle
+        self._figures: dict[str, dict[str, float | None]] = {}
         self._handoffs = 0
         self._terminated = False
         self._latest_changes: Table | None = None  # counted once it is known how far they ran
@@ -59,6 +60,10 @@ class Recorder:
 
         Each has `time` (s), and numbers, booleans or text under the same keys as all others.
         """
+
+    def add_figures(self, figures: dict[str, dict[str, float | None]]) -> None:
+        """By feature, the numbers that it gives for the summary."""
+        self._figures = figures
 
     def add_incidents(self, incidents: Sequence[tuple[float, ...]]) -> None:
         """Rows of time (s), task, the part's number or NaN, an index into INCIDENTS, and node."""
@@ -104,6 +109,7 @@ class Recorder:
             **summary,
             "vehicles": vehicles,
             "handoffs": self._handoffs,
+            "features": self._figures,
         }
 
     def _count_handoffs(self, until: float) -> None:

@@ -8,7 +8,7 @@ from vecsim.model.codes import LOCAL
 
 _ON_THE_PATH = (
     *("task", "began", "uploaded", "queued", "started", "computed", "returned", "ended"),
-    *("pause", "upload_pause", "suspended", "failed"),
+    *("pause", "upload_pause", "suspended", "failed", "wait_image", "wait_move", "wait_wake"),
 )
 
 
@@ -42,7 +42,8 @@ def time_on_path(
     uploaded, returned = np.fmax(part.uploaded, began), np.fmax(part.returned, part.computed)
     steps = {
         "t_upload": uploaded - began - part.upload_pause,
-        "t_backhaul": (part.queued - uploaded) + (returned - part.computed),
+        "t_fetch": (held := part.wait_image + part.wait_move + part.wait_wake),
+        "t_backhaul": (part.queued - held - uploaded) + (returned - part.computed),
         "t_queue": part.started - part.queued + part.suspended,
         "t_compute": part.computed - part.started - part.suspended,
         "t_download": part.ended - returned - (part.pause - part.upload_pause),

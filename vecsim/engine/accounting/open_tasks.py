@@ -54,7 +54,9 @@ class OpenTasks:
         found = self._unseen.copy()
         if self._seen < self.records.tasks:
             ended, parts = self.records.since(self._seen)
-            tasks = self.table.select(*_TO_SETTLE).take(self.table.task.searchsorted(ended.task))
+            needs_all = self._model.reads_task or self._model.tariffs is not None
+            table = self.table if needs_all else self.table.select(*_TO_SETTLE)
+            tasks = table.take(table.task.searchsorted(ended.task))
             found.append(_told(tasks, settle(tasks, parts, ended.first_part, self._model)))
         if not found:
             return _NONE_FINISHED

@@ -78,6 +78,10 @@ class _Notes(_Columns):
         self.interfered[row] = notes.interfered
         self.suspended[row] = notes.suspended
         self.failed[row] = notes.failed
+        self.wait_image[row] = notes.wait_image
+        self.wait_move[row] = notes.wait_move
+        self.wait_wake[row] = notes.wait_wake
+        self.wait_battery[row] = notes.wait_battery
 
     def blank(self, start: int, stop: int) -> None:
         """Most parts have no notes, and write none."""

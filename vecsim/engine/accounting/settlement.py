@@ -42,13 +42,25 @@ def settle(tasks: TaskFacts, parts: EndedParts, first: Array, model: CostModel) 
         charged_energy = energy + model.local_power(tasks.cpu) * rest
         latency = np.where(lost, np.nan, latency)
     outcome = np.where(latency > tasks.deadline + INSTANT, LATE, fate)
-    cost = model.cost(charged_time, charged_energy, outcome != ON_TIME)
+    cost, price = model.cost(charged_time, charged_energy, outcome != ON_TIME, tasks), 0 * energy
+    if model.tariffs is not None:
+        price = total(model.price(parts.target, computing * parts.cpu, _bits(tasks, parts, first)))
+        cost = cost + model.price_weight * price
     return Outcomes(
         settled=settled,
         latency=latency,
         outcome=outcome,
         energy=energy,
         cost=cost * (fate != DECLINED) if some_lost else cost,
+        price=price,
         share=np.minimum(total(share * (parts.target != LOCAL)), 1.0),
         target=most(target),
     )
+
+
+def _bits(tasks: TaskFacts, parts: EndedParts, first: Array) -> Array:
+    """What each part carried over the air, both ways."""
+    row = np.arange(len(tasks)).repeat(np.diff(first, append=len(parts)))
+    offloaded = parts.share * (parts.target != LOCAL)
+    sent = np.where(np.isnan(parts.sent), offloaded * tasks.size[row], parts.sent)
+    return sent + np.where(np.isnan(parts.received), offloaded * tasks.result[row], parts.received)

@@ -52,6 +52,10 @@ class PartNotes(Table):
     interfered: _Seconds
     suspended: _Seconds
     failed: _Number
+    wait_image: _Seconds
+    wait_move: _Seconds
+    wait_wake: _Seconds
+    wait_battery: _Seconds
 
 
 class EndedParts(PartStamps, PartNotes):
@@ -94,5 +98,6 @@ class Outcomes(Table):
     outcome: _Code
     energy: Annotated[Array, Column("J", "What was spent.")]
     cost: _Number
+    price: _Number
     share: _Number
     target: _Code

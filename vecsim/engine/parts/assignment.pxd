@@ -8,7 +8,9 @@ cdef long LOCAL
 @cython.final
 cdef class Assignment:
     cdef public Task task
-    cdef public long row, task_class, target, helper
+    cdef public long row, task_class, target, helper, channel, piece
+    cdef public bint admitted
+    cdef public double server_weight, server_cpu, bits, portion
     cdef public double share, rank, size, cycles, result, due, priority
     cdef public double weight, power, frequency, rate
     cdef public object waiting, server, via

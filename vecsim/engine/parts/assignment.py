@@ -10,8 +10,8 @@ from vecsim.model.codes import LOCAL
 class Assignment:
     """A task, or a subtask, with where it is to go. A feature may change it before its dispatch.
 
-    `target`, `share`, `rank`, `helper`, `weight`, `power` (W) and `frequency` (Hz) are as in the
-    `Decision`. `size` (bit), `cycles` and `result` (bit) are those of the whole row, which is the
+    It has the fields of a `Decision`, such as `target` and `share`, with one value each.
+    `size` (bit), `cycles` and `result` (bit) are what is carried out now, of the
     `row` of `obs.tasks`. `task.id` and `task.vehicle.id` say whose it is.
     """
 
@@ -22,6 +22,10 @@ class Assignment:
         self.size = self.cycles = self.result = 0.0
         self.due, self.priority = inf, 0.0  # the time of its deadline, and its class's priority
         self.helper, self.weight, self.power, self.frequency = -1, 1.0, inf, inf
+        self.server_weight, self.server_cpu, self.bits, self.channel = 1.0, inf, inf, -1
+        self.portion = 1.0  # of its task; less where `bits` carries that out piece by piece
+        self.piece = -1  # which of those pieces it is, or -1 if its task goes whole
+        self.admitted = False
         self.rate = 0.0  # bit/s to its RSU, or by `via`; 0 if it is not known
         self.waiting: Any = None  # its `WaitingTask`, if it did not arrive for this boundary
         # A feature that offers a target of its own names its server, and the access point to it.

@@ -19,6 +19,9 @@ class Notes:
         self.interfered = 0.0  # seconds of airtime lost to interference
         self.suspended = 0.0  # seconds from its start on, in which its core served others
         self.failed = 0.0
+        # Seconds at its server before it could join a core: for its service's image, for that
+        # service to move, and for the server to wake. And before it began, for its battery.
+        self.wait_image = self.wait_move = self.wait_wake = self.wait_battery = 0.0
         self._earlier_power = 0.0  # seconds on the air x the power then above the present one
 
     def change_power(self, power: float, airtime: float) -> None:

@@ -14,6 +14,8 @@ class Sender(Process):
         Process.__init__(self, clock)
         self.id = id
         self.parts: dict[Any, None] = {}  # in flight; a set that keeps its order
+        self.on_air = 0.0  # seconds of its uploads so far, each times its share of full power
+        self.computing_energy = 0.0  # J, of its own parts that have ended
 
 
 class Task:

@@ -18,7 +18,8 @@ class Admission:
 
     def declined(self, assignments: list[Assignment]) -> set[Assignment]:
         """Those of these that are not admitted. The last that is admitted may be cut to fit."""
-        by_rank = sorted(assignments, key=lambda each: (-each.rank, each.task.vehicle.id))
+        new = [each for each in assignments if not each.admitted]
+        by_rank = sorted(new, key=lambda each: (-each.rank, each.task.vehicle.id))
         admitted = 0
         for each in by_rank[: self._most]:
             if self._trims and self.budget_left <= 0:
@@ -26,6 +27,7 @@ class Admission:
             if self._trims and each.size > self.budget_left:
                 self._trim(each)
             self.budget_left -= each.size
+            each.admitted = True
             admitted += 1
         return set(by_rank[admitted:])
 

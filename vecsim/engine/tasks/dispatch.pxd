@@ -11,7 +11,7 @@ from vecsim.engine.topology.network cimport Network
 from vecsim.engine.topology.vehicle cimport Vehicle
 
 cdef double inf, SHARE_TOLERANCE
-cdef long HOLD
+cdef long HOLD, LOCAL
 
 @cython.final
 cdef class _Rows:
@@ -41,3 +41,6 @@ cdef class Dispatcher:
     @cython.locals(assignment=Assignment, waiting=WaitingTask, start=Py_ssize_t, row=Py_ssize_t, at=Py_ssize_t)
     cdef list _assignments(self, object request, object decision)
     cdef Task _read(self, Assignment assignment, Py_ssize_t at, Task task)
+
+cdef _cut_to_bits(Assignment assignment)
+cdef _mark_as_piece(Part part, Assignment assignment, double now)

@@ -10,8 +10,8 @@ from vecsim.engine.parts.task import Task
 from vecsim.engine.tasks.admission import Admission
 from vecsim.engine.tasks.lifecycle import PartLifecycle
 from vecsim.engine.tasks.request import DecisionRequest
-from vecsim.engine.tasks.waiting import OF_THE_TASK, WaitingTasks
-from vecsim.model.codes import DECLINED, HOLD
+from vecsim.engine.tasks.waiting import OF_THE_TASK, WaitingTask, WaitingTasks
+from vecsim.model.codes import DECLINED, HOLD, LOCAL
 from vecsim.model.queues import UNORDERED
 from vecsim.model.tolerance import SHARE_TOLERANCE
 from vecsim.policy.decision import CheckedDecision
@@ -124,6 +124,8 @@ class Dispatcher:
                 server.places_taken += 1
             if assignment.weight != 1.0 or assignment.power < inf:
                 part.noted().weight = assignment.weight
+        if assignment.piece >= 0:
+            _mark_as_piece(part, assignment, now)
         if self.hooks.part_created:
             for hook in self.hooks.part_created:
                 hook(part, now)
@@ -139,30 +141,62 @@ class Dispatcher:
         declined: Any = ()
         if self._admission.applies:
             declined = self._admission.declined([a for a in assignments if a.target != HOLD])
+        going = [each for each in assignments if each not in declined]
+        in_full = {}  # the rows as they were before `bits` and the features changed them
+        if self.hooks.assign or "bits" in decision.allocation:
+            for assignment in going:
+                in_full[assignment] = assignment.size, assignment.cycles, assignment.result
+                _cut_to_bits(assignment)
         for hook in self.hooks.assign:
-            hook([each for each in assignments if each not in declined], now)
+            hook(going, now)
 
         whole = []
         for assignment in assignments:
             task, waiting = assignment.task, assignment.waiting
             if assignment.target == HOLD:
                 if waiting is None:
-                    at = request.rows.start + assignment.row
-                    facts = tuple([request.table[name][at].item() for name in OF_THE_TASK])
-                    self._waiting.hold(assignment, facts)
+                    self._hold(request, assignment, in_full.get(assignment), 1.0)
+                else:
+                    waiting.admitted = assignment.admitted
                 continue
             if isnan(task.decided):
                 task.decided, (task.chosen_target, task.chosen_share) = now, chosen[assignment.row]
+            if assignment in declined:
+                self._decline(assignment, now)
+                continue
             if waiting is not None:
                 self._waiting.release(waiting)
-            if assignment in declined:
-                self.lifecycle.lose(task, DECLINED, now)
-            elif waiting is not None and waiting.place is not None:
-                waiting.place(assignment, now)
-            else:
-                whole.append(assignment)
+                if waiting.place is not None:
+                    waiting.place(assignment, now)
+                    continue
+            whole.append(assignment)
+            if assignment.piece >= 0:
+                left = 1.0 - assignment.portion / (1.0 if waiting is None else waiting.portion)
+                if left > 0.0:
+                    self._hold(request, assignment, in_full[assignment], left)
         for assignment in whole:
             self.dispatch(assignment, now)
+
+    def _decline(self, assignment: Assignment, now: float) -> None:
+        if assignment.waiting is not None and assignment.waiting.place is not None:
+            if assignment.task.owner is not None:  # or else an earlier row of it was declined
+                assignment.task.owner.decline(now)
+            return
+        if assignment.waiting is not None:
+            self._waiting.release(assignment.waiting)
+        self.lifecycle.lose(assignment.task, DECLINED, now)
+
+    def _hold(
+        self, request: DecisionRequest, assignment: Assignment, amounts: Any, left: float
+    ) -> None:
+        """Hold the share `left` of a row, whose size, cycles and result are `amounts` if given."""
+        size, cycles, result = amounts or (assignment.size, assignment.cycles, assignment.result)
+        at, before = request.rows.start + assignment.row, assignment.waiting
+        facts = tuple([request.table[name][at].item() for name in OF_THE_TASK])
+        row = WaitingTask(assignment.task, facts, left * size, left * cycles, left * result)
+        row.admitted, row.portion = assignment.admitted, left * (before.portion if before else 1.0)
+        row.pieces = 0 if assignment.target == HOLD else assignment.piece + 1
+        self._waiting.hold(row, assignment)
 
     def _assignments(self, request: DecisionRequest, decision: CheckedDecision) -> list[Assignment]:
         rows, start, origins = self._rows, request.rows.start, request.waiting
@@ -176,6 +210,9 @@ class Dispatcher:
             assignment.task_class = rows.task_class[at]
             assignment.due = rows.created[at] + rows.deadline[at]
             assignment.priority = self._priorities[assignment.task_class]
+            if waiting is not None:
+                assignment.admitted, assignment.portion = waiting.admitted, waiting.portion
+                assignment.piece = waiting.pieces if waiting.pieces else -1
             assignments.append(assignment)
         for name, values in decision.allocation.items():
             for row in range(len(assignments)):
@@ -195,3 +232,26 @@ class Dispatcher:
         assignment.result = rows.result[at]
         assignment.rate = rows.rate[at]
         return task
+
+
+def _cut_to_bits(assignment: Assignment) -> None:
+    """Leave in an assignment only what its `bits` carry out now. A subtask runs whole."""
+    is_subtask = assignment.waiting is not None and assignment.waiting.place is not None
+    if is_subtask or assignment.bits >= assignment.size * (1.0 - SHARE_TOLERANCE):
+        return
+    if assignment.bits <= assignment.size * SHARE_TOLERANCE * SHARE_TOLERANCE:
+        assignment.target = HOLD
+        return
+    fraction = assignment.bits / assignment.size
+    assignment.size = assignment.bits
+    assignment.cycles *= fraction
+    assignment.result *= fraction
+    assignment.portion *= fraction
+    assignment.piece = max(assignment.piece, 0)
+
+
+def _mark_as_piece(part: Part, assignment: Assignment, now: float) -> None:
+    """Each piece has four numbers: for its local part, its remote part, and that one's retries."""
+    notes = part.noted()
+    notes.number, notes.began = 4 * assignment.piece + (part.target != LOCAL), now
+    part.share *= assignment.portion

@@ -24,6 +24,8 @@ cdef class PartLifecycle(Steps):
     cdef public Hooks hooks
     cdef public Records records
     cdef public long in_flight
+    cdef public object model
+    cdef _count_computing(self, Part part, double seconds)
     cdef public Network network
     cdef public BackhaulLink outward, homeward
     cdef _Paused _paused
@@ -56,3 +58,4 @@ cdef class PartLifecycle(Steps):
 
 cdef _give_up_place(Part part)
 cdef _note_what_was_carried(Part cancelled)
+cdef _end_upload(Part part)

@@ -14,6 +14,7 @@ from vecsim.engine.radio.link import Link
 from vecsim.engine.topology.backhaul_link import BackhaulLink
 from vecsim.engine.topology.network import Network
 from vecsim.model.codes import DROPPED, HANDOFF, LEFT, LOCAL, NO_RSU, PAUSED, RESUMED
+from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
 from vecsim.world.world import World
 
@@ -25,7 +26,7 @@ class PartLifecycle(Steps):
 
     def __init__(self, clock: Agenda, world: World, hooks: Hooks, records: Records) -> None:
         self.clock, self.hooks, self.records = clock, hooks, records
-        self.in_flight = 0
+        self.in_flight, self.model = 0, CostModel(world.scenario)
         self.network = Network(clock, world, self)
         self.outward: Any = BackhaulLink(clock, self, True)
         self.homeward: Any = BackhaulLink(clock, self, False)
@@ -62,8 +63,10 @@ class PartLifecycle(Steps):
         part.uploaded = now
         part.upload_pause = part.pause
         part.upload_airtime = part.airtime
-        if part.notes is not None:
-            part.notes.end_upload(part.airtime)
+        if part.notes is None:
+            part.vehicle.on_air += part.airtime
+        else:
+            _end_upload(part)
         if point is not None and point.server is part.server:
             self.arrive(part, now)
         else:
@@ -90,6 +93,8 @@ class PartLifecycle(Steps):
         if part.holds_place:
             _give_up_place(part)
         if part.errand == IN_PLACE:
+            if part.target == LOCAL:
+                self._count_computing(part, part.cycles / part.cpu)
             self.finish(part, now)
             return
         point = self.network.access_point(part)
@@ -183,6 +188,8 @@ class PartLifecycle(Steps):
             _give_up_place(part)
         if part.target != LOCAL:
             _note_what_was_carried(part)
+        elif not isnan(part.started):
+            self._count_computing(part, now - part.started)
         self.finish(part, now)
 
     def cancel_all(self, parts: Iterable[Part], fate: int, now: float) -> None:
@@ -212,6 +219,10 @@ class PartLifecycle(Steps):
     def waiting_uploads(self) -> list[Part]:
         """The uploads that wait for their turn."""
         return []
+
+    def _count_computing(self, part: Part, seconds: float) -> None:
+        speed = 1.0 if part.notes is None else part.notes.speed
+        part.vehicle.computing_energy += self.model.local_power(part.cpu, speed) * seconds
 
     def _transmit(self, part: Part, point: Any, upward: bool, rate: float, now: float) -> None:
         vehicle: Any = part.vehicle
@@ -256,6 +267,11 @@ class _Paused:
         part.pause += now - self.since.pop(part)
 
 
+def _end_upload(part: Part) -> None:
+    part.notes.end_upload(part.airtime)
+    part.vehicle.on_air += part.airtime * part.notes.power
+
+
 def _give_up_place(part: Part) -> None:
     part.holds_place = False
     part.server.places_taken -= 1
@@ -265,7 +281,7 @@ def _note_what_was_carried(cancelled: Part) -> None:
     notes = cancelled.noted()
     if isnan(cancelled.uploaded):
         notes.sent = max(cancelled.size - cancelled.remaining, 0.0)
-        notes.end_upload(cancelled.airtime)
+        _end_upload(cancelled)
     downloading = not isnan(cancelled.returned)
     notes.received = max(cancelled.result - cancelled.remaining, 0.0) if downloading else 0.0
 

@@ -12,8 +12,9 @@ from vecsim.world.propagation.signal_source cimport SignalSource
 cdef class WaitingTask:
     cdef public Task task
     cdef public tuple facts
-    cdef public double size, cycles, result, away, path_cycles
-    cdef public long subtask
+    cdef public double size, cycles, result, away, path_cycles, portion
+    cdef public long subtask, pieces
+    cdef public bint admitted
     cdef public object place
     cdef public Part stand_in
 
@@ -25,7 +26,7 @@ cdef class WaitingTasks:
     cdef public long expected
     cpdef add(self, WaitingTask row)
     @cython.locals(vehicle=Vehicle)
-    cpdef hold(self, Assignment assignment, tuple facts)
+    cpdef hold(self, WaitingTask row, Assignment assignment)
     cpdef bint still_waits(self, WaitingTask row) except -1
     cpdef release(self, WaitingTask row)
     @cython.locals(vehicle=Vehicle, channel=SignalSource, created=double, deadline=double)

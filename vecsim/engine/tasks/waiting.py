@@ -48,6 +48,11 @@ class WaitingTask:
         self.task, self.facts = task, facts
         self.size, self.cycles, self.result = size, cycles, result
         self.subtask, self.away, self.path_cycles = -1, 0.0, cycles
+        self.portion, self.pieces = (
+            1.0,
+            0,
+        )  # what is left of its task, and the pieces that have gone
+        self.admitted = False
         self.place: Any = None
         self.stand_in: Any = None  # of a held task: a part, so that it can be dropped or left
 
@@ -68,11 +73,10 @@ class WaitingTasks:
     def add(self, row: WaitingTask) -> None:
         self.rows[row.task.id, row.subtask] = row
 
-    def hold(self, assignment: Assignment, facts: tuple[Any, ...]) -> None:
-        """Put a new task aside until the next boundary."""
-        task, vehicle = assignment.task, assignment.task.vehicle
-        row = WaitingTask(task, facts, assignment.size, assignment.cycles, assignment.result)
-        row.stand_in = Part(task, assignment, vehicle.server(), 1.0, assignment.cycles)
+    def hold(self, row: WaitingTask, assignment: Assignment) -> None:
+        """Put a task, or what is left of it, aside until the next boundary."""
+        vehicle: Any = row.task.vehicle
+        row.stand_in = Part(row.task, assignment, vehicle.server(), row.portion, row.cycles)
         self._lifecycle.begin(row.stand_in, self)
         self.add(row)
 

@@ -10,3 +10,6 @@ cpdef load_of(list servers, list points, double now)
 
 @cython.locals(vehicle=Vehicle)
 cpdef backlogs_of(Network network, object vehicles, double now)
+
+@cython.locals(vehicle=Vehicle)
+cpdef dict energies_of(Network network, double transmit_power)

@@ -39,3 +39,12 @@ def backlogs_of(network: Network, vehicles: Array, now: float) -> Array:
         vehicle = network.vehicles[id]
         backlogs.append(vehicle.backlog(now))
     return np.array(backlogs, float)
+
+
+def energies_of(network: Network, transmit_power: float) -> dict[int, float]:
+    """By vehicle, the joules of its finished uploads and of its own parts that have ended."""
+    spent = {}
+    for id, vehicle in network.vehicles.items():
+        if vehicle.on_air or vehicle.computing_energy:
+            spent[id] = transmit_power * vehicle.on_air + vehicle.computing_energy
+    return spent

@@ -90,7 +90,7 @@ class Failures(Feature):
     def _start_again(self, failed: Part, now: float) -> None:
         """From nothing, in the cloud if that can be reached and did not fail; or else on board."""
         system, again = self._system, copy(failed.assignment)
-        again.task, again.server, again.via = failed.task, None, None
+        again.task, again.server, again.via, again.piece = failed.task, None, None, -1
         vehicle: Any = failed.vehicle
         server = None if failed.target == CLOUD else system.network.route(vehicle, CLOUD)
         part = system.dispatcher.new_part(again, server, failed.share, failed.cycles, now)

@@ -25,4 +25,5 @@ def add_helpers(obs: Any, forecast: Forecast) -> None:
         candidate.helper = helper
         candidate.connect(link, rate, snr, task.size, task.result)
         candidate.reachable = dwell > backlog + candidate.airtime + candidate.compute
+        forecast.add_price(task, candidate)
         task.remote.append(candidate)

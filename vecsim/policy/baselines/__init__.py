@@ -1,0 +1,1 @@
+"""Published baselines for decisions that last. Each module lists its own in `POLICIES`."""

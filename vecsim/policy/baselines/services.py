@@ -1,0 +1,5 @@
+"""Baselines for caching and migration."""
+
+from typing import Any
+
+POLICIES: dict[str, Any] = {}

@@ -1,0 +1,5 @@
+"""Baselines for UAVs and sleeping sites."""
+
+from typing import Any
+
+POLICIES: dict[str, Any] = {}
