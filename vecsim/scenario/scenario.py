@@ -25,7 +25,7 @@ from vecsim.scenario.network import Backhaul, Cellular, Cloud, Rsus, Server, V2v
 from vecsim.scenario.outages import Outage
 from vecsim.scenario.prices import Prices
 from vecsim.scenario.roads import RoadSpec, graph_as_section
-from vecsim.scenario.services import Service
+from vecsim.scenario.services import Service, check_services
 from vecsim.scenario.tasks import Budget, Cost, Power, TaskClass
 from vecsim.scenario.uavs import Uav
 from vecsim.scenario.vehicles import Vehicles
@@ -112,8 +112,7 @@ class Scenario(Section):
             for name in sorted(set(each.vehicles) - set(types)):
                 remedy = suggest(name, types) if types else "list it under vehicles.types"
                 raise error_at(f"tasks.{index}.vehicles", f"unknown type '{name}'; {remedy}")
-            if each.subtasks and (self.admit or self.budget):
-                raise error_at(f"tasks.{index}.subtasks", "a graph cannot go with admit or budget")
+        check_services(self)
         if self.slot_is_derived:
             deadlines = [expected(each.deadline) for each in self.tasks if each.deadline]
             self._derive("slot", default_slot(deadlines))
@@ -168,7 +167,8 @@ class Scenario(Section):
         }
         files = {f"{key}.path": getattr(each, "path", None) for key, each in sections.items()}
         files["vehicles.mobility.activity"] = getattr(self.vehicles.mobility, "activity", None)
-        files |= {f"tasks.{n}.arrivals.file": c.arrivals.file for n, c in enumerate(self.tasks)}
+        for index, each in enumerate(self.tasks):
+            files |= {f"tasks.{index}.{key}": path for key, path in each.input_files.items()}
         return {key: path for key, path in files.items() if path}
 
     def to_dict(self) -> dict[str, Any]:

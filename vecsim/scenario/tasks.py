@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import ValidationInfo, model_validator
@@ -170,6 +171,11 @@ class TaskClass(Section):
         if self.on_deadline == "drop" and self.deadline is None and not table.file:
             raise ValueError("on_deadline: drop needs a deadline; add one, or remove on_deadline")
         return self
+
+    @property
+    def input_files(self) -> dict[str, Path | None]:
+        """The files that it may read, by the key that names each."""
+        return {"arrivals.file": self.arrivals.file}
 
 
 class Budget(Section):
