@@ -1,5 +1,6 @@
 """Small scenarios whose numbers can be worked out on paper."""
 
+import signal
 import subprocess
 import sys
 import time
@@ -98,4 +99,6 @@ def cli(*arguments):
 def start(*arguments):
     """The real command, in a process of its own."""
     command = [sys.executable, "-m", "vecsim", *map(str, arguments)]
+    # A shell's background job ignores Ctrl-C, and its children would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)

@@ -1,6 +1,7 @@
 """Running jobs on this machine's cores."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -37,6 +38,7 @@ class LocalPool:
         self._waiting: deque[Job] = deque()
         self._deaths: dict[str, int] = {}
         self._executor: Any = None
+        self._other_threads = set(threading.enumerate())
 
     def submit(self, job: Job) -> None:
         self._waiting.append(job)
@@ -64,6 +66,10 @@ class LocalPool:
         if self._executor:
             self._executor.shutdown(kill_workers=True)
             self._executor = None
+            # loky leaves its feeder to end alone. Cut short by the exit, that warns of a leak.
+            for thread in set(threading.enumerate()) - self._other_threads:
+                if thread.name == "QueueFeederThread":
+                    thread.join(timeout=1)
 
     def _fill(self, running: dict[Future[Outcome], Job]) -> None:
         self._executor = self._executor or loky.ProcessPoolExecutor(
