@@ -23,6 +23,7 @@ class Outcomes(Table):
     latency: Annotated[Array, TASKS["latency"]]
     energy: Annotated[Array, TASKS["energy"]]
     cost: Annotated[Array, TASKS["cost"]]
+    price: Annotated[Array, TASKS["price"]]
     share: Annotated[Array, TASKS["share"]]
     task_class: Annotated[Array, whole("An index into the scenario's `tasks`.")]
     target: Annotated[Array, whole(f"{_TARGET}, as carried out.")]
@@ -48,6 +49,7 @@ class Tasks(Outcomes):
     t_compute: Annotated[Array, TASKS["t_compute"]]
     t_download: Annotated[Array, TASKS["t_download"]]
     t_outage: Annotated[Array, TASKS["t_outage"]]
+    t_fetch: Annotated[Array, Column("s", "As stored; it counts only if the task finished.")]
     deadline: Annotated[Array, Column("s", "From `created`; infinite if it has none.")]
     chosen_target: Annotated[Array, whole(f"{_TARGET}, as the policy chose.")]
     vehicle_type: Annotated[Array, whole("An index into `vehicles.types`.")]
@@ -80,6 +82,10 @@ class _Stamped(Table):
     turn: Annotated[Array, Column("s", "Behind its vehicle's other uploads.")]
     interfered: Annotated[Array, Column("s", "Airtime lost to interference.")]
     suspended: Annotated[Array, Column("s", "From `started` on, while its core served others.")]
+    wait_image: Annotated[Array, Column("s", "At its server, for its service's image.")]
+    wait_move: Annotated[Array, Column("s", "At its server, for its service to move.")]
+    wait_wake: Annotated[Array, Column("s", "At its server, for the server to wake.")]
+    wait_battery: Annotated[Array, Column("s", "Before it began, for its vehicle's battery.")]
 
 
 class EndedParts(_Stamped):

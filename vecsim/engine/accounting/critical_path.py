@@ -5,10 +5,11 @@ import numpy as np
 from vecsim.columns import Array, pair_key, run_starts
 from vecsim.engine.accounting.tables import EndedParts
 from vecsim.model.codes import LOCAL
+from vecsim.trace.storage.schema import HELD
 
 _ON_THE_PATH = (
     *("task", "began", "uploaded", "queued", "started", "computed", "returned", "ended"),
-    *("pause", "upload_pause", "suspended", "failed", "wait_image", "wait_move", "wait_wake"),
+    *("pause", "upload_pause", "suspended", "failed"),
 )
 
 
@@ -31,9 +32,10 @@ def on_critical_path(parts: EndedParts) -> Array:
 def time_on_path(
     parts: EndedParts, critical: Array, created: Array, decided: Array, latency: Array
 ) -> dict[str, Array]:
-    """The trace's `t_` columns (s), given three columns of the tasks. They are NaN for a task that
-    never finished. An attempt that failed counts as outage, all of it."""
-    part = parts.select(*_ON_THE_PATH).where(critical)
+    """The trace's `t_` columns (s), given three columns of the tasks. They mean nothing for a task
+    that never finished. An attempt that failed counts as outage, all of it."""
+    waits = [name for name in HELD if parts[name].any()]
+    part = parts.select(*_ON_THE_PATH, *waits).where(critical)
     if several := len(part) > len(created):
         opens = run_starts(part.task)
         row = opens.cumsum() - 1
@@ -42,13 +44,15 @@ def time_on_path(
     uploaded, returned = np.fmax(part.uploaded, began), np.fmax(part.returned, part.computed)
     steps = {
         "t_upload": uploaded - began - part.upload_pause,
-        "t_fetch": (held := part.wait_image + part.wait_move + part.wait_wake),
-        "t_backhaul": (part.queued - held - uploaded) + (returned - part.computed),
+        "t_backhaul": (part.queued - uploaded) + (returned - part.computed),
         "t_queue": part.started - part.queued + part.suspended,
         "t_compute": part.computed - part.started - part.suspended,
         "t_download": part.ended - returned - (part.pause - part.upload_pause),
         "t_outage": part.pause,
     }
+    if waits:
+        steps["t_fetch"] = np.add.reduce([part[name] for name in waits])
+        steps["t_backhaul"] -= steps["t_fetch"]
     if (failed := part.failed > 0).any():
         steps = {name: np.where(failed, 0, step) for name, step in steps.items()}
         steps["t_outage"][failed] = (part.ended - began)[failed]
@@ -56,4 +60,5 @@ def time_on_path(
     if several:
         steps = {name: np.add.reduceat(step, opens.nonzero()[0]) for name, step in steps.items()}
     if_finished = 0 * latency
-    return {name: np.maximum(step, if_finished) for name, step in steps.items()}
+    times = {name: np.maximum(step, if_finished) for name, step in steps.items()}
+    return times if waits else times | {"t_fetch": np.zeros(len(latency))}

@@ -15,7 +15,7 @@ from vecsim.scenario.scenario import Scenario
 from vecsim.trace.analysis.percentiles import Percentiles
 from vecsim.trace.records import Charge, Outcomes
 
-_SUMMED = "task_class", "target", "outcome", "latency", "energy", "cost", "share"
+_SUMMED = "task_class", "target", "outcome", "latency", "energy", "cost", "share", "price"
 _LEVELS = 50, 95, 99
 _BACKLOG_SAMPLES = 40
 
@@ -118,23 +118,25 @@ def _groups_of(classes: int, cell: Array) -> Array:
 
 
 class _Totals:
-    """For each group: a count per outcome, then the sums of latency, energy, cost and share."""
+    """For each group: a count per outcome, then the sums of latency, energy, cost, share and
+    price."""
 
     def __init__(self, groups: int) -> None:
-        self.sums = np.zeros((groups, len(OUTCOMES) + 4))
+        self.sums = np.zeros((groups, len(OUTCOMES) + 5))
 
     def add(self, cell: Array, tasks: Outcomes, classes: int) -> None:
         cells, kinds = cell.max(initial=0) + 1, len(OUTCOMES)
         counts = np.bincount(cell * kinds + tasks.outcome, minlength=cells * kinds)
         latency, share = (np.fmax(each, 0) for each in (tasks.latency, tasks.share))  # NaN to 0
         sums = [np.bincount(cell, x, cells) for x in (latency, tasks.energy, tasks.cost, share)]
+        sums.append(np.bincount(cell, tasks.price, cells) if tasks.price.any() else np.zeros(cells))
         groups = _groups_of(classes, np.arange(cells))
         if (more := groups.max() + 1 - len(self.sums)) > 0:
-            self.sums = np.concatenate([self.sums, np.zeros((more, kinds + 4))])
+            self.sums = np.concatenate([self.sums, np.zeros((more, kinds + 5))])
         np.add.at(self.sums, groups, np.column_stack([counts.reshape(cells, kinds), *sums]))
 
     def figures(self, group: int, percentiles: Array, charged: float) -> dict[str, Any]:
-        *sums, latency, energy, cost, share = self.sums[group].tolist()
+        *sums, latency, energy, cost, share, price = self.sums[group].tolist()
         cost += charged
         counts = dict(zip(OUTCOMES, map(int, sums), strict=True))
         counted = sum(sums) - sums[DECLINED]
@@ -151,6 +153,7 @@ class _Totals:
             },
             "energy": {"total": energy, "mean": _mean(energy, counted)},
             "cost": {"total": cost, "mean": _mean(cost, counted)},
+            "price": {"total": price, "mean": _mean(price, counted)},
             "offloaded_share": _mean(share, counted),
         }
 

@@ -1,5 +1,6 @@
 """Rows that wait to be written."""
 
+from collections.abc import Iterable
 from typing import Generic
 
 import numpy as np
@@ -11,12 +12,20 @@ class RowBuffer(Generic[AnyTable]):
     """The rows of a declared table: in order of the column `key` if there is one, else as added.
 
     The same arrays serve a whole run, since fresh memory costs more than the copy into it. They
-    start with room for `capacity` rows.
+    start with room for `capacity` rows. The columns that are `mostly_zero` are not touched until
+    they get another value.
     """
 
-    def __init__(self, table: type[AnyTable], key: str | None = None, capacity: int = 0) -> None:
+    def __init__(
+        self,
+        table: type[AnyTable],
+        key: str | None = None,
+        capacity: int = 0,
+        mostly_zero: Iterable[str] = (),
+    ) -> None:
         self._store, self._key, self._count = table.empty(), key, 0
         self._least_capacity = capacity
+        self._all_zero = set(mostly_zero).intersection(self._store)
 
     def __len__(self) -> int:
         return self._count
@@ -33,7 +42,8 @@ class RowBuffer(Generic[AnyTable]):
         if end > len(self._store):
             self._grow(max(2 * end, self._least_capacity))
         moved, order = self._reordering(rows[self._key][picked]) if self._key else (slice(0), None)
-        for name in self._store:
+        self._all_zero = {name for name in self._all_zero if not rows[name].any()}
+        for name in self._in_use():
             column = self._store[name]
             values = rows[name].astype(column.dtype, copy=False)
             values.take(picked, out=column[start:end], mode="clip")  # "clip" needs no buffer
@@ -53,14 +63,17 @@ class RowBuffer(Generic[AnyTable]):
     def drop(self, count: int) -> None:
         """Forget the first `count` rows."""
         left = self._count - count
-        for name in self._store:
+        for name in self._in_use():
             self._store[name][:left] = self._store[name][count : self._count]
         self._count = left
 
+    def _in_use(self) -> list[str]:
+        return [name for name in self._store if name not in self._all_zero]
+
     def _grow(self, capacity: int) -> None:
         kept = self.first()
-        self._store = kept.of({name: np.empty(capacity, kept[name].dtype) for name in kept})
-        for name in kept:
+        self._store = kept.of({name: np.zeros(capacity, kept[name].dtype) for name in kept})
+        for name in self._in_use():
             self._store[name][: self._count] = kept[name]
 
     def _reordering(self, keys: Array) -> tuple[slice, Array | None]:

@@ -21,12 +21,14 @@ _USUAL = {
     "turn": 0.0,
     "interfered": 0.0,
     "suspended": 0.0,
+    **dict.fromkeys([*schema.HELD, "wait_battery"], 0.0),
 }
+_ZERO_IN_FORMAT_1 = "t_fetch", "price"
 
 
 def task_rows(tasks: Tasks, scenario: Scenario, names: Sequence[str] | None) -> pa.Table:
     """The rows of `tasks`. `names` are those of the vehicles, if they have any."""
-    decided = ~np.isnan(tasks.decided)
+    decided, finished = ~np.isnan(tasks.decided), ~np.isnan(tasks.latency)
     executed = decided & (tasks.outcome != DECLINED)
     stored = schema.StoredTasks(
         task=tasks.task,
@@ -34,7 +36,7 @@ def task_rows(tasks: Tasks, scenario: Scenario, names: Sequence[str] | None) -> 
         class_=labels(tasks.task_class, scenario.class_names),
         created=tasks.created,
         decided=numbers(tasks.decided, decided),
-        finished=numbers(tasks.settled, ~np.isnan(tasks.latency)),
+        finished=numbers(tasks.settled, finished),
         deadline=numbers(tasks.deadline, np.isfinite(tasks.deadline)),
         latency=tasks.latency,
         outcome=labels(tasks.outcome, OUTCOMES),
@@ -55,6 +57,7 @@ def task_rows(tasks: Tasks, scenario: Scenario, names: Sequence[str] | None) -> 
         t_compute=tasks.t_compute,
         t_download=tasks.t_download,
         t_outage=tasks.t_outage,
+        t_fetch=numbers(tasks.t_fetch, finished),
         result=tasks.result,
         chosen_server=numbers(tasks.chosen_target, tasks.chosen_target >= 0),
         settled=tasks.settled,
@@ -62,6 +65,7 @@ def task_rows(tasks: Tasks, scenario: Scenario, names: Sequence[str] | None) -> 
         y=tasks.y,
         vehicle_name=_vehicle_names(tasks.vehicle, names),
         vehicle_type=_labels_or_nulls(tasks.vehicle_type, scenario.vehicles.type_names),
+        price=tasks.price,
     )
     return to_arrow(stored)
 
@@ -168,6 +172,9 @@ def coded(table: pa.Table, scenario: Scenario) -> Columns:
         )
     for name in _USUAL.keys() & columns.keys():
         columns[name] = np.nan_to_num(columns[name], nan=_USUAL[name])
+    for name in columns.keys() & _ZERO_IN_FORMAT_1:
+        if table[name].null_count:
+            columns[name] = np.nan_to_num(columns[name])
     if "part" in columns:
         columns["remote"] = columns.pop("part").astype(bool)
     return Columns(**columns)

@@ -15,6 +15,8 @@ REPORT, FIGURES, EXPORT = "report.html", "figures", "export"  # where these go b
 FEATURES = "features"  # holds a table for each feature that logged rows
 TARGETS = "local", "v2v", "cloud", "edge"  # by target code, from LOCAL up
 PART_NAMES = "local", "remote"
+HELD = "wait_image", "wait_move", "wait_wake"  # of a part; together they are its task's `t_fetch`
+MOSTLY_ZERO = "t_fetch", "price", *HELD, "wait_battery"  # in most runs, in every row
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ def _index(meaning: str, null: bool = False) -> Column:
 
 def _text(meaning: str, null: bool = False, since: int = 1) -> Column:
     return Column("", meaning, "string", null, since)
+
+
+def _wait(meaning: str) -> Column:
+    return _time(f"{meaning}; null if 0.", null=True, since=2)
 
 
 def _flag(meaning: str) -> Column:
@@ -81,7 +87,7 @@ class StoredTasks(Table):
     energy: Annotated[Array, _real("J", "What was spent on it, failed attempts included.")]
     cost: Annotated[
         Array,
-        _real("", "Weighted latency and energy, any miss penalty, and any undone work.", null=True),
+        _real("", "Weighted latency, energy and price, any penalty and undone work.", null=True),
     ]
     t_decision: Annotated[Array, _time("Waiting for slot boundaries.", null=True)]
     t_upload: Annotated[
@@ -99,6 +105,14 @@ class StoredTasks(Table):
         Array,
         _time("Paused by a handoff or by lack of coverage; and attempts that failed.", null=True),
     ]
+    t_fetch: Annotated[
+        Array,
+        _time(
+            "Held at a server: for its service's image or move, or while the server woke.",
+            null=True,
+            since=2,
+        ),
+    ]
     result: Annotated[Array, _real("bit", "Its whole output.")]
     chosen_server: Annotated[
         Array, _index("The server's index, if the policy named one.", null=True)
@@ -109,6 +123,9 @@ class StoredTasks(Table):
     vehicle_name: Annotated[Array, _text("The vehicle's id in a replayed trace.", null=True)]
     vehicle_type: Annotated[
         Array, _text("The name of its type, if the scenario has types.", null=True)
+    ]
+    price: Annotated[
+        Array, _real("", "What it paid for cycles and bits, under the scenario's prices.", since=2)
     ]
 
 
@@ -174,6 +191,10 @@ class StoredParts(Table):
             "Hz", "The speed at which it computed; null if it joined no core.", null=True, since=2
         ),
     ]
+    wait_image: Annotated[Array, _wait("At its server, until its service's image was ready")]
+    wait_move: Annotated[Array, _wait("At its server, until its service had moved")]
+    wait_wake: Annotated[Array, _wait("At its server, until the server was awake")]
+    wait_battery: Annotated[Array, _wait("Before it began, until the battery could cover it")]
 
 
 class StoredIncidents(Table):

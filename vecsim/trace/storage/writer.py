@@ -72,8 +72,8 @@ class RunWriter(Recorder):
         self._vehicle_names = vehicle_names
         self._files = files = {name: TableFiles(destination, name) for name in schema.TABLES}
         room = 3 * _LARGEST_FILE // 2  # a block's rows go past a file's size
-        self._tasks = RowBuffer(Tasks, "task", room)
-        self._parts = RowBuffer(EndedParts, "task", room)
+        self._tasks = RowBuffer(Tasks, "task", room, schema.MOSTLY_ZERO)
+        self._parts = RowBuffer(EndedParts, "task", room, schema.MOSTLY_ZERO)
         self._legs = _Stream(files["world/legs"], schema.Legs)
         self._serving = _Stream(files["world/serving"], schema.Serving)
         self._incidents = _Stream(files["incidents"], Incidents, rows.incident_rows)
