@@ -1,6 +1,7 @@
 """A task's energy and cost, and the share to offload that makes the cost least."""
 
 import inspect
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ class CostModel:
         named = scenario.cost.function if with_function else None  # a stored run opens without it
         self._function: Any = model_named("cost", named) if named else None
         self.reads_task = bool(self._function) and _takes_task(self._function)
-        self.task: Any = None  # the one that `cost_of` is asked about, if the cost `reads_task`
+        self._task: Any = None
         self.price_weight = scenario.cost.price_weight
         self.tariffs: Any = None
         if prices := scenario.prices:
@@ -54,6 +55,8 @@ class CostModel:
     def price_unit(self) -> float:
         """What a congestion price of 1 is worth. It follows the cost of being held up, so prices
         mean the same at any scale of the weights. At the default weights it is 1."""
+        if self.reads_task:  # no one task is typical
+            return (self.delay_weight + self.miss_penalty) / _USUAL_DELAY_COST
         return float(self.cost(1.0, 0.0, True) - self.cost(0.0, 0.0, False)) / _USUAL_DELAY_COST
 
     def local_power(self, cpu: Any, speed: Any = 1.0) -> Any:
@@ -98,17 +101,23 @@ class CostModel:
 
     def cost(self, latency: Any, energy: Any, missed: Any, task: Any = None) -> Any:
         """Of a task with this latency (s) and energy (J), which has `missed` or not, before any
-        price. A registered cost that reads the `task` is used only if that is given."""
-        if self.reads_task and task is not None:
+        price. A registered cost that reads the `task` is used only if that is given, or was given
+        to `consider`."""
+        if self.reads_task and (task := self._task if task is None else task) is not None:
             return self._function(latency, energy, missed, task=task)
         if self._function is not None and not self.reads_task:
             return self._function(latency, energy, missed)
         return _weighted(self, latency, energy, missed)
 
+    def consider(self, tasks: Any, row: int) -> None:
+        """Let later costs be those of this row of `obs.tasks`."""
+        if self.reads_task:
+            self._task = SimpleNamespace(**{name: tasks[name][row] for name in COST_COLUMNS})
+
     def cost_of(self, latency: float, energy: float, missed: bool) -> float:
         """`cost` for one task."""
         if self._function is not None:
-            return self.cost(latency, energy, missed, self.task)
+            return self.cost(latency, energy, missed)
         count = 1.0 if missed else 0.0
         return _weighted(self, latency, energy, count)
 

@@ -1,10 +1,8 @@
 """Choosing the least predicted cost, one task after another."""
 
-from types import SimpleNamespace
 from typing import Any
 
 from vecsim.model.codes import LOCAL
-from vecsim.model.cost import COST_COLUMNS
 from vecsim.model.tolerance import INSTANT
 from vecsim.policy.forecast import Forecast
 
@@ -30,8 +28,7 @@ class Planner:
         for task in forecast.tasks:
             own = task.on_board
             if model.reads_task:
-                values = {name: forecast.task_table[name][task.row] for name in COST_COLUMNS}
-                model.task = SimpleNamespace(**values)
+                model.consider(forecast.task_table, task.row)
             local_wait, local_energy = own.wait(), own.server.power * own.compute
             local_end = local_wait + own.compute
             least = model.cost_of(local_end, 0.0, local_end > task.time_left + INSTANT)

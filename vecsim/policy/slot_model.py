@@ -36,6 +36,7 @@ class Slot:
     def __init__(self, obs: Observation) -> None:
         self.scenario, self.model = obs.scenario, CostModel(obs.scenario)
         self.tasks = obs.tasks.rows("time_left", "size", "cycles", "cpu", "rate", "cellular_rate")
+        self._table = obs.tasks
         self.snrs = obs.tasks.snr.tolist()
         self.covered = (obs.tasks.rsu >= 0).nonzero()[0].tolist()
         self.edge_cpu = float(obs.servers.cpu.sum())  # there is at most one
@@ -52,8 +53,9 @@ class Slot:
         """The better of the vehicle alone and the cloud."""
         time_left, _, cycles, cpu, _, cellular_rate = self.tasks[row]
         time, model = cycles / cpu, self.model
+        model.consider(self._table, row)
         cost = model.cost(time, model.local_power(cpu) * time, time > time_left + INSTANT)
-        local = Plan(cost, LOCAL, 0.0, time)
+        local = Plan(cost + self._paid(row, LOCAL), LOCAL, 0.0, time)
         if not (cloud := self.scenario.cloud) or not self.scenario.cloud_via_cellular:
             return local
         latency = 2 * cloud_path(self.scenario).latency
@@ -63,11 +65,21 @@ class Slot:
         time_left, size, cycles, cpu, _, _ = self.tasks[row]
         local, upload, compute, model = cycles / cpu, size / rate, cycles / speed, self.model
         extra_energy = model.energy(-local, upload, compute, cpu, speed)
-        share, cost = model.best_share(time_left, 0.0, local, wait, upload + compute, extra_energy)
-        duration = max((1 - share) * local, wait + share * (upload + compute))
-        return Plan(
-            cost + model.cost(0.0, model.local_power(cpu) * local, False), target, share, duration
+        paid_here = self._paid(row, LOCAL)
+        extra_paid = self._paid(row, target) - paid_here
+        model.consider(self._table, row)
+        share, cost = model.best_share(
+            time_left, 0.0, local, wait, upload + compute, extra_energy, extra_paid
         )
+        duration = max((1 - share) * local, wait + share * (upload + compute))
+        staying = model.cost(0.0, model.local_power(cpu) * local, False) + paid_here
+        return Plan(cost + staying, target, share, duration)
+
+    def _paid(self, row: int, target: int) -> float:
+        """What the whole task's price at a target adds to its cost."""
+        _, size, cycles, *_ = self.tasks[row]
+        bits = 0.0 if target == LOCAL else size
+        return float(self.model.price_weight * self.model.price(target, cycles, bits))
 
 
 def _decision(plans: list[Plan], ranks: list[float] | float = 0.0) -> Decision:
@@ -174,6 +186,9 @@ def _needed_for_exactness(scenario: Scenario) -> list[str]:
             job.subtasks or scenario.v2v or scenario.outages or scenario.cost.function
         )
         and scenario.vehicles.uploads == "parallel",
+        "no batteries, services, UAVs or sites' power": not (
+            scenario.vehicles.battery or scenario.services or scenario.uavs or server.power
+        ),
         "at most one RSU": len(world.servers) <= 1,
         "an RSU link that is split per_slot, or unshared": rsus.link.split == "per_slot"
         or not rsus.link.shared
