@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from vecsim.columns import Array, Columns
+from vecsim.errors import ScenarioError
 from vecsim.scenario.tasks import Arrivals
 
 # How a file's x and y are meant. Any other text is a coordinate system that pyproj knows.
@@ -71,3 +73,14 @@ class Movements:
     span: tuple[float, float]
     orders: int
     left_out: dict[str, int]
+
+
+def edition(path: Path | None) -> tuple[int, int] | None:
+    """What tells an edited file from the one that is remembered."""
+    if path is None:
+        return None
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise ScenarioError(f"cannot read {path}: {error.strerror}. Check the path.") from None
+    return status.st_mtime_ns, status.st_size

@@ -29,7 +29,7 @@ _SIGNATURES = {
     "xml": rb"(\xef\xbb\xbf)?\s*<|\xff\xfe<\0",
     "utf-16": rb"\xff\xfe|\xfe\xff",
     "binary": rb".*\0",
-    "json": rb"\s*[{\[]\s*[\"{]",
+    "json": rb"(\xef\xbb\xbf)?\s*[{\[]\s*[\"{]",
     "ns-2": rb".*\$node_?\(\d+\)",
     "text": rb"\s*\S",
     "empty": rb"",
@@ -41,6 +41,7 @@ _MEANINGS = {
     "<graphml>": "a GraphML map, which belongs under road",
     "<fcd-export>": "a SUMO trace, which belongs under vehicles.mobility",
     "ns-2": "an ns-2 movement file, which belongs under vehicles.mobility",
+    "<adag>": "a Pegasus workflow, which belongs under subtasks",
     "<routes>": "SUMO routes; run sumo with --fcd-output to get a trace from them",
     "zip": "an Excel or OpenDocument workbook, or a zip archive; save it as CSV, or unpack it",
     "xls": "an Excel workbook; save it as CSV",
@@ -127,9 +128,7 @@ def library(name: str, purpose: str) -> Any:
 
 def _root_element(path: Path) -> str:
     def refuse_entities(*_: object) -> None:
-        raise ScenarioError(
-            f"{path} declares XML entities, which no map or trace needs; remove them."
-        )
+        raise ScenarioError(f"{path} declares XML entities, which no input needs; remove them.")
 
     names: list[str] = []
     parser = expat.ParserCreate()

@@ -4,9 +4,13 @@ from pathlib import Path
 
 from vecsim.errors import ScenarioError
 from vecsim.formats.data import Movements, Recording, RoadMap
-from vecsim.formats.opening import format_of
+from vecsim.formats.opening import format_of, open_bytes
 from vecsim.formats.sumo_samples import smoothed, without_unknown_positions
+from vecsim.formats.workflow import Workflow
 from vecsim.scenario.vehicles import Replay
+
+MAX_WORKFLOW_BYTES = 50 * 10**6
+MAX_DOT_BYTES = 10**6  # pydot takes most of a minute for this much
 
 
 def read_map(path: Path) -> RoadMap:
@@ -25,6 +29,32 @@ def read_map(path: Path) -> RoadMap:
             from vecsim.formats.osm import read_osm
 
             return read_osm(path, kind.strip("<>"))
+
+
+def read_workflow(path: Path) -> Workflow:
+    """The task graph that a file holds."""
+    kind = format_of(path, ("<adag>", "json", "text"), "a task graph in DAX, WfFormat or DOT")
+    limit = MAX_DOT_BYTES if kind == "text" else MAX_WORKFLOW_BYTES
+    with open_bytes(path) as file:
+        content = file.read(limit + 1)
+    if len(content) > limit:
+        raise ScenarioError(
+            f"{path} holds over {limit / 1e6:g} MB, which is the limit for a task graph in its "
+            "format; use a smaller graph."
+        )
+    match kind:
+        case "<adag>":
+            from vecsim.formats.dax import read_dax
+
+            return read_dax(path, content)
+        case "json":
+            from vecsim.formats.wfformat import read_wfformat
+
+            return read_wfformat(path, content)
+        case _:
+            from vecsim.formats.dot import read_dot
+
+            return read_dot(path, content)
 
 
 def read_trace(spec: Replay) -> Recording | Movements:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple, dataclass, fields
 from itertools import count
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 
 from vecsim.columns import Array
 from vecsim.errors import suggest
+from vecsim.scenario.units import NUMBER
 
 # Gives the n-th independent array of uniform numbers in (0, 1), one number per item.
 Uniforms = Callable[[int], Array]
@@ -101,14 +102,17 @@ class LogNormal(_Bell):
 
 @dataclass(frozen=True)
 class Choice(Distribution):
+    """One of several values: all equally often, or in proportion to their `weights`."""
+
     values: Sequence[Any]
+    weights: Sequence[float] | None = None
 
     def sample(self, uniforms: Uniforms) -> Array:
-        return np.array(self.values)[(uniforms(0) * len(self.values)).astype(int)]
+        return np.array(self.values)[pick(uniforms(0), len(self.values), self.weights)]
 
     @property
     def expected(self) -> float:
-        return sum(self.values) / len(self.values)
+        return _mean(self.values, self.weights)
 
     @property
     def largest(self) -> float:
@@ -120,9 +124,10 @@ class SlotChoice(Distribution):
     """One of several quantities, picked once in each slot for all the tasks made in it."""
 
     options: Sequence[Any]
+    weights: Sequence[float] | None = None
 
     def sample(self, uniforms: Uniforms) -> Array:
-        picked = (uniforms(OF_THE_SLOT) * len(self.options)).astype(int)
+        picked = pick(uniforms(OF_THE_SLOT), len(self.options), self.weights)
         drawn = [
             each.sample(uniforms) if isinstance(each, Distribution) else each
             for each in self.options
@@ -131,7 +136,7 @@ class SlotChoice(Distribution):
 
     @property
     def expected(self) -> float:
-        return sum(map(expected, self.options)) / len(self.options)
+        return _mean([expected(each) for each in self.options], self.weights)
 
     @property
     def largest(self) -> float:
@@ -148,6 +153,20 @@ _BY_NAME: dict[str, Any] = {
     "choice": Choice,
     "slot_choice": SlotChoice,
 }
+
+
+def pick(uniform: Array, options: int, weights: Sequence[float] | None = None) -> Array:
+    """For each number in (0, 1), an index below `options`, as likely as its weight says."""
+    if weights is None:
+        return (uniform * options).astype(int)
+    ends = np.cumsum(weights)
+    return (ends / ends[-1]).searchsorted(uniform, "right")
+
+
+def _mean(values: Sequence[float], weights: Sequence[float] | None) -> float:
+    if weights is None:
+        return sum(values) / len(values)
+    return float(np.average(values, weights=weights))
 
 
 def gaussians(uniforms: Uniforms, attempt: int = 0) -> Array:
@@ -177,13 +196,27 @@ def to_plain(quantity: Any, write: Callable[[Any], Any] = lambda number: number)
     """A quantity as a scenario file spells it."""
     if not isinstance(quantity, Distribution):
         return write(quantity)
-    if isinstance(quantity, SlotChoice):
-        return {"slot_choice": [to_plain(each, write) for each in quantity.options]}
+    if isinstance(quantity, Choice | SlotChoice):
+        weights = {} if quantity.weights is None else {"weights": list(quantity.weights)}
+        if isinstance(quantity, Choice):
+            return {"choice": [write(each) for each in quantity.values]} | weights
+        return {"slot_choice": [to_plain(each, write) for each in quantity.options]} | weights
     name = type(quantity).__name__.lower()
     if isinstance(quantity, Exponential):
         return {name: write(quantity.mean)}
-    numbers = quantity.values if isinstance(quantity, Choice) else astuple(quantity)  # type: ignore[call-overload]
+    numbers = astuple(quantity)  # type: ignore[call-overload]
     return {name: [write(number) for number in numbers]}
+
+
+def values_in(plain: Any) -> Iterator[Any]:
+    """The values that a quantity is written with, which are those that carry its unit."""
+    if isinstance(plain, dict):
+        yield from values_in([each for key, each in plain.items() if key != "weights"])
+    elif isinstance(plain, list | tuple):
+        for each in plain:
+            yield from values_in(to_plain(each))
+    else:
+        yield plain
 
 
 def from_plain(
@@ -197,6 +230,10 @@ def from_plain(
         )
     if not isinstance(value, dict):
         return read(value)
+    value = dict(value)
+    weights = value.pop("weights", None)
+    if weights is not None and not value.keys() & {"choice", "slot_choice"}:
+        raise ValueError("weights go with choice or slot_choice; add one, or remove them")
     if len(value) != 1:
         raise ValueError("give one distribution, such as {uniform: [low, high]}")
     [(name, given)] = value.items()
@@ -207,9 +244,10 @@ def from_plain(
     if not numbers:
         raise ValueError(f"{name} needs at least one value")
     if kind is SlotChoice:
-        return SlotChoice(tuple(from_plain(each, read, read_spread) for each in numbers))
+        options = tuple(from_plain(each, read, read_spread) for each in numbers)
+        return SlotChoice(options, _weights(weights, len(numbers)))
     if kind is Choice:
-        return Choice(tuple(map(read, numbers)))
+        return Choice(tuple(map(read, numbers)), _weights(weights, len(numbers)))
     names = [field.name for field in fields(kind)]
     if len(numbers) != len(names):
         raise ValueError(f"{name} takes [{', '.join(names)}], but got {len(numbers)} values")
@@ -221,3 +259,14 @@ def from_plain(
     if (mean := read(numbers[0])) <= 0:
         raise ValueError(f"the mean of {name} must be above 0")
     return kind(mean, *map(read_spread, numbers[1:]))
+
+
+def _weights(given: Any, values: int) -> tuple[float, ...] | None:
+    if given is None:
+        return None
+    if not isinstance(given, list | tuple) or len(given) != values:
+        raise ValueError(f"give a list of {values} weights, one for each value")
+    weights = tuple(map(NUMBER.parse, given))
+    if min(weights) < 0 or not any(weights):
+        raise ValueError("weights must be at least 0, and one of them above 0")
+    return weights

@@ -155,7 +155,7 @@ def _folded(word: Any) -> Any:
     return word.strip().lower().replace("-", "_") if isinstance(word, str) else word
 
 
-def _locate(path: Path, info: ValidationInfo) -> Path:
+def locate(path: Path, info: ValidationInfo) -> Path:
     """Make a path absolute, so that a scenario means the same wherever it is used."""
     folder: Path = (info.context or {}).get("folder", Path())
     return (folder / path.expanduser()).resolve()
@@ -182,7 +182,7 @@ XYPair = BeforeValidator(_pair("[x, y]"))
 LONGEST_TIME = 1e7  # s; beyond it a float cannot tell times 1 ns apart
 MAP_SIZE = 1e7  # m; room for UTM coordinates
 
-InputFile = Annotated[Path, AfterValidator(_locate)]
+InputFile = Annotated[Path, AfterValidator(locate)]
 Time = Annotated[float, Measure(units.TIME, high=LONGEST_TIME)]
 Interval = Annotated[float, Measure(units.TIME, low=1e-6, high=LONGEST_TIME, positive=True)]
 Length = Annotated[float, Measure(units.LENGTH, low=1e-3, high=MAP_SIZE, positive=True)]

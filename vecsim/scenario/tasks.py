@@ -1,7 +1,9 @@
 """The `tasks`, `power` and `cost` sections."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -10,7 +12,7 @@ from pydantic import ValidationInfo, model_validator
 
 from vecsim.scenario import units
 from vecsim.scenario.custom import NamedCustom
-from vecsim.scenario.distributions import Quantity, expected, to_plain
+from vecsim.scenario.distributions import Quantity, expected, from_plain, to_plain, values_in
 from vecsim.scenario.fields import (
     LONGEST_TIME,
     AnyCase,
@@ -20,6 +22,7 @@ from vecsim.scenario.fields import (
     OneOrMany,
     Random,
     RandomData,
+    Reader,
     Section,
     Time,
     Watts,
@@ -28,11 +31,12 @@ from vecsim.scenario.fields import (
     error_at,
     setting,
 )
-from vecsim.scenario.subtasks import Subtask, wiring
+from vecsim.scenario.subtasks import GraphFiles, ListOrFiles, Subtask, check_listed
 from vecsim.scenario.tables import COLUMNS_HELP, TIMED_UNITS_HELP, DateOrder, TaskColumns, TaskUnits
 
 QUANTITIES = "size", "cycles", "result", "deadline"  # of a task; a table may give them
 _KINDS_OF_ARRIVAL = "poisson", "periodic", "per_slot", "at", "file", "custom"
+_ROUNDING = 1e-9  # of probabilities that add up to 1
 _Rate = Annotated[Quantity, Random(units.EVENT_RATE)]
 _Probability = Annotated[float, Measure(units.NUMBER, high=1)]
 _Kappa = Annotated[float, Measure(units.NUMBER, high=1e-9)]
@@ -59,6 +63,32 @@ class _Cycles(Random):
         return to_plain(value)
 
 
+@dataclass(frozen=True)
+class ShareOfSize:
+    """A result that grows with the task's size; a share of 0.1 is written `10 %`."""
+
+    share: Quantity
+
+
+class _Result(Reader):
+    def read(self, value: Any, info: ValidationInfo) -> Any:
+        value = self.write(value)
+        if not any("%" in str(each) for each in values_in(value)):
+            return Random(units.DATA).read(value, info)
+        return ShareOfSize(from_plain(value, _percentage, _percentage))
+
+    def write(self, value: Any) -> Any:
+        if isinstance(value, ShareOfSize):
+            return to_plain(value.share, lambda share: f"{Decimal(str(share)).scaleb(2):f} %")
+        return to_plain(value)
+
+
+def _percentage(value: Any) -> float:
+    if "%" not in str(value) and value not in (0, "0"):
+        raise ValueError(f"'{value}' is not a share of the size, as the others are; write it in %")
+    return Measure(units.NUMBER).number(value)
+
+
 class Arrivals(Section):
     """When each vehicle makes a task of this class. Give exactly one of the first six keys."""
 
@@ -76,6 +106,12 @@ class Arrivals(Section):
         None, description="A table with a row for each task of the whole fleet, CSV or Parquet."
     )
     custom: NamedCustom | None = setting(None, description="A registered name.")
+    group: str | None = setting(
+        None,
+        min_length=1,
+        description="For `per_slot`: a name. Of the classes that share it, a vehicle makes at most "
+        "one task in a slot, each class with its own probability.",
+    )
     profile: tuple[Annotated[tuple[Time, Weight], XYPair], ...] = setting(
         [],
         description="For `poisson` and `periodic`: a list of `[time, factor]`. From each time on, "
@@ -92,6 +128,8 @@ class Arrivals(Section):
             raise ValueError(f"give exactly one of {', '.join(_KINDS_OF_ARRIVAL)}")
         if not self.file and (self.date_order or any(v for _, v in (*self.columns, *self.units))):
             raise ValueError("columns, units and date_order go with file; remove them")
+        if self.group and self.per_slot is None:
+            raise error_at("group", "this goes with per_slot; remove it")
         times = [*(time for time, _ in self.profile), self.repeat or math.inf]
         if self.profile and self.poisson is None and self.periodic is None:
             raise error_at("profile", "this goes with poisson or periodic; remove it")
@@ -121,8 +159,10 @@ class TaskClass(Section):
     cycles: Annotated[Quantity | PerBit, _Cycles(units.CYCLES)] | None = setting(
         None, description="The work, in all or per bit of `size`. Required likewise."
     )
-    result: RandomData = setting(
-        "0 bit", description="The output to download. While it is 0, a table may give it."
+    result: Annotated[Quantity | ShareOfSize, _Result()] = setting(
+        "0 bit",
+        description="The output to download, in all or as a share of `size`, such as `10 %`. "
+        "While it is 0, a table may give it.",
     )
     deadline: _RandomTime | None = setting(
         None, description="From creation. Without one, a task is never late."
@@ -137,9 +177,23 @@ class TaskClass(Section):
         [], description="The types of vehicle that make it; by default all."
     )
     service: str | None = setting(None, description="The one of `services` that it needs.")
-    subtasks: tuple[Subtask, ...] = setting(
+    subtasks: Annotated[tuple[Subtask, ...] | GraphFiles, ListOrFiles()] = setting(
         [], description="Makes it a graph, in place of `size`, `cycles` and `result`."
     )
+
+    @property
+    def graphs(self) -> tuple[tuple[Subtask, ...], ...]:
+        """The graphs of which each task is one. Only a simulation's scenario has those of files."""
+        if isinstance(self.subtasks, GraphFiles):
+            return self.subtasks.graphs
+        return (self.subtasks,) if self.subtasks else ()
+
+    @property
+    def subtask_names(self) -> tuple[str, ...]:
+        """Of all its graphs, in order. A stored run's scenario has them too."""
+        if isinstance(self.subtasks, GraphFiles):
+            return self.subtasks.names
+        return tuple(each.name for each in self.subtasks)
 
     @property
     def given(self) -> tuple[str, ...]:
@@ -163,7 +217,8 @@ class TaskClass(Section):
             if not (given or table.file or name in ("result", "deadline")):
                 raise error_at(name, "this key is required; add it")
         if self.subtasks:
-            wiring(self.subtasks)
+            if isinstance(self.subtasks, tuple):
+                check_listed(self.subtasks)
             if self.size is not None or self.cycles is not None or self.result:
                 raise error_at(
                     "subtasks", "they have the size, cycles and result; remove the class's"
@@ -175,7 +230,30 @@ class TaskClass(Section):
     @property
     def input_files(self) -> dict[str, Path | None]:
         """The files that it may read, by the key that names each."""
-        return {"arrivals.file": self.arrivals.file}
+        graphs = self.subtasks.input_files if isinstance(self.subtasks, GraphFiles) else {}
+        return {"arrivals.file": self.arrivals.file} | {
+            f"subtasks.{key}": path for key, path in graphs.items()
+        }
+
+
+def arrival_groups(classes: Sequence[TaskClass]) -> dict[str, dict[int, float]]:
+    """For each `arrivals.group`: its classes by index, each with its probability in a slot."""
+    groups: dict[str, dict[int, float]] = {}
+    for index, each in enumerate(classes):
+        if each.arrivals.group:
+            groups.setdefault(each.arrivals.group, {})[index] = each.arrivals.per_slot or 0.0
+    return groups
+
+
+def check_arrival_groups(classes: Sequence[TaskClass]) -> None:
+    """Refuse a group whose probabilities add up to more than 1."""
+    for name, members in arrival_groups(classes).items():
+        if (total := sum(members.values())) > 1 + _ROUNDING:
+            raise error_at(
+                f"tasks.{max(members)}.arrivals.per_slot",
+                f"the probabilities in the group '{name}' add up to {total:.10g}; "
+                "lower them to 1 or less",
+            )
 
 
 class Budget(Section):
@@ -232,6 +310,9 @@ class Cost(Section):
     price_weight: Weight = setting(1, description="For each unit of a task's price; see `prices`.")
     infrastructure_weight: Weight = setting(
         0, description="Per joule that the sites draw; see `rsus.server.power`."
+    )
+    flight_weight: Weight | None = setting(
+        None, description="Per joule that `uavs` spend on flight; by default `energy_weight`."
     )
     function: str | None = setting(
         None, description="A registered name, in place of the first three."

@@ -1,6 +1,7 @@
 """Limits on what is taken on: the tasks in a slot, and the data in a run."""
 
 import math
+from typing import Any
 
 from vecsim.engine.accounting.open_tasks import OpenTasks
 from vecsim.engine.parts.assignment import Assignment
@@ -8,7 +9,11 @@ from vecsim.scenario.scenario import Scenario
 
 
 class Admission:
-    """Admits up to `admit` tasks a slot, and spends the data budget on them."""
+    """Admits up to `admit` tasks a slot, and spends the data budget on them.
+
+    A task that a feature splits into rows, such as a graph, is admitted once and as a whole. Its
+    `owner` has `admitted`, `totals()`, `trim(kept)` and `decline(now)`.
+    """
 
     def __init__(self, scenario: Scenario, open_tasks: OpenTasks) -> None:
         self._open_tasks, self._most = open_tasks, scenario.admit
@@ -18,24 +23,36 @@ class Admission:
 
     def declined(self, assignments: list[Assignment]) -> set[Assignment]:
         """Those of these that are not admitted. The last that is admitted may be cut to fit."""
-        new = [each for each in assignments if not each.admitted]
-        by_rank = sorted(new, key=lambda each: (-each.rank, each.task.vehicle.id))
-        admitted = 0
-        for each in by_rank[: self._most]:
+        new: dict[int, list[Assignment]] = {}  # by task, the one with the best row first
+        for each in sorted(assignments, key=lambda each: (-each.rank, each.task.vehicle.id)):
+            if not (_owner(each) or each).admitted:
+                new.setdefault(each.task.id, []).append(each)
+        by_rank, admitted = list(new.values()), 0
+        for rows in by_rank[: self._most]:
             if self._trims and self.budget_left <= 0:
                 break
-            if self._trims and each.size > self.budget_left:
-                self._trim(each)
-            self.budget_left -= each.size
-            each.admitted = True
+            self._admit(rows)
             admitted += 1
-        return set(by_rank[admitted:])
+        return {each for rows in by_rank[admitted:] for each in rows}
 
-    def _trim(self, last: Assignment) -> None:
-        kept = self.budget_left / last.size
-        last.size, last.cycles, last.result = (
-            self.budget_left,
-            last.cycles * kept,
-            last.result * kept,
-        )
-        self._open_tasks.amend(last.task.id, size=last.size, cycles=last.cycles, result=last.result)
+    def _admit(self, rows: list[Assignment]) -> None:
+        first, owner = rows[0], _owner(rows[0])
+        size, cycles, result = owner.totals() if owner else (first.size, first.cycles, first.result)
+        if self._trims and size > self.budget_left:
+            kept = self.budget_left / size
+            for each in rows:
+                each.size = self.budget_left * (each.size / size)
+                each.cycles, each.result = each.cycles * kept, each.result * kept
+            if owner:
+                owner.trim(kept)
+            size = self.budget_left
+            self._open_tasks.amend(
+                first.task.id, size=size, cycles=cycles * kept, result=result * kept
+            )
+        self.budget_left -= size
+        (owner or first).admitted = True
+
+
+def _owner(row: Assignment) -> Any:
+    """The owner of the task that this row is a subtask of, or None for a whole task."""
+    return row.task.owner if row.waiting is not None and row.waiting.place is not None else None

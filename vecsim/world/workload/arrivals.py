@@ -18,7 +18,7 @@ from vecsim.columns import (
     whole,
 )
 from vecsim.model.tolerance import INSTANT
-from vecsim.scenario.distributions import Quantity
+from vecsim.scenario.distributions import Quantity, pick
 from vecsim.scenario.tasks import Arrivals
 from vecsim.world.mobility.motion import Visits
 from vecsim.world.randomness import Stream, identity
@@ -168,6 +168,26 @@ class PerSlot(Renewal):
 
     def _gaps(self, uniforms: Array) -> Array:
         return np.floor(np.log(uniforms) / self.log_of_miss) + 1
+
+
+class ArrivalGroup:
+    """At most one task from a vehicle at each boundary, of one of several classes."""
+
+    def __init__(self, name: str, members: dict[int, float], slot: float, seed: int) -> None:
+        self.members = members  # by class, its probability
+        total = min(sum(members.values()), 1.0)
+        times = Stream(seed, "group arrivals", name)
+        self.arrivals: ArrivalProcess = PerSlot(total, slot, times) if total else AtTimes(())
+        self.stream = Stream(seed, "group class", name)
+
+    def during(self, visits: Visits) -> dict[int, ArrivalTimes]:
+        """The arrivals of each class, by its index."""
+        made = self.arrivals.during(visits)
+        if not len(made):
+            return dict.fromkeys(self.members, made)
+        uniform = self.stream.uniform(identity(visits.vehicle[made.visit], made.number))
+        drawn = pick(uniform, len(self.members), list(self.members.values()))
+        return {index: made.take(drawn == place) for place, index in enumerate(self.members)}
 
 
 def make_arrivals(spec: Arrivals, slot: float, stream: Stream) -> ArrivalProcess:

@@ -35,9 +35,10 @@ def demand_of(
 
     def observed(name: str, given: Quantity | None) -> Observed:
         if spec.subtasks and name != "deadline":
-            return Observed(
-                *np.sum([_stated(getattr(each, name)) for each in spec.subtasks], axis=0).tolist()
+            low, high, mean = np.transpose(
+                [np.sum([_stated(getattr(s, name)) for s in each], axis=0) for each in spec.graphs]
             )
+            return Observed(float(low.min()), float(high.max()), float(mean.mean()))
         if given is not None:
             return _stated(given)
         values = rows[name][np.isfinite(rows[name])] if rows and name in rows else np.empty(0)

@@ -1,13 +1,16 @@
 """Task graphs: their shape, and the numbers that each task draws."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from vecsim.columns import Array
-from vecsim.scenario.subtasks import wiring
+from vecsim.scenario.distributions import pick
+from vecsim.scenario.subtasks import Subtask, wiring
 from vecsim.scenario.tasks import TaskClass
 from vecsim.world.randomness import Stream
+from vecsim.world.shared import Shared
 
 
 class Amounts(NamedTuple):
@@ -20,26 +23,25 @@ class Amounts(NamedTuple):
     path_cycles: list[float]  # along the heaviest path from this subtask on, itself included
 
 
-class GraphShape:
-    def __init__(self, spec: TaskClass, first: int, seed: int) -> None:
+class GraphShape(Shared):
+    """One graph of the class that is called `owner`."""
+
+    def __init__(self, owner: str, subtasks: Sequence[Subtask], first: int, seed: int) -> None:
         self.first = first  # the index of its first subtask among the scenario's
-        self.edges, self._order = wiring(spec.subtasks)
-        self.count = len(spec.subtasks)
-        self.into: list[list[tuple[int, int]]] = [[] for _ in spec.subtasks]  # (edge, other end)
-        self.out_of: list[list[tuple[int, int]]] = [[] for _ in spec.subtasks]
+        self.edges, self._order = wiring(subtasks)
+        self.count = len(subtasks)
+        self.into: list[list[tuple[int, int]]] = [[] for _ in subtasks]  # (edge, other end)
+        self.out_of: list[list[tuple[int, int]]] = [[] for _ in subtasks]
         for edge, (source, sink) in enumerate(self.edges):
             self.into[sink].append((edge, source))
             self.out_of[source].append((edge, sink))
         self._quantities = {
-            name: [
-                (getattr(each, name), Stream(seed, name, spec.name, each.name))
-                for each in spec.subtasks
-            ]
+            name: [(getattr(each, name), Stream(seed, name, owner, each.name)) for each in subtasks]
             for name in ("cycles", "size", "result")
         }
         self._quantities["data"] = [
-            (data, Stream(seed, "data", spec.name, each.name, source))
-            for each in spec.subtasks
+            (data, Stream(seed, "data", owner, each.name, source))
+            for each in subtasks
             for source, data in each.after
         ]
 
@@ -58,3 +60,30 @@ class GraphShape:
                 axis=0, initial=0
             )
         return list(map(Amounts, *(each.T.tolist() for each in (*drawn, ahead))))
+
+
+class GraphClass:
+    """The graphs of a class, of which each task draws one. A shape is built when first drawn."""
+
+    def __init__(self, spec: TaskClass, first: int, seed: int) -> None:
+        self._name, self._graphs, self._seed = spec.name, spec.graphs, seed
+        self._firsts = np.cumsum([first, *map(len, self._graphs)]).tolist()
+        self._stream = Stream(seed, "graph", spec.name)
+        self._shapes: dict[int, GraphShape] = {}
+
+    def shapes(self, items: Array) -> Iterator[tuple[GraphShape, Array]]:
+        """Each graph that some of these tasks draw, with their rows."""
+        drawn = pick(self._stream.uniform(items), len(self._graphs))
+        for index in np.unique(drawn).tolist():
+            if index not in self._shapes:
+                self._shapes[index] = GraphShape(
+                    self._name, self._graphs[index], self._firsts[index], self._seed
+                )
+            yield self._shapes[index], (drawn == index).nonzero()[0]
+
+    def total(self, name: str, items: Array, slots: Array) -> Array:
+        """For each task, the sum of its subtasks' `cycles`, `size` or `result`."""
+        totals = np.empty(len(items))
+        for shape, rows in self.shapes(items):
+            totals[rows] = shape.draw(name, items[rows], slots[rows]).sum(axis=0)
+        return totals

@@ -16,14 +16,14 @@ from vecsim.columns import (
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.distributions import Quantity
 from vecsim.scenario.scenario import Scenario
-from vecsim.scenario.tasks import PerBit
+from vecsim.scenario.tasks import PerBit, ShareOfSize, arrival_groups
 from vecsim.world.layout import Layout
 from vecsim.world.mobility.motion import Visits
 from vecsim.world.mobility.vehicle_types import VehicleTypes
 from vecsim.world.randomness import Stream, identity
-from vecsim.world.workload.arrivals import ArrivalProcess, ArrivalTimes, make_arrivals
+from vecsim.world.workload.arrivals import ArrivalGroup, ArrivalProcess, ArrivalTimes, make_arrivals
 from vecsim.world.workload.demand import is_per_bit
-from vecsim.world.workload.graphs import Amounts, GraphShape
+from vecsim.world.workload.graphs import Amounts, GraphClass, GraphShape
 from vecsim.world.workload.profile import Profile, Profiled
 from vecsim.world.workload.task_list import FromList, TaskList
 
@@ -76,24 +76,29 @@ class _Source:
         self.streams = {
             name: Stream(seed, name, spec.name) for name in ("size", "cycles", "result", "deadline")
         }
-        earlier = sum(len(each.subtasks) for each in scenario.tasks[:index])
-        self.graph = GraphShape(spec, earlier, seed) if spec.subtasks else None
+        earlier = sum(len(each.subtask_names) for each in scenario.tasks[:index])
+        self.graph = GraphClass(spec, earlier, seed) if spec.subtasks else None
 
-    def tasks(self, visits: Visits) -> DrawnTasks:
-        spec = self.spec
-        if spec.vehicles:
-            makers = self.types.are_among(visits.vehicle, spec.vehicles).nonzero()[0]
-            made = self.arrivals.during(visits.take(makers))
-            made = ArrivalTimes(visit=makers[made.visit], time=made.time, number=made.number)
-        else:
-            made = self.arrivals.during(visits)
+    def _times(self, visits: Visits, from_group: ArrivalTimes | None) -> ArrivalTimes:
+        if not self.spec.vehicles:
+            return self.arrivals.during(visits) if from_group is None else from_group
+        makes = self.types.are_among(visits.vehicle, self.spec.vehicles)
+        if from_group is not None:
+            return from_group.take(makes[from_group.visit])
+        makers = makes.nonzero()[0]
+        made = self.arrivals.during(visits.take(makers))
+        return ArrivalTimes(visit=makers[made.visit], time=made.time, number=made.number)
+
+    def tasks(self, visits: Visits, from_group: ArrivalTimes | None) -> DrawnTasks:
+        """`from_group` are its arrivals, if it is in a group."""
+        spec, made = self.spec, self._times(visits, from_group)
         vehicle = visits.vehicle[made.visit]
         items = identity(vehicle, made.number)
         slots = np.maximum(np.ceil((made.time - INSTANT) / self.slot), 0)
 
         def quantity(name: str, given: Quantity | None) -> Array:
             if self.graph and name != "deadline":
-                return self.graph.draw(name, items, slots).sum(axis=0)
+                return self.graph.total(name, items, slots)
             if self.listed and name in self.listed.rows:
                 return self.listed.rows[name][made.number]
             return self.streams[name].sample(np.inf if given is None else given, items, slots)
@@ -102,6 +107,10 @@ class _Source:
         cycles = quantity(
             "cycles", spec.cycles.cycles if isinstance(spec.cycles, PerBit) else spec.cycles
         )
+        if isinstance(spec.result, ShareOfSize):
+            result = quantity("result", spec.result.share) * size
+        else:
+            result = quantity("result", spec.result)
         return DrawnTasks(
             visit=made.visit,
             vehicle=vehicle,
@@ -110,7 +119,7 @@ class _Source:
             deadline=quantity("deadline", spec.deadline),
             size=size,
             cycles=cycles * size if is_per_bit(spec, self.listed) else cycles,
-            result=quantity("result", spec.result),
+            result=result,
             drops=np.full(len(made), spec.on_deadline == "drop"),
             item=items,
             drawn_in=slots,
@@ -124,16 +133,23 @@ class Workload:
             _Source(scenario, index, listed, types, seed)
             for index, listed in enumerate(layout.task_lists)
         ]
+        self.groups = [
+            ArrivalGroup(name, members, self.slot, seed)
+            for name, members in arrival_groups(scenario.tasks).items()
+        ]
         self.made = 0
 
     def graphs(self, tasks: NewTasks) -> dict[int, tuple[GraphShape, Amounts]]:
         """By task, for those that are graphs."""
         found: dict[int, tuple[GraphShape, Amounts]] = {}
         for source in self.sources:
-            if shape := source.graph:
-                own = tasks.select("task", "item", "drawn_in").take(
-                    tasks.task_class == source.index
-                )
+            if not source.graph:
+                continue
+            of_class = tasks.select("task", "item", "drawn_in").take(
+                tasks.task_class == source.index
+            )
+            for shape, rows in source.graph.shapes(of_class.item):
+                own = of_class.take(rows)
                 amounts = shape.amounts(own.item, own.drawn_in)
                 found |= {
                     task: (shape, each)
@@ -143,7 +159,10 @@ class Workload:
 
     def tasks(self, visits: Visits, boundaries: range) -> NewTasks:
         """The tasks made during these visits, in order, each with the boundary that decides it."""
-        tasks = concat([source.tasks(visits) for source in self.sources])
+        grouped: dict[int, ArrivalTimes] = {}
+        for group in self.groups:
+            grouped |= group.during(visits)
+        tasks = concat([each.tasks(visits, grouped.get(each.index)) for each in self.sources])
         boundary = np.ceil((tasks.created - INSTANT) / self.slot).astype(int)
         boundary = boundary.clip(boundaries[0], boundaries[-1])
         on_boundary = abs(boundary * self.slot - tasks.created) <= 2 * INSTANT

@@ -20,6 +20,7 @@ cdef class Graph:
     cdef long _first, _to_do, _numbers
     cdef double _cycles
     cdef list _places, _unmet
+    cdef public bint admitted
     cdef set _unplaced
     cdef dict _enabled_by, _in_flight, _inputs_due
     cpdef dict inputs(self, long in_scenario)

@@ -8,7 +8,7 @@ from vecsim.engine.parts.part import DELIVERY, Part
 from vecsim.engine.parts.task import Task
 from vecsim.engine.tasks.dispatch import Dispatcher
 from vecsim.engine.tasks.waiting import WaitingTask, WaitingTasks
-from vecsim.model.codes import DROPPED, LOCAL, ON_TIME, RETRIED
+from vecsim.model.codes import DECLINED, DROPPED, LOCAL, ON_TIME, RETRIED
 from vecsim.world.workload.graphs import Amounts, GraphShape
 
 _UNDECIDED = Assignment()
@@ -42,6 +42,7 @@ class Graph:
         self._in_flight: dict[Part, Any] = {}  # with the subtask's part that its data is for
         self._inputs_due: dict[Part, int] = {}
         self._keeper: Any = None
+        self.admitted = False
 
     def first_rows(self) -> list[WaitingTask]:
         """The subtasks that wait for no other."""
@@ -57,6 +58,24 @@ class Graph:
         self._waiting.expected += 1
         if drop_time < inf:
             self._lifecycle.drop_at(task, drop_time)
+
+    def totals(self) -> tuple[float, float, float]:
+        """The whole task's size (bit), cycles and result (bit)."""
+        return sum(self._amounts.size), self._cycles, sum(self._amounts.result)
+
+    def trim(self, kept: float) -> None:
+        """Before any subtask is placed: cut all its work and data to this share."""
+        self._amounts = Amounts(*[[kept * each for each in column] for column in self._amounts])
+        self._cycles = sum(self._amounts.cycles)
+        for subtask in self._unplaced:
+            row = self._waiting.rows.get((self._task.id, self._first + subtask))
+            if row is not None:
+                row.size, row.cycles = kept * row.size, kept * row.cycles
+                row.result, row.path_cycles = kept * row.result, kept * row.path_cycles
+
+    def decline(self, now: float) -> None:
+        """End the task, which was not admitted."""
+        self._lifecycle.cancel(self._keeper, DECLINED, now)
 
     def inputs(self, in_scenario: int) -> dict[int, float]:
         """The bits that a subtask needs, by where they are."""
