@@ -46,8 +46,9 @@ SHARING = {
     "airtime": {},
     "split: per_slot": {"split": "per_slot"},
     "shared: false": {"shared": False},
+    "channels: 2": {"channels": 2},
 }
-QUEUES = "fifo", "edf", "priority", "ps", "longest"
+QUEUES = "fifo", "edf", "priority", "ps", "reserved", "longest"
 CHANGES = {
     "target": LOCAL,
     "share": 0.25,
@@ -56,6 +57,10 @@ CHANGES = {
     "weight": [3, 1, 1],
     "power": 1e-6,
     "frequency": 5e8,
+    "server_weight": [3, 1, 1],
+    "server_cpu": 5e8,
+    "bits": 3e7,
+    "channel": 0,
 }
 
 
@@ -82,14 +87,16 @@ def test_every_field_is_tried():
 @pytest.mark.parametrize("kind", LINKS)
 def test_every_field_under_every_link_and_queue(kind, sharing, target):
     link = LINKS[kind] | SHARING[sharing]
-    for queue in QUEUES:
+    for queue in QUEUES[: 1 if "channels" in link else None]:
         scenario = simple(
             parked=parked(3),
             admit=2,
             vehicles__types=[{"name": "car", "helps": False}],
-            job__cycles={"uniform": [1e8, 2e8]},
+            job__cycles={"uniform": [1e11, 2e11]},  # so that the parts meet on the core
+            drain=1e4,
             job__size=1e8,
             rsus__link=link,
+            rsus__server__cores=1,
             rsus__server__queue=queue,
             cellular={"link": link},
             cloud={"cores": 1, "queue": queue},
@@ -98,7 +105,11 @@ def test_every_field_under_every_link_and_queue(kind, sharing, target):
         usual = {"target": target, "share": 0.5}
         unchanged = outcome(scenario, **usual)
         circumstances = {kind, sharing, {EDGE: "EDGE", CLOUD: "CLOUD", V2V: "V2V"}[target]}
+        circumstances |= {"registered" if queue == "longest" else queue}
+        circumstances |= {f"channels: {scenario.rsus.link.channels}"}
         for field, value in CHANGES.items():
+            if field.startswith("server_") and kind != "fixed_rate":
+                continue  # they act after the upload, so one kind of link is enough
             if (field, kind) == ("power", "rates"):
                 with pytest.raises(vecsim.DecisionError, match="let the channel give snrs"):
                     outcome(scenario, **usual | {field: value})
@@ -107,6 +118,14 @@ def test_every_field_under_every_link_and_queue(kind, sharing, target):
                 value = [value, -1, -1]
             changed = outcome(scenario, **usual | {field: value}) != approx(unchanged, rel=1e-9)
             assert changed != bool(circumstances & without_meaning()[field]), (field, queue)
+
+
+@pytest.mark.parametrize("one_vehicle", [True, False])
+def test_under_noma_a_weight_counts_only_among_one_vehicles_uploads(one_vehicle):
+    senders = {"job__arrivals": {"at": [0, 0]}} if one_vehicle else {"parked": parked(2)}
+    scenario = simple(rsus__link=flat(15, split="noma"), **senders)
+    weighted, usual = outcome(scenario, target=EDGE, weight=[3, 1]), outcome(scenario, target=EDGE)
+    assert (weighted != approx(usual)) == one_vehicle
 
 
 def test_weights_divide_a_band_that_is_split_per_slot():

@@ -21,7 +21,7 @@ _BUILT_IN: dict[str, Discipline] = {
     "edf": lambda part: part.due,
     "priority": lambda part: -part.priority,
 }
-UNORDERED = "fifo", "ps"
+UNORDERED = "fifo", "ps", "reserved"
 
 
 def discipline(name: str) -> Discipline:

@@ -9,11 +9,16 @@ cdef class LinkBudget:
     cdef Numbers snr(self, Numbers dx, Numbers dy)
 
 cdef class RateCurve:
-    cdef public double power
+    cdef public double power, noise_share
+    cdef public bint noise_is_fixed
+    cpdef double rate(self, double signal, double band) except? -1
+
+cdef class ScaledCurve(RateCurve):
+    cdef RateCurve _whole
+    cdef double _band, _gain
     cpdef double rate(self, double signal, double band) except? -1
 
 cdef class SnrCurve(RateCurve):
     cdef double _per_nat, _most
-    cdef bint _noise_is_fixed
     @cython.locals(nats=double)
     cpdef double rate(self, double signal, double band) except? -1

@@ -62,10 +62,11 @@ class LinkBudget:
 
 class RateCurve:
     """A link's rate in bit/s, from its signal. Here the link has no SNR, and the signal is the
-    rate itself. `power` is the watts radiated at full power, or 0 where that has no effect."""
+    rate itself. `power` is the watts radiated at full power, or 0 where that has no effect.
+    `noise_share` is the share of the whole band's noise that the link lets in."""
 
     def __init__(self) -> None:
-        self.power = 0.0
+        self.power, self.noise_share, self.noise_is_fixed = 0.0, 1.0, False
 
     def rate(self, signal: float, band: float) -> float:
         """Alone on this share of the band."""
@@ -81,20 +82,48 @@ class SnrCurve(RateCurve):
 
     def __init__(self, link: RadioLink | CustomLink) -> None:
         assert link.bandwidth is not None
+        RateCurve.__init__(self)
         self.power = link.power or 1e-3 * from_decibels(23)
         real = link.efficiency if isinstance(link.efficiency, Efficiency) else None
         self._per_nat = link.bandwidth * (real.factor if real else 1.0) / math.log(2)
         self._most = link.bandwidth * real.max if real else math.inf
-        self._noise_is_fixed = isinstance(link, LogDistance) and link.noise is not None
+        self.noise_is_fixed = isinstance(link, LogDistance) and link.noise is not None
 
     def rate(self, signal: float, band: float) -> float:
         # The sender's power stays, and a narrower band lets in less noise.
-        nats = log1p(signal if self._noise_is_fixed else signal / band)
+        nats = log1p(signal if self.noise_is_fixed else signal / band)
         rate = self._per_nat * nats
         return band * (rate if rate < self._most else self._most)
 
     def rates(self, signals: Array) -> Array:
         return np.minimum(self._per_nat * np.log1p(signals), self._most)
+
+
+class ScaledCurve(RateCurve):
+    """The curve `whole` on a share of its `band`, for signals that are `gain` times as strong."""
+
+    def __init__(self, whole: RateCurve, band: float, gain: float) -> None:
+        self._whole, self._band, self._gain = whole, band, gain
+        self.power, self.noise_is_fixed = whole.power * gain, whole.noise_is_fixed
+        self.noise_share = 1.0 if whole.noise_is_fixed else band
+
+    def rate(self, signal: float, band: float) -> float:
+        return self._whole.rate(signal * self._gain, band * self._band)
+
+    def rates(self, signals: Array) -> Array:
+        strengthened = signals * self._gain / (self.noise_share if self.power else 1.0)
+        return self._band * self._whole.rates(strengthened)
+
+
+def uplink_curve(link: LinkSpec, whole: RateCurve) -> RateCurve:
+    """For an upload, which has one subchannel, from the curve of the `whole` link."""
+    return whole if link.channels == 1 else ScaledCurve(whole, 1 / link.channels, 1.0)
+
+
+def downlink_curve(link: LinkSpec, whole: RateCurve) -> RateCurve:
+    """For a download, at the station's own power, from the curve of the `whole` link."""
+    power = getattr(link, "downlink_power", None)
+    return whole if power is None else ScaledCurve(whole, 1.0, power / whole.power)
 
 
 def rate_curve(link: LinkSpec | RadioLink) -> RateCurve:

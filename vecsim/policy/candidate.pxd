@@ -13,14 +13,20 @@ cdef class ServerState:
 @cython.final
 cdef class Sharing:
     cdef public bint shared, own_band
-    cdef RateCurve _curve
+    cdef public long channels
+    cdef bint _is_noma
+    cdef RateCurve _curve, _uplink, _downlink
+    cpdef double upload_rate(self, double rate, double snr) except? -1
+    cpdef double download_rate(self, double rate, double snr) except? -1
+    cdef double _on(self, RateCurve curve, double rate, double snr) except? -1
     cpdef double crowding(self, double rate, double snr) except? -1
 
 @cython.final
 cdef class LinkState:
     cdef public long number
     cdef public Sharing sharing
-    cdef public double uploads, downloads, upload_backlog, booked_uploads
+    cdef public double uploads, downloads, upload_backlog, booked_uploads, booked_count
+    cpdef double beside(self, double uploads) except? -1
 
 @cython.final
 cdef class Candidate:

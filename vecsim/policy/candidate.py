@@ -4,7 +4,7 @@ from math import inf
 
 from vecsim.model.backhaul import Path
 from vecsim.model.codes import LOCAL
-from vecsim.model.radio import rate_curve
+from vecsim.model.radio import RateCurve, downlink_curve, rate_curve, uplink_curve
 from vecsim.scenario.links import LinkSpec
 
 _NO_WIRES = Path()
@@ -24,15 +24,33 @@ class Sharing:
     """How uploads on one kind of link hold each other up."""
 
     def __init__(self, spec: LinkSpec) -> None:
-        self.shared, self.own_band = spec.shared, spec.split == "per_slot"
-        self._curve = rate_curve(spec)
+        self.shared, self.own_band = spec.shared, spec.split != "airtime"
+        self.channels, self._is_noma = spec.channels, spec.split == "noma"
+        self._curve = whole = rate_curve(spec)
+        self._uplink, self._downlink = uplink_curve(spec, whole), downlink_curve(spec, whole)
+
+    def upload_rate(self, rate: float, snr: float) -> float:
+        """Alone on one subchannel, for a sender with this `rate` and `snr` on the whole link."""
+        return self._on(self._uplink, rate, snr)
+
+    def download_rate(self, rate: float, snr: float) -> float:
+        """Alone on the downlink, for a sender with this `rate` and `snr` on the whole link."""
+        return self._on(self._downlink, rate, snr)
 
     def crowding(self, rate: float, snr: float) -> float:
         """How much longer an upload takes for each other one, as a share of its airtime."""
         if not self.own_band:
             return 1.0 if self.shared else 0.0
-        halved = self._curve.rate(snr if self._curve.power else rate, 0.5)
-        return (rate - halved) / halved if halved > 0.0 else 1.0
+        alone = self.upload_rate(rate, snr)
+        if self._is_noma:  # beside an equal, it is as likely to be decoded first as last
+            first = self._uplink.rate(snr / (1.0 + snr / self._uplink.noise_share), 1.0)
+            with_one = (alone + first) / 2.0
+        else:
+            with_one = self._uplink.rate(snr if self._curve.power else rate, 0.5)
+        return (alone - with_one) / with_one if with_one > 0.0 else 1.0
+
+    def _on(self, curve: RateCurve, rate: float, snr: float) -> float:
+        return rate if curve is self._curve else curve.rate(snr if curve.power else rate, 1.0)
 
 
 class LinkState:
@@ -41,7 +59,11 @@ class LinkState:
     def __init__(self, number: int, sharing: Sharing) -> None:
         self.number, self.sharing = number, sharing
         self.uploads = self.downloads = self.upload_backlog = 0.0
-        self.booked_uploads = 0.0
+        self.booked_uploads = self.booked_count = 0.0  # the first counts each for its crowding
+
+    def beside(self, uploads: float) -> float:
+        """How many of these uploads share a newcomer's subchannel, if they are spread evenly."""
+        return uploads if self.sharing.channels == 1 else uploads // self.sharing.channels
 
 
 class Candidate:
@@ -60,11 +82,14 @@ class Candidate:
 
     def connect(self, link: LinkState, rate: float, snr: float, size: float, result: float) -> None:
         """It is reached over this link, at this `rate` (bit/s) and `snr`, with these bits."""
-        self.link, self.rate, self.crowding = link, rate, link.sharing.crowding(rate, snr)
+        sharing = link.sharing
+        self.link, self.rate = link, sharing.upload_rate(rate, snr)
+        self.crowding = sharing.crowding(rate, snr)
         self.reachable = rate > 0.0 and self.server.room > 0.0
         if self.reachable:
-            self.airtime = size / rate
-            self.transit = result / rate * (link.downloads + 1.0 if self.crowding > 0.0 else 1.0)
+            self.airtime = size / self.rate
+            downloads = link.downloads + 1.0 if self.crowding > 0.0 else 1.0
+            self.transit = result / sharing.download_rate(rate, snr) * downloads
 
     def has_room(self) -> bool:
         """Whether it can still be chosen, after the slot's earlier choices."""
@@ -72,6 +97,8 @@ class Candidate:
 
     def uploads(self) -> float:
         """The others on its link, each counting for its crowding."""
+        if self.link.sharing.channels > 1:
+            return self.link.beside(self.link.uploads + self.link.booked_count) * self.crowding
         return self.link.uploads * self.crowding + self.link.booked_uploads
 
     def upload_time(self) -> float:
@@ -89,3 +116,4 @@ class Candidate:
         self.server.booked_work += share * self.compute / self.server.cores
         if self.airtime:
             self.link.booked_uploads += self.crowding
+            self.link.booked_count += 1.0

@@ -43,8 +43,9 @@ class Decision:
     three, 0 means the least allowed: 1e-6, 1e-12 W and 1 Hz.
 
     `server_weight` is the remote part's claim on a core under `queue: ps`, and `server_cpu` (Hz)
-    what it reserves under `queue: reserved`. `bits` carries out only that much of the task's size
-    now, and holds the rest. `channel` names the upload's subchannel; at -1 the link chooses.
+    what it reserves under `queue: reserved`, by default a whole core; 0 means 1e-6 and 1 Hz.
+    `bits` carries out only that much of the task's size now, and holds the rest. `channel` names
+    the upload's subchannel; at -1 the link chooses.
 
     `controls` maps a feature's name to its action for the slot, which is applied before the tasks
     are dispatched.
@@ -112,6 +113,8 @@ def check_decision(
             ).tolist()
     if "power" in allocation:
         _check_power_has_effect(scenario)
+    if "channel" in allocation:
+        _check_channels_exist(decision.channel, tasks, scenario)
     return CheckedDecision(
         targets.astype(np.int64, copy=False),
         shares.astype(float, copy=False),
@@ -143,6 +146,15 @@ def _check_power_has_effect(scenario: Scenario) -> None:
                 f"it sets power, but the channel '{link.name}' gives rates, which power cannot "
                 "change; leave out power, or let the channel give snrs"
             )
+
+
+def _check_channels_exist(given: Any, tasks: Array, scenario: Scenario) -> None:
+    most = max(link.channels for link in scenario.links.values())
+    channels, distinct = _per_task(given, "channel", tasks)
+    for channel in distinct:
+        if channel >= most or channel != int(channel):
+            allowed = f"-1 or a whole number from 0 to {most - 1}, or raise the link's `channels`"
+            raise _refusal(tasks, channels, channel, "channel", allowed)
 
 
 def _within(given: Any, name: str, tasks: Array, low: float, high: float) -> Array:

@@ -12,6 +12,7 @@ cdef class Rules:
     cdef public Routing routing
     cdef public object backhaul
     cdef public dict sharing, neighbours
+    cdef public long uavs
 
 @cython.final
 cdef class TaskOptions:

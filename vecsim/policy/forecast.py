@@ -34,6 +34,7 @@ class Rules:
     def __init__(self, scenario: Scenario, backhaul: BackhaulPaths) -> None:
         self.model, self.routing, self.backhaul = CostModel(scenario), Routing(scenario), backhaul
         self.sharing = {name: Sharing(link) for name, link in scenario.links.items()}
+        self.uavs = len(scenario.uavs)  # the last rows of `obs.servers`
         self.neighbours: dict[int, list[int]] = {}  # by RSU, the servers that are wired to it
         for start, end in backhaul.links.rows("start", "end"):
             self.neighbours.setdefault(start, []).append(end)
@@ -144,7 +145,7 @@ class Forecast:
             if link is not None:
                 whole[6, at] = link.sharing.own_band
                 real[0, at] = candidate.crowding
-                real[1, at] = link.uploads * candidate.crowding
+                real[1, at] = link.beside(link.uploads) * candidate.crowding
                 real[2, at] = link.upload_backlog * candidate.crowding
             real[3, at] = server.cores
             real[4, at] = server.room
@@ -193,7 +194,9 @@ class Forecast:
             if node == CELLULAR:
                 state = LinkState(len(self._server_rows), self.rules.sharing["cellular"])
             else:
-                state = LinkState(node, self.rules.sharing["rsus"])
+                sharing, uav = self.rules.sharing, node - len(self._server_rows) + self.rules.uavs
+                own = sharing.get(f"uavs.{uav}") if node >= 0 and uav >= 0 else None
+                state = LinkState(node, own or sharing["rsus"])
             values = self._row_of(node == CELLULAR, node)
             if values is not None:
                 state.uploads, state.downloads, state.upload_backlog = values[6:]
@@ -210,4 +213,4 @@ def _clear(server: Any, link: Any) -> None:
     if server is not None:
         server.booked_work = server.booked_parts = 0.0
     if link is not None:
-        link.booked_uploads = 0.0
+        link.booked_uploads = link.booked_count = 0.0

@@ -4,6 +4,7 @@ from inspect import cleandoc
 from typing import Annotated
 
 from vecsim.columns import Array, Column, Table, declared, flag, whole
+from vecsim.policy.service_tables import Caches, Placements, Services
 
 _Task = Annotated[Array, whole("The task's number.")]
 _Row = Annotated[Array, whole("The row of `obs.tasks`.")]
@@ -130,6 +131,17 @@ class Helpers(Table):
     dwell: Annotated[Array, Column("s", "Until the two are out of range, on their courses.")]
 
 
+class Subchannels(Table):
+    """`obs.features["subchannels"]` has a row for each subchannel of an RSU's uplink or the
+    cellular one, where `channels` is above 1."""
+
+    rsu: Annotated[Array, whole("The RSU, or -1 for the cellular link.")]
+    channel: Annotated[Array, whole("The `Decision.channel` that chooses it.")]
+    uploads: Annotated[Array, Column("", "The active transfers on it.")]
+    upload_backlog: Annotated[Array, Column("s", "The airtime that they still need.")]
+    interference: Annotated[Array, Column("", "From other cells, over its noise.")]
+
+
 class Inputs(Table):
     """`obs.inputs` says where the input of each subtask lies."""
 
@@ -151,7 +163,7 @@ class Candidates(Table):
     reachable: Annotated[Array, flag("Whether it can be used. If not, the rest means nothing.")]
     own_band: Annotated[Array, flag("Whether an upload is on the air for all its time.")]
     crowding: Annotated[Array, Column("", "What another upload adds, as a share of `airtime`.")]
-    uploads: Annotated[Array, Column("", "The uploads on its link now, times `crowding`.")]
+    uploads: Annotated[Array, Column("", "Those on its link or subchannel, times `crowding`.")]
     upload_backlog: Annotated[Array, Column("s", "That of its link, times `crowding`.")]
     cores: Annotated[Array, Column("", "As in `obs.servers`.")]
     room: Annotated[Array, Column("", "As in `obs.servers`.")]
@@ -159,7 +171,7 @@ class Candidates(Table):
     wait: Annotated[Array, Column("s", "Until it could begin to compute.")]
     inbound: Annotated[Array, Column("s", "As in `obs.servers`.")]
     power: Annotated[Array, Column("W", "Of the core while it computes.")]
-    airtime: Annotated[Array, Column("s", "The upload, alone on its link.")]
+    airtime: Annotated[Array, Column("s", "The upload, alone on its link or subchannel.")]
     compute: Annotated[Array, Column("s", "On the core.")]
     transit: Annotated[Array, Column("s", "The data on wires, and the download.")]
     latency: Annotated[Array, Column("s", "The fixed delays, there and back.")]
@@ -176,6 +188,10 @@ _BY_NAME = {
     "charges": Charges,
     "helpers": Helpers,
     "inputs": Inputs,
+    "subchannels": Subchannels,
+    "services": Services,
+    "placements": Placements,
+    "caches": Caches,
 }
 
 

@@ -16,6 +16,7 @@ from vecsim.scenario.fields import (
     Length,
     Measure,
     Section,
+    Whole,
     error_at,
     setting,
 )
@@ -32,19 +33,45 @@ _Decorrelation = Annotated[
 ]
 
 
+_DownlinkPower = Annotated[
+    _Power | None, setting(description="Radiated by the station; by default the same as `power`.")
+]
+
+
 class _Link(Section):
     shared: bool = setting(True, description="If false, each transfer has the whole link.")
-    split: Annotated[Literal["airtime", "per_slot"], AnyCase] = setting(
+    split: Annotated[Literal["airtime", "per_slot", "noma"], AnyCase] = setting(
         "airtime",
         description="With `per_slot`, uploads that start together divide the band once, "
-        "and keep their part until they end.",
+        "and keep their part until they end. With `noma`, all senders use the whole band, and "
+        "the strongest is decoded first.",
+    )
+    channels: Annotated[int, Whole(1, 1000)] = setting(
+        1, description="Into how many equal subchannels the uplink's band is divided."
     )
 
     @model_validator(mode="after")
     def _only_a_shared_link_is_split(self) -> Self:
-        if self.split == "per_slot" and not self.shared:
-            raise error_at("split", "an unshared link is not split; remove one of the two keys")
+        if not self.shared and (self.split != "airtime" or self.channels > 1):
+            key = "channels" if self.channels > 1 else "split"
+            raise error_at(key, "an unshared link is not split; remove one of the two keys")
+        if self.split == "noma" and not self.has_snr:
+            raise error_at(
+                "split",
+                "noma decodes senders by their SNR, and this link has none; "
+                "use a radio link such as urban_los, or give a custom one a bandwidth",
+            )
         return self
+
+    @property
+    def has_snr(self) -> bool:
+        """Whether its rate follows from a signal-to-noise ratio."""
+        return getattr(self, "bandwidth", None) is not None
+
+    @property
+    def is_live(self) -> bool:
+        """Whether its signals depend on the policy's controls, so that none is known ahead."""
+        return getattr(self, "live", False)
 
 
 class FixedRate(_Link):
@@ -103,11 +130,15 @@ class CustomLink(Custom, _Link):
     efficiency: _Efficiency | None = setting(
         None, description="How its `snrs` become rates; by default `shannon`."
     )
+    downlink_power: _DownlinkPower = setting(None)
+    live: bool = setting(
+        False, description="Whether it is asked only at the time, and sees the policy's controls."
+    )
 
     @model_validator(mode="after")
     def _only_a_band_has_a_power(self) -> Self:
-        if not self.bandwidth and (self.power or self.efficiency):
-            raise error_at("bandwidth", "power and efficiency need this key; add it")
+        if not self.bandwidth and (self.power or self.downlink_power or self.efficiency):
+            raise error_at("bandwidth", "powers and efficiency need this key; add it")
         return self
 
 
@@ -126,7 +157,8 @@ class RadioLink(_Link):
     bandwidth: Frequency = setting(
         "20 MHz", description="Of the uplink, and again of the downlink."
     )
-    power: _Power = setting("23 dBm", description="Radiated by the sender, either way.")
+    power: _Power = setting("23 dBm", description="Radiated by the vehicle.")
+    downlink_power: _DownlinkPower = setting(None)
     efficiency: _Efficiency = setting({})
     vehicle_height: Height = setting("1.5 m", description="The vehicle's antenna above ground.")
     station_height: _StationHeight = setting("5 m")

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import model_validator
 
 from vecsim.scenario import units
+from vecsim.scenario.distributions import Quantity, expected
 from vecsim.scenario.fields import (
     AnyCase,
     DataRate,
@@ -17,6 +18,7 @@ from vecsim.scenario.fields import (
     Measure,
     OneOrMany,
     Point,
+    Random,
     Section,
     Time,
     Whole,
@@ -112,7 +114,8 @@ class _Machine(Section):
     queue: Annotated[str, AnyCase] = setting(
         "fifo",
         description="How a core serves its queue: `fifo`, `edf` (earliest deadline first), "
-        "`priority` (of the class), `ps` (processor sharing), or a registered name.",
+        "`priority` (of the class), `ps` (processor sharing), `reserved` (each part reserves a "
+        "speed), or a registered name.",
     )
     preemptive: bool = setting(
         False,
@@ -121,13 +124,36 @@ class _Machine(Section):
 
     @model_validator(mode="after")
     def _only_an_order_can_preempt(self) -> Self:
-        if self.preemptive and self.queue in ("fifo", "ps"):
+        if self.preemptive and self.queue in ("fifo", "ps", "reserved"):
             raise error_at("preemptive", f"{self.queue} never pre-empts; use edf or priority")
         return self
 
     @property
     def core_count(self) -> float:
         return math.inf if self.cores == "unlimited" else float(self.cores)
+
+
+class BackgroundLoad(Section):
+    """Jobs that belong to no vehicle. They arrive at random, and share the cores with the tasks."""
+
+    load: Annotated[float, Measure(units.NUMBER, high=1)] = setting(
+        description="The share of the server's cores that the jobs keep busy, on average."
+    )
+    cycles: Annotated[Quantity, Random(units.CYCLES)] = setting(
+        {"exponential": "0.5 Gcycles"}, description="The work of one job."
+    )
+    priority: Annotated[float, Measure(units.NUMBER, low=-math.inf)] = setting(
+        0, description="Under `queue: priority`, the highest goes first."
+    )
+    at: RsuIndices | None = setting(
+        None, description="The indices of the servers that have this load; by default all."
+    )
+
+    @model_validator(mode="after")
+    def _a_job_is_not_tiny(self) -> Self:
+        if expected(self.cycles) < 1e5:  # or else a simulated second would take too many events
+            raise error_at("cycles", "the mean must be at least 0.1 Mcycles; give larger jobs")
+        return self
 
 
 class Server(_Machine):
@@ -141,9 +167,21 @@ class Server(_Machine):
         "More overflow to the cloud, or stay on their vehicles.",
     )
     storage: Annotated[float, Measure(units.DATA)] | None = setting(
-        None, description="The room for `services`; by default unlimited."
+        None, description="The room for the images of shared `services`; by default unlimited."
+    )
+    eviction: Annotated[Literal["lru", "lfu", "manual"], AnyCase] = setting(
+        "lru",
+        description="Which image makes room: the least recently used (`lru`), the least "
+        "frequently used (`lfu`), or only what the policy evicts (`manual`).",
     )
     power: SitePower | None = setting(None, description="Absent unless given.")
+    background: BackgroundLoad | None = setting(None, description="Absent unless given.")
+
+    @model_validator(mode="after")
+    def _a_load_is_a_share_of_some_cores(self) -> Self:
+        if self.background and self.cores == "unlimited":
+            raise error_at("background", "no load fills unlimited cores; give a number of cores")
+        return self
 
 
 class OwnServer(Section):
@@ -194,11 +232,10 @@ class Rsus(Section):
                 "use nearest, or a radio link such as urban_los",
             )
         link = self.link
-        if self.interference and not (
-            isinstance(link, RadioLink) and link.shared and link.split == "airtime"
-        ):
+        if self.interference and not (link.has_snr and link.shared and link.split != "per_slot"):
             raise error_at(
-                "interference", "this needs a radio link whose airtime is shared; use one"
+                "interference",
+                "this needs a radio link whose airtime is shared, or one with split: noma; use one",
             )
         return self
 
@@ -223,7 +260,7 @@ class BackhaulLink(Section):
 class Backhaul(Section):
     """The wires between RSUs, and from them to the cellular network and the cloud."""
 
-    rate: DataRate | None = setting(None, description="Uncontended; by default unlimited.")
+    rate: DataRate | None = setting(None, description="Of each wire; by default unlimited.")
     latency: Time = setting("0 ms", description="Paid on every hop.")
     shared: bool = setting(False, description="Whether transfers on one wire share its `rate`.")
     neighbours: Annotated[int, Whole(0, 20)] | None = setting(
@@ -257,6 +294,9 @@ class Cloud(_Machine):
     cores: _Cores = setting("unlimited")
     cpu: _Cpu = setting("10 GHz")
     latency: Time = setting("40 ms", description="One way; paid both ways.")
+    rate: DataRate | None = setting(
+        None, description="Of its link, each way and uncontended; by default unlimited."
+    )
     via: Annotated[Literal["rsu", "cellular"], AnyCase] | None = setting(
         None, description="By default `cellular` if there is such a section, else `rsu`."
     )

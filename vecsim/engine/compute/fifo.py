@@ -25,7 +25,7 @@ class FifoCore(Core):
     def cancel(self, part: Part, now: float) -> None:
         was_running = part is self.running
         self.free_at -= self.due - now if was_running else part.cycles / part.cpu
-        self.count_out()
+        self.count_out(now)
         if was_running:
             self.running = None
             if self.parts:
@@ -34,12 +34,11 @@ class FifoCore(Core):
     def wake(self) -> None:
         part, now = self.running, self.due
         if part is not None:
-            part.computed = now
             self.running = None
-            self.count_out()
+            self.count_out(now)
             if self.parts:
                 self.start_next(now)
-            self.lifecycle.computed(part, now)
+            self.hand_on(part, now)
 
     def start(self, part: Part, now: float) -> None:
         self.running, part.started = part, now

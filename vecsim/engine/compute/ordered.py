@@ -35,7 +35,7 @@ class OrderedCore(FifoCore):
             self.start_next(now)
         elif self._preempts and key < self._on_core[0] and self.due > now:
             self._interrupted[self.running] = now, self.due - now
-            self.lifecycle.log(self.running, PREEMPTED, self.running.target, now)
+            self.log(self.running, PREEMPTED, now)
             heappush(self._heap, self._on_core)
             self.start_next(now)
 
@@ -55,7 +55,7 @@ class OrderedCore(FifoCore):
         if part in self._interrupted:
             self.running = part
             self.clock.add(self, now + self._take_up(part, now), COMPLETION)
-            self.lifecycle.log(part, CONTINUED, part.target, now)
+            self.log(part, CONTINUED, now)
         else:
             self.start(part, now)
 

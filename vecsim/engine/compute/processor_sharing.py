@@ -1,4 +1,4 @@
-"""Processor sharing: all parts on a core run at once, each at its share of the speed."""
+"""Processor sharing: all parts on a core run at once, and divide its speed by their weights."""
 
 from typing import Any
 
@@ -16,8 +16,10 @@ class SharedCore(Core):
         self._cycles = _Cycles(clock, self)
 
     def accept(self, part: Part, now: float) -> None:
-        part.started = now
-        part.remaining, part.rate, part.weight = part.cycles, part.cpu, 1.0
+        part.started, weight = now, part.assignment.server_weight
+        part.remaining, part.rate, part.weight = part.cycles, part.cpu, weight
+        if weight != 1.0:
+            part.noted().server_weight = weight
         self._cycles.join(part, now)
 
     def cancel(self, part: Part, now: float) -> None:
@@ -26,14 +28,13 @@ class SharedCore(Core):
         self._let_go(part, now)
 
     def complete(self, part: Part, now: float) -> None:
-        part.computed = now
         self._let_go(part, now)
-        self.lifecycle.computed(part, now)
+        self.hand_on(part, now)
 
     def _let_go(self, part: Part, now: float) -> None:
         served = (part.cycles - part.remaining) / part.cpu
         part.noted().suspended = max(now - part.started - served, 0.0)
-        self.count_out()
+        self.count_out(now)
 
 
 class _Cycles(FairShare):

@@ -7,9 +7,10 @@ from vecsim.engine.compute.core import Core
 from vecsim.engine.compute.fifo import FifoCore
 from vecsim.engine.compute.ordered import OrderedCore
 from vecsim.engine.compute.processor_sharing import SharedCore
+from vecsim.engine.compute.reserved import ReservedCore
 from vecsim.model.queues import discipline
 
-_UNORDERED = {"fifo": FifoCore, "ps": SharedCore}
+_UNORDERED = {"fifo": FifoCore, "ps": SharedCore, "reserved": ReservedCore}
 
 
 def scheduler(queue: str, preempts: bool) -> Callable[..., Core]:

@@ -8,7 +8,8 @@ cdef class Server(Place):
     cdef object _clock, _lifecycle, _scheduler
     cdef public double core_count, capacity
     cdef public list cores
-    cdef public bint down
+    cdef public bint down, asleep
+    cdef bint _reserves
     cdef list _idle
     cpdef double room(self) except? -1
     cpdef accept(self, Part part, double now)
@@ -17,6 +18,10 @@ cdef class Server(Place):
     @cython.locals(core=Core)
     cpdef double backlog(self, double now) except? -1
     cpdef double wait(self, double now) except? -1
+    @cython.locals(core=Core)
+    cpdef double busy_time(self, double now) except? -1
+    @cython.locals(core=Core)
+    cdef Core _reserve(self, Part part)
     @cython.locals(core=Core, best=Core)
     cdef Core _least_busy(self)
     @cython.locals(core=Core)

@@ -5,6 +5,7 @@ from math import inf
 from typing import Any
 
 from vecsim.engine.compute.core import Core
+from vecsim.engine.compute.reserved import ReservedCore
 from vecsim.engine.kernel.clock import Agenda
 from vecsim.engine.parts.part import Part, Place, Steps
 
@@ -30,7 +31,8 @@ class Server(Place):
         self.core_count = core_count
         self.cores: list[Core] = []  # each made when first used
         self.capacity = inf
-        self.down = False
+        self.down = self.asleep = False
+        self._reserves = scheduler is ReservedCore
         self._idle: Any = [] if core_count == inf else None
 
     def room(self) -> float:
@@ -38,7 +40,9 @@ class Server(Place):
         return 0.0 if self.down else self.capacity - self.places_taken
 
     def accept(self, part: Part, now: float) -> None:
-        core = self._least_busy()
+        core = self._reserve(part) if self._reserves else self._least_busy()
+        if not core.parts:
+            core.busy_since = now
         core.free_at = (core.free_at if core.free_at > now else now) + part.cycles / part.cpu
         core.parts += 1
         part.station = core
@@ -69,6 +73,24 @@ class Server(Place):
         if len(self.cores) < self.core_count:
             return 0.0
         return max(self._least_busy().free_at - now, 0.0)
+
+    def busy_time(self, now: float) -> float:
+        """The seconds so far in which its cores had work, summed over the cores."""
+        busy = 0.0
+        for core in self.cores:
+            busy += core.busy_before + (now - core.busy_since if core.parts else 0.0)
+        return busy
+
+    def _reserve(self, part: Part) -> Core:
+        """Give a part the speed that it asks for, and if possible a core where that is free."""
+        if part.assignment.server_cpu < self.cpu:
+            part.cpu = part.assignment.server_cpu
+            part.noted().speed = part.cpu / self.cpu
+            if self._idle is None:
+                for core in self.cores:
+                    if core.parts and core.can_start(part):  # idle cores are kept for large parts
+                        return core
+        return self._least_busy()
 
     def _least_busy(self) -> Core:
         if self._idle is not None:

@@ -7,6 +7,7 @@ cdef class Notes:
     cdef public double number, after, subtask, helper, began, sent, received
     cdef public double weight, power, speed, turn, interfered, suspended, failed
     cdef public double wait_image, wait_move, wait_wake, wait_battery
+    cdef public double channel, server_weight
     cdef double _earlier_power
     cdef change_power(self, double power, double airtime)
     cdef end_upload(self, double airtime)

@@ -14,7 +14,9 @@ class Notes:
         self.sent = self.received = nan  # bits
         self.weight = 1.0  # of its upload, on a shared link
         self.power = 1.0  # of its upload, as a share of the link's
-        self.speed = 1.0  # of the vehicle's CPU, as a share of its full speed
+        self.channel = nan  # its upload's latest subchannel, on a link that has several
+        self.speed = 1.0  # as a share of the full speed of the vehicle's CPU, or of a reserved core
+        self.server_weight = 1.0  # under processor sharing
         self.turn = 0.0  # seconds behind its vehicle's other uploads
         self.interfered = 0.0  # seconds of airtime lost to interference
         self.suspended = 0.0  # seconds from its start on, in which its core served others

@@ -10,7 +10,8 @@ from vecsim.engine.parts.task import Sender, Task
 from vecsim.model.codes import NO_RSU, ON_TIME
 
 # What a part is for: to go to its server and back, to compute where it is, or to bring data there.
-ROUND_TRIP, IN_PLACE, DELIVERY = 0, 1, 2
+# A BACKGROUND job belongs to no task, and only its core knows of it.
+ROUND_TRIP, IN_PLACE, DELIVERY, BACKGROUND = 0, 1, 2, 3
 
 
 class Place:

@@ -15,5 +15,8 @@ cdef class FlowGroup:
     @cython.locals(end=double)
     cdef remove(self, Part part)
     cdef Part first_follower(self)
+    @cython.locals(end=double)
+    cdef double bits_to_first_end(self) except? -1
+    cdef double bits_left(self) except? -1
     cdef double airtime_left(self, double virtual) except? -1
     cdef _book(self, Part part, double end, double weight)

@@ -44,10 +44,19 @@ class FlowGroup:
             heappop(self._heap)
         return self._heap[0][2]
 
+    def bits_to_first_end(self) -> float:
+        """What all followers together will have sent when the first of them ends."""
+        self.first_follower()
+        end = self._heap[0][0]
+        return max(end - self.sent, 0.0) * self.weight
+
+    def bits_left(self) -> float:
+        """What all followers together have yet to send."""
+        return self._all_ends - self.weight * self.sent
+
     def airtime_left(self, virtual: float) -> float:
         """The seconds that the followers still need, at the link's present virtual time."""
-        bits = self._all_ends - self.weight * self.sent
-        return bits / self.leader.rate - self.weight * (virtual - self.leader.mark)
+        return self.bits_left() / self.leader.rate - self.weight * (virtual - self.leader.mark)
 
     def _book(self, part: Part, end: float, weight: float) -> None:
         # A follower gives up the totals so far as it joins, and gets them back as it leaves.

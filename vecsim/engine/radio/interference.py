@@ -7,6 +7,7 @@ import numpy as np
 from vecsim.columns import Array
 from vecsim.engine.parts.part import Part
 from vecsim.engine.radio.airtime import AirtimeLink
+from vecsim.engine.radio.crosstalk import Crosstalk
 from vecsim.engine.radio.link import Medium
 
 
@@ -27,28 +28,22 @@ class InterferedLink(AirtimeLink):
     def __init__(self, medium: Medium, upward: bool) -> None:
         AirtimeLink.__init__(self, medium, upward)
         self.needs_signals = True
-        self.neighbours: list[InterferedLink] = []
-        self.places: list[int] = []  # its own index among the neighbours of each of those
-        self.heard: list[float] = []  # from each neighbour, over its own noise
+        self.crosstalk = Crosstalk(self)
         self._noise = 1.0
 
-    def pair_with(self, other: "InterferedLink") -> None:
+    def pair_with(self, other: Any) -> None:
         """The two disturb each other from now on."""
-        self.places.append(len(other.neighbours))
-        other.places.append(len(self.neighbours))
-        for link, neighbour in (self, other), (other, self):
-            link.neighbours.append(neighbour)
-            link.heard.append(0.0)
+        self.crosstalk.pair_with(other.crosstalk)
 
     def noise(self) -> float:
-        noise = 1.0
-        for level in self.heard:
-            noise += level
-        return noise
+        return self.crosstalk.noise()
+
+    def listen(self) -> None:
+        self._noise = self.crosstalk.noise()
 
     def send(self, part: Part, rate: float, now: float) -> None:
         part.noted()
-        self._noise = self.noise()
+        self.listen()
         AirtimeLink.send(self, part, rate, now)
         self.rerate_soon(now)
 
@@ -57,17 +52,15 @@ class InterferedLink(AirtimeLink):
         if self.flows:
             self.rerate_soon(now)
         else:
-            self._disturb_neighbours(now)
+            self.crosstalk.disturb_neighbours(now)
 
     def finished(self, flow: Any, now: float) -> None:
-        self._disturb_neighbours(now)
+        self.crosstalk.disturb_neighbours(now)
         AirtimeLink.finished(self, flow, now)
 
     def read(self, part: Part, now: float) -> None:
         source, vehicle, power = self.medium.source, part.vehicle.id, part.notes.power
-        leaks = []
-        for link in self.neighbours:
-            leaks.append(power * source.signal(link.medium.station, vehicle, now))
+        leaks = self.crosstalk.leaks(vehicle, power, now)
         snr = power * source.signal(self.medium.station, vehicle, now)
         part.signal = Reading(snr, self.curve.rate(snr, 1.0), leaks)
 
@@ -87,21 +80,11 @@ class InterferedLink(AirtimeLink):
             group.interfered += lost / part.weight
 
     def refresh(self, now: float) -> None:
-        self._noise = self.noise()
+        self.listen()
         AirtimeLink.refresh(self, now)
-        self._disturb_neighbours(now)
+        self.crosstalk.disturb_neighbours(now)
 
-    def _disturb_neighbours(self, now: float) -> None:
-        for index in range(len(self.neighbours)):
-            link, level = self.neighbours[index], self._leak_to(index)
-            if link.heard[self.places[index]] != level:
-                link.heard[self.places[index]] = level
-                if link.flows and link.next_refresh > now:  # or else it is about to refresh anyway
-                    link._noise = link.noise()
-                    link.rerate(now)
-                    link.plan()
-
-    def _leak_to(self, neighbour: int) -> float:
+    def leak_to(self, neighbour: int) -> float:
         total = 0.0
         for part in self.flows:
             reading, group = part.signal, part.group

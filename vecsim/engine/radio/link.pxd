@@ -6,7 +6,7 @@ from vecsim.engine.parts.part cimport Part, Place, Steps
 from vecsim.model.radio cimport RateCurve
 from vecsim.world.propagation.signal_source cimport SignalSource
 
-cdef double inf, INSTANT
+cdef double inf, nan, INSTANT
 
 @cython.final
 cdef class Medium:
@@ -32,6 +32,10 @@ cdef class Link(FairShare):
     cdef double airtime_left(self, double now) except? -1
     cpdef double airtime_for(self, Part part, double now) except? -1
     cpdef double noise(self) except? -1
+    cdef listen(self)
+    cdef double leak_to(self, Py_ssize_t neighbour) except? -1
+    cdef start_readings(self, double now)
+    cpdef read_again(self, double now)
     cdef read(self, Part part, double now)
     @cython.locals(part=Part)
     cdef double rate_of(self, Flow flow) except? -1
@@ -41,6 +45,6 @@ cdef class Link(FairShare):
     cdef rerate_soon(self, double now)
     @cython.locals(part=Part)
     cdef refresh(self, double now)
-    cdef double _power_share(self, Part part) except? -1
+    cdef double power_share(self, Part part) except? -1
     @cython.locals(tick=cython.longlong)
-    cdef double _reading_after(self, double now) except? -1
+    cdef double reading_after(self, double now) except? -1

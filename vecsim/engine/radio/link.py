@@ -1,6 +1,6 @@
 """One direction of one radio link. Here each transfer has the whole of it."""
 
-from math import inf
+from math import inf, nan
 from typing import Any
 
 from vecsim.engine.kernel.clock import Agenda
@@ -33,16 +33,13 @@ class Link(FairShare):
 
     def send(self, part: Part, rate: float, now: float) -> None:
         """Start on `part.remaining` bits. `rate` (bit/s, at full power) is 0 unless it is known."""
-        if not self.flows:
-            if self.next_reading <= now + INSTANT:
-                self.next_reading = self._reading_after(now)
-            self.next_refresh = self.next_reading
+        self.start_readings(now)
         part.station, part.weight = self, 1.0
         if self.upward and part.notes is not None:
             if self.shared:
                 part.weight = part.notes.weight
             if part.assignment.power < inf:
-                part.notes.change_power(self._power_share(part), part.airtime)
+                part.notes.change_power(self.power_share(part), part.airtime)
                 rate = 0.0
         if self.needs_signals or not rate:
             self.read(part, now)
@@ -58,7 +55,7 @@ class Link(FairShare):
         end = now + part.remaining / rate
         if not self.flows and self.clock.is_quiet_until(end):
             if self.next_reading <= now + INSTANT:
-                self.next_reading = self._reading_after(now)
+                self.next_reading = self.reading_after(now)
             if end < self.next_reading:
                 part.airtime += part.remaining / rate
                 medium.steps.finish(part, end)
@@ -91,11 +88,37 @@ class Link(FairShare):
     def airtime_for(self, part: Part, now: float) -> float:
         """The seconds that a part which is not on the link yet would need alone on it."""
         signal = self.medium.source.signal(self.medium.station, part.vehicle.id, now)
-        return part.remaining / self.curve.rate(signal * self._power_share(part), 1.0)
+        return part.remaining / self.curve.rate(signal * self.power_share(part), 1.0)
 
     def noise(self) -> float:
         """Its noise and interference, over its noise alone."""
         return 1.0
+
+    def measure(self, vehicle: int, now: float) -> tuple[float, float]:
+        """A vehicle's rate (bit/s) with the whole band, and its SINR, which may be NaN."""
+        source = self.medium.source
+        signal = source.signal(self.medium.station, vehicle, now) / self.noise()
+        return source.curve.rate(signal, 1.0), signal if source.curve.power else nan
+
+    def listen(self) -> None:
+        """Take in what it now hears of other senders, before its rates are set."""
+
+    def leak_to(self, neighbour: int) -> float:
+        """What one of the cells on its band hears of its senders, over the noise."""
+        return 0.0
+
+    def start_readings(self, now: float) -> None:
+        """A transfer is about to start. An idle link has read no signals."""
+        if not self.flows:
+            if self.next_reading <= now + INSTANT:
+                self.next_reading = self.reading_after(now)
+            self.next_refresh = self.next_reading
+
+    def read_again(self, now: float) -> None:
+        """Its signals have changed between two refreshes."""
+        if self.flows:
+            self.next_reading = now
+            self.rerate_soon(now)
 
     def read(self, part: Part, now: float) -> None:
         """Measure a transfer's signal."""
@@ -126,7 +149,7 @@ class Link(FairShare):
 
     def refresh(self, now: float) -> None:
         if self.next_reading <= now:
-            self.next_reading = self._reading_after(now)
+            self.next_reading = self.reading_after(now)
             self.catch_up(now)
             for part in self.flows:
                 self.count_service(part)
@@ -134,10 +157,12 @@ class Link(FairShare):
         self.next_refresh = self.next_reading
         self.rerate(now)
 
-    def _power_share(self, part: Part) -> float:
+    def power_share(self, part: Part) -> float:
+        """The share of the link's full power at which a part is uploaded."""
         full = self.curve.power
         return min(part.assignment.power / full, 1.0) if full else 1.0
 
-    def _reading_after(self, now: float) -> float:
+    def reading_after(self, now: float) -> float:
+        """The next multiple of the medium's refresh."""
         tick = int((now + 2 * INSTANT) / self.medium.refresh)
         return (tick + 1) * self.medium.refresh

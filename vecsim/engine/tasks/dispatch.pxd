@@ -24,6 +24,7 @@ cdef class Dispatcher:
     cdef public PartLifecycle lifecycle
     cdef public Network network
     cdef public Hooks hooks
+    cdef public list told_of_controls
     cdef WaitingTasks _waiting
     cdef object _admission
     cdef list _priorities

@@ -1,5 +1,6 @@
 """Carrying out a decision: from each row's target and share to its parts."""
 
+from collections.abc import Callable
 from math import inf, isnan
 from typing import Any
 
@@ -51,9 +52,14 @@ class Dispatcher:
         self._has_order = any(each.queue not in UNORDERED for each in scenario.machines)
         self._rows: Any = None
         self._reused = Assignment()
+        # Each is given a slot's controls and the time, before the slot's tasks are dispatched.
+        self.told_of_controls: list[Callable[[dict[str, Any], float], None]] = []
 
     def carry_out(self, request: DecisionRequest, decision: CheckedDecision, now: float) -> None:
         """Start, hold or decline each row of a request, as the decision says."""
+        if self.told_of_controls and decision.controls:
+            for tell in self.told_of_controls:
+                tell(decision.controls, now)
         if request.rows.start == request.rows.stop:
             return
         if self._rows is None or self._rows.table is not request.table:
@@ -158,6 +164,8 @@ class Dispatcher:
                     self._hold(request, assignment, in_full.get(assignment), 1.0)
                 else:
                     waiting.admitted = assignment.admitted
+                    if assignment in in_full:  # the budget may have trimmed it
+                        waiting.size, waiting.cycles, waiting.result = in_full[assignment]
                 continue
             if isnan(task.decided):
                 task.decided, (task.chosen_target, task.chosen_share) = now, chosen[assignment.row]

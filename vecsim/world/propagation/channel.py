@@ -40,6 +40,10 @@ class StationChannel(SignalSource):
         return self.curve.rates(self.signals(senders, station))
 
     def measure(self, senders: Columns, station: Array) -> tuple[Array, Array]:
+        """`measure_now`, for times that may lie ahead. A live channel gives zeros."""
+        return self.measure_now(senders, station)
+
+    def measure_now(self, senders: Columns, station: Array) -> tuple[Array, Array]:
         """The rates and the SNRs, which are NaN on a link that has none."""
         signals = self.signals(senders, station)
         snrs = signals if self.curve.power else np.full(len(senders), np.nan)

@@ -59,7 +59,7 @@ class Helpers(SignalSource):
             time=np.full(len(row), time),
             driven=own.driven + helper.driven,
         )
-        rate, snr = self.channel.measure(senders, 0 * row)
+        rate, snr = self.channel.measure_now(senders, 0 * row)
         return Columns(
             row=row,
             vehicle=helper.vehicle,

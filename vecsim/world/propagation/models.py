@@ -1,5 +1,10 @@
 """Which channel a link asks for, and what a channel of the user's own looks like."""
 
+from collections.abc import Mapping
+from copy import deepcopy
+from types import MappingProxyType
+from typing import Any
+
 import numpy as np
 
 from vecsim.columns import Array, Columns
@@ -16,9 +21,13 @@ class Channel:
 
     Both take `senders`, with the columns vehicle, time (s), x, y and driven (m), and the index of
     each sender's `station`. They must give the same answer whenever the same question is asked.
+
+    On a link with `live: true` they are asked only about the present, and may read `controls`: the
+    policy's latest action for each control. The one named "channel" is for the channel itself.
     """
 
     varies = True  # whether a transfer's rate can change, and must be read at each refresh
+    controls: Mapping[str, Any] = MappingProxyType({})
 
     def snrs(self, senders: Columns, station: Array) -> Array:
         """Each sender's SNR (a ratio above 0), at the link's `power` and over its `bandwidth`."""
@@ -32,13 +41,27 @@ class Channel:
         """Whether an obstacle weakens each sender's signal."""
         return np.zeros(len(senders), bool)
 
+    def check_control(self, action: Any) -> Any:
+        """What `controls["channel"]` holds for an action. A `ValueError` says what is wrong."""
+        return deepcopy(action)
+
+    def control_space(self) -> Any:
+        """The Gymnasium space of those actions, or None if it states none."""
+        return None
+
 
 class _OwnChannel(StationChannel):
     def __init__(self, link: CustomLink, stations: Array, stream: Stream) -> None:
         self.model = model = link.build("channel", stations, stream.generator())
         if problem := _problem_with(model, link):
             raise ScenarioError(f"the channel model '{link.name}' {problem}.")
-        super().__init__(rate_curve(link), model.varies)
+        super().__init__(rate_curve(link), model.varies or link.live)
+        self.live_model = model if link.live else None
+
+    def measure(self, senders: Columns, station: Array) -> tuple[Array, Array]:
+        if self.live_model is None:
+            return self.measure_now(senders, station)
+        return np.zeros(len(senders)), np.zeros(len(senders))
 
     def signals(self, senders: Columns, station: Array) -> Array:
         return (self.model.snrs if self.curve.power else self.model.rates)(senders, station)

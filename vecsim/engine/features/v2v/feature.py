@@ -10,6 +10,7 @@ from vecsim.engine.features.v2v.forecast import add_helpers
 from vecsim.engine.features.v2v.sidelinks import Sidelinks
 from vecsim.engine.parts.assignment import Assignment
 from vecsim.engine.system import System
+from vecsim.engine.topology.access_point import AccessPoint
 from vecsim.engine.topology.load import backlogs_of
 from vecsim.engine.topology.vehicle import Vehicle
 from vecsim.model.codes import V2V
@@ -54,6 +55,10 @@ class V2v(Feature):
 
     def vehicle_left(self, vehicle: Vehicle, now: float) -> None:
         self._sidelinks.depart(vehicle.id, now)
+
+    def access_points(self) -> list[AccessPoint]:
+        """Those of all helpers that have been used."""
+        return self._sidelinks.access_points()
 
     def _near(self, tasks: Table, now: float) -> Columns:
         if self._latest[0] is not tasks:

@@ -62,6 +62,10 @@ class Sidelinks(Process):
         point = self._points.get(helper)
         return 0 if point is None else point.uplink.count()
 
+    def access_points(self) -> list[AccessPoint]:
+        """Those of all helpers that have been used."""
+        return list(self._points.values())
+
     def depart(self, helper: int, now: float) -> None:
         """A vehicle has left the map, and breaks its sidelink."""
         # The latest first, so that none of them starts on a core just freed.

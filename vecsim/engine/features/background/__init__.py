@@ -1,0 +1,1 @@
+"""Work on a server that belongs to no vehicle."""

@@ -1,0 +1,57 @@
+"""The process that brings one server its background jobs."""
+
+import numpy as np
+
+from vecsim.engine.compute.server import Server
+from vecsim.engine.kernel.clock import WORLD, Agenda, Process
+from vecsim.engine.parts.assignment import Assignment
+from vecsim.engine.parts.part import BACKGROUND, Part
+from vecsim.engine.parts.task import Task
+from vecsim.scenario.distributions import expected
+from vecsim.scenario.network import BackgroundLoad
+from vecsim.world.randomness import Stream, identity
+
+_BATCH = 512  # jobs that are drawn at once
+
+
+class Jobs(Process):
+    """Poisson arrivals. `count` and `cycles` sum those that were taken in from `warmup` (s) on."""
+
+    def __init__(
+        self, clock: Agenda, server: Server, spec: BackgroundLoad, stream: Stream, warmup: float
+    ) -> None:
+        Process.__init__(self, clock)
+        self.server, self._spec, self._warmup = server, spec, warmup
+        self._gaps, self._sizes = Stream(stream.key, "gaps"), Stream(stream.key, "cycles")
+        self._mean_gap = expected(spec.cycles) / (spec.load * server.core_count * server.cpu)
+        self._task, self._assignment = Task(-1, None), Assignment()
+        self._assignment.task_class, self._assignment.priority = -1, spec.priority
+        self.count, self.cycles = 0, 0.0
+        self._drawn = 0
+        self._coming: list[tuple[float, float]] = []  # time and cycles, the latest first
+        self._sleep(0.0)
+
+    def wake(self) -> None:
+        now, cycles = self._coming.pop()
+        server = self.server
+        if not (server.down or server.asleep):
+            job = Part(self._task, self._assignment, server, 1.0, cycles)
+            job.errand = BACKGROUND
+            server.accept(job, now)
+            if now >= self._warmup:
+                self.count += 1
+                self.cycles += cycles
+        self._sleep(now)
+
+    def _sleep(self, now: float) -> None:
+        if not self._coming:
+            self._draw(now)
+        self.clock.add(self, self._coming[-1][0], WORLD)
+
+    def _draw(self, now: float) -> None:
+        numbers = self._drawn + np.arange(_BATCH)
+        self._drawn += _BATCH
+        jobs = identity(np.full(_BATCH, self.server.target), numbers)
+        times = now - self._mean_gap * np.log(self._gaps.uniform(jobs)).cumsum()
+        cycles = self._sizes.sample(self._spec.cycles, jobs, numbers)
+        self._coming = list(zip(times[::-1].tolist(), cycles[::-1].tolist(), strict=True))

@@ -1,0 +1,1 @@
+"""Channels of the user's own that follow the policy's controls."""
