@@ -57,6 +57,7 @@ class LookaheadSimulation(Simulation):
     def _take_preview(self, boundary: int, now: float) -> None:
         system = self.system
         new, graphs = self.world.later_tasks(system.block, boundary)
+        new = system.fleet.as_served(new, now)
         table, lost = with_drop_times(new, self.scenario.slot)
         table, block = table.take(~lost).read_only(), replace(system.block, graphs=graphs)
         request = system.waiting.request(block, boundary, table, slice(0, len(table)), True)

@@ -1,10 +1,12 @@
 """A battery, on a vehicle or a UAV."""
 
-from typing import Annotated
+from typing import Annotated, Self
+
+from pydantic import model_validator
 
 from vecsim.scenario import units
-from vecsim.scenario.distributions import Quantity
-from vecsim.scenario.fields import Random, Section, setting
+from vecsim.scenario.distributions import Quantity, largest, smallest
+from vecsim.scenario.fields import Random, Section, error_at, setting
 
 
 class Battery(Section):
@@ -14,8 +16,15 @@ class Battery(Section):
         description="The most that it holds."
     )
     initial: Annotated[Quantity, Random(units.ENERGY)] | None = setting(
-        None, description="What it holds at first; by default it is full."
+        None, description="What it holds at first, up to its capacity. By default it is full."
     )
     harvest: Annotated[Quantity, Random(units.POWER)] = setting(
-        "0 W", description="The power that it gains, drawn anew for each slot."
+        "0 W",
+        description="The power that it gains, drawn anew for each slot and credited at its end.",
     )
+
+    @model_validator(mode="after")
+    def _holds_its_initial_level(self) -> Self:
+        if self.initial is not None and smallest(self.initial) > largest(self.capacity):
+            raise error_at("initial", "is more than the capacity; lower it, or raise capacity")
+        return self

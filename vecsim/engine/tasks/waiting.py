@@ -12,7 +12,6 @@ from vecsim.engine.parts.part import Part
 from vecsim.engine.parts.task import Task
 from vecsim.engine.tasks.lifecycle import PartLifecycle
 from vecsim.engine.tasks.request import DecisionRequest
-from vecsim.model.codes import NO_RSU
 from vecsim.world.world import Block, World
 
 # What a waiting row keeps of its task.
@@ -48,10 +47,8 @@ class WaitingTask:
         self.task, self.facts = task, facts
         self.size, self.cycles, self.result = size, cycles, result
         self.subtask, self.away, self.path_cycles = -1, 0.0, cycles
-        self.portion, self.pieces = (
-            1.0,
-            0,
-        )  # what is left of its task, and the pieces that have gone
+        self.portion = 1.0  # what is left of its task
+        self.pieces = 0  # how many have been carried out, under `Decision.bits`
         self.admitted = False
         self.place: Any = None
         self.stand_in: Any = None  # of a held task: a part, so that it can be dropped or left
@@ -143,8 +140,7 @@ class WaitingTasks:
         for name in _WHOLE_NUMBERS:
             columns[name] = columns[name].astype(np.int64)
         tasks, sites = Columns.of(columns), self._world.layout.sites
-        on_site = np.where(tasks.rsu < sites.count, tasks.rsu, NO_RSU)
-        tasks.dwell = sites.time_to_leave(on_site, tasks)
+        tasks.dwell = sites.time_to_leave(tasks.rsu, tasks)
         senders = Columns(vehicle=tasks.vehicle, time=np.full(len(rows), now))
         tasks.blocked = self._world.rsu_channel.blocked(senders)
         return tasks

@@ -1,0 +1,1 @@
+"""Batteries on vehicles, and the energy that they harvest."""

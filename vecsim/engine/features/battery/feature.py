@@ -1,0 +1,132 @@
+"""Batteries: their harvest in each slot, and what a policy and the trace see of them."""
+
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Array, Table
+from vecsim.engine.feature import Feature
+from vecsim.engine.features.battery.forecast import add_waits
+from vecsim.engine.features.battery.levels import Levels
+from vecsim.engine.features.battery.retries import WaitingRetries
+from vecsim.engine.features.battery.spending import Spending
+from vecsim.engine.kernel.clock import DROP, Process
+from vecsim.engine.parts.assignment import Assignment
+from vecsim.engine.system import System
+from vecsim.engine.topology.vehicle import Vehicle
+from vecsim.model.tolerance import first_tick
+from vecsim.world.propagation.helpers import FIRST_PARKED
+
+
+class Batteries(Feature):
+    """It adds `battery` and `battery_capacity` (J) to `obs.tasks` and `obs.vehicles`."""
+
+    forecast = staticmethod(add_waits)
+
+    def __init__(self, sim: Any) -> None:
+        super().__init__(sim)
+        self._system: System = sim.system
+        system, self._slot = self._system, sim.scenario.slot
+        self._levels = Levels(sim.scenario.vehicles.battery, sim.seed)
+        self._spending = Spending(self._levels, system.dispatcher, self._slot)
+        self._retries = WaitingRetries(self._spending, system.lifecycle, sim.features["failures"])
+        system.hooks.part_created.append(self._spending.part_created)
+        system.hooks.part_ended.append(self._spending.part_ended)
+        self._on_map: set[int] = set()  # the vehicles that have been there since a boundary
+        self._rows = np.zeros(0, np.int64)  # of their batteries
+        self._boundary, self._last_decision = 0, -1
+        self._unrecorded: dict[str, float] = {}  # the latest boundary's row, until it is decided
+        self._counts_from = first_tick(sim.scenario.warmup, self._slot)
+        _Boundaries(self, self._slot)
+
+    def pass_boundary(self, boundary: int, now: float) -> bool:
+        """Credit the slot that ends here, before the decision. False once the work is over, so
+        that the totals do not depend on how long the clock runs on."""
+        system, levels = self._system, self._levels
+        self._record_boundary()
+        last = max(first_tick(system.world.duration, self._slot), self._last_decision + 1)
+        if boundary > last and not system.lifecycle.in_flight:
+            return False
+        self._boundary = boundary
+        levels.harvest(self._rows, boundary - 1, self._slot)
+        self._take_in_newcomers()
+        if boundary == self._counts_from:
+            levels.restart_totals()
+        if self._retries.since:
+            self._retries.start_covered(now)
+        if len(level := levels.level[self._rows]):
+            self._unrecorded = {
+                "time": now,
+                "mean_level": float(level.sum()) / len(level),
+                "least_level": float(level.min()),
+                "waiting": len(self._retries.since),
+            }
+        return True
+
+    def assign(self, assignments: list[Assignment], now: float) -> None:
+        self._last_decision = self._boundary
+        self._spending.hold_uncovered(assignments, now)
+        if self._unrecorded:
+            self._unrecorded["waiting"] += self._spending.refused
+
+    def vehicle_left(self, vehicle: Vehicle, now: float) -> None:
+        if vehicle.id in self._on_map:
+            self._on_map.remove(vehicle.id)
+            self._rows = self._rows[self._rows != self._levels.rows[vehicle.id]]
+
+    def amend(self, name: str, table: Table, now: float) -> dict[str, Array] | None:
+        if name not in ("tasks", "vehicles"):
+            return None
+        levels, vehicles = self._levels, table["vehicle"].tolist()
+        if not self._on_map.issuperset(vehicles):  # they came after the work was over
+            levels.open(vehicles)
+        rows = np.array([levels.rows[each] for each in vehicles], np.int64)
+        return {"battery": levels.level[rows], "battery_capacity": levels.capacity[rows]}
+
+    def close(self, now: float) -> None:
+        self._record_boundary()
+
+    def figures(self) -> dict[str, float | None]:
+        levels = self._levels
+        if self._boundary < self._counts_from:  # the run was stopped during its warmup
+            levels.restart_totals()
+        return {
+            "initial": float(levels.initial),
+            "harvested": float(levels.harvested),
+            "spent": float(levels.spent),
+            "spilt": float(levels.spilt),
+            "final": float(levels.stored()),
+        }
+
+    def _take_in_newcomers(self) -> None:
+        """They are the last of the network's vehicles. Parked helpers have no battery."""
+        new = []
+        for vehicle in reversed(self._system.network.vehicles):
+            if vehicle in self._on_map or vehicle >= FIRST_PARKED:
+                break
+            new.append(vehicle)
+        if new:
+            self._levels.open(new)
+            self._on_map.update(new)
+            self._rows = np.append(self._rows, [self._levels.rows[each] for each in new])
+
+    def _record_boundary(self) -> None:
+        if self._unrecorded:
+            self.record(**self._unrecorded)
+            self._unrecorded = {}
+
+
+class _Boundaries(Process):
+    """Wakes at each boundary, after vehicles have come and gone and before the decision."""
+
+    def __init__(self, batteries: Batteries, slot: float) -> None:
+        super().__init__(batteries.sim.system.clock)
+        self._batteries, self._slot, self._boundary = batteries, slot, 0
+        self.clock.add(self, 0.0, DROP)
+
+    def wake(self) -> None:
+        if self._batteries.pass_boundary(self._boundary, self.due):
+            self._boundary += 1
+            self.clock.add(self, self._boundary * self._slot, DROP)
+        else:
+            self.has_ended = True

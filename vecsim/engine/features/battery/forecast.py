@@ -1,0 +1,54 @@
+"""The wait for energy, as a term of each candidate."""
+
+from math import ceil, inf
+from typing import Any
+
+from vecsim.engine.features.battery.levels import ROUNDING
+from vecsim.policy.forecast import Forecast
+from vecsim.scenario.distributions import expected
+
+NEVER = 3600.0  # s; a wait that does not end counts as this long, so that costs stay finite
+
+
+def add_waits(obs: Any, forecast: Forecast) -> None:
+    """A candidate waits until the mean harvest has made up what the whole task lacks there. A
+    vehicle's older tasks are taken to use their candidates of least energy."""
+    slot, transmit_power = obs.scenario.slot, forecast.model.transmit_power
+    gain = expected(obs.scenario.vehicles.battery.harvest) * slot
+    levels, capacities = obs.tasks.battery.tolist(), obs.tasks.battery_capacity.tolist()
+    helpers, taken = {}, {}
+    if len(obs.helpers):
+        for vehicle, *state in obs.vehicles.rows("vehicle", "battery", "battery_capacity"):
+            helpers[vehicle] = state
+    for task in forecast.tasks:
+        earlier = taken.get(task.vehicle, 0.0)
+        level, capacity = levels[task.row] - earlier, capacities[task.row]
+        candidate = task.on_board
+        least = candidate.server.power * candidate.compute
+        candidate.earliest_start += min(slot * _slots_until(least, level, capacity, gain), NEVER)
+        for candidate in task.remote:
+            if not candidate.reachable:
+                continue
+            energy = transmit_power * candidate.airtime
+            slots = _slots_until(energy, level, capacity, gain)
+            if candidate.helper in helpers:
+                its_level, its_capacity = helpers[candidate.helper]
+                helped = candidate.server.power * candidate.compute
+                slots = max(slots, _slots_until(helped, its_level, its_capacity, gain))
+            if slots == inf:
+                candidate.reachable = False
+            else:
+                candidate.latency += slots * slot
+                least = min(least, energy)
+        if least <= level:
+            taken[task.vehicle] = earlier + least
+
+
+def _slots_until(energy: float, level: float, capacity: float, gain: float) -> float:
+    """Until a battery that gains `gain` joules a slot holds `energy`; inf if it never will."""
+    energy *= 1.0 - ROUNDING
+    if energy <= 0.0 or energy <= level:
+        return 0.0
+    if energy > capacity or gain <= 0.0:
+        return inf
+    return float(ceil((energy - level) / gain))
