@@ -15,7 +15,19 @@ _BUILT_IN: dict[str, tuple[str, Callable[[Scenario], Any]]] = {
     "graphs": ("graphs.feature:Graphs", lambda scenario: scenario.subtask_names),
     "v2v": ("v2v.feature:V2v", lambda scenario: scenario.v2v),
     "uavs": ("uavs.feature:Uavs", lambda scenario: scenario.uavs),
-    "sleep": ("sleep.feature:Sleep", lambda scenario: scenario.rsus.server.power),
+    "channel": (
+        "channel.feature:LiveChannels",
+        lambda scenario: any(each.is_live for each in scenario.links.values()),
+    ),
+    "subchannels": (
+        "subchannels.feature:Subchannels",
+        lambda scenario: any(each.channels > 1 for each in scenario.links.values()),
+    ),
+    "background": (
+        "background.feature:Background",
+        lambda scenario: any(getattr(each, "background", None) for each in scenario.machines),
+    ),
+    "sleep": ("sleep.feature:Sleep", lambda scenario: any(s.power for s in scenario.site_servers)),
     "services": ("services.feature:Services", lambda scenario: scenario.services),
     "battery": ("battery.feature:Batteries", lambda scenario: scenario.vehicles.battery),
 }

@@ -1,5 +1,7 @@
 """The simulated system of one run: the core's parts, joined together."""
 
+from typing import Any
+
 from vecsim.engine.accounting.charges import ChargeBook
 from vecsim.engine.accounting.open_tasks import OpenTasks
 from vecsim.engine.hooks import Hooks
@@ -36,21 +38,21 @@ class System:
         self.admission = Admission(scenario, self.open_tasks)
         self.dispatcher = Dispatcher(scenario, self.lifecycle, self.waiting, self.admission)
         self.feature_rows: dict[str, list[dict[str, object]]] = {}  # not yet recorded, by feature
-        self._fleet = Fleet(self.clock, world, self.network, self.lifecycle)
+        # A feature that moves sites puts its own in place of this, before the first block.
+        self.fleet: Any = Fleet(self.clock, world, self.network, self.lifecycle)
 
     def open_block(self) -> None:
         """Record the block that has ended, if any, and begin the next."""
         if hasattr(self, "block"):
             self.record()
         self.block = block = self.world.next_block()
-        self.recorder.add_world(
-            block.motion.legs, block.motion.window.start, block.coverage.changes
-        )
-        self._fleet.follow(block)
+        self.fleet.follow(block)
         self.open_tasks.open(block.tasks)
 
     def record(self) -> None:
-        """Hand the recorder all that has been settled, charged or logged."""
+        """Hand the recorder the block's traffic, and all that was settled, charged or logged."""
+        motion = self.block.motion
+        self.recorder.add_world(motion.legs, motion.window.start, self.fleet.changes())
         self.charges.record()
         for name, rows in self.feature_rows.items():
             self.recorder.add_feature_rows(name, rows)

@@ -29,7 +29,7 @@ class Outage(Section):
         description="`rsu` (its radio), `server` or `cloud` (its link); or several.",
     )
     at: RsuIndices | None = setting(
-        None, description="The RSUs' indices; by default all, each by itself."
+        None, description="The indices of RSUs or UAVs; by default all, each by itself."
     )
     during: tuple[Annotated[tuple[Time, Time], XYPair], ...] = setting(
         [], description="A list of `[start, end]`."

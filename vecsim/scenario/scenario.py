@@ -26,8 +26,8 @@ from vecsim.scenario.outages import Outage
 from vecsim.scenario.prices import Prices
 from vecsim.scenario.roads import RoadSpec, graph_as_section
 from vecsim.scenario.services import Service, check_services
-from vecsim.scenario.tasks import Budget, Cost, Power, TaskClass
-from vecsim.scenario.uavs import Uav
+from vecsim.scenario.tasks import Budget, Cost, Power, TaskClass, check_arrival_groups
+from vecsim.scenario.uavs import Uav, check_uavs
 from vecsim.scenario.vehicles import Vehicles
 
 
@@ -112,6 +112,8 @@ class Scenario(Section):
             for name in sorted(set(each.vehicles) - set(types)):
                 remedy = suggest(name, types) if types else "list it under vehicles.types"
                 raise error_at(f"tasks.{index}.vehicles", f"unknown type '{name}'; {remedy}")
+        check_arrival_groups(self.tasks)
+        check_uavs(self.uavs, self.rsus)
         check_services(self)
         if self.slot_is_derived:
             deadlines = [expected(each.deadline) for each in self.tasks if each.deadline]
@@ -130,7 +132,7 @@ class Scenario(Section):
     @property
     def subtask_names(self) -> list[str]:
         """Of all classes, in order; a subtask is known by its index here."""
-        return [subtask.name for each in self.tasks for subtask in each.subtasks]
+        return [name for each in self.tasks for name in each.subtask_names]
 
     def drain_time(self, longest_deadline: float) -> float:
         return max(60.0, 10 * longest_deadline) if self.drain is None else self.drain
@@ -141,14 +143,21 @@ class Scenario(Section):
 
     @property
     def links(self) -> dict[str, LinkSpec]:
-        """The links that it has, by their section: rsus, cellular or v2v."""
+        """The links that it has, by their section: rsus, cellular, v2v, or uavs.N for a UAV with
+        a link of its own."""
         sections = {"rsus": self.rsus, "cellular": self.cellular, "v2v": self.v2v}
-        return {name: section.link for name, section in sections.items() if section}
+        links = {name: section.link for name, section in sections.items() if section}
+        return links | {f"uavs.{n}": uav.link for n, uav in enumerate(self.uavs) if uav.link}
+
+    @property
+    def site_servers(self) -> list[Server]:
+        """The sections that describe MEC servers: that of the RSUs, and those of UAVs."""
+        return [self.rsus.server, *(uav.server for uav in self.uavs if uav.server)]
 
     @property
     def machines(self) -> list[Server | Cloud]:
         """The sections that describe a server's queue."""
-        return [each for each in (self.rsus.server, self.cloud) if each]
+        return [each for each in (*self.site_servers, self.cloud) if each]
 
     @property
     def has_helpers(self) -> bool:

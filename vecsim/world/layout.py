@@ -5,14 +5,13 @@ Each piece is built once per process, however many runs use it.
 
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from vecsim.columns import Array
 from vecsim.errors import ScenarioError
-from vecsim.formats.data import TaskRequest
+from vecsim.formats.data import TaskRequest, edition
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.custom import Custom
 from vecsim.scenario.fields import LONGEST_TIME
@@ -43,7 +42,8 @@ class Layout(Shared):
     road: Road | None
     trace: Replayed | None
     script: Script | None  # unless the traffic is generated
-    sites: Sites
+    ground: Sites  # the RSUs that stand still
+    sites: Sites  # those, and then the UAVs at their starts
     task_lists: list[TaskList | None]  # by class
     frame: Frame | None
     corners: Array  # of the roads, or else of the driving
@@ -57,39 +57,35 @@ def lay_out(scenario: Scenario) -> Layout:
     needs_road |= isinstance(mobility, Custom) and not isinstance(rsus.placement, Points | SiteFile)
     if road_spec is None and needs_road:
         road_spec = Highway()
-    road = _road(road_spec, _edition(getattr(road_spec, "path", None))) if road_spec else None
+    road = _road(road_spec, edition(getattr(road_spec, "path", None))) if road_spec else None
     is_generated = isinstance(road_spec, Highway | Grid) and isinstance(mobility, Drive | Flow)
     if road and is_generated and isinstance(listed := rsus.placement, SiteFile):
-        road = _road_among(_site_table(listed, _edition(listed.path)), listed, rsus.radius, road)
+        road = _road_among(_site_table(listed, edition(listed.path)), listed, rsus.radius, road)
     trace = None
     if isinstance(mobility, Replay):
         whole = mobility.model_copy(update={"start": 0.0, "end": None})
-        trace = _trace(whole, (_edition(mobility.path), _edition(mobility.activity)), road)
+        trace = _trace(whole, (edition(mobility.path), edition(mobility.activity)), road)
     script = _script(mobility, trace)
     frame = trace.frame if trace else road.frame if road else None
     where = rsus.placement or (Spacing() if isinstance(road_spec, Highway) else Cover())
     if isinstance(where, SiteFile):
-        sites = _listed_sites(where, _edition(where.path), rsus.radius, road, script, frame)
+        sites = _listed_sites(where, edition(where.path), rsus.radius, road, script, frame)
     else:
         sites = _sites(where, rsus.radius, road_spec, road, None if road else script)
     task_lists = [_task_list(scenario, index, trace) for index in range(len(scenario.tasks))]
     corners = _corners(road or script)
     x, y = (scenario.cellular and scenario.cellular.at) or corners.mean(0)
     duration = _duration(scenario, script, task_lists)
-    return Layout(
-        road, trace, script, sites, task_lists, frame, corners, (float(x), float(y)), duration
-    )
+    mast, all_sites = (float(x), float(y)), _with_uavs(sites, scenario)
+    return Layout(road, trace, script, sites, all_sites, task_lists, frame, corners, mast, duration)
 
 
-def _edition(path: Path | None) -> tuple[int, int] | None:
-    """What tells an edited file from the one that is remembered."""
-    if path is None:
-        return None
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise ScenarioError(f"cannot read {path}: {error.strerror}. Check the path.") from None
-    return status.st_mtime_ns, status.st_size
+def _with_uavs(ground: Sites, scenario: Scenario) -> Sites:
+    if not (uavs := scenario.uavs):
+        return ground
+    points = np.vstack([ground.points, [uav.at for uav in uavs]])
+    radius = np.append(ground.radius[:-1], [uav.radius or scenario.rsus.radius for uav in uavs])
+    return Sites(points, radius, facts=ground.facts)
 
 
 @_remembered
@@ -159,7 +155,7 @@ def _site_table(spec: SiteFile, _edition: object) -> "SiteList":
 @_remembered
 def _listed_sites(
     spec: SiteFile,
-    edition: object,
+    site_edition: object,
     radius: float,
     road: Road | None,
     script: Script | None,
@@ -167,7 +163,7 @@ def _listed_sites(
 ) -> Sites:
     corners = np.concatenate([_corners(each) for each in (road, script) if each])
     made_up = not (road and road.facts) and not (script and script.names)
-    return listed_sites(_site_table(spec, edition), spec, radius, corners, frame, made_up)
+    return listed_sites(_site_table(spec, site_edition), spec, radius, corners, frame, made_up)
 
 
 def _task_list(scenario: Scenario, index: int, trace: Replayed | None) -> TaskList | None:
@@ -178,7 +174,7 @@ def _task_list(scenario: Scenario, index: int, trace: Replayed | None) -> TaskLi
         each.name for each in scenario.tasks if each.arrivals.file == spec.arrivals.file
     )
     asked = TaskRequest(spec.arrivals, key, spec.name, spec.given, readers)
-    table = _task_table(asked, _edition(spec.arrivals.file))
+    table = _task_table(asked, edition(spec.arrivals.file))
     if spec.on_deadline == "drop" and spec.deadline is None and "deadline" not in table.rows:
         raise ScenarioError(
             f"{spec.arrivals.file} has no deadlines, and on_deadline: drop needs them; "

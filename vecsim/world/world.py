@@ -10,6 +10,7 @@ from vecsim.columns import (
     Array,
     Column,
     Columns,
+    concat,
     flag,
     whole,
 )
@@ -22,10 +23,12 @@ from vecsim.scenario.scenario import Scenario, default_slot
 from vecsim.scenario.vehicles import Drive, Flow
 from vecsim.world.coverage.a3 import A3Rule
 from vecsim.world.coverage.backhaul import BackhaulPaths
+from vecsim.world.coverage.moving import MovingChannel
 from vecsim.world.coverage.nearest import NearestRule
 from vecsim.world.coverage.outages import plan_outages
 from vecsim.world.coverage.per_slot import PerSlotRule
 from vecsim.world.coverage.serving import Coverage, CoverageTracker, HandoffRule
+from vecsim.world.coverage.sites import Servers
 from vecsim.world.layout import lay_out
 from vecsim.world.mobility.drivers import FixedFleet, FlowingFleet
 from vecsim.world.mobility.motion import MobilitySource, Motion, Window
@@ -36,6 +39,7 @@ from vecsim.world.propagation.models import make_channel
 from vecsim.world.propagation.signal_source import SignalSource
 from vecsim.world.randomness import Stream
 from vecsim.world.workload.demand import demand_of
+from vecsim.world.workload.graph_files import with_graphs_read
 from vecsim.world.workload.graphs import Amounts, GraphShape
 from vecsim.world.workload.tasks import NewTasks, Workload
 
@@ -81,16 +85,18 @@ class Block:
 
 
 class World:
-    """With `looks_ahead`, it also draws the tasks past the duration, for `later_tasks`."""
+    """With `looks_ahead`, it also draws the tasks past the duration, for `later_tasks`.
+
+    `servers`, `server_specs`, `link_specs` and `channels` are by site, with the UAVs last. Its
+    coverage is that of the RSUs on the ground, over which the engine lays the UAVs.
+    """
 
     def __init__(self, scenario: Scenario, seed: int, looks_ahead: bool = False) -> None:
         self._looks_ahead = looks_ahead
-        self.scenario = scenario = _with_final_slot(scenario)
+        self.scenario = scenario = _with_final_slot(with_graphs_read(scenario))
         self.layout = layout = lay_out(scenario)
         self.duration = layout.duration
-        self.rsu_channel = make_channel(
-            scenario.rsus.link, layout.sites.points, scenario, Stream(seed, "shadowing")
-        )
+        self._equip_sites(Stream(seed, "shadowing"))
         self.cellular_channel: StationChannel | None = None
         if scenario.cellular:
             mast, stream = np.array([layout.base_station]), Stream(seed, "cellular shadowing")
@@ -98,10 +104,7 @@ class World:
         self.mobility, self.mean_vehicles = self._make_mobility(seed)
         self.types = VehicleTypes(scenario.vehicles, seed)
         self.helpers = Helpers(scenario.v2v, scenario, self.types, seed) if scenario.v2v else None
-        self.servers, self.backhaul = (
-            layout.sites.servers(scenario.rsus),
-            BackhaulPaths(scenario, layout.sites),
-        )
+        self.backhaul = BackhaulPaths(scenario, layout.sites)
         self.demands = [
             demand_of(scenario, index, listed, self.mean_vehicles, self.duration)
             for index, listed in enumerate(layout.task_lists)
@@ -144,12 +147,42 @@ class World:
             "vehicle", "x", "y", "vx", "vy", "rsu", "cpu", "vehicle_type", "blocked"
         )
 
+    def measure(self, senders: Columns, rsu: Array) -> tuple[Array, Array]:
+        """Each sender's rate (bit/s) and SNR at its RSU or UAV."""
+        rate, snr = np.zeros((2, len(rsu)))
+        source = np.maximum(rsu - self.layout.ground.count, -1)
+        for each in set(source.tolist()):
+            rows = (source == each).nonzero()[0]
+            channel = self.rsu_channel if each < 0 else self.uav_channels[each]
+            rate[rows], snr[rows] = channel.measure(senders.take(rows), rsu[rows])
+        return rate, snr
+
+    def _equip_sites(self, stream: Stream) -> None:
+        scenario, ground = self.scenario, self.layout.ground
+        rsus, uavs = scenario.rsus, scenario.uavs
+        links = [uav.link_in_the_air(rsus) for uav in uavs]
+        servers = [uav.server or rsus.server for uav in uavs]
+        self.link_specs = [rsus.link] * ground.count + links
+        self.server_specs = [rsus.server] * ground.count + servers
+        flying = Servers(
+            cores=np.array([each.core_count for each in servers]),
+            cpu=np.array([each.cpu for each in servers]),
+        )
+        self.servers = concat([ground.servers(rsus), flying]).read_only()
+        self.rsu_channel = make_channel(rsus.link, self.layout.sites.points, scenario, stream)
+        self.uav_channels = [
+            MovingChannel(make_channel(link, np.array([uav.at]), scenario, stream), uav.at)
+            for uav, link in zip(uavs, links, strict=True)
+        ]
+        self.channels = [self.rsu_channel] * ground.count + [*self.uav_channels]
+
     def _block(self, boundaries: range, window: Window) -> Block:
         motion = Motion(self.mobility.legs(window), window)
         followers: list[SignalSource | None] = [
             self.rsu_channel,
             self.cellular_channel,
             self.helpers,
+            *self.uav_channels,
         ]
         for follower in filter(None, followers):
             follower.follow(motion)
@@ -246,7 +279,7 @@ class World:
         return script, script.mean_count(self.duration)
 
     def _make_handoff_rule(self) -> HandoffRule:
-        spec, sites = self.scenario.rsus.handoff, self.layout.sites
+        spec, sites = self.scenario.rsus.handoff, self.layout.ground
         downtime = self.downtime.get("rsu")
         if isinstance(spec, A3):
             assert isinstance(self.rsu_channel, RadioChannel)

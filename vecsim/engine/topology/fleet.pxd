@@ -8,10 +8,11 @@ from vecsim.engine.topology.vehicle cimport Vehicle
 cdef long AWAY, WORLD
 
 cdef class Fleet(Process):
-    cdef object _world, _lifecycle
+    cdef object _world, _lifecycle, _all_changes
     cdef Network _network
     cdef double _interruption
     cdef list _changes
-    @cython.locals(vehicle=Vehicle, rsu=long, previous=long)
     cpdef wake(self)
+    @cython.locals(vehicle=Vehicle)
+    cpdef change(self, double now, long id, long rsu, long previous, double cpu)
     cdef _sleep(self)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from vecsim.columns import Table
 from vecsim.engine.kernel.clock import WORLD, Agenda, Process
 from vecsim.engine.parts.part import Steps
 from vecsim.engine.topology.network import Network
@@ -18,16 +19,30 @@ class Fleet(Process):
         self._world, self._network, self._lifecycle = world, network, lifecycle
         self._interruption = world.scenario.rsus.handoff.interruption
         self._changes: list[tuple[Any, ...]] = []  # the latest first
+        self._all_changes: Any = None
 
     def follow(self, block: Block) -> None:
         """Take in the next block."""
-        changes = block.coverage.changes
+        self._all_changes = changes = block.coverage.changes
         table = changes.extended(cpu=self._world.types.cpu(changes.vehicle))
         self._changes = table.rows("time", "vehicle", "rsu", "previous", "cpu")[::-1]
         self._sleep()
 
+    def changes(self) -> Table:
+        """The block's `CoverageChanges`, for the trace."""
+        return self._all_changes
+
+    def as_served(self, tasks: Table, now: float) -> Table:
+        """Further `BlockTasks` of the present boundary, with the RSUs that really serve them."""
+        return tasks
+
     def wake(self) -> None:
         now, id, rsu, previous, cpu = self._changes.pop()
+        self.change(now, id, rsu, previous, cpu)
+        self._sleep()
+
+    def change(self, now: float, id: int, rsu: int, previous: int, cpu: float) -> None:
+        """Carry out a row of `CoverageChanges`. `cpu` (Hz) is for a vehicle that enters."""
         vehicles = self._network.vehicles
         point = self._network.access_points[rsu] if rsu >= 0 else None
         if previous == AWAY:
@@ -38,7 +53,6 @@ class Fleet(Process):
                 vehicle.leave(now)
             else:
                 vehicle.move_to(point, self._interruption, now)
-        self._sleep()
 
     def _sleep(self) -> None:
         if self._changes:

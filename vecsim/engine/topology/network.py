@@ -28,14 +28,12 @@ class Network:
         self.servers: list[Server] = []
         self.access_points: list[AccessPoint] = []
         for index, (cores, cpu) in enumerate(world.servers.rows("cores", "cpu")):
-            medium = Medium(clock, lifecycle, world.rsu_channel, index, scenario.refresh)
-            server = self.add_server(rsus.server, cores, cpu)
-            interfered = rsus.interference is not None
-            self.access_points.append(AccessPoint(index, rsus.link, medium, server, interfered))
+            medium = Medium(clock, lifecycle, world.channels[index], index, scenario.refresh)
+            server = self.add_server(world.server_specs[index], cores, cpu)
+            link, interfered = world.link_specs[index], _is_interfered(world, index)
+            self.access_points.append(AccessPoint(index, link, medium, server, interfered))
         if rsus.interference:
-            uplinks = [each.uplink for each in self.access_points]
-            reach = rsus.interference.range or 4 * rsus.radius
-            pair_cells(uplinks, world.layout.sites.points, rsus.interference.reuse, reach)
+            _pair_sites([each.uplink for each in self.access_points], world, rsus.interference)
 
         self.cellular: Any = None
         self.cloud: Any = None
@@ -82,3 +80,19 @@ class Network:
         if self.cellular is not None and self.routing.link(vehicle.rsu, part.target) == CELLULAR:
             return self.cellular
         return vehicle.access_point
+
+
+def _is_interfered(world: World, site: int) -> bool:
+    """A UAV with a link of its own has a band of its own."""
+    scenario, uav = world.scenario, site - world.layout.ground.count
+    return scenario.rsus.interference is not None and (uav < 0 or scenario.uavs[uav].link is None)
+
+
+def _pair_sites(uplinks: list[Any], world: World, spec: Any) -> None:
+    """A UAV may come near any site, so it is paired with all on its band."""
+    ground, reach = world.layout.ground, spec.range or 4 * world.scenario.rsus.radius
+    pair_cells(uplinks[: ground.count], ground.points, spec.reuse, reach)
+    for uav in range(ground.count, len(uplinks)):
+        for other in range(uav % spec.reuse, uav, spec.reuse):
+            if _is_interfered(world, uav) and _is_interfered(world, other):
+                uplinks[other].pair_with(uplinks[uav])

@@ -16,7 +16,7 @@ cdef class Vehicle(Sender):
     cdef Server _server
     cdef long _news
     cdef double _interruption
-    cdef public long rsu
+    cdef public long rsu, first_rsu
     cpdef Server server(self)
     cpdef double backlog(self, double now) except? -1
     cpdef move_to(self, AccessPoint access_point, double interruption, double now)

@@ -22,6 +22,7 @@ class Vehicle(Sender):
         Sender.__init__(self, clock, id)
         self._lifecycle, self.cpu, self.access_point = lifecycle, cpu, access_point
         self.rsu = NO_RSU if access_point is None else access_point.node
+        self.first_rsu = self.rsu  # the first that served it, once any has
         self.silent_until = 0.0  # the end of the latest handoff's interruption
         self._server: Any = None
         self._news, self._interruption = _RECONNECTS, 0.0
@@ -62,5 +63,7 @@ class Vehicle(Sender):
             handoff = self.access_point is not None and self._next_point is not None
             self.access_point = self._next_point
             self.rsu = NO_RSU if self.access_point is None else self.access_point.node
+            if self.first_rsu == NO_RSU:
+                self.first_rsu = self.rsu
             self.silent_until = now + self._interruption if handoff else 0.0
         self._lifecycle.vehicle_changed(self, handoff, now)

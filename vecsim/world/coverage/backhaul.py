@@ -7,7 +7,7 @@ import numpy as np
 
 from vecsim.columns import Array, Column, Table, whole
 from vecsim.errors import ScenarioError
-from vecsim.model.backhaul import Path, cloud_path, hop
+from vecsim.model.backhaul import Path, cloud_path, cloud_wire, hop
 from vecsim.model.codes import CLOUD
 from vecsim.scenario.network import Backhaul
 from vecsim.scenario.scenario import Scenario
@@ -30,7 +30,7 @@ class BackhaulPaths:
 
     def __init__(self, scenario: Scenario, sites: Sites) -> None:
         self.hop, self.to_cloud = hop(scenario), cloud_path(scenario)
-        self._cloud_latency = scenario.cloud.latency if scenario.cloud else 0.0
+        self._to_cloud_by_wire = self.hop.then(cloud_wire(scenario))
         spec = scenario.backhaul
         self._graph = (
             _Graph(spec, self.hop, sites) if spec.links or spec.neighbours is not None else None
@@ -48,8 +48,15 @@ class BackhaulPaths:
         if server == other:
             return Path()
         if CLOUD in (server, other):
-            return Path(self.hop.latency + self._cloud_latency, self.hop.rate)
+            return self._to_cloud_by_wire
         return self.path(server, other)
+
+    def wires(self, start: int, end: int) -> list[tuple[int, int, Path]]:
+        """From one node to another over the graph: each wire with its two ends. It is empty for
+        nodes that the graph does not join."""
+        if not (self._graph and start in self._graph.graph and end in self._graph.graph):
+            return []
+        return self._graph.wires(start, end)
 
 
 class _Graph:
@@ -80,15 +87,20 @@ class _Graph:
     def path(self, start: int, end: int) -> Path:
         """Each wire forwards the data once it has all of it."""
         if (key := (min(start, end), max(start, end))) not in self._paths:
-            import networkx as nx
-
-            route = nx.shortest_path(self.graph, *key, weight="weight")
-            wires = [self.graph.edges[pair]["wire"] for pair in nx.utils.pairwise(route)]
+            wires = [wire for _, _, wire in self.wires(*key)]
             per_bit = sum(1 / wire.rate for wire in wires)
             self._paths[key] = Path(
                 sum(wire.latency for wire in wires), 1 / per_bit if per_bit else np.inf
             )
         return self._paths[key]
+
+    def wires(self, start: int, end: int) -> list[tuple[int, int, Path]]:
+        """The route is the same in both directions."""
+        import networkx as nx
+
+        route = nx.shortest_path(self.graph, min(start, end), max(start, end), weight="weight")
+        pairs = nx.utils.pairwise(route if start < end else route[::-1])
+        return [(a, b, self.graph.edges[a, b]["wire"]) for a, b in pairs]
 
 
 @lru_cache(maxsize=8)

@@ -1,6 +1,7 @@
 """Servers and the cloud link going down, and what becomes of the work that is caught."""
 
 import math
+from collections.abc import Callable
 from copy import copy
 from typing import Any
 
@@ -13,7 +14,7 @@ from vecsim.engine.parts.part import Part
 from vecsim.engine.system import System
 from vecsim.engine.tasks.lifecycle import waiting_first
 from vecsim.errors import VecsimError
-from vecsim.model.codes import CLOUD, DROPPED, RETRIED
+from vecsim.model.codes import CLOUD, DROPPED, LOCAL, RETRIED
 from vecsim.scenario.outages import FAILING
 
 
@@ -24,7 +25,10 @@ class Failures(Feature):
         super().__init__(sim)
         self._system: System = sim.system
         self._retries = sim.scenario.on_failure == "retry"
+        # Each may hold a retry back by returning True, and then calls `start_retry` itself.
+        self.before_retry: list[Callable[[Part, float], bool]] = []
         self._down_since: dict[int, float] = {}
+        self._retired: set[int] = set()
         self._periods: list[tuple[int, float, float]] = []  # target, start and end
         for what, first_target in ("server", 0), ("cloud", CLOUD):
             if downtime := self._system.world.downtime.get(what):
@@ -46,10 +50,16 @@ class Failures(Feature):
             if part.station is not None:
                 self.fail_part(part, now)
 
+    def retire(self, target: int, now: float) -> None:
+        """Fail a server for the rest of the run."""
+        self._retired.add(target)
+        self.fail(target, now)
+
     def repair(self, target: int, now: float) -> None:
-        """End a server's outage, if it has one."""
-        self._server(target).down = False
-        if target in self._down_since:
+        """End a server's outage, if it has one and is not retired."""
+        server = self._server(target)
+        server.down = target in self._retired
+        if target in self._down_since and not server.down:
             self._periods.append((target, self._down_since.pop(target), now))
 
     def fail_part(self, part: Part, now: float) -> None:
@@ -96,10 +106,18 @@ class Failures(Feature):
         part = system.dispatcher.new_part(again, server, failed.share, failed.cycles, now)
         notes, before = part.noted(), 1 if math.isnan(failed.notes.number) else failed.notes.number
         notes.number, notes.after, notes.began = before + 1, before, now
-        if server is None:
-            system.lifecycle.run_in_place(part, now)
+        if server is not None:
+            part.size = part.remaining = failed.size
+            part.result = failed.result
+        if not any(held_back(part, now) for held_back in self.before_retry):
+            self.start_retry(part, now)
+
+    def start_retry(self, part: Part, now: float) -> None:
+        """Set off the part that takes the place of one that failed."""
+        if part.target == LOCAL:
+            self._system.lifecycle.run_in_place(part, now)
         else:
-            system.lifecycle.offload(part, failed.size, failed.result, 0.0, now)
+            self._system.lifecycle.offload(part, part.size, part.result, 0.0, now)
 
 
 class _Schedule(Process):

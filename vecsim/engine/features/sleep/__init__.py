@@ -1,0 +1,1 @@
+"""The power of sites, and servers that sleep."""

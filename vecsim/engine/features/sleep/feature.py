@@ -1,0 +1,108 @@
+"""The control that puts servers to sleep, what a policy sees of it, and the sites' energy."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from vecsim.columns import Array, Column, Table, flag
+from vecsim.engine.feature import Feature
+from vecsim.engine.features.meter import Meter
+from vecsim.engine.features.sleep.site import ASLEEP, AWAKE, WAKING, Site
+from vecsim.engine.parts.part import Part
+from vecsim.scenario.site_power import SitePower
+
+
+class SleepTable(Table):
+    """`obs.features["sleep"]` has a row for each row of `obs.servers`."""
+
+    asleep: Annotated[Array, flag("Whether the server sleeps.")]
+    waking: Annotated[Array, flag("Whether it is on its way from asleep to awake.")]
+    time_to_wake: Annotated[Array, Column("s", "How long a part that arrived now would be held.")]
+    idle_time: Annotated[Array, Column("s", "Since it woke, or its last slot with work ended.")]
+    energy: Annotated[Array, Column("J", "What the site has drawn so far.")]
+
+
+class Sleep(Feature):
+    """Its control has a truth value for each server: true to sleep, and false to be awake.
+
+    The radio stays on, and a part that reaches a sleeping server wakes it.
+    """
+
+    name = "sleep"  # it records before the catalogue names it
+
+    def __init__(self, sim: Any) -> None:
+        super().__init__(sim)
+        system, no_power = sim.system, SitePower()
+        self._sites = [
+            Site(server, spec.power or no_power, system.lifecycle, self.record)
+            for server, spec in zip(system.network.servers, system.world.server_specs, strict=True)
+        ]
+        weight = sim.scenario.cost.infrastructure_weight
+        self._meter = Meter(system, "infrastructure", weight, self._totals, self._end_slot)
+
+    def control_space(self) -> Any:
+        from gymnasium import spaces
+
+        return spaces.MultiBinary(len(self._sites)) if self._sites else None
+
+    def check_control(self, action: Any) -> list[bool]:
+        given, count = np.asarray(action), len(self._sites)
+        if given.shape not in ((), (count,)) or not set(given.ravel().tolist()) <= {False, True}:
+            raise ValueError(f"give one truth value for each of the {count} servers")
+        return np.full(count, given, bool).tolist()
+
+    def control(self, action: list[bool]) -> None:
+        now = self.sim.now
+        for site, sleep in zip(self._sites, action, strict=True):
+            site.command(sleep, now)
+
+    def part_arrived(self, part: Part, now: float) -> bool:
+        if part.target < 0:
+            return False
+        site = self._sites[part.target]
+        return site.state != AWAKE and site.hold(part, now)
+
+    def observe(self, tasks: Table, now: float) -> SleepTable:
+        sites = self._sites
+        return SleepTable(
+            asleep=np.array([each.state == ASLEEP for each in sites], bool),
+            waking=np.array([each.state == WAKING for each in sites], bool),
+            time_to_wake=np.array([each.time_to_wake(now) for each in sites]),
+            idle_time=np.array([now - each.idle_since for each in sites]),
+            energy=np.array([each.energy(now) for each in sites]),
+        )
+
+    def amend(self, name: str, table: Table, now: float) -> dict[str, Array] | None:
+        """The time to wake and the held parts count as load, and so they reach the forecast."""
+        if name != "servers":
+            return None
+        parts, backlog, wait = (table[column].copy() for column in ("parts", "backlog", "wait"))
+        for index, site in enumerate(self._sites):
+            if site.state != AWAKE:
+                held, cores = site.held.since, site.server.core_count
+                work = sum(part.cycles / part.cpu for part in held) / cores
+                parts[index] += len(held)
+                backlog[index] += work
+                wait[index] += site.time_to_wake(now) + (work if len(held) >= cores else 0.0)
+        asleep = np.array([each.state == ASLEEP for each in self._sites], bool)
+        return {"parts": parts, "backlog": backlog, "wait": wait, "asleep": asleep}
+
+    def close(self, now: float) -> None:
+        self._meter.read(now)
+
+    def figures(self) -> dict[str, float | None]:
+        energy, slept, wakes = self._meter.counted.tolist()
+        time = self._meter.seconds * len(self._sites)
+        return {"energy": energy, "asleep": slept / time if time else None, "wakes": int(wakes)}
+
+    def _totals(self, now: float) -> tuple[float, float, float]:
+        energy = slept = wakes = 0.0
+        for site in self._sites:
+            energy += site.energy(now)
+            slept += site.slept(now)
+            wakes += site.wakes
+        return energy, slept, wakes
+
+    def _end_slot(self, now: float) -> None:
+        for site in self._sites:
+            site.end_slot(now)

@@ -1,0 +1,1 @@
+"""RSUs that a policy flies."""

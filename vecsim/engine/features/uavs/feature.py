@@ -1,0 +1,181 @@
+"""The control of UAVs, what a policy sees of them, and the charge for their flight."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+
+from vecsim.columns import Array, Column, Columns, Table, declared, flag, whole
+from vecsim.engine.feature import Feature
+from vecsim.engine.features.meter import Meter
+from vecsim.engine.features.uavs.flight import Flight
+from vecsim.engine.features.uavs.handoff import Handoffs
+from vecsim.engine.features.uavs.overlay import Overlay
+from vecsim.engine.kernel.clock import WORLD, Timer
+from vecsim.engine.system import System
+from vecsim.model.tolerance import INSTANT
+from vecsim.world.mobility.motion import time_within
+
+_AXES = "vx", "vy"
+
+
+class UavTable(Table):
+    """`obs.features["uavs"]` has a row for each UAV."""
+
+    rsu: Annotated[Array, whole("Its number as an RSU, and its row in `obs.servers`.")]
+    x: Annotated[Array, Column("m", "Its position, to the east.")]
+    y: Annotated[Array, Column("m", "Its position, to the north.")]
+    vx: Annotated[Array, Column("m/s", "Its velocity to the east.")]
+    vy: Annotated[Array, Column("m/s", "Its velocity to the north.")]
+    speed: Annotated[Array, Column("m/s", "The fastest that it can fly.")]
+    power: Annotated[Array, Column("W", "What its flight takes at present.")]
+    battery: Annotated[Array, Column("J", "What is left; inf if it has no battery.")]
+    flying: Annotated[Array, flag("False once its battery is empty.")]
+
+
+class Uavs(Feature):
+    """Its control is `{"vx": [...], "vy": [...]}`, in m/s, which holds until it is changed."""
+
+    name = "uavs"  # it records before the catalogue names it
+
+    def __init__(self, sim: Any) -> None:
+        super().__init__(sim)
+        self._system: System = sim.system
+        system, world, cost = self._system, self._system.world, sim.scenario.cost
+        self._first = world.layout.ground.count
+        self._flights = [
+            Flight(self._first + index, spec, world.uav_channels[index].course)
+            for index, spec in enumerate(sim.scenario.uavs)
+        ]
+        self._handoffs = Handoffs(world, self._flights)
+        self._overlay = system.fleet = Overlay(system, self._handoffs)
+        weight = cost.energy_weight if cost.flight_weight is None else cost.flight_weight
+        self._meter = Meter(system, "flight", weight, self._totals, self._at_boundary)
+        for flight in self._flights:
+            self._record(flight, 0.0)
+            self._watch_battery(flight, 0.0)
+
+    def control_space(self) -> Any:
+        from gymnasium import spaces
+
+        top = np.array([flight.spec.speed for flight in self._flights], np.float32)
+        return spaces.Dict({axis: spaces.Box(-top, top) for axis in _AXES})
+
+    def check_control(self, action: Any) -> list[list[float]]:
+        count = len(self._flights)
+        if not isinstance(action, Mapping) or action.keys() != set(_AXES):
+            raise ValueError("give {'vx': [...], 'vy': [...]}, in m/s")
+        velocities = np.empty((count, 2))
+        for column, axis in enumerate(_AXES):
+            given = np.asarray(action[axis])
+            if given.shape not in ((), (count,)) or given.dtype.kind not in "iuf":
+                raise ValueError(f"give {axis} as one number for each of the {count} UAVs")
+            velocities[:, column] = given
+        if not (abs(velocities) < 1e30).all():
+            raise ValueError("give finite velocities")
+        return velocities.tolist()
+
+    def control(self, action: list[list[float]]) -> None:
+        if self._meter.is_over:
+            return
+        now = self.sim.now
+        for flight, (vx, vy) in zip(self._flights, action, strict=True):
+            if flight.flying and flight.steer(vx, vy, now):
+                self._record(flight, now)
+                self._watch_battery(flight, now)
+
+    def observe(self, tasks: Table, now: float) -> UavTable:
+        rows = [
+            (
+                *(each.rsu, *each.course.at(now), each.course.vx, each.course.vy),
+                *(each.spec.speed, each.power, each.battery(now), each.flying),
+            )
+            for each in self._flights
+        ]
+        columns = zip(declared(UavTable).items(), zip(*rows, strict=True), strict=True)
+        return UavTable.of({name: np.array(each, kind.type) for (name, kind), each in columns})
+
+    def amend(self, name: str, table: Table, now: float) -> dict[str, Array] | None:
+        if name == "servers":
+            x, y, on_air = (table[column].copy() for column in ("x", "y", "on_air"))
+            for flight in self._flights:
+                x[flight.rsu], y[flight.rsu] = flight.course.at(now)
+                on_air[flight.rsu] &= flight.flying
+            return {"x": x, "y": y, "on_air": on_air}
+        if name == "vehicles":
+            rsu = self._overlay.serving[table["vehicle"]]
+            rsu = np.where(rsu >= self._first, rsu, table["rsu"])
+            return {"rsu": rsu, "blocked": self._blocked(table, rsu, now)}
+        if name == "tasks" and (table["rsu"] >= self._first).any():
+            blocked = self._blocked(table, table["rsu"], now)
+            return {"dwell": self._dwell(table, now), "blocked": blocked}
+        return None
+
+    def close(self, now: float) -> None:
+        self._meter.read(now)
+        for flight in self._flights:
+            self._record(flight, now)
+
+    def figures(self) -> dict[str, float | None]:
+        energy, distance = self._meter.counted.tolist()
+        return {"energy": energy, "distance": distance}
+
+    def _totals(self, now: float) -> tuple[float, float]:
+        flights = self._flights
+        return sum(each.spent(now) for each in flights), sum(each.flown(now) for each in flights)
+
+    def _at_boundary(self, now: float) -> None:
+        is_last = self._meter.is_over
+        for flight in self._flights:
+            if not is_last:
+                self._watch_battery(flight, now)
+            elif flight.flying and flight.empty_at() > now + INSTANT:
+                flight.halt(now)  # no policy steers in the drain, and it must not fly off
+                self._record(flight, now)
+
+    def _watch_battery(self, flight: Flight, now: float) -> None:
+        """Look one slot ahead only, since most courses change long before the battery is empty."""
+        if (empty := flight.empty_at()) <= now + self.sim.scenario.slot + INSTANT:
+            Timer(self._system.clock, empty, WORLD, self._land, flight)
+
+    def _land(self, flight: Flight, now: float) -> None:
+        if flight.empty_at() != now:
+            return  # its course has changed since
+        flight.land(now)
+        self._record(flight, now)
+        self._overlay.release(flight.rsu, now)
+        # Its vehicles move first, so that the work that fails starts again from where they are.
+        Timer(self._system.clock, now, WORLD, self.sim.features["failures"].retire, flight.rsu)
+
+    def _record(self, flight: Flight, now: float) -> None:
+        course, (x, y) = flight.course, flight.course.at(now)
+        self.record(
+            time=now,
+            uav=flight.rsu,
+            x=x,
+            y=y,
+            vx=course.vx,
+            vy=course.vy,
+            battery=flight.battery(now),
+        )
+
+    def _dwell(self, tasks: Table, now: float) -> Array:
+        """With the time until a vehicle and its UAV part, if both keep their courses."""
+        rows = (tasks["rsu"] >= self._first).nonzero()[0]
+        rsu, dwell = tasks["rsu"][rows], tasks["dwell"].copy()
+        courses = [flight.course for flight in self._flights]
+        states = np.array([(*each.at(now), each.vx, each.vy) for each in courses])
+        x, y, vx, vy = states[rsu - self._first].T
+        relative = Columns(vx=tasks["vx"][rows] - vx, vy=tasks["vy"][rows] - vy)
+        radius = self._system.world.layout.sites.radius[rsu]
+        dwell[rows] = time_within(tasks["x"][rows] - x, tasks["y"][rows] - y, relative, radius)
+        return dwell
+
+    def _blocked(self, vehicles: Table, rsu: Array, now: float) -> Array:
+        """The column as the world has it, but for the UAVs that have a link of their own."""
+        blocked = vehicles["blocked"].copy()
+        for flight, channel in zip(self._flights, self._system.world.uav_channels, strict=True):
+            if flight.spec.link and len(rows := (rsu == flight.rsu).nonzero()[0]):
+                senders = vehicles.select("vehicle", "x", "y").take(rows)
+                blocked[rows] = channel.blocked(senders.extended(time=np.full(len(rows), now)))
+        return blocked

@@ -1,0 +1,60 @@
+"""The channel of a station that moves."""
+
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Array, Columns
+from vecsim.world.propagation.channel import StationChannel
+
+
+class Course:
+    """A straight flight: at (`x`, `y`) at the time `since`, with the velocity (`vx`, `vy`)."""
+
+    def __init__(self, x: float, y: float) -> None:
+        self.x, self.y = x, y
+        self.vx = self.vy = self.since = 0.0
+
+    def at(self, time: Any) -> tuple[Any, Any]:
+        """The position (m) at one time (s) or at many."""
+        elapsed = time - self.since
+        return self.x + self.vx * elapsed, self.y + self.vy * elapsed
+
+    def turn(self, vx: float, vy: float, now: float) -> None:
+        """Go on from here with another velocity (m/s)."""
+        self.x, self.y = self.at(now)
+        self.vx, self.vy, self.since = vx, vy, now
+
+
+class MovingChannel(StationChannel):
+    """One station, on a `course` that the engine steers. `fixed` is its channel at its start, which
+    is asked about senders that have been moved the opposite way. So any model of a channel serves.
+    """
+
+    def __init__(self, fixed: StationChannel, start: tuple[float, float]) -> None:
+        super().__init__(fixed.curve, fixed.varies)
+        self.fixed, self.course = fixed, Course(*start)
+        self._start_x, self._start_y = start
+
+    def signals(self, senders: Columns, station: Array) -> Array:
+        x, y = self._moved(senders.x, senders.y, senders.time)
+        return self.fixed.signals(senders.extended(x=x, y=y), np.zeros(len(x), int))
+
+    def snr(self, senders: Columns) -> Array:
+        """On a radio link: each sender's SNR before fading."""
+        radio: Any = self.fixed
+        x, y = self._moved(senders.x, senders.y, senders.time)
+        return radio.snr(senders.extended(x=x, y=y), np.zeros(len(x), int))
+
+    def signal_at(
+        self, station: int, vehicle: int, time: float, x: float, y: float, driven: float
+    ) -> float:
+        x, y = self._moved(x, y, time)
+        return self.fixed.signal_at(0, vehicle, time, x, y, driven)
+
+    def blocked(self, senders: Columns) -> Array:
+        return self.fixed.blocked(senders)
+
+    def _moved(self, x: Any, y: Any, time: Any) -> tuple[Any, Any]:
+        station_x, station_y = self.course.at(time)
+        return x - station_x + self._start_x, y - station_y + self._start_y
