@@ -125,10 +125,8 @@ def scenarios(draw):
         backhaul=draw(
             one_of([None, {"rate": 1e7, "latency": 0.02}, {"rate": 1e7, "neighbours": 1}])
         ),
-        admit=None if graphs else draw(one_of([None, None, None, 2])),
-        budget=None
-        if graphs
-        else draw(one_of([None, None, None, {"data": 1e7}, {"data": 2e7, "last": "trimmed"}])),
+        admit=draw(one_of([None, None, None, 2])),
+        budget=draw(one_of([None, None, None, {"data": 1e7}, {"data": 2e7, "last": "trimmed"}])),
         cellular=cellular,
         cloud=cloud,
         tasks=[draw(task_classes(name, graphs, idle)) for name in "ab"[: draw(one_of([1, 2]))]],

@@ -42,6 +42,7 @@ from .report.map_figure import plot_scenario as plot_scenario
 from .report.plots import plot as plot
 from .report.plots import save_plots as save_plots
 from .report.run_report import write_report as write_report
+from .scenario.battery import Battery as Battery
 from .scenario.custom import Custom as Custom
 from .scenario.distributions import Choice as Choice
 from .scenario.distributions import Exponential as Exponential
@@ -59,6 +60,7 @@ from .scenario.links import UrbanLos as UrbanLos
 from .scenario.links import UrbanNlos as UrbanNlos
 from .scenario.loading import load_scenario as load_scenario
 from .scenario.network import A3 as A3
+from .scenario.network import BackgroundLoad as BackgroundLoad
 from .scenario.network import Backhaul as Backhaul
 from .scenario.network import Cellular as Cellular
 from .scenario.network import Cloud as Cloud
@@ -72,11 +74,16 @@ from .scenario.network import SiteFile as SiteFile
 from .scenario.network import Spacing as Spacing
 from .scenario.network import V2v as V2v
 from .scenario.outages import Outage as Outage
+from .scenario.prices import Prices as Prices
+from .scenario.prices import Tariff as Tariff
 from .scenario.roads import Grid as Grid
 from .scenario.roads import Highway as Highway
 from .scenario.roads import RoadFile as RoadFile
 from .scenario.roads import RoadGraph as RoadGraph
 from .scenario.scenario import Scenario as Scenario
+from .scenario.services import Service as Service
+from .scenario.site_power import SitePower as SitePower
+from .scenario.subtasks import GraphFiles as GraphFiles
 from .scenario.subtasks import Subtask as Subtask
 from .scenario.tables import ByRole as ByRole
 from .scenario.tasks import Arrivals as Arrivals
@@ -84,6 +91,8 @@ from .scenario.tasks import Budget as Budget
 from .scenario.tasks import Cost as Cost
 from .scenario.tasks import Power as Power
 from .scenario.tasks import TaskClass as TaskClass
+from .scenario.uavs import FlightPower as FlightPower
+from .scenario.uavs import Uav as Uav
 from .scenario.vehicles import Drive as Drive
 from .scenario.vehicles import Flow as Flow
 from .scenario.vehicles import Parked as Parked

@@ -65,7 +65,7 @@ class TaskLearner(PricingAgent, Learner):
     @classmethod
     def check(cls, scenarios: Sequence[vecsim.Scenario], given: Mapping[str, Any]) -> None:
         super().check(scenarios, given)
-        if graphs := [each.name for each in scenarios if each.subtask_names]:
+        if graphs := [each.name for each in scenarios if any(c.subtasks for c in each.tasks)]:
             raise vecsim.VecsimError(
                 f"{graphs[0]} has task graphs, and {cls.name} learns from whole tasks' costs; "
                 "train on a scenario without them, or tune the agent priced."

@@ -32,14 +32,15 @@ def most_tasks(scenario: Scenario, vehicles: int) -> int:
     """From this many vehicles, in one slot."""
     world = World(scenario, seed=0)
     slot, counts = world.scenario.slot, []
-    for spec, listed in zip(scenario.tasks, world.layout.task_lists, strict=True):
+    for spec, listed in zip(world.scenario.tasks, world.layout.task_lists, strict=True):
         if listed:
             count = np.array(_fullest_slot(listed.rows.time, slot))
         else:
             count = vehicles * np.array(_in_one_slot(spec.arrivals, slot))
         if spec.arrivals.profile:
             count = count * max(Profile(spec.arrivals).peak, 1) + [0, 0, math.inf]
-        if size := len(spec.subtasks):  # those of earlier graphs can become ready together
+        # The subtasks of earlier graphs can become ready together.
+        if size := max(map(len, spec.graphs), default=0):
             count = np.array([count[0] * size, (count[0] + 1) * size**2, math.inf])
         counts.append(count)
     mean, variance, limit = np.sum(counts, axis=0)

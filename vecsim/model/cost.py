@@ -74,6 +74,8 @@ class CostModel:
     def core_power(self, parts: Any) -> Array:
         """The watts of each part while it has its core, from its target, cpu and speed."""
         elsewhere = self.remote_power(parts.cpu, parts.target == V2V)
+        if self._remote_kappa is None:  # a part that reserves some of a core draws that share
+            elsewhere = elsewhere * parts.speed
         return np.where(parts.target == LOCAL, self.local_power(parts.cpu, parts.speed), elsewhere)
 
     def energy(

@@ -18,6 +18,7 @@ from vecsim.scenario.distributions import largest
 from vecsim.scenario.network import PerSlotHandoff
 from vecsim.scenario.roads import Grid
 from vecsim.scenario.scenario import Scenario
+from vecsim.scenario.tasks import ShareOfSize
 from vecsim.scenario.vehicles import Drive, Parked
 from vecsim.world.propagation.channel import changes_within_a_slot
 from vecsim.world.world import World
@@ -176,7 +177,8 @@ def _needed_for_exactness(scenario: Scenario) -> list[str]:
     most_at_once = scenario.admit or (math.inf if server.capacity is None else server.capacity)
     conditions = {
         "one class of task, arriving per_slot": len(scenario.tasks) == 1 and on_boundaries,
-        "tasks that have no result and are never dropped": largest(job.result) == 0
+        "tasks that have no result and are never dropped": not isinstance(job.result, ShareOfSize)
+        and largest(job.result) == 0
         and job.on_deadline == "continue",
         "vehicles that are parked or drive a grid": parked
         or (isinstance(mobility, Drive) and isinstance(scenario.road, Grid)),
@@ -188,6 +190,11 @@ def _needed_for_exactness(scenario: Scenario) -> list[str]:
         and scenario.vehicles.uploads == "parallel",
         "no batteries, services, UAVs or sites' power": not (
             scenario.vehicles.battery or scenario.services or scenario.uavs or server.power
+        ),
+        "no subchannels, NOMA, live channel, background load or cloud.rate": not (
+            server.background
+            or (cloud and cloud.rate)
+            or any(each.channels > 1 or each.split == "noma" or each.is_live for each in links)
         ),
         "at most one RSU": len(world.servers) <= 1,
         "an RSU link that is split per_slot, or unshared": rsus.link.split == "per_slot"

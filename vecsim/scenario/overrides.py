@@ -90,7 +90,9 @@ def _replaced_by(key: str, node: dict[str, Any], section: str) -> set[str]:
     if section == "arrivals" and key in _ARRIVALS:
         drops_file = key != "file" and node.get("file")
         return (_ARRIVALS - {key}) | (_ABOUT_THE_FILE if drops_file else set())
-    return _DISTRIBUTIONS - {key} if {key, *node} <= _DISTRIBUTIONS else set()
+    of_a_distribution = _DISTRIBUTIONS | {"weights"}
+    is_another = key in _DISTRIBUTIONS and key not in node and {*node} <= of_a_distribution
+    return of_a_distribution - {key} if is_another else set()
 
 
 def _index(items: list[Any], step: str) -> int:
