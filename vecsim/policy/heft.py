@@ -44,14 +44,15 @@ class Heft:
         if not self._graphs or self._graphs.scenario is not obs.scenario:
             self._graphs = _Graphs(obs.scenario)
         ranks, known = [], {}  # the ready subtasks of one task mostly share a pass over its graph
-        for row, (task_class, subtask, cycles, result) in enumerate(
-            obs.tasks.rows("task_class", "subtask", "cycles", "result")
+        for row, (subtask, cycles, result) in enumerate(
+            obs.tasks.rows("subtask", "cycles", "result")
         ):
             means, after = plan.mean_times(row), 0.0
             if subtask >= 0:
-                if (task_class, means) not in known:
-                    known[task_class, means] = self._graphs.times_after(task_class, means)
-                after = known[task_class, means][subtask]
+                graph = self._graphs.graph_of[subtask]
+                if (graph, means) not in known:
+                    known[graph, means] = self._graphs.times_after(graph, means)
+                after = known[graph, means][subtask]
             ranks.append(means.rank(cycles, result, after))
         return sorted(range(len(ranks)), key=lambda row: -ranks[row])
 
@@ -76,11 +77,12 @@ class _Graphs:
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        # By class, the last subtasks first: (subtask, cycles, result, [(predecessor, bits)]).
+        # By graph, the last subtasks first: (subtask, cycles, result, [(predecessor, bits)]).
         self._backwards: list[list[tuple[int, float, float, list[tuple[int, float]]]]] = []
-        first = 0
-        for task_class in scenario.tasks:
-            specs = task_class.subtasks
+        self.graph_of: list[int] = []  # by subtask
+        for specs in (graph for each in scenario.tasks for graph in each.graphs):
+            first = len(self.graph_of)
+            self.graph_of += [len(self._backwards)] * len(specs)
             edges, order = wiring(specs)
             data = [expected(bits) for spec in specs for _, bits in spec.after]
             inputs = defaultdict(list)
@@ -92,12 +94,11 @@ class _Graphs:
                     for n in reversed(order)
                 ]
             )
-            first += len(specs)
 
-    def times_after(self, task_class: int, means: _MeanTimes) -> dict[int, float]:
+    def times_after(self, graph: int, means: _MeanTimes) -> dict[int, float]:
         """By subtask: the most, over its successors, of moving the data there plus their rank."""
         after: dict[int, float] = defaultdict(float)
-        for subtask, cycles, result, inputs in self._backwards[task_class]:
+        for subtask, cycles, result, inputs in self._backwards[graph]:
             rank = means.rank(cycles, result, after[subtask])
             for source, bits in inputs:
                 after[source] = max(after[source], means.moving(bits) + rank)
@@ -109,26 +110,27 @@ class _Plan:
     core is still busy, and counts inputs wherever they lie."""
 
     def __init__(self, obs: Observation) -> None:
-        self.forecast, self.backhaul = obs.forecast, obs.backhaul
-        self.forecast.clear_bookings()
+        self.backhaul = obs.backhaul
         self.inputs: dict[int, dict[int, float]] = defaultdict(dict)
         for row, place, bits in obs.inputs.rows("row", "place", "bits"):
             self.inputs[row][place] = bits
+        at_servers = [(row, at) for row, places in self.inputs.items() for at in places if at >= 0]
+        self.forecast = obs.forecast_with(at_servers)
         self.candidates: list[dict[int, Candidate]] = []
         for task in self.forecast.tasks:
             if task.subtask < 0:
                 self.inputs[task.row][LOCAL] = task.size
-            listed = {LOCAL: task.on_board, task.rsu: task.remote[0], CLOUD: task.remote[1]}
+            edge, cloud, *others = task.remote
+            listed = {each.target: each for each in others}
+            listed |= {LOCAL: task.on_board, edge.server.number: edge, CLOUD: cloud}
             self.candidates.append(listed)
 
     def candidate(self, row: int, place: int) -> Candidate:
-        known = self.candidates[row]
-        if place not in known:
-            known[place] = self.forecast.at_server(self.forecast.tasks[row], place)
-        return known[place]
+        return self.candidates[row][place]
 
     def places(self, row: int) -> list[int]:
-        wanted = LOCAL, self.forecast.tasks[row].rsu, *self.inputs[row], CLOUD
+        edge = self.forecast.tasks[row].remote[0]  # at its RSU, or at the host of its service
+        wanted = LOCAL, edge.server.number, *self.inputs[row], CLOUD
         return [place for place in dict.fromkeys(wanted) if self.candidate(row, place).has_room()]
 
     def mean_times(self, row: int) -> _MeanTimes:

@@ -1,16 +1,19 @@
 """What a policy sees at a slot boundary."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, Protocol
 
 from vecsim.columns import Columns
 from vecsim.policy import tables
 from vecsim.policy.forecast import Forecast, Rules
+from vecsim.policy.service_tables import Caches, Placements, Services
 from vecsim.scenario.scenario import Scenario
 from vecsim.world.coverage.backhaul import BackhaulPaths
 
 _NO_HELPERS, _NO_INPUTS = tables.Helpers.empty().read_only(), tables.Inputs.empty().read_only()
+_NO_SERVICES, _NO_CACHES = Services.empty().read_only(), Caches.empty().read_only()
+_NO_PLACEMENTS = Placements.empty().read_only()
 
 
 class Source(Protocol):
@@ -107,10 +110,32 @@ class Observation:
         """Where the input of each subtask lies."""
         return self.features.get("inputs", _NO_INPUTS)
 
+    @property
+    def services(self) -> Services:
+        """The scenario's services. `tasks.service` is the row that each task needs."""
+        return self.features.get("services", _NO_SERVICES)
+
+    @property
+    def placements(self) -> Placements:
+        """Which server holds which service."""
+        return self.features.get("placements", _NO_PLACEMENTS)
+
+    @property
+    def caches(self) -> Caches:
+        """Under `services`, each server's storage."""
+        return self.features.get("caches", _NO_CACHES)
+
     @cached_property
     def forecast(self) -> Forecast:
         """The candidates as objects, for a policy that decides one task after another."""
+        return self.forecast_with(())
+
+    def forecast_with(self, further: Iterable[tuple[int, int]]) -> Forecast:
+        """A new forecast with `further` candidates, each a row of `tasks` and a server's index."""
         forecast = Forecast(self._rules(), self.tasks, self.servers, self.cloud)
+        for row, server in further:
+            task = forecast.tasks[row]
+            task.remote.append(forecast.at_server(task, server))
         for add_terms in self._terms:
             add_terms(self, forecast)
         return forecast

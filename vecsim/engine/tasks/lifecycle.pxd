@@ -11,9 +11,10 @@ from vecsim.engine.topology.access_point cimport AccessPoint
 from vecsim.engine.topology.backhaul_link cimport BackhaulLink
 from vecsim.engine.topology.network cimport Network
 from vecsim.engine.topology.vehicle cimport Vehicle
+from vecsim.engine.topology.wires cimport Wires
 
 cdef double INSTANT
-cdef long DELIVERY, IN_PLACE, HANDOFF, LOCAL, NO_RSU, PAUSED, RESUMED
+cdef long BASE_STATION, DELIVERY, IN_PLACE, HANDOFF, LOCAL, NO_RSU, PAUSED, RESUMED
 
 cdef class _Paused:
     cdef dict since
@@ -28,6 +29,8 @@ cdef class PartLifecycle(Steps):
     cdef _count_computing(self, Part part, double seconds)
     cdef public Network network
     cdef public BackhaulLink outward, homeward
+    cdef public Wires wires
+    cdef public list on_server_done
     cdef _Paused _paused
     cpdef begin(self, Part part, object station)
     cpdef run_in_place(self, Part part, double now)
@@ -54,6 +57,7 @@ cdef class PartLifecycle(Steps):
     cpdef log(self, Part part, long incident, long node, double now)
     @cython.locals(vehicle=Vehicle)
     cdef _transmit(self, Part part, AccessPoint point, bint upward, double rate, double now)
+    @cython.locals(node=long)
     cdef _cross(self, Part part, AccessPoint point, bint outward, double now)
 
 cdef _give_up_place(Part part)

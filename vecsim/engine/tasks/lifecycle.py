@@ -1,6 +1,6 @@
 """The steps of a part, in the order that it takes them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from math import isnan, nan
 from typing import Any
 
@@ -13,9 +13,11 @@ from vecsim.engine.parts.task import Task
 from vecsim.engine.radio.link import Link
 from vecsim.engine.topology.backhaul_link import BackhaulLink
 from vecsim.engine.topology.network import Network
+from vecsim.engine.topology.wires import Wires
 from vecsim.model.codes import DROPPED, HANDOFF, LEFT, LOCAL, NO_RSU, PAUSED, RESUMED
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
+from vecsim.world.coverage.wire_routes import BASE_STATION
 from vecsim.world.world import World
 
 _NOWHERE, _UNDECIDED = Place(LOCAL, 1.0), Assignment()
@@ -28,8 +30,11 @@ class PartLifecycle(Steps):
         self.clock, self.hooks, self.records = clock, hooks, records
         self.in_flight, self.model = 0, CostModel(world.scenario)
         self.network = Network(clock, world, self)
-        self.outward: Any = BackhaulLink(clock, self, True)
-        self.homeward: Any = BackhaulLink(clock, self, False)
+        self.wires = Wires(clock, world, hooks)
+        self.outward: Any = BackhaulLink(clock, self, self.wires, True)
+        self.homeward: Any = BackhaulLink(clock, self, self.wires, False)
+        # Called with a part and the time, once it is computed or cancelled; for some parts twice.
+        self.on_server_done: list[Callable[..., None]] = []
         self._paused = _Paused()
 
     def begin(self, part: Part, station: Any) -> None:
@@ -92,6 +97,9 @@ class PartLifecycle(Steps):
     def computed(self, part: Part, now: float) -> None:
         if part.holds_place:
             _give_up_place(part)
+        if self.on_server_done:
+            for hook in self.on_server_done:
+                hook(part, now)
         if part.errand == IN_PLACE:
             if part.target == LOCAL:
                 self._count_computing(part, part.cycles / part.cpu)
@@ -137,7 +145,8 @@ class PartLifecycle(Steps):
         """Deliver bits from the server `source` to the part's own."""
         self.begin(part, None)
         part.uploaded = now
-        self.outward.carry(part, self.network.backhaul.between(source, part.target), bits, now)
+        path = self.network.backhaul.between(source, part.target)
+        self.outward.carry(part, source, path, bits, now)
 
     def fetch(self, part: Part, bits: float, now: float) -> None:
         """Bring bits from the part's server to its vehicle."""
@@ -186,6 +195,8 @@ class PartLifecycle(Steps):
         part.station.cancel(part, now)
         if part.holds_place:
             _give_up_place(part)
+        for hook in self.on_server_done:
+            hook(part, now)
         if part.target != LOCAL:
             _note_what_was_carried(part)
         elif not isnan(part.started):
@@ -250,11 +261,14 @@ class PartLifecycle(Steps):
                 point.downlink.send(part, 0.0, now)
 
     def _cross(self, part: Part, point: Any, outward: bool, now: float) -> None:
-        path = self.network.backhaul.path(NO_RSU if point is None else point.node, part.target)
+        node = NO_RSU if point is None else point.node
+        path = self.network.backhaul.path(node, part.target)
+        if node < 0:
+            node = BASE_STATION
         if outward:
-            self.outward.carry(part, path, part.size, now)
+            self.outward.carry(part, node, path, part.size, now)
         else:
-            self.homeward.carry(part, path, part.result, now)
+            self.homeward.carry(part, node, path, part.result, now)
 
 
 class _Paused:

@@ -1,0 +1,1 @@
+"""Services: caches of shared images, and the copies that belong to one vehicle."""

@@ -1,0 +1,95 @@
+"""A copy of a service on one server, how it gets there, and the log of what happens to it."""
+
+from math import inf
+from typing import Any
+
+from vecsim.engine.kernel.clock import COMPLETION, Timer
+from vecsim.engine.tasks.holding import HeldParts
+from vecsim.model.tolerance import INSTANT
+
+ABSENT, WAITS_FOR_ROOM, ON_ITS_WAY, READY = range(4)
+_EVENTS = "wait", "fetch", "ready", "evict", "move", "moved", "redirect"
+
+
+class Copy:
+    """Of the `service` with this `size` (bit), for one `vehicle` or, at -1, for all."""
+
+    def __init__(self, service: int, size: float, server: int, vehicle: int) -> None:
+        self.service, self.size, self.server, self.vehicle = service, size, server, vehicle
+        self.state = ABSENT
+        self.parts = 0  # that have been sent to it, and are not yet computed
+        self.requests = 0  # since the start of the run
+        self.kept = False  # whether the policy has placed it
+        self.leaving = False  # whether the policy has evicted it, while it is in use
+        self.next_server = -1  # where it is to move on to, once it has arrived
+        self.held: Any = None  # the `HeldParts` that wait for it, if any do
+        self.transfer: Any = None
+        self.ready_at = 0.0  # known once its transfer has ended
+
+
+class Carrier:
+    """Brings copies to their servers, starts them, and logs it. `counts` has the number of each
+    event since the warm-up."""
+
+    def __init__(self, system: Any, catalogue: Any) -> None:
+        self._system, self._lifecycle, self._clock = system, system.lifecycle, system.clock
+        self._names, self._startups = catalogue.names, catalogue.table.startup.tolist()
+        self.warmup = system.world.scenario.warmup - INSTANT
+        self.counts = dict.fromkeys(_EVENTS, 0)
+        self._keeps_trace = system.recorder.keeps_trace
+
+    def send(self, copy: Copy, source: int, path: Any, when_ready: Any, now: float) -> None:
+        """Send a copy along the path from a node. Later, call `when_ready(copy, time)`."""
+        copy.state = ON_ITS_WAY
+        copy.transfer = self._lifecycle.wires.send(
+            source, copy.server, path, copy.size, self._arrived, (copy, when_ready), now
+        )
+        self.log("fetch" if copy.vehicle < 0 else "move", copy, copy.vehicle, -1, now)
+
+    def hold(self, copy: Copy, part: Any, now: float) -> bool:
+        """Keep a part at its server until the copy is ready."""
+        if copy.held is None:
+            note = "wait_image" if copy.vehicle < 0 else "wait_move"
+            copy.held = HeldParts(self._lifecycle, note)
+        self.log("wait", copy, part.vehicle.id, part.task.id, now)
+        return copy.held.hold(part, now)
+
+    def ready_in(self, copy: Copy, now: float) -> float:
+        """In seconds; inf if it is not on its way."""
+        if copy.state == READY:
+            return 0.0
+        if copy.state != ON_ITS_WAY:
+            return inf
+        if copy.transfer is None:
+            return copy.ready_at - now
+        return copy.transfer.time_left(now) + self._startups[copy.service]
+
+    def log(self, event: str, copy: Copy, vehicle: int, task: int, now: float) -> None:
+        """Count an event, and add its row to the trace."""
+        if now >= self.warmup:
+            self.counts[event] += 1
+        if self._keeps_trace:  # as `Feature.record` does, but without its cost for each call
+            self._system.feature_rows.setdefault("services", []).append(
+                {
+                    "time": now,
+                    "event": event,
+                    "service": self._names[copy.service],
+                    "server": copy.server,
+                    "vehicle": vehicle,
+                    "task": task,
+                }
+            )
+
+    def _arrived(self, delivery: Any, now: float) -> None:
+        copy = delivery[0]
+        copy.transfer, copy.ready_at = None, now + self._startups[copy.service]
+        Timer(self._clock, copy.ready_at, COMPLETION, self._started, delivery)
+
+    def _started(self, delivery: Any, now: float) -> None:
+        copy, when_ready = delivery
+        held, copy.held, copy.state = copy.held, None, READY
+        self.log("ready" if copy.vehicle < 0 else "moved", copy, copy.vehicle, -1, now)
+        when_ready(copy, now)
+        if held is not None:
+            for part in list(held.since):
+                held.release(part, now)

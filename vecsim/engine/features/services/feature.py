@@ -1,0 +1,93 @@
+"""Services: a server runs a part only once it holds the part's service."""
+
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Array, Table
+from vecsim.engine.feature import Feature
+from vecsim.engine.features.services.cache import Cache
+from vecsim.engine.features.services.catalogue import Catalogue
+from vecsim.engine.features.services.control import Action, Control
+from vecsim.engine.features.services.copies import Carrier
+from vecsim.engine.features.services.forecast import add_waits, send_to_hosts
+from vecsim.engine.features.services.hosts import Hosts
+from vecsim.engine.features.services.requests import Requests
+from vecsim.engine.system import System
+from vecsim.policy import service_tables as tables
+from vecsim.world.coverage.wire_routes import CORE
+
+
+class Services(Feature):
+    """Its tables are `obs.placements`, `obs.services` and `obs.caches`."""
+
+    table_name = "placements"
+    forecast = staticmethod(add_waits)
+
+    def __init__(self, sim: Any) -> None:
+        super().__init__(sim)
+        self._system: System = sim.system
+        system, world = self._system, self._system.world
+        self._catalogue = catalogue = Catalogue(world, sim.seed)
+        self._carrier = carrier = Carrier(system, catalogue)
+        sizes = catalogue.table.size.tolist()
+        self._caches = [
+            Cache(server, spec, sizes, carrier, world.backhaul.hop)
+            for server, spec in enumerate(world.server_specs)
+        ]
+        hosts = Hosts(world, catalogue, carrier)
+        self._requests = requests = Requests(system, catalogue, self._caches, hosts, carrier)
+        self._control = Control(catalogue, self._caches, hosts, system.network.vehicles)
+
+        # The core calls the compiled methods directly, and only those that the scenario needs.
+        hooks, per_vehicle = system.hooks, catalogue.table.per_vehicle.any()
+        hooks.part_created.append(requests.part_created)
+        hooks.part_arrived.append(requests.part_arrived)
+        system.lifecycle.on_server_done.append(requests.server_done)
+        hooks.observe |= {"services": self._observe_services, "caches": self._observe_caches}
+        always_fits = all(each.evicts and each.storage >= max(sizes) for each in self._caches)
+        if per_vehicle or not (always_fits and catalogue.table.fetches.all()):
+            hooks.assign.append(requests.assign)
+        if per_vehicle:
+            hooks.vehicle_changed.append(hosts.vehicle_changed)
+            hooks.vehicle_left.append(hosts.vehicle_left)
+            hooks.forecast.insert(0, send_to_hosts)  # before any feature adds its terms to those
+
+    def control_space(self) -> Any:
+        return self._control.space()
+
+    def check_control(self, action: Any) -> Action:
+        return self._control.check(action)
+
+    def control(self, action: Action) -> None:
+        self._control.apply(action, self.sim.now)
+
+    def observe(self, tasks: Table, now: float) -> tables.Placements:
+        return self._requests.placements(now)
+
+    def amend(self, name: str, table: Table, now: float) -> dict[str, Array] | None:
+        return {"service": self._catalogue.needed_by(table)} if name == "tasks" else None
+
+    def figures(self) -> dict[str, float | None]:
+        hits, counts = self._requests.hits, self._carrier.counts
+        requests = hits + self._requests.misses
+        return {
+            "hit_rate": hits / requests if requests else None,
+            "fetches": counts["fetch"],
+            "evictions": counts["evict"],
+            "migrations": counts["move"],
+        }
+
+    def _observe_services(self, tasks: Table, now: float) -> tables.Services:
+        return self._catalogue.table
+
+    def _observe_caches(self, tasks: Table, now: float) -> tables.Caches:
+        caches, wires = self._caches, self._system.lifecycle.wires
+        others = np.array([wires.transfers(CORE, each.server) for each in caches])
+        return tables.Caches(
+            storage=np.array([each.storage for each in caches]),
+            free=np.array([each.free for each in caches]),
+            spare=np.array([each.spare() for each in caches]),
+            evicts=np.array([each.evicts for each in caches], bool),
+            fetch_rate=self._system.world.backhaul.hop.rate / (others + 1),
+        )

@@ -1,0 +1,47 @@
+"""The tables of an observation that describe services, and the wires that they travel on."""
+
+from typing import Annotated
+
+from vecsim.columns import Array, Column, Table, flag, whole
+
+
+class Services(Table):
+    """`obs.services` has a row for each service, with catalogues written out. `obs.tasks.service`
+    is the row that a task needs, or -1."""
+
+    name: Annotated[Array, Column("", "Its name.", "str")]
+    section: Annotated[Array, whole("An index into `obs.scenario.services`.")]
+    size: Annotated[Array, Column("bit", "Its image, or the state that a move sends.")]
+    startup: Annotated[Array, Column("s", "From the end of a fetch or move until it is ready.")]
+    popularity: Annotated[Array, Column("", "The share of all tasks expected to need it.")]
+    per_vehicle: Annotated[Array, flag("Whether each vehicle has a copy of its own.")]
+    fetches: Annotated[Array, flag("Whether a task waits for it at a miss, under `on_miss`.")]
+
+
+class Placements(Table):
+    """`obs.placements` has a row for each copy of a service that a server holds or is to get."""
+
+    service: Annotated[Array, whole("The row of `obs.services`.")]
+    server: Annotated[Array, whole("The server that holds it, or that it is on its way to.")]
+    vehicle: Annotated[Array, whole("Whose copy it is, or -1 if all vehicles share it.")]
+    rsu: Annotated[Array, whole("The RSU that serves that vehicle, or -1.")]
+    parts: Annotated[Array, whole("The parts that use it or wait for it.")]
+    ready_in: Annotated[Array, Column("s", "0 if it is ready; inf while it waits for room.")]
+
+
+class Caches(Table):
+    """`obs.caches` has, under `services`, a row for each server's storage."""
+
+    storage: Annotated[Array, Column("bit", "Its room for images; inf if unlimited.")]
+    free: Annotated[Array, Column("bit", "The room that no image takes.")]
+    spare: Annotated[Array, Column("bit", "What a new image could have now, evictions included.")]
+    evicts: Annotated[Array, flag("Whether it makes room by itself, under `eviction`.")]
+    fetch_rate: Annotated[Array, Column("bit/s", "At which a new image would arrive.")]
+
+
+class Wires(Table):
+    """`obs.features["wires"]` has, under `backhaul.shared`, a row for each wire that is busy."""
+
+    start: Annotated[Array, whole("An RSU; -1 the core network, -2 the cloud, -3 cellular.")]
+    end: Annotated[Array, whole("Where it leads, with the same numbers as `start`.")]
+    transfers: Annotated[Array, whole("How many transfers share it.")]
