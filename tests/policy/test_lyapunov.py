@@ -44,6 +44,16 @@ def test_the_oldest_task_goes_first_and_the_link_to_who_gains_most():
     assert (first_decision("lyapunov", two | {"rsus__link__shared": False}, V=1e14).share > 0).all()
 
 
+@pytest.mark.parametrize(("cycles", "sends"), [(5e9, True), (7e9, False)])
+def test_nothing_is_sent_to_a_server_with_a_longer_queue(cycles, sends):
+    # By 1 s the server has done 2 Gcycles of the first task. The second has 4 Gcycles.
+    first = {"name": "first", "arrivals": {"at": [0]}, "size": 1, "cycles": cycles}
+    second = {"name": "second", "arrivals": {"at": [1]}, "size": 1e7, "cycles": 4e9}
+    sim = vecsim.Simulation(simple(duration=2, tasks=[first, second], rsus__server__cores=1))
+    sim.step(vecsim.Decision(EDGE))
+    assert (vecsim.load_policy("lyapunov").decide(sim.observe()).share[0] > 0) == sends
+
+
 def test_a_battery_raises_the_price_of_power_and_limits_it():
     half_full = {"vehicles__battery": {"capacity": 10, "initial": 5}}
     decision = first_decision("lyapunov", half_full, V=1e14, battery_weight=6e13)

@@ -16,7 +16,8 @@ def add_waits(obs: Any, forecast: Forecast) -> None:
     slot, transmit_power = obs.scenario.slot, forecast.model.transmit_power
     gain = expected(obs.scenario.vehicles.battery.harvest) * slot
     levels, capacities = obs.tasks.battery.tolist(), obs.tasks.battery_capacity.tolist()
-    helpers, taken = {}, {}
+    helpers = {}
+    taken: dict[int, float] = {}  # by vehicle, the joules of its older tasks
     if len(obs.helpers):
         for vehicle, *state in obs.vehicles.rows("vehicle", "battery", "battery_capacity"):
             helpers[vehicle] = state

@@ -29,7 +29,8 @@ class Spending:
 
     def hold_uncovered(self, assignments: list[Assignment], now: float) -> None:
         """Hold each row that its batteries do not cover after the rows before it."""
-        levels, promised, filled = self._levels, {}, []
+        levels, filled = self._levels, []
+        promised: dict[int, float] = {}  # joules, by battery
         self.refused = 0
         for each in _in_order_of_dispatch(assignments):
             if each.target == HOLD:
