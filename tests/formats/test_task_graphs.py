@@ -130,7 +130,7 @@ def test_a_file_name_that_many_jobs_write_means_the_parents_file():
 
 
 def test_dot_as_daggen_writes_it():
-    content = """// a comment
+    content = """// a comment {{{{{{
     digraph G {
       1 [size="5000", alpha="0.10"]
       1 -> 2 [size ="30"]
@@ -211,6 +211,12 @@ def test_a_repeat_uses_the_same_files_and_notices_a_change():
     )
 
 
+def test_a_study_stores_the_hashes_of_its_graphs():
+    vecsim.compare(from_file(folder_of_two()), ["local"], 2, out="out")
+    stored = "".join(path.read_text() for path in Path("out").glob("*.json"))
+    assert hashlib.sha256(TWO_JOBS.encode()).hexdigest() in stored
+
+
 def test_the_path_starts_from_the_scenario_and_an_edit_is_seen():
     job = {"arrivals": {"at": [0]}, "subtasks": {"file": "g.dax", "cpu": "1 GHz"}}
     path = written(json.dumps(SIMPLE | {"tasks": [job]}), "study/scenario.yaml")
@@ -235,7 +241,7 @@ def test_an_environment_has_room_for_a_wide_graph():
     info = {}
     while "summary" not in info:
         *_, info = env.step(env.action_space.sample())
-    assert env.unwrapped.result.summary["tasks"] == 1
+    assert env.unwrapped.result.summary["tasks"]["on_time"] == 1
     assert env.action_space.shape[0] >= 6
 
 
@@ -267,6 +273,9 @@ MISTAKES = [
     (wfformat_1_5().replace('"id": "x"', '"id": "X"'), "'x' has no size"),
     (wfformat_1_5().replace('{"id": "e"', '{"id": "E"'), "'e' has no run time"),
     (wfformat_1_5()[:-1], "not valid JSON .*line 1"),
+    ("digraph " + "{" * 6 + "a [size=1]" + "}" * 6, "nests subgraphs over 4 deep"),
+    ("digraph { a [size=1e9] }", "'e9' stands among attributes"),
+    ("digraph { a [size=1,500] }", "'500' stands among attributes"),
     ("graph { a -- b }", "must hold one digraph"),
     ("digraph { a [size=1] }\nb -> a", "line 2: not valid DOT"),
     ("digraph { a [size=1]; a -> b [size=1] }", r"\(operations\) of node 'b' is missing"),
@@ -279,6 +288,11 @@ MISTAKES = [
 def test_a_bad_file_is_refused_by_name(content, message):
     with pytest.raises(ScenarioError, match=f"graph.*{message}"):
         graph_in(content)
+
+
+def test_damaged_json_is_not_taken_for_dot():
+    with pytest.raises(ScenarioError, match="not valid JSON"):
+        vecsim.check(from_file(written("// note\n" + wfformat_1_5(), "graph.json")))
 
 
 def test_bad_settings_are_refused():

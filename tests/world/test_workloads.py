@@ -35,6 +35,13 @@ def test_a_weighted_slot_choice_is_one_draw_for_the_whole_slot():
     assert (by_slot.nunique() == 1).all() and within_chance((by_slot.max() == 10).sum(), 100, 0.9)
 
 
+def test_an_override_keeps_the_weights_only_with_their_choice():
+    scenario = simple(job__size={"choice": [1, 2], "weights": [1, 3]})
+    for name, size in ("choice", Choice((5, 6), (1, 3))), ("uniform", vecsim.Uniform(5, 6)):
+        changed = vecsim.load_scenario(scenario, {f"tasks.0.size.{name}": [5, 6]})
+        assert changed.tasks[0].size == size
+
+
 def test_a_result_is_a_share_of_the_size():
     task = only_task(simple(job__result="25 %"))  # 2.5 Mbit come down at 10 Mbit/s
     assert (task["result"], task["t_download"], task["latency"]) == approx((2.5e6, 0.25, 3.25))

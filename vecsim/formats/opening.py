@@ -45,7 +45,7 @@ _MEANINGS = {
     "<routes>": "SUMO routes; run sumo with --fcd-output to get a trace from them",
     "zip": "an Excel or OpenDocument workbook, or a zip archive; save it as CSV, or unpack it",
     "xls": "an Excel workbook; save it as CSV",
-    "utf-16": "UTF-16 text; save it as CSV in UTF-8",
+    "utf-16": "UTF-16 text; save it in UTF-8 (a table as CSV)",
     "parquet": "a Parquet table",
     "binary": "binary data of an unknown kind",
     "json": "JSON",

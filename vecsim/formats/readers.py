@@ -34,6 +34,8 @@ def read_map(path: Path) -> RoadMap:
 def read_workflow(path: Path) -> Workflow:
     """The task graph that a file holds."""
     kind = format_of(path, ("<adag>", "json", "text"), "a task graph in DAX, WfFormat or DOT")
+    if kind == "text" and ".json" in path.suffixes:
+        kind = "json"  # damaged, and its reader says how
     limit = MAX_DOT_BYTES if kind == "text" else MAX_WORKFLOW_BYTES
     with open_bytes(path) as file:
         content = file.read(limit + 1)

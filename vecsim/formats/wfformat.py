@@ -8,7 +8,7 @@ from typing import Any
 from vecsim.errors import ScenarioError
 from vecsim.formats.workflow import Job, Workflow, amount, workflow_of
 
-_KINDS = {dict: "an object", list: "a list", str: "a string"}
+_KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "a string"}
 
 
 class _Object:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vecsim.columns import Array
-from vecsim.scenario.distributions import pick
+from vecsim.scenario.distributions import Distribution, Quantity, expected, pick
 from vecsim.scenario.subtasks import Subtask, wiring
 from vecsim.scenario.tasks import TaskClass
 from vecsim.world.randomness import Stream
@@ -23,6 +23,24 @@ class Amounts(NamedTuple):
     path_cycles: list[float]  # along the heaviest path from this subtask on, itself included
 
 
+class _Quantities:
+    """Quantities with the names of their streams. Constants, as files give, are filled at once."""
+
+    def __init__(self, seed: int, named: list[tuple[Quantity, tuple[str, ...]]]) -> None:
+        self._means = np.array([expected(quantity) for quantity, _ in named], float)
+        self._random = [
+            (row, quantity, Stream(seed, *name))
+            for row, (quantity, name) in enumerate(named)
+            if isinstance(quantity, Distribution)
+        ]
+
+    def draw(self, items: Array, slots: Array) -> Array:
+        drawn = self._means[:, None].repeat(len(items), axis=1)
+        for row, quantity, stream in self._random:
+            drawn[row] = stream.sample(quantity, items, slots)
+        return drawn
+
+
 class GraphShape(Shared):
     """One graph of the class that is called `owner`."""
 
@@ -36,21 +54,19 @@ class GraphShape(Shared):
             self.into[sink].append((edge, source))
             self.out_of[source].append((edge, sink))
         self._quantities = {
-            name: [(getattr(each, name), Stream(seed, name, owner, each.name)) for each in subtasks]
+            name: _Quantities(
+                seed, [(getattr(each, name), (name, owner, each.name)) for each in subtasks]
+            )
             for name in ("cycles", "size", "result")
         }
-        self._quantities["data"] = [
-            (data, Stream(seed, "data", owner, each.name, source))
-            for each in subtasks
-            for source, data in each.after
+        data = [
+            (bits, ("data", owner, s.name, source)) for s in subtasks for source, bits in s.after
         ]
+        self._quantities["data"] = _Quantities(seed, data)
 
     def draw(self, name: str, items: Array, slots: Array) -> Array:
         """A row for each subtask or edge, and a column for each task."""
-        drawn = [
-            stream.sample(quantity, items, slots) for quantity, stream in self._quantities[name]
-        ]
-        return np.reshape(drawn, (len(drawn), len(items)))
+        return self._quantities[name].draw(items, slots)
 
     def amounts(self, items: Array, slots: Array) -> list[Amounts]:
         drawn = [self.draw(name, items, slots) for name in self._quantities]
