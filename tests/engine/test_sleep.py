@@ -114,10 +114,12 @@ def test_a_bad_control_is_refused(action):
 
 
 def test_sleep_when_idle_waits_its_idle_time_and_wakes_for_a_new_task():
-    scenario = powered(duration=12, job__arrivals__at=[0, 9], job__size=1, cost__energy_weight=0)
+    changes = {"job__arrivals__at": [0, 9], "job__size": 1, "rsus__server__power__wake": 5}
+    scenario = powered(duration=15, cost__energy_weight=0, **changes)
     result = vecsim.run(scenario, vecsim.load_policy("sleep_when_idle", idle_time=3))
-    # The server takes 2/3 of the first task, so its work ends in the slot up to 2 s.
-    assert states(result) == [(0, "awake"), (5, "asleep"), (9, "waking"), (10.5, "awake")]
+    # The server takes 2/3 of the first task, so its work ends in the slot up to 2 s. The
+    # second task stays on its vehicle, since waking takes too long.
+    assert states(result) == [(0, "awake"), (5, "asleep"), (9, "waking"), (14, "awake")]
 
 
 @pytest.mark.parametrize("rate", [0.02, 1])

@@ -78,7 +78,7 @@ class FollowDemand(_Pilot):
 
     name = "follow_demand"
 
-    def __init__(self, memory: float = 2.0, speed: float | None = None) -> None:
+    def __init__(self, memory: float = 10.0, speed: float | None = None) -> None:
         super().__init__(speed)
         if not memory > 0:
             raise ValueError(f"memory must be above 0 s, but is {memory}")

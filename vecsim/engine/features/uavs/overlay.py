@@ -63,7 +63,7 @@ class Overlay(Process):
 
     def release(self, rsu: int, now: float) -> None:
         """Move on the vehicles of a UAV that has landed."""
-        self._judge(now, self.serving == rsu)
+        self._judge(now, self.serving[self._system.block.motion.visits.vehicle] == rsu)
 
     def wake(self) -> None:
         now, boundary = self.due, self._boundary_time()
@@ -71,7 +71,7 @@ class Overlay(Process):
             self._follow_ground(*self._to_come.pop())
         elif self._next_tick <= now + INSTANT:
             tick, self._next_tick = self._next_tick, self._tick_after(self._next_tick)
-            self._judge(tick, None)
+            self._judge(tick)
             if boundary <= now + INSTANT:
                 self._begin_slot(boundary)
         else:
@@ -108,18 +108,16 @@ class Overlay(Process):
         elif serving >= self._first or self._next_tick <= now + INSTANT:
             return  # a UAV keeps it, or the tick of this instant will see to it
         elif (serving == AWAY or rsu == NO_RSU) and not isinstance(self._rule, PerSlotHandoff):
-            self._judge(now, np.arange(len(self.serving)) == vehicle)
+            self._judge(now, self._system.block.motion.visits.vehicle == vehicle)
             if self.serving[vehicle] == AWAY:  # it leaves again within an instant
                 self._change(now, vehicle, rsu)
         else:
             self._change(now, vehicle, rsu)
 
-    def _judge(self, now: float, among: Array | None) -> None:
-        """Apply the handoff rule to the vehicles on the map, or to those of a mask by vehicle."""
+    def _judge(self, now: float, among: Array | bool = True) -> None:
+        """Apply the handoff rule to the vehicles on the map, or to those `among` the visits."""
         visits, later = self._system.block.motion.visits, now + INSTANT
-        present = (visits.start <= later) & ((visits.end > later) | ~visits.leaves)
-        if among is not None:
-            present &= among[visits.vehicle]
+        present = (visits.start <= later) & ((visits.end > later) | ~visits.leaves) & among
         vehicles = self._vehicles(present.nonzero()[0], now)
         serving = self.serving[vehicles.vehicle]
         chosen = self._handoffs.choose(vehicles, self._ground[vehicles.vehicle], serving, now)
