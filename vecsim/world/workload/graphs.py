@@ -26,7 +26,7 @@ class Amounts(NamedTuple):
 class _Quantities:
     """Quantities with the names of their streams. Constants, as files give, are filled at once."""
 
-    def __init__(self, seed: int, named: list[tuple[Quantity, tuple[str, ...]]]) -> None:
+    def __init__(self, seed: int, named: Sequence[tuple[Quantity, tuple[str, ...]]]) -> None:
         self._means = np.array([expected(quantity) for quantity, _ in named], float)
         self._random = [
             (row, quantity, Stream(seed, *name))
