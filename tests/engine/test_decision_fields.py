@@ -57,11 +57,11 @@ CHANGES = {
     "weight": [3, 1, 1],
     "power": 1e-6,
     "frequency": 5e8,
-    "server_weight": [3, 1, 1],
-    "server_cpu": 5e8,
     "bits": 3e7,
-    "channel": 0,
+    "channel": [0, -1, -1],
 }
+AT_THE_SERVER = {"server_weight": [9, 1, 1], "server_cpu": 5e8}
+TARGETS = {EDGE: "EDGE", CLOUD: "CLOUD", V2V: "V2V"}
 
 
 @cache
@@ -79,7 +79,7 @@ def outcome(scenario, **decided):
 
 
 def test_every_field_is_tried():
-    assert {*CHANGES, "controls"} == {field.name for field in fields(Decision)}
+    assert {*CHANGES, *AT_THE_SERVER, "controls"} == {field.name for field in fields(Decision)}
 
 
 @pytest.mark.parametrize("target", [EDGE, CLOUD, V2V])
@@ -92,24 +92,20 @@ def test_every_field_under_every_link_and_queue(kind, sharing, target):
             parked=parked(3),
             admit=2,
             vehicles__types=[{"name": "car", "helps": False}],
-            job__cycles={"uniform": [1e11, 2e11]},  # so that the parts meet on the core
-            drain=1e4,
+            job__cycles={"uniform": [1e8, 2e8]},
             job__size=1e8,
             rsus__link=link,
-            rsus__server__cores=1,
             rsus__server__queue=queue,
             cellular={"link": link},
             cloud={"cores": 1, "queue": queue},
             v2v={"link": link, "parked": [[30, 0], [60, 0]]},
         )
-        usual = {"target": target, "share": 0.5}
+        last = link.get("channels", 1) - 1
+        usual = {"target": target, "share": 0.5, "channel": last}
         unchanged = outcome(scenario, **usual)
-        circumstances = {kind, sharing, {EDGE: "EDGE", CLOUD: "CLOUD", V2V: "V2V"}[target]}
-        circumstances |= {"registered" if queue == "longest" else queue}
+        circumstances = {kind, sharing, TARGETS[target]}
         circumstances |= {f"channels: {scenario.rsus.link.channels}"}
         for field, value in CHANGES.items():
-            if field.startswith("server_") and kind != "fixed_rate":
-                continue  # they act after the upload, so one kind of link is enough
             if (field, kind) == ("power", "rates"):
                 with pytest.raises(vecsim.DecisionError, match="let the channel give snrs"):
                     outcome(scenario, **usual | {field: value})
@@ -118,6 +114,24 @@ def test_every_field_under_every_link_and_queue(kind, sharing, target):
                 value = [value, -1, -1]
             changed = outcome(scenario, **usual | {field: value}) != approx(unchanged, rel=1e-9)
             assert changed != bool(circumstances & without_meaning()[field]), (field, queue)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("queue", QUEUES)
+def test_the_servers_fields_under_every_queue(queue, target):
+    scenario = simple(
+        parked=parked(3),
+        vehicles__types=[{"name": "car", "helps": False}],
+        job__size=0,
+        rsus__server={"cores": 1, "cpu": 2e9, "queue": queue},
+        cloud={"cores": 1, "queue": queue},
+        v2v={"parked": [[30, 0]]},
+    )
+    unchanged = outcome(scenario, target=target)
+    circumstances = {"registered" if queue == "longest" else queue, TARGETS[target]}
+    for field, value in AT_THE_SERVER.items():
+        changed = outcome(scenario, target=target, **{field: value}) != approx(unchanged)
+        assert changed != bool(circumstances & without_meaning()[field]), field
 
 
 @pytest.mark.parametrize("one_vehicle", [True, False])

@@ -281,7 +281,7 @@ def test_a_live_channel_follows_each_slots_control(target, keys):
 
 
 def test_a_bad_control_of_a_live_channel_is_refused():
-    with pytest.raises(vecsim.DecisionError, match="slot 0.*'channel' is -2: give an SNR"):
+    with pytest.raises(vecsim.DecisionError, match=r"slot 0.*'channel' is -2: give an SNR"):
         vecsim.run(simple(rsus__link=LIVE), deciding(controls={"channel": -2}))
 
 

@@ -136,7 +136,10 @@ def test_the_square_root_split_is_for_each_server_and_needs_a_divided_cpu():
     scenario = on_one_core("reserved", [1, 4], **apart)
     policy = vecsim.load_policy("square_root", placement="edge")
     assert sorted(latencies(scenario, policy)) == approx([0.3, 0.3, 0.6, 0.6])
-    assert vecsim.run(scenario, "square_root").summary["latency"]["mean"] < 1
+    sim, greedy = vecsim.Simulation(scenario), vecsim.load_policy("square_root")
+    while not sim.done:  # through slots that have no task
+        sim.step(greedy.decide(sim.observe()))
+    assert sim.result.summary["latency"]["mean"] < 1
     with pytest.raises(vecsim.VecsimError, match="ps or reserved"):
         vecsim.run(simple(), "square_root")
 
@@ -220,3 +223,13 @@ def test_the_clouds_link_has_a_rate(changes, seconds):
     offer = vecsim.Simulation(scenario).observe().candidates
     forecast = offer.airtime + offer.compute + offer.transit + offer.latency
     assert forecast[offer.target == CLOUD] == approx([task["latency"]])
+
+
+def test_a_server_that_sleeps_takes_no_background_jobs():
+    scenario = loaded(duration=4, rsus__server__power={"idle": 10, "busy": 5}, warmup=2)
+
+    def jobs(asleep):
+        decision = Decision(vecsim.LOCAL, controls={"sleep": [asleep]})
+        return vecsim.run(scenario, lambda obs: decision).summary["features"]["background"]["jobs"]
+
+    assert jobs(True) == 0 and jobs(False) > 50

@@ -35,7 +35,7 @@ cdef class Candidate:
     cdef public LinkState link
     cdef public object path
     cdef public bint reachable
-    cdef public double rate, crowding, airtime, compute, transit, latency, earliest_start, price
+    cdef public double rate, download_rate, crowding, airtime, compute, transit, latency, earliest_start, price
     cpdef connect(self, LinkState link, double rate, double snr, double size, double result)
     cpdef bint has_room(self) except -1
     cpdef double uploads(self) except? -1

@@ -77,19 +77,20 @@ class Candidate:
         self.reachable = target == LOCAL
         self.link: LinkState = None  # type: ignore[assignment]
         self.path = _NO_WIRES  # between its link and its server
-        self.rate = self.crowding = self.airtime = self.transit = 0.0
+        self.rate = self.download_rate = self.crowding = self.airtime = self.transit = 0.0
         self.latency = self.earliest_start = self.price = 0.0
 
     def connect(self, link: LinkState, rate: float, snr: float, size: float, result: float) -> None:
         """It is reached over this link, at this `rate` (bit/s) and `snr`, with these bits."""
         sharing = link.sharing
         self.link, self.rate = link, sharing.upload_rate(rate, snr)
+        self.download_rate = sharing.download_rate(rate, snr)
         self.crowding = sharing.crowding(rate, snr)
         self.reachable = rate > 0.0 and self.server.room > 0.0
         if self.reachable:
             self.airtime = size / self.rate
             downloads = link.downloads + 1.0 if self.crowding > 0.0 else 1.0
-            self.transit = result / sharing.download_rate(rate, snr) * downloads
+            self.transit = result / self.download_rate * downloads
 
     def has_room(self) -> bool:
         """Whether it can still be chosen, after the slot's earlier choices."""

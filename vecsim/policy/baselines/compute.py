@@ -50,6 +50,8 @@ class SquareRoot:
 
     def decide(self, obs: Observation) -> Decision:
         placed, tasks = self.placement.decide(obs), obs.tasks
+        if not len(tasks):
+            return placed
         cycles = np.maximum(tasks.cycles * placed.share, 1.0)
         weight = np.clip((cycles / _GIGACYCLE) ** self.exponent, 1e-6, 1e6)
 

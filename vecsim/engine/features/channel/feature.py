@@ -37,8 +37,8 @@ class LiveChannels(Feature):
         """The world worked out no rates ahead, so they are measured now."""
         if name != "tasks":
             return None
-        vehicles, columns = self._network.vehicles, {}
-        senders = [vehicles[each] for each in table["vehicle"].tolist()]
+        columns: dict[str, Array] = {}
+        senders = [self._network.vehicles[each] for each in table["vehicle"].tolist()]
         for prefix, points in (
             ("", [each.access_point for each in senders]),
             ("cellular_", [self._network.cellular] * len(senders)),
@@ -55,7 +55,7 @@ class LiveChannels(Feature):
         """The slot's controls may have changed the rates that the policy saw."""
         for each in assignments:
             vehicle = each.task.vehicle
-            point = each.via or vehicle.access_point  # type: ignore[attr-defined]
+            point = each.via or vehicle.access_point
             each.rate = 0.0 if point is None else point.uplink.measure(vehicle.id, now)[0]
 
     def _follow(self, controls: dict[str, Any], now: float) -> None:
