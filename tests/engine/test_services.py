@@ -162,6 +162,11 @@ def test_the_forecast_counts_what_is_left_of_a_fetch_after_the_upload():
     assert not seen_at(0, cached(job("a", 0), image={"on_miss": "local"})).candidates.reachable[0]
 
 
+def test_the_forecast_counts_the_wait_for_room():
+    # At 2 s the only image is in use for another 0.5 s, and then the fetch can begin.
+    assert seen_at(2, cached(job("a", 0), job("b", 2))).candidates.wait[0] == approx(0.5 + 1.5)
+
+
 def test_the_cloud_and_helpers_hold_every_service():
     changes = {"cloud": {}, "v2v": {"parked": [[20, 0]]}}
     for target in CLOUD, vecsim.V2V, LOCAL:

@@ -160,7 +160,7 @@ class _Plan:
             path = self.backhaul.between(source, sink)
             return path.latency, 1 / path.rate
         candidate = self.candidate(row, sink if source == LOCAL else source)
-        per_bit = 1 / (candidate.rate or 1e-9)
+        per_bit = 1 / ((candidate.rate if source == LOCAL else candidate.download_rate) or 1e-9)
         if source == LOCAL:
             per_bit = upload_time(per_bit, candidate.uploads())
         return candidate.path.latency, per_bit + 1 / candidate.path.rate

@@ -42,9 +42,9 @@ class Requests:
                 continue
             if self._per_vehicle[service]:
                 vehicle: Any = each.task.vehicle
-                copy = self._hosts.of(vehicle).get(service)
-                if copy is None:  # it has never had an RSU, so it can reach no MEC server
+                if vehicle.rsu < 0:  # it can reach no MEC server
                     continue
+                copy = self._hosts.of(vehicle)[service]
                 each.target = copy.server
             server = self._dispatcher.server_for(each)
             if server is None or server.target < 0:
