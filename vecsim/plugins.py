@@ -13,7 +13,7 @@ AGENTS = "vecsim.agents"
 # By file suffix. Each names a module with `load_policy(path)` and `bundled()`.
 CHECKPOINTS = "vecsim.checkpoints"
 
-ROLES = "channel", "mobility", "arrivals", "queue", "cost", "feature"
+ROLES = "channel", "mobility", "arrivals", "queue", "cost", "feature", "metric"
 
 registered: dict[tuple[str, str], Callable[..., Any]] = {}
 
@@ -24,14 +24,25 @@ def plugins(group: str) -> dict[str, EntryPoint]:
 
 
 def register(role: str, name: str, model: Callable[..., Any]) -> None:
-    """Give a model of your own a name that scenarios can use.
+    """Give a model of your own a name that scenarios and studies can use.
 
-    `role` is channel, mobility, arrivals, queue, cost or feature. An installed package can do the
-    same with an entry point in the group `vecsim.ROLE`.
+    `role` is channel, mobility, arrivals, queue, cost, feature or metric. A metric is a function
+    that takes a `Trace` and returns a number or None. An installed package can do the same with an
+    entry point in the group `vecsim.ROLE`.
     """
     if role not in ROLES:
         raise VecsimError(f"unknown role '{role}'; {suggest(role, ROLES)}")
+    if role == "metric" and not (name.isidentifier() and callable(model)):
+        raise VecsimError(
+            f"cannot register the metric '{name}'; give a name of letters, digits and underscores, "
+            "and a function of a trace."
+        )
     registered[role, name.lower()] = model
+
+
+def names_of(role: str) -> list[str]:
+    """The models that have been registered or installed for a role."""
+    return [*(name for of, name in registered if of == role), *plugins(f"vecsim.{role}")]
 
 
 def model_named(role: str, name: str, built_in: tuple[str, ...] = ()) -> Callable[..., Any]:
@@ -39,11 +50,7 @@ def model_named(role: str, name: str, built_in: tuple[str, ...] = ()) -> Callabl
         return model
     if entry := plugins(f"vecsim.{role}").get(name):
         return entry.load()
-    known = [
-        *built_in,
-        *(each for of, each in registered if of == role),
-        *plugins(f"vecsim.{role}"),
-    ]
+    known = [*built_in, *names_of(role)]
     remedy = f"{suggest(name, known)} Or else" if known else "first"
     raise ScenarioError(
         f"there is no {role} model '{name}'; {remedy} call vecsim.register('{role}', '{name}', "

@@ -163,7 +163,7 @@ def test_charges_and_logs_are_exported():
     odd = [{"time": 1, 'a "b"': math.inf}]
     run(CHARGES, {"battery": LEVELS, "Odd": odd}, out="run")
     names = {path.name for path in vecsim.export("run")}
-    assert names == {f"{n}.csv" for n in ("tasks", "events", "charges")} | {
+    assert names == {f"{n}.csv" for n in ("tasks", "parts", "events", "charges")} | {
         f"features-{n}.csv" for n in ("battery", "Odd")
     }
     assert pd.read_csv("run/export/features-battery.csv")["mode"][1] == "'=busy"
@@ -171,4 +171,5 @@ def test_charges_and_logs_are_exported():
     assert pd.read_csv("charges.csv").amount.tolist() == [2, 4]
     vecsim.export("run", "odd.jsonl", tables="features/Odd")
     assert json.loads(Path("odd.jsonl").read_text()) == {"time": 1, 'a "b"': None}
-    assert [path.name for path in vecsim.export(run(out="plain"))] == ["tasks.csv", "events.csv"]
+    plain = [path.name for path in vecsim.export(run(out="plain"))]
+    assert plain == ["tasks.csv", "parts.csv", "events.csv"]

@@ -46,9 +46,11 @@ def test_a_run_opens_with_the_figures_that_it_stored():
     tasks, parts = pq.read_table("town/tasks"), pq.read_table("town/parts")
     assert stored("town/manifest.json")["version"] == trace.manifest["version"] == 1
     assert trace.summary == stored("town/summary.json")
-    assert trace.tasks.equals(tasks)
-    assert trace.table("parts").drop_columns("cpu").equals(parts)
-    assert trace.table("parts")["cpu"].null_count == len(parts)
+    for table, earlier in (trace.tasks, tasks), (trace.parts, parts):
+        assert table.select(earlier.column_names).equals(earlier)
+        added = table.drop_columns(earlier.column_names).columns
+        assert added and all(column.null_count == len(earlier) for column in added)
+    tasks = trace.tasks
     assert trace.table("charges").shape == (0, 3)
     for name in schema.TABLES.keys() - {"charges"}:
         assert len(trace.table(name)) == len(pq.read_table(f"town/{name}"))

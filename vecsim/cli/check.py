@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from vecsim.cli import options
+from vecsim.cli.check_models import model_lines
 from vecsim.cli.reporting import note, print_json, reported
 from vecsim.errors import VecsimError
 from vecsim.files import file_name
@@ -57,6 +58,7 @@ def _print(facts: dict[str, Any]) -> None:
     from vecsim.cli.tables import say
 
     road, vehicles, rsus, tasks = (facts[key] for key in ("road", "vehicles", "rsus", "tasks"))
+    flying = facts["models"].get("uavs", {}).get("count", 0)
     rates = ", ".join(f"{name} {figure(rate)}/s" for name, rate in tasks["rates"].items())
     capacity = ", ".join(
         f"{tier} {cycles if isinstance(cycles, str) else prefixed(cycles, 'Hz')}"
@@ -70,7 +72,7 @@ def _print(facts: dict[str, Any]) -> None:
         else "none",
         "vehicles": f"{vehicles['count']:,} ({vehicles['kind']}), "
         f"on average {figure(vehicles['mean_on_map'])} on the map",
-        "RSUs": f"{rsus['count']:,}, reaching {figure(rsus['radius'], 'm')}"
+        "RSUs": f"{rsus['count'] - flying:,}, reaching {figure(rsus['radius'], 'm')}"
         + " unless their table says otherwise" * ("rsus.placement.path" in facts["inputs"]),
         "coverage": ", ".join(
             f"{percent(share)} of the {what}"
@@ -82,6 +84,7 @@ def _print(facts: dict[str, Any]) -> None:
         "demand": f"{prefixed(facts['demand']['cycles_per_second'], 'Hz')} of computing, "
         f"{prefixed(facts['demand']['bits_per_second'], 'bit/s')} of input",
         "capacity": capacity or "none",
+        **model_lines(facts["models"]),
     }
     say(f"{facts['name']} is a valid scenario.")
     for label, text in lines.items():
@@ -89,6 +92,8 @@ def _print(facts: dict[str, Any]) -> None:
     _print_links(facts["links"], rsus["count"])
     _print_load(facts["load"])
     print_inputs(facts["inputs"])
+    for warning in facts["warnings"]:
+        say(f"Warning: {warning}")
 
 
 def print_inputs(inputs: dict[str, Any]) -> None:
@@ -110,9 +115,13 @@ def _print_links(links: dict[str, Any], rsus: int) -> None:
     for section, link in links.items():
         rate = prefixed(link["median_rate"], "bit/s") if link["median_rate"] else "never used"
         efficiency = f" ({figure(link['efficiency'])} bit/s/Hz)" if link["efficiency"] else ""
-        say(f"  {_LINKS[section]:<9} {rate}{efficiency}")
+        say(f"  {_LINKS.get(section, section):<9} {rate}{efficiency}")
         if link["bandwidth"]:
             say(f"  {'':<9} {_spectrum(section, link, rsus)}")
+        if link["channels"] > 1:
+            say(f"  {'':<9} the uplink has {link['channels']:,} subchannels; that rate is of all")
+        if link["split"] == "noma":
+            say(f"  {'':<9} under NOMA, senders add to its sum rate, which its load leaves out")
 
 
 def _spectrum(section: str, link: dict[str, Any], rsus: int) -> str:

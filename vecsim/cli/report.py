@@ -40,7 +40,8 @@ def plot(
         typer.Argument(
             metavar="FIGURE",
             help="Of a run: latency, breakdown, causes, placement, servers, queues, uplinks, "
-            "downlinks or map. Of a study: a metric, or learning. By default all.",
+            "downlinks, backlog, power, outages, battery, cache, sleep or map. Of a study: a "
+            "metric, or learning. By default all.",
         ),
     ] = None,
     out: Annotated[
@@ -64,6 +65,6 @@ def plot(
 
             say_written(save_study_plots(load_study(run), out, names or (), kinds, force))
         else:
-            from vecsim.report.plots import PLOTS, save_plots
+            from vecsim.report.plots import save_plots
 
-            say_written(save_plots(options.trace_from(run), out, names or PLOTS, kinds, force))
+            say_written(save_plots(options.trace_from(run), out, names or None, kinds, force))

@@ -95,7 +95,7 @@ def export(
         _filter(
             "table",
             "NAME",
-            "tasks, events, charges or features/NAME; by default all.",
+            "tasks, parts, events, charges or features/NAME; by default all.",
         ),
     ] = None,
     out: Annotated[
@@ -108,7 +108,7 @@ def export(
     until: Annotated[str | None, _filter("until", "TIME", "Only tasks open by then.")] = None,
     force: options.Force = False,
 ) -> None:
-    """Write tasks and events as CSV or JSON Lines, or the run as a Perfetto trace."""
+    """Write the tables as CSV or JSON Lines, or the run as a Perfetto trace."""
     with reported():
         from vecsim.report import export as exporting
 

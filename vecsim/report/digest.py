@@ -12,6 +12,7 @@ from vecsim.trace.analysis.causes import CAUSES, delays, main_causes
 from vecsim.trace.analysis.slots import Tally, add_means, core_shares
 from vecsim.trace.explain.explanation import STEP_COLOURS
 from vecsim.trace.reader import Trace
+from vecsim.trace.storage.schema import FEATURES
 
 PATH_STEPS = tuple(STEP_COLOURS)
 PLACEMENTS = (
@@ -24,6 +25,7 @@ PLACEMENTS = (
     "all on a helper",
 )
 LATENCY_EDGES = np.logspace(-6, 8, 14 * 200 + 1)  # about 1% apart
+MOST_NODES = 40  # rows of a heatmap
 _TIME_BINS = 200
 _WORST = {"late": 20, "lost": 5, "slow": 10}
 
@@ -52,6 +54,7 @@ class Digest:
 
     def __init__(self, trace: Trace) -> None:
         self.scenario, self.sites = trace.scenario, trace.columns("world/sites")
+        self._trace = trace
         classes = len(self.scenario.tasks)
         self.end = _busy_until(trace)
         self.counted = np.zeros(classes)
@@ -64,7 +67,7 @@ class Digest:
             step: Load(len(self.sites), self.end)
             for step in (steps.COMPUTE, steps.QUEUE, steps.UPLOAD, steps.DOWNLOAD)
         }
-        self.tally = Tally(self.scenario, self.end / _TIME_BINS, _TIME_BINS)
+        self.tally = Tally(trace.site_specs, self.end / _TIME_BINS, _TIME_BINS)
         self.outages = trace.columns("world/outages")
         self._worst = {kind: Columns(task=np.empty(0, int), score=np.empty(0)) for kind in _WORST}
         misses = [Columns(x=np.empty(0, np.float32), y=np.empty(0, np.float32))]
@@ -78,11 +81,21 @@ class Digest:
         late, lost, slow = (self._worst[kind].task.tolist() for kind in _WORST)
         return late + lost + slow[: max(0, _WORST["slow"] - len(late + lost))]
 
+    def logged(self, feature: str) -> Columns | None:
+        """The table of a built-in feature, or None if it logged nothing."""
+        if (name := f"{FEATURES}/{feature}") not in self._trace.table_names:
+            return None
+        table = self._trace.table(name)
+        return Columns(**{column: table[column].to_numpy() for column in table.column_names})
+
     def _add(self, batch: Batch) -> Columns:
         spans = steps.spans(batch)
         for step, load in self.loads.items():
             own = spans.take(spans.step == step)
-            load.add(own.node, own, core_shares(batch.parts, own) if step == steps.COMPUTE else 1.0)
+            if step == steps.COMPUTE:  # a part may have reserved only some of its core
+                load.add(own.node, own, core_shares(batch.parts, own) * batch.parts.speed[own.part])
+            else:
+                load.add(own.node, own)
         self.tally.add(batch, spans)
         counted = (batch.tasks.created >= self.scenario.warmup) & (batch.tasks.outcome != DECLINED)
         tasks = batch.tasks.take(counted)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from vecsim.errors import VecsimError, suggest
@@ -18,7 +19,7 @@ from vecsim.trace.storage import schema
 from vecsim.trace.storage.arrow import numbers, to_numpy
 
 _SUFFIXES = {"csv": ".csv", "jsonl": ".jsonl", "perfetto": ".json"}
-_TABLES = "tasks", "events"
+_TABLES = "tasks", "parts", "events"
 
 
 def export(
@@ -33,7 +34,7 @@ def export(
 ) -> list[Path]:
     """Write tables as `csv` (the default) or `jsonl`, or the run for `perfetto`.
 
-    `tables` are `tasks`, `events`, `charges` and `features/<name>`; by default all that it has.
+    `tables` are `tasks`, `parts`, `events`, `charges` and `features/<name>`; by default all.
     `out` is a folder, by default `export` in the run's; or one file, whose suffix gives its
     format. With `since` or `until`, only the tasks that were open in that time are written,
     and the charges and features' rows of that time.
@@ -87,6 +88,8 @@ def _plan(
 def _pieces(trace: Trace, table: str, during: Period) -> Iterator[pa.Table]:
     if table == "tasks":
         return _tasks(trace, during)
+    if table == "parts":
+        return _parts(trace, during)
     return trace.event_pieces(during) if table == "events" else _logged(trace, table, during)
 
 
@@ -94,6 +97,13 @@ def _logged(trace: Trace, table: str, during: Period) -> Iterator[pa.Table]:
     for piece in trace.table_pieces(table):
         time = to_numpy(piece["time"])
         yield piece.filter(numbers((time >= during[0]) & (time <= during[1])))
+
+
+def _parts(trace: Trace, during: Period) -> Iterator[pa.Table]:
+    tasks = trace.columns("tasks", ["task", "created", "settled"])
+    was_open = tasks.task[(tasks.created <= during[1]) & (tasks.settled >= during[0])]
+    for piece in trace.table_pieces("parts"):
+        yield piece.filter(numbers(np.isin(to_numpy(piece["task"]), was_open)))
 
 
 def _tasks(trace: Trace, during: Period) -> Iterator[pa.Table]:

@@ -10,12 +10,12 @@ from matplotlib.patches import Circle
 
 from vecsim.report.charts import PALETTE
 from vecsim.report.figures import legend_above, on_axes
-from vecsim.report.scene import Scene, scene_of_layout
+from vecsim.report.scene import Scene, polylines, scene_of_layout
 from vecsim.scenario.loading import ScenarioLike, load_scenario
 from vecsim.world.survey.check import sample_driving
 from vecsim.world.world import World
 
-_BLUE, _RED, _GREEN = PALETTE[:3]
+_BLUE, _RED, _GREEN, _PURPLE = *PALETTE[:3], PALETTE[7]
 _MOST_LABELS = 40
 
 
@@ -27,9 +27,8 @@ def plot_scenario(scenario: ScenarioLike, ax: Axes | None = None) -> Axes:
 def scenario_painter(scenario: ScenarioLike) -> Callable[[Axes], None]:
     world = World(load_scenario(scenario), seed=0)
     driving = sample_driving(world)
-    scene = scene_of_layout(
-        world.layout, np.unique(np.column_stack([driving.x, driving.y]), axis=0)
-    )
+    tracks = np.unique(np.column_stack([driving.x, driving.y]), axis=0)
+    scene = scene_of_layout(world.layout, tracks)
     return partial(draw_scene, scene, show_tracks=True)
 
 
@@ -49,9 +48,15 @@ def draw_scene(scene: Scene, ax: Axes, show_tracks: bool | None = None) -> None:
         area = 2 + 40 * failures.count / most
         dots = ax.scatter(failures.x, failures.y, area, _RED, alpha=0.65, lw=0, zorder=3)
         legend[f"misses (up to {most:,})"] = dots  # type: ignore[assignment]
-    if len(sites):
-        size = 4.5 if len(sites) <= _MOST_LABELS else 2.5
-        [legend["RSU"]] = ax.plot(sites.x, sites.y, "^", color=_BLUE, ms=size, zorder=4)
+    flights, size = scene.flights, 4.5 if len(sites) <= _MOST_LABELS else 2.5
+    flies = np.isin(np.arange(len(sites)), flights.uav)
+    if len(fixed := sites.take(~flies)):
+        [legend["RSU"]] = ax.plot(fixed.x, fixed.y, "^", color=_BLUE, ms=size, zorder=4)
+    if len(uavs := sites.take(flies)):
+        [legend["UAV's start"]] = ax.plot(uavs.x, uavs.y, "D", color=_PURPLE, ms=size, zorder=4)
+    if len(flights) > len(uavs):
+        paths = polylines(flights.uav, flights.x, flights.y)
+        [legend["its path"]] = ax.plot(*paths.T, color=_PURPLE, lw=1, zorder=4)
     if len(sites) <= _MOST_LABELS:
         for rsu, point in enumerate(sites.rows("x", "y")):
             ax.annotate(str(rsu), point, (2, 4), textcoords="offset points", size=6.5, color=_BLUE)

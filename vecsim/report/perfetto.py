@@ -20,7 +20,10 @@ _PROCESS_NAMES = {
     CLOUD: "cloud and cellular",
     NO_RSU: "out of coverage",
 }
-_STEP_NAMES = (*steps.STEPS, "wait for slot")
+_STEP_NAMES = (
+    *steps.STEPS[: steps.WAKE],
+    *(f"wait for {what}" for what in (*steps.STEPS[steps.WAKE :], "slot")),
+)
 
 
 def write_perfetto(trace: Trace, during: Period, path: Path) -> None:
@@ -34,8 +37,7 @@ def write_perfetto(trace: Trace, during: Period, path: Path) -> None:
 
 def _events(trace: Trace, during: Period) -> Iterator[str]:
     classes = [json.dumps(name) for name in trace.scenario.class_names]
-    machines = filter(None, (trace.scenario.rsus.server, trace.scenario.cloud))
-    shares_cores = any(each.queue == "ps" for each in machines)
+    shares_cores = any(each.queue in ("ps", "reserved") for each in trace.scenario.machines)
     tracks: set[tuple[int, int]] = set()
     processes, queues, serial = set(), [], 0
     for batch in trace.batches([during]):
@@ -69,13 +71,19 @@ def _events(trace: Trace, during: Period) -> Iterator[str]:
 def _spans(batch: Batch) -> Columns:
     spans, parts, tasks = steps.spans(batch), batch.parts, batch.tasks
     track = np.where(parts.remote, np.maximum(parts.core, parts.helper), batch.vehicles())
-    slot_end = np.fmin(tasks.decided, tasks.settled)
-    waited = (slot_end > tasks.created).nonzero()[0]
+    spans = spans.take(spans.step != steps.BATTERY)  # shown once for the task, even a lost one
+    battery = steps.battery_waits(batch)
+    slot_end = np.fmin(tasks.decided, battery.start)
+    for_slot, for_battery = (slot_end > tasks.created).nonzero()[0], tasks.wait_battery.nonzero()[0]
+    waited = np.append(for_slot, for_battery)
+    waits = np.repeat([len(steps.STEPS), steps.BATTERY], [len(for_slot), len(for_battery)])
+    starts = spans.start, tasks.created[for_slot], battery.start[for_battery]
+    ends = spans.end, slot_end[for_slot], battery.end[for_battery]
     row = np.append(batch.row_of(parts.task)[spans.part], waited)
     return Columns(
-        step=np.append(spans.step, 0 * waited + len(steps.STEPS)),
-        start=_microseconds(np.append(spans.start, tasks.created[waited])),
-        end=_microseconds(np.append(spans.end, slot_end[waited])),
+        step=np.append(spans.step, waits),
+        start=_microseconds(np.concatenate(starts)),
+        end=_microseconds(np.concatenate(ends)),
         pid=np.append(spans.node, 0 * waited + LOCAL) + _FIRST_PROCESS,
         tid=np.append(track[spans.part], 0 * waited) + 1,
         task=tasks.task[row],

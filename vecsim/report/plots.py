@@ -10,7 +10,7 @@ from vecsim.errors import VecsimError, suggest
 from vecsim.report.digest import digest_of
 from vecsim.report.figures import FORMATS, draw, on_axes, save_figures
 from vecsim.report.map_figure import draw_scene
-from vecsim.report.run_charts import RUN_CHARTS
+from vecsim.report.run_charts import RUN_CHARTS, chart_names
 from vecsim.report.scene import scene_of
 from vecsim.trace.reader import Trace
 from vecsim.trace.run_like import RunLike, as_trace
@@ -22,7 +22,8 @@ PLOTS = (*RUN_CHARTS, "map")
 def plot(run: RunLike, name: str = "latency", ax: Axes | None = None) -> Axes:
     """Draw one figure of a run, and return its matplotlib axes.
 
-    The names are latency, breakdown, causes, placement, servers, queues, uplinks, downlinks, map.
+    The names are latency, breakdown, causes, placement, servers, queues, uplinks, downlinks,
+    backlog, power, outages and map; and with their models, battery, cache and sleep.
     """
     return on_axes(_painter(as_trace(run), name), ax)
 
@@ -30,19 +31,31 @@ def plot(run: RunLike, name: str = "latency", ax: Axes | None = None) -> Axes:
 def save_plots(
     run: RunLike,
     out: str | os.PathLike[str] | None = None,
-    names: Sequence[str] = PLOTS,
+    names: Sequence[str] | None = None,
     formats: Sequence[str] = FORMATS,
     force: bool = False,
 ) -> list[Path]:
-    """Write a run's figures to the folder `out`, by default `figures` in the run's."""
+    """Write a run's figures to the folder `out`, by default `figures` in the run's.
+
+    Without `names`, it writes all the figures that the run has.
+    """
     trace = as_trace(run)
+    names = _figures_of(trace) if names is None else names
     painters = {name: _painter(trace, name) for name in names}
     return save_figures(painters, out or trace.folder / schema.FIGURES, formats, force)
+
+
+def _figures_of(trace: Trace) -> list[str]:
+    return [*chart_names(trace.scenario), "map"]
 
 
 def _painter(trace: Trace, name: str) -> Callable[[Axes], None]:
     if name not in PLOTS:
         raise VecsimError(f"unknown figure '{name}'; {suggest(name, PLOTS)}")
+    if name not in (known := _figures_of(trace)):
+        raise VecsimError(
+            f"this run's scenario lacks the model that '{name}' shows; {suggest(name, known)}"
+        )
     if name == "map":
         return lambda ax: draw_scene(scene_of(trace), ax)
     return lambda ax: draw(RUN_CHARTS[name](digest_of(trace)), ax)

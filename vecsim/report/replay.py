@@ -12,6 +12,7 @@ from vecsim.trace.reader import Trace
 _MOST_POINTS = 360_000  # of all vehicles' tracks; 16 bytes each in the page
 _MOST_CHANGES = 100_000
 _MOST_ROAD_POINTS = 150_000
+_MOST_FLIGHT_POINTS = 50_000
 _MOST_AT_ONCE = 3000
 
 
@@ -42,6 +43,13 @@ def replay_data(trace: Trace, scene: Scene, end: float) -> tuple[dict[str, Any],
         notes.append("Only some of the roads are drawn.")
         roads = roads[np.isnan(roads[:, 0]).cumsum() % (1 + len(roads) // _MOST_ROAD_POINTS) == 0]
 
+    flights = scene.flights.extended(vehicle=scene.flights.uav)
+    if len(flights) > _MOST_FLIGHT_POINTS:
+        notes.append("The paths of UAVs are thinned.")
+        flights = _thinned(flights, _MOST_FLIGHT_POINTS)
+    if len(flights):
+        notes.append("A diamond is a UAV, and a dashed line its path so far.")
+
     corner, far_corner = scene.bounds  # from the corner, since 32 bits blur large coordinates
 
     def placed(table: Columns, third: str) -> str:
@@ -62,6 +70,8 @@ def replay_data(trace: Trace, scene: Scene, end: float) -> tuple[dict[str, Any],
         "firstPoint": firsts(points),
         "changes": _packed(np.column_stack([changes.rsu, changes.time])),
         "firstChange": firsts(changes),
+        "flights": placed(flights, "time"),
+        "firstFlight": _packed(flights.uav.searchsorted(np.arange(len(scene.sites) + 1))),
     }
     return data, " ".join(notes)
 

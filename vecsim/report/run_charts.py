@@ -8,13 +8,14 @@ import numpy as np
 from vecsim.columns import Array, pair_key
 from vecsim.model.codes import CELLULAR, CLOUD, V2V
 from vecsim.report.charts import PALETTE, Bars, Chart, Heatmap, Line, Lines, colour
-from vecsim.report.digest import LATENCY_EDGES, PATH_STEPS, PLACEMENTS, Digest, Load
+from vecsim.report.digest import LATENCY_EDGES, MOST_NODES, PATH_STEPS, PLACEMENTS, Digest, Load
+from vecsim.report.feature_charts import FEATURE_CHARTS, charts_for
 from vecsim.scenario.distributions import expected
+from vecsim.scenario.scenario import Scenario
 from vecsim.trace.analysis import spans as steps
 from vecsim.trace.analysis.causes import CAUSE_LABELS
 from vecsim.trace.explain.explanation import STEP_COLOURS
 
-_MOST_NODES = 40
 _PLACEMENT_COLOURS = "#8c8c8c", "#8fc7e8", "#0072b2", "#f2c14e", "#d55e00", "#8fd4b8", "#009e73"
 
 
@@ -114,9 +115,9 @@ def _load(step: int, title: str, value_label: str, digest: Digest) -> Heatmap:
         nodes["all sidelinks" if on_link else "all helpers"] = V2V
     rows = {name: load.of(node) for name, node in nodes.items()}
     note = f"Means over {load.step:.3g} s."
-    if len(rows) > _MOST_NODES:
-        busiest = set(sorted(rows, key=lambda name: -rows[name].sum())[:_MOST_NODES])
-        note += f" Only the {_MOST_NODES} busiest of {len(rows)}."
+    if len(rows) > MOST_NODES:
+        busiest = set(sorted(rows, key=lambda name: -rows[name].sum())[:MOST_NODES])
+        note += f" Only the {MOST_NODES} busiest of {len(rows)}."
         rows = {name: row for name, row in rows.items() if name in busiest}
     values = np.array(list(rows.values()))
     top, cores = float(values.max(initial=0)), float(digest.sites.cores.max(initial=0))
@@ -176,18 +177,18 @@ def outages(digest: Digest) -> Heatmap:
         f"{('RSU', 'server', 'cloud link')[int(key.real)]} {key.imag:.0f}".removesuffix(" -1")
         for key in units
     ]
-    load = Load(min(len(names), _MOST_NODES), digest.end)
-    shown = row < _MOST_NODES
+    load = Load(min(len(names), MOST_NODES), digest.end)
+    shown = row < MOST_NODES
     load.add(row[shown], steps.Periods(start=found.start, end=found.end).take(shown))
     return Heatmap(
         title="Outages",
         x_label="time (s)",
-        rows=names[:_MOST_NODES],
+        rows=names[:MOST_NODES],
         x=load.times,
-        values=100 * np.array([load.of(node) for node in range(len(names[:_MOST_NODES]))]),
+        values=100 * np.array([load.of(node) for node in range(len(names[:MOST_NODES]))]),
         value_label="time down (%)",
         top=100,
-        note=f"Only the first {_MOST_NODES} of {len(names)}." * (len(names) > _MOST_NODES),
+        note=f"Only the first {MOST_NODES} of {len(names)}." * (len(names) > MOST_NODES),
         if_empty="None.",
     )
 
@@ -204,4 +205,10 @@ RUN_CHARTS: dict[str, Callable[[Digest], Chart]] = {
     "backlog": backlog,
     "power": power,
     "outages": outages,
+    **FEATURE_CHARTS,
 }
+
+
+def chart_names(scenario: Scenario) -> list[str]:
+    """The charts that a run of this scenario has."""
+    return [name for name in RUN_CHARTS if name not in FEATURE_CHARTS] + charts_for(scenario)

@@ -9,7 +9,7 @@ from vecsim.ownership import claim_output
 from vecsim.report.digest import digest_of
 from vecsim.report.pages import write_page
 from vecsim.report.replay import replay_data
-from vecsim.report.run_charts import RUN_CHARTS
+from vecsim.report.run_charts import RUN_CHARTS, chart_names
 from vecsim.report.scene import scene_of
 from vecsim.trace import display
 from vecsim.trace.run_like import RunLike, as_trace
@@ -30,8 +30,8 @@ def write_report(
     write_page(
         "run.html",
         {
-            name: chart(digest)
-            for name, chart in RUN_CHARTS.items()
+            name: RUN_CHARTS[name](digest)
+            for name in chart_names(trace.scenario)
             if name != "outages" or len(digest.outages)
         },
         path,
@@ -50,7 +50,6 @@ def write_report(
         by_class=Markup(display.html_table(display.HEADER, display.class_rows(summary))),
         by_server=Markup(by_server),
         footnotes=display.footnotes(summary),
-        has_outages=bool(len(digest.outages)),
         replay=replay,
         replay_note=replay_note,
         worst=trace.explain_all(digest.worst_tasks),

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -32,7 +33,7 @@ _hashes = Hashes()
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to make a fresh policy, and the registered models that its scenario names."""
+    """How to make a fresh policy, and the registered models and metrics that it runs with."""
 
     parcel: bytes  # the policy if it is an object, its settings, and the models
     name: str | Path  # otherwise a name, or the path of a checkpoint or a Python file
@@ -64,6 +65,7 @@ class Job:
     episodes: int = 1
     trace: Path | None = None  # a folder to create
     checkpoint: bytes | None = None  # what training gave, to evaluate
+    metrics: tuple[str, ...] = ()  # to work out from each episode's trace
 
 
 @dataclass
@@ -93,16 +95,21 @@ def work(job: Job, places: Mapping[str, str] | None = None) -> Outcome:
 
 
 def _evaluate(job: Job, scratch: Path, places: Mapping[str, str]) -> Outcome:
-    summaries, trained = [], scratch / "trained.pt"
+    summaries, traced, trained, passing = [], [], scratch / "trained.pt", scratch / "run"
     if job.checkpoint:
         trained.write_bytes(job.checkpoint)
     for episode in range(job.episodes):
         seed, out = job.seed + episode * _EPISODE_STRIDE, None if episode else job.trace
+        out = out or (passing if job.metrics else None)
         seed_global_generators(seed)
         with job.recipe.opened(places) as (given, settings):
             policy = find_policy(trained) if job.checkpoint else find_policy(given, settings)
-            summaries.append(run(job.scenario, policy, seed, out=out, trace=bool(out)).summary)
-    return Outcome({"figures": measure(summaries)})
+            result = run(job.scenario, policy, seed, out=out, trace=bool(out))
+            summaries.append(result.summary)
+            traced.append({name: result.trace.metric(name) for name in job.metrics})
+        if out == passing:
+            shutil.rmtree(passing)
+    return Outcome({"figures": measure(summaries, traced)})
 
 
 def _train(job: Job, scratch: Path, places: Mapping[str, str]) -> Outcome:

@@ -1,20 +1,27 @@
 """The figures that a study keeps of each run."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
 from vecsim.model.codes import OUTCOMES
+from vecsim.trace.display import FEATURE_UNITS
 
 Summary = Mapping[str, Any]
+
+NAME = re.compile(r"\w+(\.\w+)?")  # it names files too; a feature's figure is FEATURE.FIGURE
 
 
 @dataclass(frozen=True)
 class Metric:
+    """How a metric is shown. It has `read` if every run's summary gives it."""
+
     label: str
-    unit: str
-    read: Callable[[Summary], float | None]
+    unit: str = ""
+    read: Callable[[Summary], float | None] | None = None
+    least: float | None = 0.0  # no interval is drawn below this
 
     @property
     def scale(self) -> float:
@@ -36,16 +43,54 @@ METRICS = {
     "energy": Metric("energy per task", "J", lambda run: run["energy"]["mean"]),
     "offloaded_share": Metric("share offloaded", "%", lambda run: run["offloaded_share"]),
     "total_energy": Metric("energy per run", "J", lambda run: run["energy"]["total"]),
+    "price": Metric("price per task", "", lambda run: run["price"]["mean"]),
 }
+# These need each run's trace, so a study works them out only if it lists them.
+FROM_THE_TRACE = {
+    "age_mean": Metric("mean age of information", "s"),
+    "age_peak": Metric("peak age of information", "s"),
+    "utilisation": Metric("utilisation of MEC servers", "%"),
+}
+SHORT_NAMES = {"hit_rate": "services.hit_rate"}
 USUAL_METRICS = ["cost", "on_time_rate", "latency_p50", "latency_p95", "latency_p99", "energy"]
 COUNTS = "generated", *OUTCOMES
+OTHER_COLUMNS = (  # of a study's tables, which no metric may be named after
+    *(*COUNTS, "backlog_growing", "cell", "policy", "seed", "status", "error", "notes", "trace"),
+    *("command", "name", "point", "seeds", "difference", "training_seconds", "learning"),
+)
 
 
-def measure(runs: Sequence[Summary]) -> dict[str, Any]:
-    """One cell's figures: means over its episodes, and counts of tasks in all of them."""
+def metric_named(name: str) -> Metric:
+    """How to show any metric, even one whose function this process does not have."""
+    if not NAME.fullmatch(name):
+        raise ValueError("a metric's name is used as a file's name")
+    if built_in := METRICS.get(name) or FROM_THE_TRACE.get(name):
+        return built_in
+    unit = FEATURE_UNITS.get(SHORT_NAMES.get(name, name), "")
+    return Metric(re.sub("[._]", " ", name), unit, least=0.0 if unit else None)
+
+
+def feature_figures(run: Summary) -> dict[str, float | None]:
+    """The figures of a run's features, by their names as metrics."""
+    return {
+        f"{feature}.{re.sub(r'[^A-Za-z0-9]', '_', name)}": value
+        for feature, figures in run["features"].items()
+        for name, value in figures.items()
+    }
+
+
+def measure(runs: Sequence[Summary], traced: Sequence[Summary]) -> dict[str, Any]:
+    """One cell's figures: means over its episodes, and counts of tasks in all of them. `traced`
+    has, for each episode, the metrics that were worked out from its trace."""
+    episodes = [
+        {name: metric.read(run) for name, metric in METRICS.items() if metric.read}
+        | feature_figures(run)
+        | dict(more)
+        for run, more in zip(runs, traced, strict=True)
+    ]
     figures: dict[str, Any] = {}
-    for name, metric in METRICS.items():
-        values = [value for run in runs if (value := metric.read(run)) is not None]
+    for name in dict.fromkeys(name for episode in episodes for name in episode):
+        values = [value for episode in episodes if (value := episode.get(name)) is not None]
         figures[name] = fmean(values) if values else None
     figures |= {count: sum(run["tasks"][count] for run in runs) for count in COUNTS}
     return figures | {"backlog_growing": any(run["backlog_growing"] for run in runs)}

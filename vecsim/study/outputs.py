@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _TABLES = "results.parquet", "results.csv", "summary.csv", "summary.md", "summary.tex"
 _CURVES, _REPORT, _FIGURES = "curves.csv", "report.html", "figures"
-_FIGURE = re.compile(r"(?P<name>\w+)(-\d+)?\.(?P<format>png|pdf|svg)")
+_FIGURE = re.compile(r"(?P<name>[\w.]+)(-\d+)?\.(?P<format>png|pdf|svg)")
 
 
 def check_outputs(
@@ -69,11 +69,11 @@ def write_outputs(result: "StudyResult", changed: bool) -> None:
     folder, grids = result.folder, result.grids()
     with writing(folder / "results.parquet") as scratch:
         pq.write_table(result.table, scratch)
-    sheets = {"results": result.rows, "summary": tables.interval_rows(result.policies)}
+    sheets = {"results": result.rows, "summary": tables.interval_rows(result.policies, result.kept)}
     for name, rows in (sheets | {"curves": result.curves}).items():
         if rows:
             with writing(folder / f"{name}.csv") as scratch:
-                write_csv([tables.tidy(rows)], scratch)
+                write_csv([tables.tidy(rows, result.kept)], scratch)
     remarks = " ".join([result.heading.capitalize() + ".", *result.notes]).split()
     texts = {
         "summary.md": [*map(tables.markdown, grids), tables.markdown_text(" ".join(remarks))],
@@ -89,7 +89,7 @@ def write_outputs(result: "StudyResult", changed: bool) -> None:
 
 def _renew(result: "StudyResult", drawn: list[Path]) -> None:
     folder, figures = result.folder, Record(result.folder / _FIGURES)
-    known = [*METRICS, *["learning"] * bool(result.curves)]
+    known = [*result.kept, *["learning"] * bool(result.curves)]
     for path in figures.ours(_figures(folder, known, "png pdf svg")):
         if path not in drawn:
             name, kind = path.stem.partition("-")[0], path.suffix[1:]

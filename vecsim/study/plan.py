@@ -22,6 +22,7 @@ from vecsim.scenario.document import Document, KeyPath
 from vecsim.scenario.loading import load_scenario
 from vecsim.scenario.scenario import Scenario
 from vecsim.study.jobs import Recipe
+from vecsim.study.metric_choice import traced_metrics
 from vecsim.study.parcels import Parcel, pack
 from vecsim.study.policy_specs import PolicySpec, declared_files, policy_specs_of
 from vecsim.study.sources import Hashes, source_hash, users_modules
@@ -54,6 +55,7 @@ class Cell:
     training_seed: int
     recipe: Recipe
     lasting: bool  # whether its key covers all that it reads, so that a later study may reuse it
+    training_lasts: bool  # the same for its training, which no metric changes
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ class Plan:
     policy_specs: list[PolicySpec]
     cells: list[Cell]
     files: list[Path]  # all that a worker needs: inputs, checkpoints, modules and declared files
+    traced_metrics: tuple[str, ...]  # those that are worked out from each run's trace
 
 
 def make_plan(study: Study, document: Document) -> Plan:
@@ -78,16 +81,18 @@ def make_plan(study: Study, document: Document) -> Plan:
     with _located(document, ("grid",)):  # after the policies, whose files may register models
         for point in points:
             describe(point.scenario)
+    with _located(document, ("metrics",)):
+        traced = traced_metrics(study.metrics, [point.scenario for point in points], study.grid)
     policy_specs = _told_apart(policy_specs)
     with _located(document, ("files",)):
-        keys = _Keys(study, declared_files(study.files, folder), users_modules())
+        keys = _Keys(study, declared_files(study.files, folder), users_modules(), traced)
     cells = [
         cell
         for point in enumerate(points)
         for spec in enumerate(policy_specs)
         for cell in keys.cells(*point, *spec)
     ]
-    return Plan(study, points, policy_specs, cells, sorted(keys.files))
+    return Plan(study, points, policy_specs, cells, sorted(keys.files), traced)
 
 
 def _check_size(study: Study, entries: Sequence[PolicyEntry], document: Document) -> None:
@@ -159,8 +164,16 @@ class _Keys:
     """Gives each cell its recipe, and a key that changes with all that it is known to read."""
 
     def __init__(
-        self, study: Study, declared: frozenset[Path] | None, modules: Mapping[str, ModuleType]
+        self,
+        study: Study,
+        declared: frozenset[Path] | None,
+        modules: Mapping[str, ModuleType],
+        traced_metrics: tuple[str, ...],
     ) -> None:
+        self._traced = traced_metrics
+        self._own_metrics = tuple(
+            key for name in traced_metrics if (key := ("metric", name.lower())) in registered
+        )
         self.study, self.declared, self.modules = study, declared, modules
         self.files: set[Path] = set()
         self._hashes = Hashes()
@@ -168,9 +181,27 @@ class _Keys:
         self._withheld = frozenset(name for name in modules if vars(modules[name]).get("__file__"))
 
     def cells(self, place: int, point: Point, index: int, spec: PolicySpec) -> Iterator[Cell]:
-        named = tuple(
-            key for key in sorted(registered) if json.dumps(key[1]) in point.content.lower()
+        models = tuple(
+            (role, name)
+            for role, name in sorted(registered)
+            if role != "metric" and json.dumps(name) in point.content.lower()
         )
+        recipe, identity, lasting = self._recipe(point, spec, models)
+        of_training, training_lasts = identity, lasting
+        if self._own_metrics:
+            recipe, identity, lasting = self._recipe(point, spec, models + self._own_metrics)
+        for seed in self.study.seeds:
+            training_seed = seed if spec.each_seed else 0
+            training = _key(of_training, training_seed) if spec.kind == "trained" else None
+            key = _key(identity, training, seed, self.study.episodes, *self._traced)
+            yield Cell(
+                place, index, seed, key, training, training_seed, recipe, lasting, training_lasts
+            )
+
+    def _recipe(
+        self, point: Point, spec: PolicySpec, named: tuple[tuple[str, str], ...]
+    ) -> tuple[Recipe, str, bool]:
+        """With a key of all that it is known to read, and whether it can read nothing else."""
         parcel, code = self._parcel(spec, named)
         has_code = bool(named) or parcel.has_code or spec.kind in ("file", "object")
         declares = self.declared is not None or (spec.declared is not None and not named)
@@ -196,12 +227,7 @@ class _Keys:
             [code, declares] if has_code else spec.settings,
             [(path.name, hashes[path]) for path in sorted(hashes)],
         )
-        for seed in self.study.seeds:
-            training_seed = seed if spec.each_seed else 0
-            training = _key(identity, training_seed) if spec.kind == "trained" else None
-            key = _key(identity, training, seed, self.study.episodes)
-            lasting = declares or not has_code
-            yield Cell(place, index, seed, key, training, training_seed, recipe, lasting)
+        return recipe, identity, declares or not has_code
 
     def _parcel(self, spec: PolicySpec, named: tuple[tuple[str, str], ...]) -> tuple[Parcel, str]:
         """With its hash. The policy and the models go together, since they may share variables."""

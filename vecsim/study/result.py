@@ -15,7 +15,7 @@ from vecsim.files import sha256
 from vecsim.scenario.overrides import typed
 from vecsim.study import tables
 from vecsim.study.intervals import interval, paired_difference
-from vecsim.study.metrics import COUNTS, METRICS
+from vecsim.study.metrics import COUNTS, METRICS, SHORT_NAMES, metric_named
 from vecsim.study.store import MANIFEST, Store, is_outdated
 from vecsim.trace.display import html_table
 from vecsim.wording import listing, plural
@@ -35,7 +35,8 @@ def load_study(folder: str | os.PathLike[str]) -> "StudyResult":
 class StudyResult:
     """`table` has a row per cell, and `policies` the intervals and paired differences.
 
-    `sent` lists the files that went to a Dask cluster.
+    `metrics` are those that the study shows, and `kept` all that it has. `sent` lists the files
+    that went to a Dask cluster.
     """
 
     def __init__(
@@ -46,9 +47,13 @@ class StudyResult:
         self.manifest = manifest = self.store.read_manifest()
         try:
             self.name: str = manifest["name"]
-            self.metrics = {name: METRICS[name] for name in manifest["metrics"]}
+            self.metrics = {name: metric_named(name) for name in manifest["metrics"]}
+            self._records = {key: self._record(key, of) for *_, key, of in manifest["cells"]}
+            self.kept = {name: metric_named(name) for name in self._kept_names()}
             self.axes: list[str] = list(manifest["points"][0]["values"])
-            self.rows = [self._row(number, *cell) for number, cell in enumerate(manifest["cells"])]
+            self.rows = [
+                self._row(number, *cell[:-1]) for number, cell in enumerate(manifest["cells"])
+            ]
         except (LookupError, TypeError, ValueError, AttributeError):
             raise VecsimError(f"{folder / MANIFEST} is damaged; run the study again.") from None
         self.sent: list[str] = manifest.get("sent", [])
@@ -57,7 +62,7 @@ class StudyResult:
     @cached_property
     def table(self) -> "pa.Table":
         """One tidy row for each point, policy and seed."""
-        return tables.tidy(self.rows)
+        return tables.tidy(self.rows, self.kept)
 
     @cached_property
     def policies(self) -> list[dict[str, Any]]:
@@ -74,14 +79,14 @@ class StudyResult:
         for (point, policy), rows in groups.items():
             differences = {
                 metric: paired_difference(by_seed(rows, metric), by_seed(groups[point, 0], metric))
-                for metric in METRICS
+                for metric in self.kept
             }
             entries.append(
                 {
                     "name": self.manifest["policies"][policy]["label"],
                     "point": self.manifest["points"][point]["values"],
                     "seeds": len(rows),
-                    **{metric: interval(by_seed(rows, metric)) for metric in METRICS},
+                    **{metric: interval(by_seed(rows, metric)) for metric in self.kept},
                     "training_seconds": self._training_seconds(rows),
                     "difference": differences if policy else None,
                     "backlog_growing": any(row["backlog_growing"] for row in rows),
@@ -182,14 +187,24 @@ class StudyResult:
         times = [(self.store.record(key) or {}).get("cpu_seconds") or 0.0 for key in keys]
         return fmean(times) if times else None
 
-    def _row(
-        self, number: int, point: int, policy: int, seed: int, key: str, training: str | None
-    ) -> dict[str, Any]:
+    def _kept_names(self) -> list[str]:
+        """A study of an earlier format lacks some of today's metrics."""
+        stored = {name for each in self._records.values() for name in each.get("figures", ())}
+        usual = [name for name in METRICS if name in stored or not stored]
+        return [*usual, *self.metrics, *sorted(name for name in stored if "." in name)]
+
+    def _record(self, key: str, training: str | None) -> dict[str, Any]:
         if not re.fullmatch(r"[0-9a-f]+", key + (training or "")):
             raise ValueError("a key is used as a file's name")
+        return {} if self.manifest["errors"].get(key) else self.store.record(key) or {}
+
+    def _row(self, number: int, point: int, policy: int, seed: int, key: str) -> dict[str, Any]:
         spec, error = self.manifest["policies"][policy], self.manifest["errors"].get(key)
-        record = {} if error else self.store.record(key) or {}
-        figures = dict.fromkeys([*METRICS, *COUNTS, "backlog_growing"]) | record.get("figures", {})
+        record = self._records[key]
+        figures = {
+            name: record.get("figures", {}).get(SHORT_NAMES.get(name, name))
+            for name in (*self.kept, *COUNTS, "backlog_growing")
+        }
         command = ["vecsim", "run", self.folder.as_posix(), "--cell", str(number)]
         if spec["policy"]["kind"] == "file":
             command += ["--policy", spec["policy"]["name"]]

@@ -190,27 +190,26 @@ class _Schedule:
                     self._evaluate(cell)
             on_progress(done / total)
 
-    def _is_current(self, key: str, cell: Cell) -> bool:
+    def _is_current(self, key: str, lasting: bool) -> bool:
         if self.store.is_staged(key):
-            return cell.lasting or self._resumes
-        return cell.lasting and not self.fresh and bool(self.store.record(key))
+            return lasting or self._resumes
+        return lasting and not self.fresh and bool(self.store.record(key))
 
     def _is_trained(self, key: str, cell: Cell) -> bool:
-        return self._is_current(key, cell) and self.store.checkpoint(key).is_file()
+        return self._is_current(key, cell.training_lasts) and self.store.checkpoint(key).is_file()
 
     def _is_stored(self, cell: Cell) -> bool:
         has_trace = not self.plan.study.traces or self.store.has_trace(cell.key)
         trained = not cell.training or self._is_trained(cell.training, cell)
-        return has_trace and trained and self._is_current(cell.key, cell)
+        return has_trace and trained and self._is_current(cell.key, cell.lasting)
 
     def _evaluate(self, cell: Cell) -> None:
         study, scenario = self.plan.study, self.plan.points[cell.point].scenario
         checkpoint = self.store.checkpoint(cell.training).read_bytes() if cell.training else None
         trace = self.store.trace_in_progress(cell.key) if study.traces else None
+        run = cell.key, scenario, cell.recipe, cell.seed
         self.pool.submit(
-            Job(
-                cell.key, scenario, cell.recipe, cell.seed, False, study.episodes, trace, checkpoint
-            )
+            Job(*run, False, study.episodes, trace, checkpoint, self.plan.traced_metrics)
         )
 
 

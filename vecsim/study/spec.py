@@ -15,7 +15,7 @@ from vecsim.scenario.fields import OneOrMany, Section, Whole, error_at, setting
 from vecsim.scenario.loading import explain_invalid
 from vecsim.scenario.overrides import parse_settings, typed, with_override
 from vecsim.scenario.units import whole_number
-from vecsim.study.metrics import METRICS, USUAL_METRICS
+from vecsim.study.metrics import NAME, USUAL_METRICS
 
 Files = Annotated[tuple[Path, ...], OneOrMany]
 
@@ -104,11 +104,11 @@ class Study(Section):
     )
 
     @model_validator(mode="after")
-    def _parts_are_known(self) -> Self:
+    def _parts_are_well_formed(self) -> Self:
         _check_grid(self.grid, with_cases=True)
         for metric in self.metrics or [""]:
-            if metric not in METRICS:
-                raise error_at("metrics", f"unknown metric '{metric}'; {suggest(metric, METRICS)}")
+            if not NAME.fullmatch(metric):
+                raise error_at("metrics", f"'{metric}' is not a metric's name, such as cost")
         return self
 
 

@@ -26,6 +26,7 @@ class Findings(Protocol):
 
     manifest: dict[str, Any]
     metrics: dict[str, Metric]
+    kept: dict[str, Metric]
     axes: list[str]
 
     @property
@@ -55,7 +56,7 @@ def _with_learning(result: Findings, metrics: Iterable[str]) -> list[str]:
 
 
 def _panels(result: Findings, name: str) -> Iterator[Chart]:
-    known = _with_learning(result, METRICS)
+    known = _with_learning(result, result.kept)
     if name not in known:
         raise VecsimError(f"this study has no figure '{name}'; {suggest(name, known)}")
     if name == "learning":
@@ -85,20 +86,20 @@ def _grouped(rows: Iterable[Entry], key: Callable[[Entry], Any]) -> dict[Any, li
     return groups
 
 
-def _estimates(found: Iterable[Entry], scale: float = 1) -> Array:
+def _estimates(found: Iterable[Entry], metric: Metric) -> Array:
     """Rows of mean, low and high."""
     table = np.array([[each[k] for k in ("mean", "low", "high")] for each in found], float).T
-    return (table * scale).clip(0, 100 if scale == 100 else None)  # no metric is ever outside this
+    return (table * metric.scale).clip(metric.least, 100 if metric.unit == "%" else np.inf)
 
 
 def _metric_chart(
     result: Findings, entries: list[Entry], name: str, place: str, note: str
 ) -> Chart:
-    metric: Metric = METRICS[name]
+    metric = result.kept[name]
     common: Any = {"title": metric.title, "subtitle": place, "note": note}
     axis, series = _series(result, entries)
     if not axis:
-        mean, low, high = _estimates((entry[name] for entry in entries), metric.scale)
+        mean, low, high = _estimates((entry[name] for entry in entries), metric)
         return Estimates(
             x_label=metric.title,
             rows=[entry["name"] for entry in entries],
@@ -112,7 +113,7 @@ def _metric_chart(
     lines = []
     for label, points in series.items():
         values = sorted(points, key=positions.__getitem__)
-        mean, low, high = _estimates((points[value][name] for value in values), metric.scale)
+        mean, low, high = _estimates((points[value][name] for value in values), metric)
         lines.append(
             Line(label, np.array([positions[value] for value in values]), mean, (low, high))
         )
@@ -171,7 +172,7 @@ def _learning(rows: list[Entry], y: str, place: str, note: str) -> Lines:
         pieces = np.array_split(table, min(length, _MOST_CURVE_POINTS), axis=1)
         means = np.array([piece.mean(axis=1) for piece in pieces])  # [point, training, step or y]
         finite = (dict(enumerate(point[np.isfinite(point)].tolist())) for point in means[..., 1])
-        mean, low, high = _estimates(map(interval, finite))
+        mean, low, high = _estimates(map(interval, finite), METRICS[y])
         lines.append(Line(label, means[..., 0].mean(axis=1), mean, (low, high)))
     return Lines(
         title="Learning curves",

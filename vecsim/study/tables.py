@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from vecsim.study.metrics import METRICS, Metric
+from vecsim.study.metrics import Metric
 from vecsim.wording import figure, printable
 
 if TYPE_CHECKING:
@@ -113,8 +113,8 @@ def latex(grid: Grid) -> str:
     return "\n".join([*head, *map(line, grid.rows), r"\bottomrule", r"\end{tabular}"])
 
 
-def tidy(rows: Sequence[Entry]) -> "pa.Table":
-    """A column is numbers if all its values are, and otherwise text."""
+def tidy(rows: Sequence[Entry], metrics: Collection[str]) -> "pa.Table":
+    """A column is numbers if it is one of the `metrics` or if all its values are; else text."""
     import pyarrow as pa
 
     widest = max(rows, key=len, default={})
@@ -122,19 +122,19 @@ def tidy(rows: Sequence[Entry]) -> "pa.Table":
     for name in dict.fromkeys(name for row in (widest, *rows) for name in row if name != "notes"):
         values = [row.get(name) for row in rows]
         kinds = {type(value) for value in values} - {type(None)}
-        if name in METRICS or (kinds and (kinds <= {int, float} or kinds == {bool})):
-            columns[name] = pa.array(values, pa.float64() if name in METRICS else None)
+        if name in metrics or (kinds and (kinds <= {int, float} or kinds == {bool})):
+            columns[name] = pa.array(values, pa.float64() if name in metrics else None)
         else:
             columns[name] = pa.array([None if v is None else str(v) for v in values], pa.string())
     return pa.table(columns)
 
 
-def interval_rows(entries: Sequence[Entry]) -> list[dict[str, Any]]:
+def interval_rows(entries: Sequence[Entry], metrics: Collection[str]) -> list[dict[str, Any]]:
     """One tidy row for each point, policy and metric."""
     return [
         {**entry["point"], "policy": entry["name"], "metric": name, "seeds": entry["seeds"]}
         | entry[name]
         | {f"difference_{key}": v for key, v in (entry["difference"] or {}).get(name, {}).items()}
         for entry in entries
-        for name in METRICS
+        for name in metrics
     ]

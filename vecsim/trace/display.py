@@ -9,6 +9,14 @@ from vecsim.wording import figure, percent, plural, seconds
 Summary = Mapping[str, Any]
 
 HEADER = "", "tasks", "on time", "mean", "p50", "p95", "p99", "energy", "cost"
+FEATURE_UNITS = {
+    **dict.fromkeys(["services.hit_rate", "sleep.asleep"], "%"),
+    **dict.fromkeys(["sleep.energy", "uavs.energy"], "J"),
+    **{f"battery.{name}": "J" for name in ("initial", "harvested", "spent", "spilt", "final")},
+    "uavs.distance": "m",
+}
+_FEATURE_TITLES = {"battery": "Batteries", "services": "Services", "sleep": "Sites", "uavs": "UAVs"}
+_ENERGY_APART = {"sleep": "sites", "uavs": "flight"}
 STATUS_NOTES = {
     "incomplete": "This run is incomplete: it was killed, or is still going. "
     "Only the tasks that it had stored are here.",
@@ -50,7 +58,7 @@ def _row(name: str, figures: Summary) -> list[str]:
 def footnotes(summary: Summary) -> list[str]:
     counts = dict(summary["tasks"])
     if not counts.pop("generated"):
-        return _charges(summary)
+        return [*_features(summary), *_charges(summary)]
     outcomes = [f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count]
     words = {"cloud": "the cloud", "v2v": "other vehicles", "local": "the vehicle alone"}
     places = dict.fromkeys(["edge servers", *words.values()], 0)
@@ -66,8 +74,38 @@ def footnotes(summary: Summary) -> list[str]:
         f"Outcomes: {', '.join(outcomes)}.",
         f"Sent to: {', '.join(shares)}.",
         "Latency is of the tasks that finished; energy and cost are per task.",
+        *_price(summary),
+        *_features(summary),
         *_charges(summary),
     ]
+
+
+def _price(summary: Summary) -> list[str]:
+    if not (price := summary.get("price")) or not price["total"]:  # format 1 has none
+        return []
+    return [f"Price: {figure(price['mean'])} per task, {figure(price['total'])} in total."]
+
+
+def _features(summary: Summary) -> list[str]:
+    features, lines = summary.get("features", {}), []
+    for feature, figures in features.items():
+        said = ", ".join(
+            f"{name.replace('_', ' ')} {_with_unit(value, FEATURE_UNITS.get(f'{feature}.{name}'))}"
+            for name, value in figures.items()
+        )
+        lines.append(f"{_FEATURE_TITLES.get(feature, feature)}: {said}.")
+    if apart := [
+        f"{label} {figure(features[feature]['energy'], 'J')}"
+        for feature, label in _ENERGY_APART.items()
+        if "energy" in features.get(feature, ())
+    ]:
+        tasks = figure(summary["energy"]["total"], "J")
+        lines.append(f"Energy in total, each counted apart: tasks {tasks}, {', '.join(apart)}.")
+    return lines
+
+
+def _with_unit(value: float | None, unit: str | None) -> str:
+    return percent(value) if unit == "%" else figure(value, unit or "")
 
 
 def _charges(summary: Summary) -> list[str]:

@@ -21,11 +21,13 @@ from vecsim.trace.analysis.batches import Batch, by_task, complete, joined, of_t
 from vecsim.trace.analysis.events import derive_events, event_table
 from vecsim.trace.analysis.handoffs import count_handoffs
 from vecsim.trace.analysis.query import Matches, Query, search
+from vecsim.trace.analysis.site_specs import SiteSpecs
 from vecsim.trace.analysis.slots import by_slot
 from vecsim.trace.analysis.summary import RunFacts, Summariser
 from vecsim.trace.display import summary_html
 from vecsim.trace.explain.explanation import Explanation
 from vecsim.trace.explain.story import explain
+from vecsim.trace.metrics import evaluate
 from vecsim.trace.records import Incidents, Outcomes, Parts, Tasks
 from vecsim.trace.storage import schema
 from vecsim.trace.storage.arrow import arrow_schema, numbers, to_numpy
@@ -77,6 +79,11 @@ def _trusting_the_manifest(folder: Path) -> Iterator[None]:
         raise VecsimError(f"{folder / schema.MANIFEST} is damaged; restore it.") from None
 
 
+def _in_order_of_task(table: pa.Table) -> pa.Table:
+    ids = to_numpy(table["task"])
+    return table if (np.diff(ids) >= 0).all() else table.take(numbers(ids.argsort(kind="stable")))
+
+
 class Trace:
     """A stored run. Its tables are pyarrow Tables, each read when it is first used.
 
@@ -114,8 +121,12 @@ class Trace:
         for tasks in chunks(list(declared(Outcomes))):
             summariser.add(tasks)
         figures = summariser.summary(chunks, until, self._facts.duration)
-        if self.manifest["version"] == 1:
-            del figures["charges"]  # as in the summary that it stored
+        if self.manifest["version"] == 1:  # as in the summary that it stored
+            del figures["charges"]
+            for group in figures, *figures["classes"].values(), *figures["servers"].values():
+                del group["price"]
+        else:
+            figures["features"] = self.manifest.get("features", {})
         return {
             "status": self.status,
             "terminated": False,
@@ -127,9 +138,12 @@ class Trace:
     @cached_property
     def tasks(self) -> pa.Table:
         """One row for every task, in order of id."""
-        tasks = self.table("tasks")
-        ids = to_numpy(tasks["task"])
-        return tasks if (np.diff(ids) > 0).all() else tasks.take(numbers(np.argsort(ids)))
+        return _in_order_of_task(self.table("tasks"))
+
+    @cached_property
+    def parts(self) -> pa.Table:
+        """One row for every share of a task that ran in one place, in order of task and of end."""
+        return _in_order_of_task(self.table("parts"))
 
     @cached_property
     def events(self) -> pa.Table:
@@ -140,17 +154,22 @@ class Trace:
     @cached_property
     def slots(self) -> pa.Table:
         """The backlog at each boundary, and the power spent in each slot."""
-        slots = by_slot(self.batches(), self.scenario, self.last_settled)
+        slots = by_slot(self.batches(), self.site_specs, self.last_settled)
         return pa.Table.from_arrays(
             [numbers(slots[name]) for name in schema.SLOTS], list(schema.SLOTS)
         )
+
+    def metric(self, name: str) -> float | None:
+        """Work out `age_mean` (s), `age_peak` (s), `utilisation` (a share), or a metric that was
+        given to `vecsim.register`. It is None if this run has no value for it."""
+        return evaluate(name, self)
 
     def holds(self, path: Path) -> bool:
         """Whether `path` is inside the run's folder."""
         return path.resolve().is_relative_to(self.folder.resolve())
 
     def table(self, name: str) -> pa.Table:
-        """Any stored table, such as `parts`, `charges`, `world/sites` or `features/<name>`."""
+        """Any stored table, such as `incidents`, `charges`, `world/sites` or `features/<name>`."""
         return pa.concat_tables(self.table_pieces(name))
 
     def table_pieces(self, name: str) -> Iterator[pa.Table]:
@@ -196,15 +215,19 @@ class Trace:
             unstored = ", but not all were stored" if self.status == "incomplete" else ""
             raise VecsimError(f"{self.folder} has no task {missing[0]}; {extent}{unstored}.")
         lives = [(row["created"], row["settled"]) for row in rows.values()]
-        stories = explain(
-            joined(found), [rows[task] for task in sorted(rows)], self.batches(lives), self.scenario
-        )
+        in_order, around = [rows[task] for task in sorted(rows)], self.batches(lives)
+        stories = explain(joined(found), in_order, around, self.site_specs, self._misses(ids))
         by_id = {story.task["task"]: story for story in stories}
         return [by_id[task] for task in ids]
 
     @property
     def last_settled(self) -> float:
         return max([0.0, *(settled[1] for _, _, _, settled in self._files)])
+
+    @cached_property
+    def site_specs(self) -> SiteSpecs:
+        """The scenario's link and server for each site."""
+        return SiteSpecs(self.scenario, len(self.columns("world/sites", ["rsu"])))
 
     def search(self, query: Query) -> Matches:
         named = isinstance(self.scenario.vehicles.mobility, Replay)
@@ -229,6 +252,16 @@ class Trace:
             yield event_table(held.take(ready), self.scenario.subtask_names)
             held = held.take(~ready)
         yield event_table(held, self.scenario.subtask_names)
+
+    def _misses(self, tasks: Sequence[int]) -> list[dict[str, Any]]:
+        """The rows in which these tasks waited for their services, or were redirected."""
+        if not self.scenario.services or (name := "features/services") not in self.table_names:
+            return []
+        return [
+            row
+            for piece in self.table_pieces(name)
+            for row in piece.filter(numbers(np.isin(to_numpy(piece["task"]), tasks))).to_pylist()
+        ]
 
     def _batches(self, during: Sequence[Period]) -> Iterator[tuple[Batch, float]]:
         """Each with the earliest time of creation in the files after it."""

@@ -1,7 +1,10 @@
 """Takes in what a run produces. This base keeps only what the summary needs, in memory."""
 
+import math
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -62,8 +65,20 @@ class Recorder:
         """
 
     def add_figures(self, figures: dict[str, dict[str, float | None]]) -> None:
-        """By feature, the numbers that it gives for the summary."""
-        self._figures = figures
+        """By feature, the numbers that it gives for the summary. NaN and inf become None."""
+        for feature, given in figures.items():
+            kept = self._figures[feature] = {}
+            for name, value in given.items():
+                if not (isinstance(name, str) and isinstance(value, Real | None)):
+                    warnings.warn(  # an error would cost the user the whole run
+                        f"the figure {name!r} of the feature '{feature}' is left out; give each "
+                        "figure a name, and a number or None",
+                        stacklevel=2,
+                    )
+                elif value is None or not math.isfinite(value):
+                    kept[name] = None
+                else:
+                    kept[name] = int(value) if isinstance(value, Integral) else float(value)
 
     def add_incidents(self, incidents: Sequence[tuple[float, ...]]) -> None:
         """Rows of time (s), task, the part's number or NaN, an index into INCIDENTS, and node."""

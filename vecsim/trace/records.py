@@ -50,6 +50,7 @@ class Tasks(Outcomes):
     t_download: Annotated[Array, TASKS["t_download"]]
     t_outage: Annotated[Array, TASKS["t_outage"]]
     t_fetch: Annotated[Array, Column("s", "As stored; it counts only if the task finished.")]
+    wait_battery: Annotated[Array, Column("s", "Of its wait for decisions, for its battery.")]
     deadline: Annotated[Array, Column("s", "From `created`; infinite if it has none.")]
     chosen_target: Annotated[Array, whole(f"{_TARGET}, as the policy chose.")]
     vehicle_type: Annotated[Array, whole("An index into `vehicles.types`.")]
@@ -78,7 +79,8 @@ class _Stamped(Table):
     target: Annotated[Array, whole(f"{_TARGET}.")]
     weight: Annotated[Array, Column("", "Of its upload on a shared link.")]
     power: Annotated[Array, Column("", "Of its upload, as a mean share of its links'.")]
-    speed: Annotated[Array, Column("", "Of the vehicle's CPU, as a share of its own.")]
+    speed: Annotated[Array, Column("", "As a share of its CPU's, or of its reserved core's.")]
+    server_weight: Annotated[Array, Column("", "Under processor sharing.")]
     turn: Annotated[Array, Column("s", "Behind its vehicle's other uploads.")]
     interfered: Annotated[Array, Column("s", "Airtime lost to interference.")]
     suspended: Annotated[Array, Column("s", "From `started` on, while its core served others.")]
@@ -97,6 +99,7 @@ class EndedParts(_Stamped):
     number: Annotated[Array, Column("", "Within its task; NaN for 0 if local and 1 if remote.")]
     subtask: Annotated[Array, Column("", "An index into the scenario's subtasks, or NaN.")]
     helper: Annotated[Array, Column("", "Under V2V the vehicle that computes it, or NaN.")]
+    channel: Annotated[Array, Column("", "The last subchannel of its upload, or NaN.")]
 
 
 class Parts(_Stamped):
@@ -108,6 +111,7 @@ class Parts(_Stamped):
     download_airtime: Annotated[Array, PARTS["download_airtime"]]
     subtask: Annotated[Array, whole("An index into the scenario's subtasks.")]
     helper: Annotated[Array, whole("Under V2V, the vehicle that computes it.")]
+    channel: Annotated[Array, PARTS["channel"]]
     remote: Annotated[Array, flag("Whether it was bound for another place than its vehicle.")]
     uploads: Annotated[Array, flag("Whether it had an upload, even one that was cut short.")]
     downloads: Annotated[Array, flag("Whether it had a download, even one that was cut short.")]

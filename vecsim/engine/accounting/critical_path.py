@@ -29,6 +29,14 @@ def on_critical_path(parts: EndedParts) -> Array:
     return critical
 
 
+def wait_for_battery(parts: EndedParts, critical: Array, first: Array) -> Array:
+    """For each task, whose parts begin at the rows `first`: the seconds that its battery held up
+    its critical path. It counts for a lost task too."""
+    if not parts.wait_battery.any():
+        return np.zeros(len(first))
+    return np.add.reduceat(parts.wait_battery * critical, first)
+
+
 def time_on_path(
     parts: EndedParts, critical: Array, created: Array, decided: Array, latency: Array
 ) -> dict[str, Array]:

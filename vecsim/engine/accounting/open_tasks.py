@@ -3,7 +3,7 @@
 import numpy as np
 
 from vecsim.columns import Array, Table, concat
-from vecsim.engine.accounting.critical_path import on_critical_path, time_on_path
+from vecsim.engine.accounting.critical_path import on_critical_path, time_on_path, wait_for_battery
 from vecsim.engine.accounting.records import Records
 from vecsim.engine.accounting.settlement import settle
 from vecsim.engine.accounting.tables import TaskFacts
@@ -76,6 +76,7 @@ class OpenTasks:
         if self._recorder.keeps_trace:
             critical = on_critical_path(parts)
             times = time_on_path(parts, critical, facts.created, ended.decided, outcomes.latency)
+            times["wait_battery"] = wait_for_battery(parts, critical, ended.first_part)
             tasks, kept = tasks.extended(**times), parts.extended(critical=critical)
 
         still_open = np.ones(len(self.table), bool)

@@ -24,7 +24,7 @@ cdef class _Stamps(_Columns):
 cdef class _Notes(_Columns):
     cdef public double[::1] number, after, subtask, helper, began, sent, received
     cdef public double[::1] weight, power, speed, turn, interfered, suspended, failed
-    cdef public double[::1] wait_image, wait_move, wait_wake, wait_battery
+    cdef public double[::1] wait_image, wait_move, wait_wake, wait_battery, channel, server_weight
     cdef write(self, Py_ssize_t row, Notes notes)
 
 @cython.final

@@ -82,6 +82,8 @@ class _Notes(_Columns):
         self.wait_move[row] = notes.wait_move
         self.wait_wake[row] = notes.wait_wake
         self.wait_battery[row] = notes.wait_battery
+        self.channel[row] = notes.channel
+        self.server_weight[row] = notes.server_weight
 
     def blank(self, start: int, stop: int) -> None:
         """Most parts have no notes, and write none."""

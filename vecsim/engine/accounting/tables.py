@@ -56,6 +56,8 @@ class PartNotes(Table):
     wait_move: _Seconds
     wait_wake: _Seconds
     wait_battery: _Seconds
+    channel: _Number
+    server_weight: _Number
 
 
 class EndedParts(PartStamps, PartNotes):

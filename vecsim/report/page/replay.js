@@ -1,5 +1,5 @@
-// The moving map. Its arrays are flat: points (x, y, time), changes (rsu, time), sites (x, y,
-// radius) and failures (x, y, count). Distances are in metres from the map's lower left corner.
+// The moving map. Its arrays are flat: points and flights (x, y, time), changes (rsu, time), sites
+// (x, y, radius) and failures (x, y, count). Distances are in metres from the map's lower left corner.
 (() => {
   const COLOURS = ["#0072b2", "#009e73", "#8e6bbf", "#e69f00", "#56b4e9", "#cc79a7", "#8a6d00"];
   const AWAY = -3;
@@ -9,6 +9,8 @@
   const unpack = (name) => new Float32Array(Uint8Array.from(atob(data[name]), (c) => c.charCodeAt(0)).buffer);
   const [roads, sites, failures, points, firstPoint, changes, firstChange] =
     ["roads", "sites", "failures", "points", "firstPoint", "changes", "firstChange"].map(unpack);
+  const [flights, firstFlight] = ["flights", "firstFlight"].map(unpack);
+  const flies = (site) => firstFlight[site + 1] > firstFlight[site];
   const mostFailures = failures.reduce((most, value, i) => (i % 3 === 2 ? Math.max(most, value) : most), 0);
 
   const canvas = byId("map"), slider = byId("time");
@@ -36,16 +38,18 @@
     pen.arc(screenX(x), screenY(y), radius, 0, 2 * Math.PI);
   }
 
+  function drawCoverage(pen, site) {
+    circle(pen, sites[3 * site], sites[3 * site + 1], sites[3 * site + 2] * view.scale);
+    [pen.fillStyle, pen.strokeStyle] = [`${colourOf(site)}10`, `${colourOf(site)}70`];
+    pen.fill();
+    pen.stroke();
+  }
+
   function drawBackdrop() {
     const pen = backdrop.getContext("2d");
     pen.clearRect(0, 0, view.width, view.height);
     pen.lineWidth = 1;
-    for (let i = 0; i < sites.length; i += 3) {
-      circle(pen, sites[i], sites[i + 1], sites[i + 2] * view.scale);
-      [pen.fillStyle, pen.strokeStyle] = [`${colourOf(i / 3)}10`, `${colourOf(i / 3)}70`];
-      pen.fill();
-      pen.stroke();
-    }
+    for (let i = 0; i < sites.length; i += 3) if (!flies(i / 3)) drawCoverage(pen, i / 3);
     const lineWidth = Math.min(Math.max(1.5, 6 * view.scale), 8);
     Object.assign(pen, { strokeStyle: "#bcc3cb", lineWidth, lineCap: "round" });
     pen.beginPath();
@@ -69,6 +73,7 @@
   function drawSites(pen) {
     pen.font = "bold 12px system-ui, sans-serif";
     for (let i = 0; i < sites.length; i += 3) {
+      if (flies(i / 3)) continue;
       const x = screenX(sites[i]), y = screenY(sites[i + 1]);
       pen.fillStyle = colourOf(i / 3);
       pen.fill(new Path2D(`M${x} ${y - 12} l6 12 h-12 z`));
@@ -94,13 +99,37 @@
     return low < first[vehicle] ? -1 : low;
   }
 
+  // The place at `time`, between a row of (x, y, time) and the next one before the row `end`.
+  function placeAt(rows, row, end, time) {
+    const from = 3 * row, to = row + 1 < end ? from + 3 : from;
+    const along = (time - rows[from + 2]) / (rows[to + 2] - rows[from + 2] || Infinity);
+    return [0, 1].map((axis) => rows[from + axis] + (rows[to + axis] - rows[from + axis]) * along);
+  }
+
+  // It also moves the UAV in `sites`, so that the lines of handoffs end where it is.
+  function drawUav(pen, site, time) {
+    const row = rowAt(flights, 3, firstFlight, site, time);
+    const place = placeAt(flights, row, firstFlight[site + 1], time);
+    sites.set(place, 3 * site);
+    drawCoverage(pen, site);
+    const x = screenX(place[0]), y = screenY(place[1]);
+    pen.fillStyle = pen.strokeStyle = colourOf(site);
+    pen.beginPath();
+    for (let i = firstFlight[site]; i <= row; i++) pen.lineTo(screenX(flights[3 * i]), screenY(flights[3 * i + 1]));
+    pen.lineTo(x, y);
+    pen.setLineDash([4, 3]);
+    pen.stroke();
+    pen.setLineDash([]);
+    pen.fill(new Path2D(`M${x} ${y - 9} l9 9 l-9 9 l-9 -9 z`));
+    pen.font = "bold 12px system-ui, sans-serif";
+    pen.fillText(site, x + 8, y - 8);
+  }
+
   function vehicleAt(vehicle, time) {
     const change = rowAt(changes, 2, firstChange, vehicle, time);
     const point = rowAt(points, 3, firstPoint, vehicle, time);
     if (change < 0 || point < 0 || changes[2 * change] === AWAY) return null;
-    const from = 3 * point, to = point + 1 < firstPoint[vehicle + 1] ? from + 3 : from;
-    const along = (time - points[from + 2]) / (points[to + 2] - points[from + 2] || Infinity);
-    const [x, y] = [0, 1].map((axis) => points[from + axis] + (points[to + axis] - points[from + axis]) * along);
+    const [x, y] = placeAt(points, point, firstPoint[vehicle + 1], time);
     const rsu = changes[2 * change];
     const direct = change > firstChange[vehicle] && rsu >= 0 && changes[2 * change - 2] >= 0;
     return { x, y, rsu, handoff: direct && time - changes[2 * change + 1] < HANDOFF_SHOWN };
@@ -124,6 +153,7 @@
     pen.clearRect(0, 0, view.width, view.height);
     pen.drawImage(backdrop, 0, 0, view.width, view.height);
     pen.lineWidth = 1;
+    for (let site = 0; site < sites.length / 3; site++) if (flies(site)) drawUav(pen, site, time);
     let count = 0, handoffs = 0;
     const shown = byId("show-vehicles").checked;
     for (let vehicle = 0; vehicle < firstPoint.length - 1; vehicle++) {

@@ -5,10 +5,10 @@ from typing import Annotated
 import numpy as np
 
 from vecsim.columns import Array, Column, concat, flag, whole
-from vecsim.model.codes import CELLULAR, SIDELINK
-from vecsim.scenario.scenario import Scenario
+from vecsim.model.codes import SIDELINK
+from vecsim.trace.analysis.batches import Batch
+from vecsim.trace.analysis.site_specs import SiteSpecs
 from vecsim.trace.analysis.spans import UPLOAD, Periods, Spans
-from vecsim.trace.records import Parts
 
 
 class Transmissions(Periods):
@@ -22,27 +22,28 @@ class Uploads(Transmissions):
 
     weight: Annotated[Array, Column("", "Its weight on a shared link.")]
     link: Annotated[Array, whole("Tells its link from all others.")]
+    channel: Annotated[Array, whole("Its subchannel, or -1.")]
+    sender: Annotated[Array, whole("Under NOMA its vehicle, and otherwise -1.")]
     takes_turns: Annotated[Array, flag("Whether it shares airtime, or has its own band.")]
 
 
-def upload_spans(parts: Parts, spans: Spans, scenario: Scenario) -> Uploads:
-    """The uploads among the `spans` of these `parts`."""
+def upload_spans(batch: Batch, spans: Spans, specs: SiteSpecs) -> Uploads:
+    """The uploads among the `spans` of this batch."""
     spans = spans.take(spans.step == UPLOAD)
-    part = parts.select("weight", "power", "helper").take(spans.part)
-    takes_turns = np.zeros(len(spans), bool)
-    for section, on_it in (
-        (scenario.rsus, spans.node >= 0),
-        (scenario.cellular, spans.node == CELLULAR),
-        (scenario.v2v, spans.node == SIDELINK),
-    ):
-        if section:
-            takes_turns[on_it] = section.link.shared and section.link.split == "airtime"
+    part = batch.parts.select("weight", "power", "helper", "channel").take(spans.part)
+    nodes, node = np.unique(spans.node, return_inverse=True)
+    links = [specs.link(each) for each in nodes.tolist()]
+    takes_turns = np.array([each.shared and each.split != "per_slot" for each in links], bool)[node]
+    # Under NOMA all vehicles are on the air at once, and only each one's own uploads take turns.
+    noma = np.array([each.split == "noma" for each in links], bool)[node]
     return Uploads(
         start=spans.start,
         end=spans.end,
         weight=part.weight,
         power=part.power,
         link=np.where(spans.node == SIDELINK, SIDELINK - part.helper, spans.node),
+        channel=part.channel,
+        sender=np.where(noma, batch.vehicles()[spans.part], -1),
         takes_turns=takes_turns,
     )
 
@@ -52,7 +53,7 @@ def on_the_air(uploads: Uploads) -> Transmissions:
     own_band = uploads.select("start", "end", "power").take(~uploads.takes_turns)
     shared = uploads.take(uploads.takes_turns)
     time, sign = np.append(shared.start, shared.end), np.repeat([1, -1], len(shared))
-    order = np.lexsort((time, np.tile(shared.link, 2)))
+    order = np.lexsort((time, *(np.tile(shared[key], 2) for key in ("sender", "channel", "link"))))
     time, sign = time[order], sign[order]
     # Every upload that starts also ends, so these sums are back at 0 where the next link begins.
     # They are long doubles, since weights may differ by twelve orders of magnitude.

@@ -21,6 +21,10 @@ WAITS = {
     "turn": "behind its vehicle's uploads",
     "interference": "interference",
     "failure": "an outage or a broken sidelink",
+    "image": "waiting for a service's image",
+    "move": "waiting for a service to move",
+    "wake": "waiting for a server to wake",
+    "battery": "waiting for the battery",
 }
 WORK = {
     "compute": "long to compute",
@@ -53,6 +57,8 @@ def delays(batch: Batch, spans: Spans) -> Array:
     times = dict(zip(STEPS, table.reshape(-1, len(STEPS)).T, strict=True))
     times["failure"] = total(parts.ended - parts.began, parts.critical & parts.failed)
     between = tasks.settled - tasks.created - total(parts.ended - parts.began, parts.critical)
+    times["battery"] = np.minimum(tasks.wait_battery, between.clip(min=0))
+    between -= times["battery"]
     times["slot"] = np.where(between > INSTANT / 2, between, 0)
     served = np.nan_to_num(np.fmin(parts.computed, parts.ended) - parts.started) - parts.suspended
     for step, wait, needed in (

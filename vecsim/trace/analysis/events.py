@@ -21,11 +21,13 @@ from vecsim.model.codes import (
 )
 from vecsim.model.tolerance import SHARE_TOLERANCE
 from vecsim.trace.analysis.batches import Batch
+from vecsim.trace.analysis.spans import IMAGE, MOVE, WAKE, battery_waits, waits_of
 from vecsim.trace.storage import schema
 from vecsim.trace.storage.arrow import labels, numbers
 
 STEPS = (
-    *("created", "decided", "redirected", "upload_start", "upload_end", "queued"),
+    *("created", "wait_battery", "decided", "redirected", "piece", "upload_start", "upload_end"),
+    *("wait_wake", "wait_move", "wait_image", "queued"),
     *("compute_start", "compute_end", "download_start", "download_end", "failed"),
 )
 EVENTS = (*STEPS, *INCIDENTS, *OUTCOMES)
@@ -84,10 +86,15 @@ def derive_events(batch: Batch) -> CodedEvents:
     place = _place_code(parts.target)
     end_of_download = np.where(parts.cancelled, np.nan, parts.ended)
 
+    waits = waits_of(parts)
+    held = {"wait_wake": waits[WAKE], "wait_move": waits[MOVE], "wait_image": waits[IMAGE]}
+
     # Times within an instant count as equal, so a stamp may be a hair before the one it follows.
     steps = [
+        ("piece", parts.began, (batch.pieces() >= 0) & ~batch.retries(), place),
         ("upload_start", sending, uploads, _link_code(parts.uplink)),
         ("upload_end", parts.uploaded, uploads, last_link(parts.uplink, ~in_download)),
+        *((name, wait.start, parts[name] > 0, place) for name, wait in held.items()),
         ("queued", parts.queued, computes, place),
         ("compute_start", parts.started, computes, place),
         ("compute_end", parts.computed, computes, place),
@@ -97,8 +104,8 @@ def derive_events(batch: Batch) -> CodedEvents:
     ]
     found, latest = [], parts.began
     for name, time, applies, node in steps:
-        latest = np.fmax(latest, time)
-        core = parts.core if node is place else -1
+        latest = np.fmax(latest, np.where(applies, time, np.nan) if name in held else time)
+        core = parts.core if node is place and name not in ("piece", *held) else -1
         rows = _rows(latest, parts.task, parts.number, label, EVENTS.index(name), node, core)
         found.append(rows.take(applies & ~np.isnan(time)))
     settled = tasks.settled.copy()
@@ -121,6 +128,9 @@ def derive_events(batch: Batch) -> CodedEvents:
     befell.stage = during
     found += [
         whole_task(tasks.created, EVENTS.index("created"), _VEHICLE),
+        whole_task(battery_waits(batch).start, EVENTS.index("wait_battery"), _VEHICLE).take(
+            tasks.wait_battery > 0
+        ),
         whole_task(tasks.decided, EVENTS.index("decided"), _link_code(tasks.rsu)).take(
             ~np.isnan(tasks.decided)
         ),

@@ -9,10 +9,10 @@ from vecsim.columns import Array, Columns, concat
 from vecsim.errors import VecsimError
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
-from vecsim.scenario.scenario import Scenario
 from vecsim.trace.analysis import spans as steps
 from vecsim.trace.analysis.airtime import Uploads, on_the_air, upload_spans
 from vecsim.trace.analysis.batches import Batch
+from vecsim.trace.analysis.site_specs import SiteSpecs
 from vecsim.trace.analysis.spans import Periods, Spans
 from vecsim.trace.records import Parts
 from vecsim.trace.storage.schema import Slots
@@ -20,11 +20,11 @@ from vecsim.trace.storage.schema import Slots
 MAX_SLOTS = 10_000_000
 
 
-def by_slot(batches: Iterable[Batch], scenario: Scenario, end: float) -> Slots:
-    count = math.floor((end + INSTANT) / scenario.slot) + 1
+def by_slot(batches: Iterable[Batch], specs: SiteSpecs, end: float) -> Slots:
+    count = math.floor((end + INSTANT) / specs.scenario.slot) + 1
     if count > MAX_SLOTS:
         raise VecsimError(f"this run has over {MAX_SLOTS:,} slots, too many for a table of them.")
-    tally = Tally(scenario, scenario.slot, count)
+    tally = Tally(specs, specs.scenario.slot, count)
     for batch in batches:
         tally.add(batch, steps.spans(batch))
     return tally.table()
@@ -33,8 +33,9 @@ def by_slot(batches: Iterable[Batch], scenario: Scenario, end: float) -> Slots:
 class Tally:
     """Over `count` intervals of time, each `step` long."""
 
-    def __init__(self, scenario: Scenario, step: float, count: int) -> None:
-        self.step, self.count, self.model = step, count, CostModel(scenario, with_function=False)
+    def __init__(self, specs: SiteSpecs, step: float, count: int) -> None:
+        self.step, self.count = step, count
+        self.model = CostModel(specs.scenario, with_function=False)
         names = (
             "pending",
             "tasks",
@@ -45,7 +46,7 @@ class Tally:
             "remote_power",
         )
         self._changes = {name: np.zeros(count + 2) for name in names}
-        self._scenario, self._uploads = scenario, list[Uploads]()
+        self._specs, self._uploads = specs, list[Uploads]()
 
     def add(self, batch: Batch, spans: Spans) -> None:
         tasks, parts, one = batch.tasks, batch.parts, np.ones(len(batch.tasks))
@@ -61,7 +62,7 @@ class Tally:
         watts = self.model.core_power(Columns(**part)) * busy
         self._over("local_power", computing, watts * ~part.remote)
         self._over("remote_power", computing, watts * part.remote)
-        self._uploads.append(upload_spans(parts, spans, self._scenario))
+        self._uploads.append(upload_spans(batch, spans, self._specs))
 
         # Work that came to nothing stays in the backlog until its task is settled.
         useful = parts.portion * tasks.cycles[row] * ~np.isnan(parts.computed) * ~parts.failed

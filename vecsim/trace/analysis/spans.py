@@ -5,12 +5,17 @@ from typing import Annotated
 import numpy as np
 
 from vecsim.columns import Array, Column, Table, concat, run_starts, whole
-from vecsim.model.codes import HANDOFF, NO_RSU, PAUSED, PREEMPTED
+from vecsim.model.codes import HANDOFF, LOCAL, NO_RSU, PAUSED, PREEMPTED
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.analysis.batches import Batch
+from vecsim.trace.records import Parts
 
-STEPS = "upload", "backhaul", "queue", "compute", "download", "handoff", "no_coverage", "turn"
-UPLOAD, BACKHAUL, QUEUE, COMPUTE, DOWNLOAD, IN_HANDOFF, NO_COVERAGE, TURN = range(len(STEPS))
+STEPS = (
+    *("upload", "backhaul", "queue", "compute", "download", "handoff", "no_coverage", "turn"),
+    *("wake", "move", "image", "battery"),
+)
+UPLOAD, BACKHAUL, QUEUE, COMPUTE, DOWNLOAD, IN_HANDOFF, NO_COVERAGE, TURN = range(8)
+WAKE, MOVE, IMAGE, BATTERY = range(8, len(STEPS))
 
 
 class Periods(Table):
@@ -41,18 +46,43 @@ class _Openings(Table):
 def spans(batch: Batch) -> Spans:
     """All spans of these tasks' parts, in no particular order."""
     parts = batch.parts
-    found = [_interrupted(batch)]
+    found, waits = [_interrupted(batch)], waits_of(parts)
     for step, start, end in (
         (TURN, parts.began, parts.began + parts.turn),
-        (BACKHAUL, parts.uploaded, parts.queued),
+        (BACKHAUL, parts.uploaded, waits[WAKE].start),
+        *((step, wait.start, wait.end) for step, wait in waits.items()),
         (QUEUE, parts.queued, parts.started),
         (BACKHAUL, np.where(parts.remote, parts.computed, np.nan), parts.returned),
     ):
         end = np.fmin(end, parts.ended)  # a cancelled part never reached its next stamp
         part = (end - start > INSTANT).nonzero()[0]
-        steps, node = np.full(len(part), step), parts.target[part]
+        steps = np.full(len(part), step)
+        node = np.full(len(part), LOCAL) if step == BATTERY else parts.target[part]
         found.append(Spans(part=part, step=steps, start=start[part], node=node, end=end[part]))
     return concat(found)
+
+
+def waits_of(parts: Parts) -> dict[int, Periods]:
+    """By step, each part's wait for its battery, and its waits at its server before it queued.
+
+    Only their lengths are stored. A server wakes first, and a service moves before it is fetched.
+    """
+    waits = {BATTERY: Periods(start=parts.began - parts.wait_battery, end=parts.began)}
+    end = np.fmin(parts.queued, parts.ended)
+    for step, length in (IMAGE, parts.wait_image), (MOVE, parts.wait_move), (WAKE, parts.wait_wake):
+        waits[step] = Periods(start=end - length, end=end)
+        end = waits[step].start
+    return dict(sorted(waits.items()))
+
+
+def battery_waits(batch: Batch) -> Periods:
+    """Each task's wait for its battery, which ends when its last part that waited begins, or when
+    the task is lost. Several waits of one task are joined."""
+    tasks, parts = batch.tasks, batch.parts
+    waited, end = parts.critical & (parts.wait_battery > 0), np.full(len(tasks), np.nan)
+    np.fmax.at(end, batch.row_of(parts.task[waited]), parts.began[waited])
+    end = np.fmin(end, tasks.settled)
+    return Periods(start=np.maximum(end - tasks.wait_battery, tasks.created), end=end)
 
 
 def _interrupted(batch: Batch) -> Spans:

@@ -17,6 +17,7 @@ class Activity(steps.Spans):
     task: Annotated[Array, whole("The task of its part.")]
     core: Annotated[Array, whole("The core that its part joined, or -1.")]
     owner: Annotated[Array, whole("The vehicle whose CPU its part was bound for, or -1.")]
+    channel: Annotated[Array, whole("The subchannel of an upload, or -1.")]
 
 
 def activity(batch: Batch) -> Activity:
@@ -24,7 +25,11 @@ def activity(batch: Batch) -> Activity:
     found, parts = steps.spans(batch), batch.parts
     owner = np.where(parts.remote, parts.helper, batch.vehicles())
     return Activity(
-        **found, task=parts.task[found.part], core=parts.core[found.part], owner=owner[found.part]
+        **found,
+        task=parts.task[found.part],
+        core=parts.core[found.part],
+        owner=owner[found.part],
+        channel=np.where(found.step == steps.UPLOAD, parts.channel[found.part], -1),
     )
 
 
@@ -38,8 +43,8 @@ class Contention:
         during = (others.start < self._row["settled"]) & (others.end > self._row["created"])
         others = others.take(during & (others.task != self._row["task"]))
         rival = np.zeros(len(others), bool)
-        for step, start, end, node, core, owner in self._own.rows(
-            "step", "start", "end", "node", "core", "owner"
+        for step, start, end, node, core, owner, channel in self._own.rows(
+            "step", "start", "end", "node", "core", "owner", "channel"
         ):
             on_vehicles = node in (LOCAL, V2V) and step in (steps.QUEUE, steps.COMPUTE)
             same = (
@@ -52,7 +57,7 @@ class Contention:
                 on_core = (others.core == core) & (others.owner == owner)
                 rival |= same & on_core & (others.step == steps.COMPUTE)
             elif step in (steps.UPLOAD, steps.DOWNLOAD):
-                rival |= same & (others.step == step)
+                rival |= same & (others.step == step) & (others.channel == channel)
         self._met.append(others.take(rival))
 
     def tasks(self, step: int) -> list[int]:

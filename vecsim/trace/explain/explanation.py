@@ -4,12 +4,13 @@ from dataclasses import asdict, dataclass
 from html import escape
 from typing import Any
 
-from vecsim.wording import percent, prefixed, printable, seconds
+from vecsim.wording import figure, percent, prefixed, printable, seconds
 
 STEP_COLOURS = {
     "decision": "#b8bec6",
     "upload": "#0072b2",
     "backhaul": "#8e6bbf",
+    "fetch": "#cc79a7",
     "queue": "#d55e00",
     "compute": "#009e73",
     "download": "#56b4e9",
@@ -17,12 +18,13 @@ STEP_COLOURS = {
 }
 _COLOURS = STEP_COLOURS | dict.fromkeys(("handoff", "no_coverage"), STEP_COLOURS["outage"])
 _COLOURS["turn"] = STEP_COLOURS["queue"]
+_COLOURS |= dict.fromkeys(("wake", "move", "image"), STEP_COLOURS["fetch"]) | {"battery": "#8a6d00"}
 _BAR_WIDTH = 32
 
 
 @dataclass(frozen=True)
 class Span:
-    step: str  # decision, upload, backhaul, queue, compute, download, handoff, no_coverage or turn
+    step: str  # `decision`, or one of the STEPS of `vecsim.trace.analysis.spans`
     start: float
     end: float
     where: str
@@ -38,6 +40,7 @@ class PartStory:
     subtask: str | None  # that it computes, or whose data it carries
     carries: str | None  # input or result, if it computes nothing
     notes: list[str]
+    piece: int | None = None  # from 0, if its task was carried out in pieces
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,7 @@ class Explanation:
             "Policy chose": self.chosen,
             "Carried out": self.executed,
             "Critical path": " + ".join(path or ["0 s"]) + f" = {seconds(self._lifetime)}",
+            "Price": figure(task["price"]) if task["price"] else "",
             "Also": "; ".join(cause.text for cause in self.also),
         }
         return {label: text for label, text in facts.items() if text}
@@ -132,6 +136,8 @@ class Explanation:
 
     def _title(self, part: PartStory) -> str:
         title = f"{part.part.capitalize()} part: {percent(part.share)}"
+        if part.piece is not None:
+            title = f"Piece {part.piece + 1}, {part.part} part: {percent(part.share)}"
         if part.subtask:
             title = f"{part.carries.capitalize()} of " if part.carries else "Subtask "
             title += part.subtask

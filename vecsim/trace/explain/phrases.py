@@ -17,6 +17,10 @@ DOING = {
     "handoff": "paused by a handoff",
     "no_coverage": "out of coverage",
     "turn": "behind its vehicle's other uploads",
+    "wake": "waiting for its server to wake",
+    "move": "waiting for its service to move",
+    "image": "waiting for its service's image",
+    "battery": "waiting for its battery",
 }
 
 
@@ -31,6 +35,8 @@ def remarks_on(part: SimpleNamespace) -> list[str]:
     remarks = {
         "failed": part.failed,
         f"weight {part.weight:g}": part.weight != 1,
+        f"subchannel {part.channel}": part.channel >= 0,
+        f"server weight {part.server_weight:g}": part.server_weight != 1,
         f"at {percent(part.power)} power": part.power != 1,
         f"at {percent(part.speed)} speed": part.speed != 1,
     }
@@ -57,7 +63,9 @@ def where_in_words(step: int, node: int, core: int, owner: int) -> str:
         return f"{'the sidelink to ' * (step in (steps.UPLOAD, steps.DOWNLOAD))}vehicle {owner}"
     if step in (steps.QUEUE, steps.COMPUTE):
         return place_in_words(node) + ("" if node == LOCAL else f", core {core}")
-    if step == steps.BACKHAUL:
+    if step == steps.BATTERY:
+        return ""
+    if step in (steps.BACKHAUL, steps.WAKE, steps.MOVE, steps.IMAGE):
         return place_in_words(node)
     link = "the cellular link" if node == CELLULAR else f"RSU {node}"
     return {steps.IN_HANDOFF: f"to {link}", steps.NO_COVERAGE: "", steps.TURN: ""}.get(step, link)

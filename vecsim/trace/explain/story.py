@@ -1,6 +1,6 @@
 """Working out one task's story from the trace around it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -8,11 +8,11 @@ import numpy as np
 
 from vecsim.model.codes import CELLULAR, CLOUD, SIDELINK, V2V
 from vecsim.model.tolerance import INSTANT
-from vecsim.scenario.scenario import Scenario
 from vecsim.trace.analysis import spans as steps
 from vecsim.trace.analysis.batches import Batch
 from vecsim.trace.analysis.causes import CAUSES, DELAYS, FATES, delays, main_causes
 from vecsim.trace.analysis.events import redirected
+from vecsim.trace.analysis.site_specs import SiteSpecs
 from vecsim.trace.explain.contention import Activity, Contention, activity
 from vecsim.trace.explain.explanation import Cause, Explanation, PartStory, Span
 from vecsim.trace.explain.phrases import (
@@ -23,18 +23,28 @@ from vecsim.trace.explain.phrases import (
     remarks_on,
     where_in_words,
 )
-from vecsim.wording import listing, prefixed, seconds
+from vecsim.trace.records import Parts
+from vecsim.wording import listing, plural, prefixed, seconds
 
 _WORTH_A_MENTION = 0.1  # of the task's time
 _MOST_OTHERS = 1000
 
 
 def explain(
-    wanted: Batch, rows: Sequence[dict[str, Any]], around: Iterable[Batch], scenario: Scenario
+    wanted: Batch,
+    rows: Sequence[dict[str, Any]],
+    around: Iterable[Batch],
+    specs: SiteSpecs,
+    misses: Sequence[Mapping[str, Any]],
 ) -> list[Explanation]:
-    """Explain the `wanted` tasks, given their stored `rows` and all that ran `around` them."""
+    """Explain the `wanted` tasks, given their stored `rows`, all that ran `around` them, and the
+    rows of `features/services` that name them."""
+    by_task: dict[int, dict[str, Any]] = {row["task"]: {} for row in rows}
+    for miss in misses:
+        by_task[miss["task"]][miss["event"]] = miss["service"]
     stories = [
-        _Story(wanted.only(np.array([index])), row, scenario) for index, row in enumerate(rows)
+        _Story(wanted.only(np.array([index])), row, specs, by_task[row["task"]])
+        for index, row in enumerate(rows)
     ]
     for batch in around:
         others = activity(batch)
@@ -44,8 +54,12 @@ def explain(
 
 
 class _Story:
-    def __init__(self, batch: Batch, row: dict[str, Any], scenario: Scenario) -> None:
-        self.batch, self.row, self.scenario = batch, row, scenario
+    def __init__(
+        self, batch: Batch, row: dict[str, Any], specs: SiteSpecs, missed: Mapping[str, str]
+    ) -> None:
+        self.batch, self.row, self.specs, self.scenario = batch, row, specs, specs.scenario
+        self.missed = missed  # its service's name, under `wait` or `redirect`
+        self.pieces = batch.pieces()
         spans = activity(batch)
         self.spans = spans.take(np.lexsort((spans.end, spans.start)))
         self.critical = self.spans.take(
@@ -61,11 +75,12 @@ class _Story:
         notable = _WORTH_A_MENTION * sum(times.values())
         others = sorted((name for name in DELAYS if name != kind), key=lambda name: -times[name])
         path = {
-            "decision": times["slot"],
+            "decision": times["slot"] + times["battery"],
             "upload": sum(
                 times[each] for each in ("upload", "shared_uplink", "turn", "interference")
             ),
             "backhaul": times["backhaul"],
+            "fetch": times["image"] + times["move"] + times["wake"],
             "queue": times["queue"] + times["shared_core"],
             "compute": times["compute"],
             "download": times["download"] + times["shared_downlink"],
@@ -106,6 +121,10 @@ class _Story:
         doing = "waiting for its slot"
         if spans := self._spans(self.critical):
             doing = DOING[spans[-1].step] + (f" ({spans[-1].where})" if spans[-1].where else "")
+        elif self.row["wait_battery"]:
+            doing = DOING["battery"]
+        elif (self.pieces >= 0).any():
+            doing = "waiting for its next piece to be decided"
         elif self.row["decided"] is not None:
             doing = "just starting"
         event = "its vehicle left the map" if kind == "left" else "the run ended"
@@ -117,10 +136,12 @@ class _Story:
         took, row = seconds(time), self.row
         path = self.batch.parts.take(self.batch.parts.critical & ~self.batch.parts.failed)
         others: list[int] = []
+        service = self.missed.get("wait", "its service")
         match kind:
             case "queue":
                 others = self.contention.tasks(steps.COMPUTE)
-                behind = f", behind {listing('task', others)}" if others else ""
+                rivals = self._rivals(others, path)
+                behind = f", behind {rivals}" if rivals else ""
                 text = f"waited {took} on {self._places(steps.QUEUE)}{behind}"
             case "shared_uplink" | "shared_downlink":
                 step = steps.UPLOAD if kind == "shared_uplink" else steps.DOWNLOAD
@@ -135,12 +156,28 @@ class _Story:
                 )
             case "shared_core":
                 others = self.contention.tasks(steps.COMPUTE)
-                with_whom = listing("task", others) if others else "its own other parts"
+                with_whom = self._rivals(others, path) or "its own other parts"
                 text = f"shared {self._places(steps.COMPUTE)} with {with_whom}, which added {took}"
             case "turn":
                 text = f"waited {took} behind its vehicle's other uploads"
             case "interference":
-                text = f"lost {took} to other cells' uploads at {self._places(steps.UPLOAD)}"
+                noma = any(self.specs.link(node).split == "noma" for node in path.uplink.tolist())
+                whose = "other senders'" if noma else "other cells'"
+                text = f"lost {took} to {whose} uploads at {self._places(steps.UPLOAD)}"
+            case "image":
+                text = f"waited {took} for the image of {service} at {self._places(steps.IMAGE)}"
+            case "move":
+                text = f"waited {took} for {service} to move to {self._places(steps.MOVE)}"
+            case "wake":
+                text = f"waited {took} for {self._places(steps.WAKE)} to wake"
+            case "battery":
+                text = f"waited {took} until its vehicle's battery could cover it"
+                if not len(path):
+                    text = f"waited {took} for its vehicle's battery, which never covered it"
+            case "slot" if (self.pieces >= 0).any():
+                before = self.pieces[self.batch.parts.critical]
+                earlier = plural(before[0] if len(before) else self.pieces.max() + 1, "piece")
+                text = f"waited {took} for decisions, with {earlier} of it begun in that time"
             case "failure":
                 text = f"lost {took} when {self._failure()}"
             case "handoff":
@@ -165,6 +202,14 @@ class _Story:
         if not time and kind != "failure":
             text = "nothing held it up"
         return Cause(kind, time, text, others[:_MOST_OTHERS])
+
+    def _rivals(self, tasks: list[int], path: Parts) -> str:
+        """Who else used its cores. Background jobs have no rows, so any of them may have."""
+        named = [listing("task", tasks)] if tasks else []
+        loads = {site: self.specs.server(site).background for site in path.target[path.target >= 0]}
+        if any(load and (load.at is None or site in load.at) for site, load in loads.items()):
+            named.append(f"{'any of ' * bool(tasks)}the server's background load")
+        return ", and ".join(named)
 
     def _failure(self) -> str:
         parts = self.batch.parts
@@ -192,11 +237,13 @@ class _Story:
 
     def _parts(self) -> list[PartStory]:
         row, parts = self.row, self.batch.parts
-        stories = []
+        stories, retries = [], self.batch.retries()
         for index in np.lexsort((parts.number, parts.began)).tolist():
             part = SimpleNamespace(**{name: parts[name][index].item() for name in parts})
-            waited = part.began == row["decided"] > row["created"]
-            wait = [Span("decision", row["created"], part.began, "")] * waited
+            piece, ready = self.pieces[index].item(), part.began - part.wait_battery
+            is_first = part.began == row["decided"] or (piece >= 0 and not retries[index])
+            waited = is_first and ready > row["created"] + INSTANT * bool(part.wait_battery)
+            wait = [Span("decision", row["created"], ready, "")] * waited
             label = self.scenario.subtask_names[part.subtask] if part.subtask >= 0 else None
             stories.append(
                 PartStory(
@@ -208,6 +255,7 @@ class _Story:
                     subtask=label,
                     carries=cargo_of(part, parts),
                     notes=remarks_on(part),
+                    piece=piece if piece >= 0 else None,
                 )
             )
         return [story for story in stories if story.spans or story.share or not story.subtask]
@@ -217,15 +265,20 @@ class _Story:
             return "nothing: the task was lost before it was placed"
         if (self.batch.parts.subtask >= 0).any():
             return "a place for each subtask, as below"
-        return plan_in_words(int(self.batch.tasks.chosen_target[0]), self.row["chosen_share"])
+        plan = plan_in_words(int(self.batch.tasks.chosen_target[0]), self.row["chosen_share"])
+        return f"{plan}, for its first piece" if (self.pieces >= 0).any() else plan
 
     def _executed(self) -> str:
         tasks, parts = self.batch.tasks, self.batch.parts
         if not len(parts) or (parts.subtask >= 0).any():
             return ""
+        if (self.pieces >= 0).any():
+            return f"in {plural(self.pieces.max() + 1, 'piece')}, as below"
         plan = plan_in_words(int(tasks.target[0]), self.row["share"])
         if parts.failed.any():
             return f"{plan}, {'after' if parts.number.max() > 1 else 'until'} {self._failure()}"
+        if "redirect" in self.missed:
+            return f"{plan}, since the server did not hold {self.missed['redirect']}"
         if not redirected(self.batch)[0]:
             return plan
         chosen = tasks.chosen_target[0]

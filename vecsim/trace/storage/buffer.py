@@ -1,6 +1,6 @@
 """Rows that wait to be written."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Generic
 
 import numpy as np
@@ -12,8 +12,8 @@ class RowBuffer(Generic[AnyTable]):
     """The rows of a declared table: in order of the column `key` if there is one, else as added.
 
     The same arrays serve a whole run, since fresh memory costs more than the copy into it. They
-    start with room for `capacity` rows. The columns that are `mostly_zero` are not touched until
-    they get another value.
+    start with room for `capacity` rows. `mostly` gives the usual value of some columns, which are
+    neither copied nor sorted until they get another one.
     """
 
     def __init__(
@@ -21,11 +21,13 @@ class RowBuffer(Generic[AnyTable]):
         table: type[AnyTable],
         key: str | None = None,
         capacity: int = 0,
-        mostly_zero: Iterable[str] = (),
+        mostly: Mapping[str, float] | None = None,
     ) -> None:
         self._store, self._key, self._count = table.empty(), key, 0
         self._least_capacity = capacity
-        self._all_zero = set(mostly_zero).intersection(self._store)
+        self._constant = {
+            name: each for name, each in (mostly or {}).items() if name in self._store
+        }
 
     def __len__(self) -> int:
         return self._count
@@ -42,7 +44,9 @@ class RowBuffer(Generic[AnyTable]):
         if end > len(self._store):
             self._grow(max(2 * end, self._least_capacity))
         moved, order = self._reordering(rows[self._key][picked]) if self._key else (slice(0), None)
-        self._all_zero = {name for name in self._all_zero if not rows[name].any()}
+        self._constant = {
+            name: usual for name, usual in self._constant.items() if _is_all(rows[name], usual)
+        }
         for name in self._in_use():
             column = self._store[name]
             values = rows[name].astype(column.dtype, copy=False)
@@ -68,13 +72,15 @@ class RowBuffer(Generic[AnyTable]):
         self._count = left
 
     def _in_use(self) -> list[str]:
-        return [name for name in self._store if name not in self._all_zero]
+        return [name for name in self._store if name not in self._constant]
 
     def _grow(self, capacity: int) -> None:
         kept = self.first()
-        self._store = kept.of({name: np.zeros(capacity, kept[name].dtype) for name in kept})
+        self._store = kept.of({name: np.empty(capacity, kept[name].dtype) for name in kept})
         for name in self._in_use():
             self._store[name][: self._count] = kept[name]
+        for name, usual in self._constant.items():
+            self._store[name][:] = usual
 
     def _reordering(self, keys: Array) -> tuple[slice, Array | None]:
         """The stretch that is out of order once `keys` are appended, and the rows that go there."""
@@ -87,3 +93,7 @@ class RowBuffer(Generic[AnyTable]):
             return slice(0), None
         end = misplaced[-1] + 1
         return slice(start, start + end), start + order[:end]
+
+
+def _is_all(values: Array, usual: float) -> bool:
+    return bool(np.isnan(values).all()) if np.isnan(usual) else not (values != usual).any()

@@ -51,11 +51,20 @@ def stored_summary(folder: Path) -> dict[str, Any] | None:
         return None
     if not _fits(summary, _SUMMARY):
         return None
-    charges = summary.get("charges", {})  # format 1 has none
-    if not (isinstance(charges, dict) and all(_fits(each, _NUMBER) for each in charges.values())):
+    features = summary.get("features", {})  # format 1 has none, and no charges and no price
+    if not (
+        _all_fit(summary.get("charges", {}), _NUMBER)
+        and _all_fit(features, dict)
+        and all(_all_fit(figures, _OPTIONAL) for figures in features.values())
+        and ("price" not in summary or _fits(summary["price"], _FIGURES["cost"]))
+    ):
         return None
     groups = [*summary["classes"].values(), *summary["servers"].values()]
     return summary if all(_fits(group, _FIGURES) for group in groups) else None
+
+
+def _all_fit(values: Any, shape: Any) -> bool:
+    return isinstance(values, dict) and all(_fits(each, shape) for each in values.values())
 
 
 def _fits(value: Any, shape: Any) -> bool:

@@ -18,12 +18,20 @@ _USUAL = {
     "weight": 1.0,
     "power": 1.0,
     "speed": 1.0,
+    "server_weight": 1.0,
     "turn": 0.0,
     "interfered": 0.0,
     "suspended": 0.0,
     **dict.fromkeys([*schema.HELD, "wait_battery"], 0.0),
 }
 _ZERO_IN_FORMAT_1 = "t_fetch", "price"
+
+# The engine's columns that, in most runs, have this value in every row.
+MOSTLY = (
+    _USUAL
+    | dict.fromkeys(["t_fetch", "price", "failed"], 0.0)
+    | dict.fromkeys(["number", "subtask", "helper", "channel", "began", "sent", "received"], np.nan)
+)
 
 
 def task_rows(tasks: Tasks, scenario: Scenario, names: Sequence[str] | None) -> pa.Table:
@@ -66,6 +74,7 @@ def task_rows(tasks: Tasks, scenario: Scenario, names: Sequence[str] | None) -> 
         vehicle_name=_vehicle_names(tasks.vehicle, names),
         vehicle_type=_labels_or_nulls(tasks.vehicle_type, scenario.vehicles.type_names),
         price=tasks.price,
+        wait_battery=numbers(tasks.wait_battery, tasks.wait_battery != 0),
     )
     return to_arrow(stored)
 
@@ -106,6 +115,7 @@ def part_rows(parts: EndedParts, scenario: Scenario) -> pa.Table:
         sent=parts.sent,
         received=parts.received,
         cpu=numbers(parts.cpu, joined),
+        channel=numbers(np.fmax(parts.channel, 0).astype(int), parts.channel >= 0),
         **{name: numbers(parts[name], parts[name] != usual) for name, usual in _USUAL.items()},
     )
     return to_arrow(stored)

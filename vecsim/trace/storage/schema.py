@@ -16,7 +16,6 @@ FEATURES = "features"  # holds a table for each feature that logged rows
 TARGETS = "local", "v2v", "cloud", "edge"  # by target code, from LOCAL up
 PART_NAMES = "local", "remote"
 HELD = "wait_image", "wait_move", "wait_wake"  # of a part; together they are its task's `t_fetch`
-MOSTLY_ZERO = "t_fetch", "price", *HELD, "wait_battery"  # in most runs, in every row
 
 
 @dataclass(frozen=True)
@@ -35,8 +34,8 @@ def _time(meaning: str, null: bool = False, since: int = 1) -> Column:
     return _real("s", meaning, null, since)
 
 
-def _index(meaning: str, null: bool = False) -> Column:
-    return Column("", meaning, "int64", null)
+def _index(meaning: str, null: bool = False, since: int = 1) -> Column:
+    return Column("", meaning, "int64", null, since)
 
 
 def _text(meaning: str, null: bool = False, since: int = 1) -> Column:
@@ -127,6 +126,7 @@ class StoredTasks(Table):
     price: Annotated[
         Array, _real("", "What it paid for cycles and bits, under the scenario's prices.", since=2)
     ]
+    wait_battery: Annotated[Array, _wait("Of its wait for decisions, what its battery caused")]
 
 
 class StoredParts(Table):
@@ -178,7 +178,7 @@ class StoredParts(Table):
         Array, _real("", "Of its upload, as a mean share of its links'; null if 1.", null=True)
     ]
     speed: Annotated[
-        Array, _real("", "Of the vehicle's CPU, as a share of its own; null if 1.", null=True)
+        Array, _real("", "As a share of its CPU's or its reserved core's; null if 1.", null=True)
     ]
     turn: Annotated[Array, _time("Behind its vehicle's other uploads; null if 0.", null=True)]
     interfered: Annotated[Array, _time("Airtime lost to interference; null if 0.", null=True)]
@@ -195,6 +195,12 @@ class StoredParts(Table):
     wait_move: Annotated[Array, _wait("At its server, until its service had moved")]
     wait_wake: Annotated[Array, _wait("At its server, until the server was awake")]
     wait_battery: Annotated[Array, _wait("Before it began, until the battery could cover it")]
+    channel: Annotated[
+        Array, _index("Its upload's last subchannel, if the link has several.", null=True, since=2)
+    ]
+    server_weight: Annotated[
+        Array, _real("", "Under processor sharing; null if 1.", null=True, since=2)
+    ]
 
 
 class StoredIncidents(Table):

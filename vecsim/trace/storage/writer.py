@@ -72,8 +72,8 @@ class RunWriter(Recorder):
         self._vehicle_names = vehicle_names
         self._files = files = {name: TableFiles(destination, name) for name in schema.TABLES}
         room = 3 * _LARGEST_FILE // 2  # a block's rows go past a file's size
-        self._tasks = RowBuffer(Tasks, "task", room, schema.MOSTLY_ZERO)
-        self._parts = RowBuffer(EndedParts, "task", room, schema.MOSTLY_ZERO)
+        self._tasks = RowBuffer(Tasks, "task", room, rows.MOSTLY)
+        self._parts = RowBuffer(EndedParts, "task", room, rows.MOSTLY)
         self._legs = _Stream(files["world/legs"], schema.Legs)
         self._serving = _Stream(files["world/serving"], schema.Serving)
         self._incidents = _Stream(files["incidents"], Incidents, rows.incident_rows)
@@ -142,6 +142,7 @@ class RunWriter(Recorder):
             write_json(destination.folder / schema.SUMMARY, summary, destination.record)
             stored = *self._files.values(), *(log.files for log in self._logs.values())
             self._manifest["rows"] = {files.name: files.rows for files in stored if files.rows}
+            self._manifest["features"] = summary["features"]  # no table could give them again
             self._write_manifest(status, message, time)
             if replace:
                 destination.replace_earlier()

@@ -14,6 +14,8 @@ from vecsim.world.layout import Layout
 from vecsim.world.mobility.motion import Window, sample_legs
 from vecsim.world.survey.description import facts_of
 from vecsim.world.survey.link_facts import link_facts
+from vecsim.world.survey.model_facts import background_load, model_facts
+from vecsim.world.workload.graph_files import graph_facts
 from vecsim.world.workload.task_list import made_of
 from vecsim.world.world import World
 
@@ -24,7 +26,7 @@ _VEHICLE_SECONDS = 100_000  # of generated traffic, which starts in its steady s
 def check(scenario: ScenarioLike) -> dict[str, Any]:
     """Validate a scenario and the files that it names, and describe it in SI units."""
     world = World(load_scenario(scenario), seed=0)
-    for machine in filter(None, (world.scenario.rsus.server, world.scenario.cloud)):
+    for machine in world.scenario.machines:
         if machine.queue not in UNORDERED:
             discipline(machine.queue)
     CostModel(world.scenario)  # these two refuse a name that nobody has registered
@@ -36,12 +38,16 @@ def check(scenario: ScenarioLike) -> dict[str, Any]:
         along = road.sample(max(road.length / _SAMPLES, 1.0))
         coverage["road"] = float(np.average(_nearest(sites, along) >= 0, weights=along.length))
     frame = world.layout.frame
+    links, load = link_facts(world, driving, rsu), _load(world, facts, driving, rsu)
+    models, warnings = model_facts(world, links, load)
     return facts | {
         "inputs": inputs_of(world.scenario, world.layout),
         "frame": frame and {"crs": frame.crs, "offset": frame.offset},
         "coverage": coverage,
-        "links": link_facts(world, driving, rsu),
-        "load": _load(world, facts, driving, rsu),
+        "links": links,
+        "load": load,
+        "models": models,
+        "warnings": warnings,
     }
 
 
@@ -62,7 +68,8 @@ def _nearest(sites: Sites, points: Columns) -> Array:
 
 
 def _load(world: World, facts: dict[str, Any], driving: Columns, rsu: Array) -> dict[str, Any]:
-    """For each tier: the demand over its capacity, if it took every task that can reach it."""
+    """For each tier: the demand over its capacity, if it took every task that can reach it.
+    The MEC servers' demand includes their background load."""
     cycles, bits = (facts["demand"][f"{name}_per_second"] for name in ("cycles", "bits"))
     capacity, count, covered = facts["capacity"], world.layout.sites.count, rsu >= 0
     load = dict.fromkeys(
@@ -74,10 +81,11 @@ def _load(world: World, facts: dict[str, Any], driving: Columns, rsu: Array) -> 
     if count:
         offered = np.bincount(rsu[covered], minlength=count) / len(rsu) * cycles
         speeds = world.servers.cores * world.servers.cpu
-        airtime = bits / len(rsu) / world.rsu_channel.rates(driving.take(covered), rsu[covered])
+        offered += background_load(world) * np.where(np.isfinite(speeds), speeds, 0)
+        airtime = bits / len(rsu) / world.measure(driving.take(covered), rsu[covered])[0]
         uplinks = np.bincount(rsu[covered], airtime, count)
         load |= {"edge": offered.sum() / speeds.sum(), "busiest_edge": (offered / speeds).max()}
-        if world.scenario.rsus.link.shared:
+        if len(uplinks := uplinks[[link.shared for link in world.link_specs]]):
             load |= {"uplink": uplinks.mean(), "busiest_uplink": uplinks.max()}
     if capacity["cloud"]:
         load["cloud"] = 0.0 if capacity["cloud"] == "unlimited" else cycles / capacity["cloud"]
@@ -105,6 +113,7 @@ def inputs_of(scenario: Scenario, layout: Layout) -> dict[str, Any]:
             found[f"tasks.{index}.arrivals.file"] = listed.facts | {
                 "left_out": listed.facts["left_out"] | lost
             }
+    found |= graph_facts(scenario)
     files = scenario.input_files
     return {
         key: {

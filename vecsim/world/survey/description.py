@@ -21,7 +21,7 @@ def facts_of(world: World) -> dict[str, Any]:
     scenario, layout, demands = world.scenario, world.layout, world.demands
     road, script, cloud = layout.road, layout.script, scenario.cloud
     capacity = {
-        "local": world.mean_vehicles * _mean_cpu(scenario.vehicles),
+        "local": world.mean_vehicles * mean_cpu(scenario.vehicles),
         "edge": float((world.servers.cores * world.servers.cpu).sum()),
         "cloud": cloud.core_count * cloud.cpu if cloud else 0.0,
     }
@@ -59,7 +59,8 @@ def facts_of(world: World) -> dict[str, Any]:
     }
 
 
-def _mean_cpu(spec: Vehicles) -> float:
+def mean_cpu(spec: Vehicles) -> float:
+    """The mean speed of the vehicles' CPUs (Hz)."""
     by_type = (spec.share_of((each.name,)) * expected(each.cpu or spec.cpu) for each in spec.types)
     return sum(by_type) or expected(spec.cpu)
 

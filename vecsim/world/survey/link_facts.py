@@ -15,14 +15,23 @@ def link_facts(world: World, driving: Columns, rsu: Array) -> dict[str, Any]:
     """By section, given samples of the `driving` and the `rsu` at each (-1 if none).
 
     Each has `median_rate` (bit/s, alone on the link), `efficiency` (the same in bit/s/Hz),
-    `bandwidth` (Hz, each way), the number of `bands`, and the `spectrum` of them all (Hz, uplink
-    and downlink together). A figure that has no meaning is None.
+    `bandwidth` (Hz, each way), its `split` and `channels`, the number of `bands`, and the
+    `spectrum` of them all (Hz, uplink and downlink together).
+    A figure that has no meaning is None.
     """
-    scenario, count, facts = world.scenario, world.layout.sites.count, {}
-    if count:
-        rates = world.rsu_channel.rates(driving.take(rsu >= 0), rsu[rsu >= 0])
+    scenario, facts = world.scenario, {}
+    first = world.layout.ground.count
+    own = {first + n: (f"uavs.{n}", uav.link) for n, uav in enumerate(scenario.uavs) if uav.link}
+
+    def rates_at(rows: Array) -> Array:
+        return world.measure(driving.take(rows), rsu[rows])[0]
+
+    if count := world.layout.sites.count - len(own):
+        rates = rates_at((rsu >= 0) & ~np.isin(rsu, list(own)))
         reuse = scenario.rsus.interference.reuse if scenario.rsus.interference else count
         facts["rsus"] = _facts(scenario.rsus.link, rates, min(reuse, count))
+    for site, (section, link) in own.items():
+        facts[section] = _facts(link, rates_at(rsu == site), 1)
     if scenario.cellular and world.cellular_channel:
         rates = world.cellular_channel.rates(driving, 0 * rsu)
         facts["cellular"] = _facts(scenario.cellular.link, rates, 1)
@@ -46,6 +55,8 @@ def _facts(link: LinkSpec, rates: Array, bands: int | None) -> dict[str, Any]:
         "efficiency": rate / bandwidth if rate and bandwidth else None,
         "bandwidth": bandwidth,
         "shared": link.shared,
+        "split": link.split,
+        "channels": link.channels,
         "bands": bands,
         "spectrum": 2 * bands * bandwidth if bands and bandwidth else None,
     }
