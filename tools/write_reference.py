@@ -91,8 +91,9 @@ def observation_tables() -> Iterator[str]:
     tables = vecsim.observation_columns()
     included = {"tasks": tables["vehicles"][1], "servers": tables["cloud"][1]}
     for name, (meaning, columns) in tables.items():
+        title = meaning.split("`")[1]  # each begins with how a policy reaches it
         yield from [
-            f"## `obs.{name}`",
+            f"## `{title}`",
             "",
             meaning,
             "",

@@ -31,6 +31,7 @@ TABLES = {
     "steps": targets.steps,
     "stepping": targets.stepping,
     "models": breadth.models,
+    "lasting": breadth.lasting,
     "interfaces": breadth.interfaces,
     "loads": breadth.loads,
     "readers": breadth.readers,

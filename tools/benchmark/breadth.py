@@ -11,7 +11,10 @@ from timing import LOAD, Setup, Table, call, command, in_turn, run_command
 
 import vecsim
 
-_BUNDLED = "highway", "city", "graphs", "v2v", "outages", "todm", "nlddpg"
+_BUNDLED = (
+    *("highway", "city", "graphs", "v2v", "outages", "todm", "nlddpg"),
+    *("battery", "services", "uav"),
+)
 _SCALES = 1, 10
 _SIZES = "usual, s", "ten times, s", "growth"
 
@@ -49,6 +52,28 @@ _MODELS: dict[str, dict[str, Any]] = {
     },
 }
 
+_LASTING: dict[str, dict[str, Any]] = {
+    "none": {},
+    "`queue: reserved`": {"rsus.server.queue": "reserved"},
+    "a background load of 0.2": {"rsus.server.background": {"load": 0.2}},
+    "batteries": {"vehicles.battery": {"capacity": "5 J", "harvest": {"uniform": [0, 1]}}},
+    "caches that hold half of 100 services": {
+        "services": [{"name": "app", "count": 100, "size": "10 MB"}],
+        "tasks.0.service": "app",
+        "rsus.server.storage": "500 MB",
+    },
+    "migration at each handoff": {
+        "services": [{"name": "twin", "size": "1 MB", "per_vehicle": True, "migration": "follow"}],
+        "tasks.0.service": "twin",
+    },
+    "shared wires, under the policy `cloud`": {"backhaul.shared": True},
+    "four UAVs": {"uavs": [{"at": [x, 0]} for x in (1000, 3500, 6000, 8500)]},
+    "sites' power": {"rsus.server.power": {"idle": 60, "busy": 15, "asleep": 5, "wake": 0.5}},
+    "NOMA": {"rsus.link.split": "noma"},
+    "four subchannels": {"rsus.link.channels": 4},
+    "prices": {"prices.edge": {"per_cycle": 1e-10, "per_bit": 1e-8}},
+}
+
 # Each changes the benchmark's load; `duration` is the usual one.
 _LOADS: dict[str, dict[str, Any]] = {
     "10 vehicles": {"duration": 1000, "vehicles.mobility.count": 10},
@@ -80,6 +105,17 @@ def models(setup: Setup) -> Table:
     yield "added to the benchmark", "µs per task", "ratio"
     for name, (micros, times) in zip(_MODELS, found, strict=True):
         yield name, f"{micros:.1f}", f"{times:.2f}"
+
+
+def lasting(setup: Setup) -> Table:
+    def cost(settings: dict[str, Any], scale: int = 1) -> float:
+        load = vecsim.load_scenario(LOAD, {"duration": 30 * scale, **settings})
+        return per_task(load, "cloud" if load.backhaul.shared else "edge")
+
+    found = in_turn(setup.repeats, *(partial(cost, each) for each in _LASTING.values()))
+    yield "added to the benchmark", "µs per task", "ratio", "growth at ten times the duration"
+    for (name, settings), (micros, times) in zip(_LASTING.items(), found, strict=True):
+        yield name, f"{micros:.1f}", f"{times:.2f}", f"{10 * cost(settings, 10) / micros:.1f}"
 
 
 def loads(setup: Setup) -> Table:

@@ -37,6 +37,9 @@ def start_features(sim: Any) -> None:
     """Fill `sim.features`, and connect each to the core."""
 
     def start(name: str, feature: Feature) -> None:
+        rows = sim.system.feature_rows
+        if feature.name in rows:  # its constructor recorded them, before it had this name
+            rows[name] = rows.pop(feature.name)
         feature.name, sim.features[name] = name, feature
         install(feature, sim.system.hooks)
 

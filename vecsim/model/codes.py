@@ -20,3 +20,5 @@ RETRIED = -1  # the fate of a part that failed and was started again, which leav
 # Rare events in the life of a part, which are logged one by one.
 INCIDENTS = ("handoff", "paused", "resumed", "preempted", "continued")
 HANDOFF, PAUSED, RESUMED, PREEMPTED, CONTINUED = range(len(INCIDENTS))
+
+FIRST_PARKED = 10**9  # the number of the first of `v2v.parked`

@@ -1,10 +1,11 @@
-"""The tables of an observation. The reference in docs/policies.md is written from these."""
+"""The tables of an observation. The reference in docs/observations.md is written from these."""
 
 from inspect import cleandoc
 from typing import Annotated
 
 from vecsim.columns import Array, Column, Table, declared, flag, whole
-from vecsim.policy.service_tables import Caches, Placements, Services
+from vecsim.policy.service_tables import Caches, Placements, Services, Wires
+from vecsim.policy.site_tables import SleepTable, UavTable
 
 _Task = Annotated[Array, whole("The task's number.")]
 _Row = Annotated[Array, whole("The row of `obs.tasks`.")]
@@ -32,7 +33,7 @@ class Vehicles(VehicleState):
     queued_bits: Annotated[Array, Column("bit", "The size of all its rows in `obs.tasks`.")]
     queued_cycles: Annotated[Array, Column("cycles", "The work of all its rows in `obs.tasks`.")]
     energy: Annotated[Array, Column("J", "Spent so far on uploads and local parts that ended.")]
-    battery: Annotated[Array, Column("J", "What its battery has free; inf if it has none.")]
+    battery: Annotated[Array, Column("J", "Free in its battery; inf if it has none.")]
 
 
 class TasksAtBoundary(VehicleState):
@@ -192,6 +193,9 @@ _BY_NAME = {
     "services": Services,
     "placements": Placements,
     "caches": Caches,
+    "wires": Wires,
+    "uavs": UavTable,
+    "sleep": SleepTable,
 }
 
 

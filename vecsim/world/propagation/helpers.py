@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.columns import Array, Columns, concat
+from vecsim.model.codes import FIRST_PARKED
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.network import V2v
 from vecsim.scenario.scenario import Scenario
@@ -13,8 +14,6 @@ from vecsim.world.mobility.vehicle_types import VehicleTypes
 from vecsim.world.propagation.models import make_channel
 from vecsim.world.propagation.signal_source import SignalSource
 from vecsim.world.randomness import Stream
-
-FIRST_PARKED = 10**9  # the number of the first of `v2v.parked`
 
 
 class Helpers(SignalSource):

@@ -14,8 +14,8 @@ from vecsim.engine.kernel.clock import DROP, Process
 from vecsim.engine.parts.assignment import Assignment
 from vecsim.engine.system import System
 from vecsim.engine.topology.vehicle import Vehicle
+from vecsim.model.codes import FIRST_PARKED
 from vecsim.model.tolerance import first_tick
-from vecsim.world.propagation.helpers import FIRST_PARKED
 
 
 class Batteries(Feature):

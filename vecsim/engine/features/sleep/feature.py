@@ -1,25 +1,16 @@
 """The control that puts servers to sleep, what a policy sees of it, and the sites' energy."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 
-from vecsim.columns import Array, Column, Table, flag
+from vecsim.columns import Array, Table
 from vecsim.engine.feature import Feature
 from vecsim.engine.features.meter import Meter
 from vecsim.engine.features.sleep.site import ASLEEP, AWAKE, WAKING, Site
 from vecsim.engine.parts.part import Part
+from vecsim.policy.site_tables import SleepTable
 from vecsim.scenario.site_power import SitePower
-
-
-class SleepTable(Table):
-    """`obs.features["sleep"]` has a row for each row of `obs.servers`."""
-
-    asleep: Annotated[Array, flag("Whether the server sleeps.")]
-    waking: Annotated[Array, flag("Whether it is on its way from asleep to awake.")]
-    time_to_wake: Annotated[Array, Column("s", "How long a part that arrived now would be held.")]
-    idle_time: Annotated[Array, Column("s", "Since it woke, or its last slot with work ended.")]
-    energy: Annotated[Array, Column("J", "What the site has drawn so far.")]
 
 
 class Sleep(Feature):

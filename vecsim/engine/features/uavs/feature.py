@@ -1,11 +1,11 @@
 """The control of UAVs, what a policy sees of them, and the charge for their flight."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 
-from vecsim.columns import Array, Column, Columns, Table, declared, flag, whole
+from vecsim.columns import Array, Columns, Table, declared
 from vecsim.engine.feature import Feature
 from vecsim.engine.features.meter import Meter
 from vecsim.engine.features.uavs.flight import Flight
@@ -14,23 +14,10 @@ from vecsim.engine.features.uavs.overlay import Overlay
 from vecsim.engine.kernel.clock import WORLD, Timer
 from vecsim.engine.system import System
 from vecsim.model.tolerance import INSTANT
+from vecsim.policy.site_tables import UavTable
 from vecsim.world.mobility.motion import time_within
 
 _AXES = "vx", "vy"
-
-
-class UavTable(Table):
-    """`obs.features["uavs"]` has a row for each UAV."""
-
-    rsu: Annotated[Array, whole("Its number as an RSU, and its row in `obs.servers`.")]
-    x: Annotated[Array, Column("m", "Its position, to the east.")]
-    y: Annotated[Array, Column("m", "Its position, to the north.")]
-    vx: Annotated[Array, Column("m/s", "Its velocity to the east.")]
-    vy: Annotated[Array, Column("m/s", "Its velocity to the north.")]
-    speed: Annotated[Array, Column("m/s", "The fastest that it can fly.")]
-    power: Annotated[Array, Column("W", "What its flight takes at present.")]
-    battery: Annotated[Array, Column("J", "What is left; inf if it has no battery.")]
-    flying: Annotated[Array, flag("False once its battery is empty.")]
 
 
 class Uavs(Feature):
