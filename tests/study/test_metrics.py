@@ -9,6 +9,8 @@ from pytest import approx
 import vecsim
 from tests.helpers import SIMPLE, cli, parked, simple
 from vecsim.plugins import registered
+from vecsim.study.plan import make_plan
+from vecsim.study.spec import load_study_spec
 
 SERVICE = {"services": [{"name": "map", "size": 1e6}], "job__service": "map"}
 
@@ -156,3 +158,23 @@ def test_a_metric_returns_one_number_or_none():
     assert trace.metric("odd") is None
     with pytest.raises(vecsim.VecsimError, match="letters, digits and underscores"):
         vecsim.register("metric", "a/b", len)
+
+
+def test_compare_takes_metrics():
+    result = vecsim.compare(simple(duration=4), ["edge"], 1, metrics="utilisation", jobs=1)
+    assert result.policies[0]["utilisation"]["mean"] == approx(0.25)
+    refused = cli("compare", "highway", "--metric", "age_meen")
+    assert refused.exit_code and "did you mean 'age_mean'" in refused.stderr
+
+
+def test_a_new_metric_trains_no_agent_again():
+    def plan(metrics):
+        policies = [{"train": "ddpg"}]
+        [cell] = make_plan(*load_study_spec(study(metrics, policies=policies, seeds=1))).cells
+        return cell
+
+    pytest.importorskip("torch")
+    vecsim.register("metric", "parts", lambda trace: len(trace.parts))
+    before, after = plan("cost"), plan("parts")
+    assert before.key != after.key and before.training == after.training
+    assert after.training_lasts and not after.lasting

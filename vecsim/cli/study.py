@@ -37,6 +37,10 @@ def compare(
     ] = None,
     seeds: Annotated[int, typer.Option(min=1, metavar="N", help="How many seeds, from 0.")] = 10,
     overrides: options.Overrides = None,
+    metrics: Annotated[
+        list[str] | None,
+        typer.Option("--metric", metavar="NAME", help="Repeat it; the first is compared."),
+    ] = None,
     files: Annotated[
         list[Path] | None,
         typer.Option(
@@ -55,7 +59,8 @@ def compare(
     with reported():
         from vecsim.study.running import comparison
 
-        study = comparison(options.scenario_from(scenario, overrides), policies or (), seeds)
+        loaded = options.scenario_from(scenario, overrides)
+        study = comparison(loaded, policies or (), seeds, metrics)
         # The same command finds its folder again, and another one leaves that alone.
         tag = hashlib.sha256(repr((scenario, policies, overrides)).encode()).hexdigest()[:6]
         out = out or STUDIES / file_name(study["name"], tag)

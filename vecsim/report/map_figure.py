@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
 from matplotlib.patches import Circle
 
+from vecsim.columns import run_starts
 from vecsim.report.charts import PALETTE
 from vecsim.report.figures import legend_above, on_axes
 from vecsim.report.scene import Scene, polylines, scene_of_layout
@@ -33,8 +34,11 @@ def scenario_painter(scenario: ScenarioLike) -> Callable[[Axes], None]:
 
 
 def draw_scene(scene: Scene, ax: Axes, show_tracks: bool | None = None) -> None:
-    """By default, tracks are shown only if there are no roads."""
-    sites, legend = scene.sites, {}
+    """By default, tracks are shown only if there are no roads. A UAV is where its path ends."""
+    sites, flights, legend = scene.sites, scene.flights, {}
+    sites = sites.extended(x=sites.x.copy(), y=sites.y.copy())
+    last = flights.take(np.roll(run_starts(flights.uav), -1))
+    sites.x[last.uav], sites.y[last.uav] = last.x, last.y
     discs = [Circle((x, y), radius) for x, y, radius in sites.rows("x", "y", "radius")]
     ax.add_collection(PatchCollection(discs, fc=f"{_BLUE}12", ec=f"{_BLUE}66", lw=0.5))
     if len(scene.roads):
@@ -48,12 +52,12 @@ def draw_scene(scene: Scene, ax: Axes, show_tracks: bool | None = None) -> None:
         area = 2 + 40 * failures.count / most
         dots = ax.scatter(failures.x, failures.y, area, _RED, alpha=0.65, lw=0, zorder=3)
         legend[f"misses (up to {most:,})"] = dots  # type: ignore[assignment]
-    flights, size = scene.flights, 4.5 if len(sites) <= _MOST_LABELS else 2.5
+    size = 4.5 if len(sites) <= _MOST_LABELS else 2.5
     flies = np.isin(np.arange(len(sites)), flights.uav)
     if len(fixed := sites.take(~flies)):
         [legend["RSU"]] = ax.plot(fixed.x, fixed.y, "^", color=_BLUE, ms=size, zorder=4)
     if len(uavs := sites.take(flies)):
-        [legend["UAV's start"]] = ax.plot(uavs.x, uavs.y, "D", color=_PURPLE, ms=size, zorder=4)
+        [legend["UAV"]] = ax.plot(uavs.x, uavs.y, "D", color=_PURPLE, ms=size, zorder=4)
     if len(flights) > len(uavs):
         paths = polylines(flights.uav, flights.x, flights.y)
         [legend["its path"]] = ax.plot(*paths.T, color=_PURPLE, lw=1, zorder=4)

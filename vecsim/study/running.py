@@ -56,26 +56,32 @@ def compare(
     seeds: int | Sequence[int] = 10,
     *,
     files: Sequence[str | os.PathLike[str]] | None = None,
+    metrics: Sequence[str] | str | None = None,
     **options: Any,
 ) -> StudyResult:
     """Run every policy on the same seeds, and compare each with the first.
 
     A policy is a name, a class, a function or an object; give a mapping to choose their labels.
     By default the built-in heuristics are compared, `cloud` only where there is a cloud.
-    `files` lists every data file that your code reads, as the study key does.
+    `files` lists every data file that your code reads, and `metrics` what is shown, as the study
+    keys do.
     `options` are those of `sweep`.
     """
-    return sweep(comparison(scenario, policies, seeds) | {"files": files}, **options)
+    return sweep(comparison(scenario, policies, seeds, metrics) | {"files": files}, **options)
 
 
 def comparison(
-    scenario: ScenarioLike, policies: Sequence[Any] | Mapping[str, Any], seeds: int | Sequence[int]
+    scenario: ScenarioLike,
+    policies: Sequence[Any] | Mapping[str, Any],
+    seeds: int | Sequence[int],
+    metrics: Sequence[str] | str | None = None,
 ) -> dict[str, Any]:
     """The study that `compare` runs."""
     scenario = load_scenario(scenario)
     if isinstance(policies, Mapping):
         policies = [{"name": name, "policy": policy} for name, policy in policies.items()]
-    return {"name": scenario.name, "scenario": scenario, "policies": policies, "seeds": seeds}
+    study = {"name": scenario.name, "scenario": scenario, "policies": policies, "seeds": seeds}
+    return study | ({"metrics": metrics} if metrics else {})
 
 
 def execute(

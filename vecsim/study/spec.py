@@ -100,7 +100,7 @@ class Study(Section):
     )
     traces: bool = setting(False, description="Keep the full trace of every cell.")
     files: Files | None = setting(
-        None, description="As a policy's `files`, but for all policies and registered models."
+        None, description="As a policy's `files`, but for all policies, models and metrics."
     )
 
     @model_validator(mode="after")

@@ -261,6 +261,8 @@ class _Story:
         return [story for story in stories if story.spans or story.share or not story.subtask]
 
     def _chosen(self) -> str:
+        if self.row["decided"] is None and self.row["wait_battery"]:
+            return "a place that its battery did not cover"
         if self.row["decided"] is None:
             return "nothing: the task was lost before it was placed"
         if (self.batch.parts.subtask >= 0).any():
