@@ -3,12 +3,18 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
 from pytest import approx
 
 import vecsim
 from tests.helpers import cli, driving, parked, simple
+from tests.properties.test_all_models import mixtures, policies
+from tests.strategies import seeds
+from vecsim.trace.storage.buffer import RowBuffer
+from vecsim.trace.storage.schema import Legs
 
 # The image takes 1 s on the wire and 0.5 s to start.
 DETECTOR = {
@@ -159,18 +165,17 @@ def test_the_summary_gives_the_price_the_features_and_the_sites_energy():
         assert vecsim.load_trace("run").summary == result.summary
 
 
-def test_a_value_in_a_column_that_was_all_zero_keeps_its_row():
-    # Only task 1,500 is priced, and it comes after the first file was written.
-    scenario = simple(
-        **INSTANTLY | {"job__cycles": 1e6},
-        job__arrivals={"at": list(range(2000))},
-        duration=2000,
-        prices={"edge": {"per_cycle": 1e-6}},
-    )
-    trace = vecsim.run(
-        scenario, lambda obs: vecsim.Decision(vecsim.EDGE if obs.time == 1500 else vecsim.LOCAL)
-    ).trace
-    assert trace.tasks["price"].to_pylist() == approx([0] * 1500 + [1] + [0] * 499)
+def test_a_column_that_had_only_its_usual_value_takes_another():
+    def legs(vehicles, x):
+        columns = dict.fromkeys(["start", "end", "vx", "vy"], np.zeros(len(x)))
+        return Legs(vehicle=np.array(vehicles), x=np.array(x), y=np.full(len(x), np.nan), **columns)
+
+    buffer = RowBuffer(Legs, "vehicle", mostly={"x": 1.0, "y": np.nan})
+    buffer.add(legs([0, 5], [1.0, 1.0]))
+    buffer.add(legs([9, 8, 7, 6], [1.0] * 4))  # it grows
+    buffer.drop(1)
+    buffer.add(legs([2, 10], [3.0, 1.0]))
+    assert buffer.first().x.tolist() == [3, 1, 1, 1, 1, 1, 1] and np.isnan(buffer.first().y).all()
 
 
 def test_parts_are_exported_for_the_tasks_of_a_period():
@@ -180,3 +185,21 @@ def test_parts_are_exported_for_the_tasks_of_a_period():
     vecsim.export(trace, "parts.csv", tables="parts", since=5)
     exported = pd.read_csv("parts.csv")[["task", "part", "portion"]]
     assert exported.to_numpy().tolist() == [[1, "local", 0.25], [1, "remote", 0.75]]
+
+
+@given(mixtures(), policies, seeds)
+def test_explanations_and_events_agree_with_the_tasks_under_all_models(scenario, policy, seed):
+    trace = vecsim.run(scenario, policy, seed).trace
+    for story in trace.explain_all(range(min(len(trace.tasks), 60))):
+        task, path = story.task, story.critical_path
+        assert sum(path.values()) == approx(task["settled"] - task["created"], abs=1e-7)
+        if task["latency"] is not None:
+            assert path == approx({step: task[f"t_{step}"] for step in path}, abs=1e-7)
+        for part in story.parts:
+            edges = np.ravel([(span.start, span.end) for span in part.spans])
+            assert np.diff(edges)[1::2] == approx(0, abs=1e-7)  # no gap, no overlap
+            assert (edges >= task["created"] - 1e-7).all()
+    events = trace.events.to_pandas().groupby("task").event
+    assert (events.first() == "created").all()
+    assert events.last().tolist() == trace.tasks["outcome"].to_pylist()
+    assert json.loads(vecsim.export(trace, formats="perfetto")[0].read_text())
