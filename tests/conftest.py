@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from vecsim import plugins
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -20,6 +22,15 @@ os.environ["MPLBACKEND"] = "agg"
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def own_registry():
+    """What a test registers or forgets does not outlast it."""
+    before = dict(plugins.registered)
+    yield
+    plugins.registered.clear()
+    plugins.registered.update(before)
 
 
 @pytest.fixture(scope="session")

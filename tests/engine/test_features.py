@@ -184,3 +184,14 @@ def test_the_candidates_of_a_task_by_hand():
     assert found.compute.tolist() == approx([2, 0.4, 4, 2, 1])
     assert found.airtime.tolist() == approx([1, 1, 0, 1, 2])
     assert (found.latency + found.transit).tolist() == approx([0, 0.2, 0, 0.12, 0])
+
+
+def test_a_feature_may_record_in_its_constructor():
+    class Early(vecsim.Feature):
+        def __init__(self, sim):
+            super().__init__(sim)
+            self.record(level=3)
+
+    vecsim.register("feature", "early", Early)
+    trace = vecsim.run(simple(features=["early"]), "local").trace
+    assert trace.table("features/early").to_pylist() == [{"time": 0, "level": 3}]

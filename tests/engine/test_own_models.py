@@ -10,12 +10,6 @@ from tests.helpers import only_task, simple, tasks_of
 from vecsim import plugins
 
 
-@pytest.fixture(autouse=True)
-def forget_models():
-    yield
-    plugins.registered.clear()
-
-
 def test_a_channel():
     class ByDistance(vecsim.Channel):
         def __init__(self, stations, rng, metres):

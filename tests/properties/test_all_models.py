@@ -73,8 +73,8 @@ class Meddling(Erratic):
             if not service.per_vehicle:
                 order = rng.choice(["place", "evict"])
                 controls["services"] = {order: [(rng.choice(service.names), server)]}
-            elif service.migration == "manual" and len(obs.vehicles):
-                controls["services"] = {"move": [("app", rng.choice(obs.vehicles.vehicle), server)]}
+            elif service.migration == "manual" and len(owners := obs.placements.vehicle):
+                controls["services"] = {"move": [("app", rng.choice(owners), server)]}
         return vecsim.Decision(
             decision.target,
             decision.share,

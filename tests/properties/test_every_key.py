@@ -7,6 +7,7 @@ import pytest
 import vecsim
 
 WEAK = {"kind": "highway_los", "power": 0.02}  # so that some rates are at the cap, and some not
+TARIFF = {"per_cycle": 1e-9, "per_bit": 1e-8}
 BASE = {
     "duration": 4,
     "slot": 0.1,
@@ -28,8 +29,30 @@ VARIANTS = {
     "limited": {"budget": {"data": 1.01e9}, "rsus.link.blockage": {"probability": 0.5}},
     "kappa": {"power": {"kappa": 1e-27, "remote_kappa": 1e-27}},
     "log": {"rsus.link": {"kind": "log_distance", "gain": 1e-5, "noise": 1e-13, "shadowing": 2}},
+    "battery": {
+        "vehicles.battery": {"capacity": 0.3, "initial": 0.2, "harvest": 0.2},
+        "prices": {"local": {"per_cycle": 1e-9}, "edge": TARIFF, "cloud": TARIFF, "v2v": TARIFF},
+        "v2v": {},
+    },
+    "sites": {
+        "rsus.server.power": {"idle": 5, "busy": 2, "asleep": 1, "wake": 0.2},
+        "rsus.server.background": {"load": 0.5, "cycles": 1e9},
+        "cost.infrastructure_weight": 0.1,
+        "uavs": [{"at": [200, 0]}],
+        "cost.flight_weight": 0.1,
+    },
 }
 WORDS = {
+    "backhaul.shared": True,
+    "cloud.rate": 1e7,
+    "channels": 3,
+    "downlink_power": 1e-4,
+    "vehicles.battery": {"capacity": 0.1},
+    "server.power": {"idle": 1},
+    "server.background": {"load": 0.9},
+    "background.at": [0],
+    "uavs": [{"at": [100, 0]}],
+    "prices": {"edge": TARIFF},
     "shared": False,
     "efficiency": {"factor": 0.5},
     "on_deadline": "drop",
@@ -65,6 +88,9 @@ ALTERNATIVES = (
 )  # each has a test of its own
 ALTERNATIVES += "kind", "queue", "preemptive", "priority", "on_failure", "repeat", "subtasks"
 ALTERNATIVES += "custom", "neighbours", "function", "0.vehicles", "features"
+ALTERNATIVES += "group", "service", "services", "storage", "eviction", "asleep", "wake"
+# These weigh something that only a later variant has.
+WEIGHTS = {"price_weight": "battery", "infrastructure_weight": "sites", "flight_weight": "sites"}
 
 
 def leaves(data, path=()):
@@ -81,6 +107,8 @@ def cases():
         for key, value in leaves(vecsim.load_scenario(BASE, overrides).to_dict()):
             for_tables = ".columns." in key or ".units." in key
             if key.endswith("kappa") and value is None:
+                continue
+            if WEIGHTS.get(key.removeprefix("cost."), variant) != variant or key.startswith("v2v."):
                 continue
             if key not in seen and not for_tables and not key.endswith(ALTERNATIVES):
                 seen.add(key)

@@ -13,7 +13,6 @@ from pytest import approx
 
 import vecsim
 from tests.helpers import SIMPLE, cli, simple, write_fcd
-from vecsim import plugins
 from vecsim.study.cluster import Luggage, run_remotely
 from vecsim.study.jobs import Job
 from vecsim.study.parcels import pack, portable
@@ -99,7 +98,6 @@ def own_code(in_scratch_folder, monkeypatch):
         Path(name).write_text(text)
     monkeypatch.syspath_prepend(Path.cwd())
     yield
-    plugins.registered.clear()
     for name in "mine", "table", "helper", "late", "parts", "parts.deep":
         sys.modules.pop(name, None)
 

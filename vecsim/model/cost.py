@@ -48,8 +48,8 @@ class CostModel:
         self.price_weight = scenario.cost.price_weight
         self.tariffs: Any = None
         if prices := scenario.prices:
-            tiers = prices.local, prices.v2v, prices.cloud, prices.edge  # by target, from LOCAL up
-            self.tariffs = np.array([[tier.per_cycle, tier.per_bit] for tier in tiers])
+            remote = [[p.per_cycle, p.per_bit] for p in (prices.v2v, prices.cloud, prices.edge)]
+            self.tariffs = np.array([[prices.local.per_cycle, 0.0], *remote])  # from LOCAL up
 
     @property
     def price_unit(self) -> float:

@@ -3,17 +3,22 @@
 from vecsim.scenario.fields import Section, Weight, setting
 
 
-class Tariff(Section):
-    """Prices in any one currency."""
+class LocalTariff(Section):
+    """A price in any one currency. Work on board sends no bits."""
 
     per_cycle: Weight = setting(0, description="For each cycle that is computed there.")
+
+
+class Tariff(LocalTariff):
+    """Prices in any one currency."""
+
     per_bit: Weight = setting(0, description="For each bit of input and output, to it and back.")
 
 
 class Prices(Section):
     """A task's price counts in its cost, times `cost.price_weight`."""
 
-    local: Tariff = setting({}, description="On the task's own vehicle.")
+    local: LocalTariff = setting({}, description="On the task's own vehicle.")
     edge: Tariff = setting({}, description="On a MEC server.")
     cloud: Tariff = setting({}, description="In the cloud.")
     v2v: Tariff = setting({}, description="On a helper.")

@@ -95,6 +95,8 @@ def check_services(scenario: Any) -> None:
             )
     if not listed and any(each.storage is not None for each in scenario.site_servers):
         raise error_at("services", "a server has storage for services; add some, or remove that")
+    if not listed and any(each.eviction != "lru" for each in scenario.site_servers):
+        raise error_at("services", "a server has an eviction of services; add some, or remove that")
     wires = scenario.backhaul, *scenario.backhaul.links, scenario.cloud
     if scenario.backhaul.shared and not any(each and each.rate for each in wires):
         raise error_at("backhaul.shared", "there is no rate to share; add backhaul.rate")

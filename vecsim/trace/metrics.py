@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +13,10 @@ from vecsim.trace.analysis import age
 from vecsim.trace.analysis import spans as steps
 from vecsim.trace.analysis.slots import core_shares
 
-if TYPE_CHECKING:
-    from vecsim.trace.reader import Trace
+Trace = Any  # the class imports this module, for its method `metric`
 
 
-def _ages(trace: "Trace") -> tuple[float | None, float | None]:
+def _ages(trace: Trace) -> tuple[float | None, float | None]:
     legs = trace.columns("world/legs", ["vehicle", "end"])
     tasks = trace.columns("tasks", age.NEEDED)
     ends = np.zeros(np.append(legs.vehicle, tasks.vehicle).max(initial=0) + 1)
@@ -25,7 +24,7 @@ def _ages(trace: "Trace") -> tuple[float | None, float | None]:
     return age.ages(tasks, trace.scenario.warmup, ends)
 
 
-def _utilisation(trace: "Trace") -> float | None:
+def _utilisation(trace: Trace) -> float | None:
     """The cycles that MEC servers computed for tasks, over those that they could have."""
     sites, start, end = trace.columns("world/sites"), trace.scenario.warmup, _end_of_arrivals(trace)
     capacity, cycles = float(sites.cores @ sites.cpu) * (end - start), 0.0
@@ -41,19 +40,19 @@ def _utilisation(trace: "Trace") -> float | None:
     return cycles / capacity
 
 
-def _end_of_arrivals(trace: "Trace") -> float:
+def _end_of_arrivals(trace: Trace) -> float:
     stopped = trace.manifest["stopped_at"]
     return min(trace.summary["duration"], trace.last_settled if stopped is None else stopped)
 
 
-OF_A_TRACE: dict[str, Callable[["Trace"], float | None]] = {
+OF_A_TRACE: dict[str, Callable[[Trace], float | None]] = {
     "age_mean": lambda trace: _ages(trace)[0],
     "age_peak": lambda trace: _ages(trace)[1],
     "utilisation": _utilisation,
 }
 
 
-def evaluate(name: str, trace: "Trace") -> float | None:
+def evaluate(name: str, trace: Trace) -> float | None:
     """The value of a built-in or registered metric; None if this run has none."""
     value: Any = (OF_A_TRACE.get(name) or model_named("metric", name, tuple(OF_A_TRACE)))(trace)
     if value is not None and (not isinstance(value, Real) or math.isinf(value)):
