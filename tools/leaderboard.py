@@ -21,6 +21,9 @@ TUNED = {"train": "priced", "name": "priced, tuned"}
 LEARNERS = [{"train": agent, "name": f"{agent}, trained here"} for agent in ("ddpg", "dqn", "sac")]
 RULES = ["priced", "greedy", "local", "edge", "cloud", "random"]
 CHECKPOINTS = ["ddpg.pt", "dqn.pt", "general.pt"]
+CACHING = ["most_popular", "lfu", "lru"]
+MIGRATION = ["always_migrate", "threshold_migrate", "never_migrate"]
+BOTH = [f"most_popular offload={each}" for each in MIGRATION[:2]]
 # The first is the baseline. On highway, the bundled checkpoints are the ddpg and dqn trained there.
 BOARDS: dict[str, dict[str, Any]] = {
     "highway": {"policies": [TUNED, LEARNERS[2]], "seeds": 20},
@@ -30,6 +33,9 @@ BOARDS: dict[str, dict[str, Any]] = {
     "graphs": {"policies": [TUNED, "heft"], "seeds": 5},
     "v2v": {"policies": [TUNED, "v2v share=0.5"], "seeds": 5},
     "outages": {"policies": [TUNED], "seeds": 5},
+    "battery": {"policies": ["lodco", "lyapunov", "lodco theta=0"], "seeds": 5},
+    "services": {"policies": [*BOTH, *CACHING, *MIGRATION], "seeds": 5},
+    "uav": {"policies": ["follow_demand", "hover", "sleep_when_idle"], "seeds": 5},
 }
 # Fixed before general.pt was trained, and no part of its training.
 HELD_OUT = {

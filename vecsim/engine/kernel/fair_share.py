@@ -77,7 +77,8 @@ class FairShare(Alarm):
     def ring(self) -> None:
         now, self.due = self.due, inf
         if self.next_end <= now:
-            flow = self.flows.pop(0)
+            flow = self.flows[0]
+            del self.flows[0]
             self.virtual = flow.tag
             self.updated = now
             self.release(flow)

@@ -46,16 +46,16 @@ class Part(Flow):
         self, task: Task, assignment: Assignment, server: Place, share: float, cycles: float
     ) -> None:
         self.task = task
-        self.vehicle: Sender = task.vehicle
+        self.vehicle: Sender = self.task.vehicle  # compiled, only attributes have C types
         self.assignment = assignment
         self.notes: Any = None
         self.errand = ROUND_TRIP
         self.server = server
-        self.target = server.target
+        self.target = self.server.target
         self.holds_place = False
         self.share = share
         self.cycles = cycles
-        self.cpu = server.cpu  # Hz, at which it computes
+        self.cpu = self.server.cpu  # Hz, at which it computes
         self.size = self.result = 0.0
         self.core = -1
         self.uplink = self.downlink = NO_RSU  # where each transfer began

@@ -16,7 +16,7 @@ WAITS = {
     "shared_downlink": "a crowded downlink",
     "handoff": "paused by a handoff",
     "no_coverage": "out of coverage",
-    "slot": "waiting for the slot",
+    "slot": "waiting for a decision",
     "shared_core": "a crowded core",
     "turn": "behind its vehicle's uploads",
     "interference": "interference",
