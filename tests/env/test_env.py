@@ -180,3 +180,13 @@ def test_the_id_is_known_in_either_order_of_imports(imports):
     code = f"{imports}; print(gymnasium.make('vecsim:vecsim/Offload-v0', scenario='todm').spec.id)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert (done.stdout.strip(), done.stderr) == ("vecsim/Offload-v0", "")
+
+
+def test_the_spaces_hold_the_tasks_that_wait_for_a_battery():
+    job = {"arrivals": {"per_slot": 1}, "size": 1e6, "cycles": 1e9}
+    empty = {"vehicles.battery": {"capacity": 1, "initial": 0}, "duration": 20, "tasks": [job]}
+    env = vecsim.OffloadEnv(vecsim.load_scenario(simple(), empty))
+    env.reset(seed=0)
+    for waiting in range(1, 21):
+        assert len(env.observation.tasks) == waiting
+        env.step(vecsim.Decision(vecsim.LOCAL))

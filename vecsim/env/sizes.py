@@ -42,6 +42,10 @@ def most_tasks(scenario: Scenario, vehicles: int) -> int:
         # The subtasks of earlier graphs can become ready together.
         if size := max(map(len, spec.graphs), default=0):
             count = np.array([count[0] * size, (count[0] + 1) * size**2, math.inf])
+        if scenario.vehicles.battery:  # tasks that wait for energy are decided again in each slot
+            drops = spec.deadline is not None and spec.on_deadline == "drop"
+            longest = min(largest(spec.deadline or 0) if drops else math.inf, world.duration)
+            count = count * (math.ceil(longest / slot) + 1)
         counts.append(count)
     mean, variance, limit = np.sum(counts, axis=0)
     return max(1, int(min(limit, _rarely_passed(mean, variance))))

@@ -10,7 +10,8 @@ from typing import Any
 
 from vecsim.errors import PolicyError, VecsimError, suggest
 
-_neighbours: set[str] = set()  # top-level modules that the last file imported from beside it
+# The top-level modules that the last file imported from beside it.
+_neighbours: dict[str, ModuleType] = {}
 
 
 def from_file(path: Path, attribute: str) -> Any:
@@ -51,7 +52,9 @@ def _execute(path: Path) -> ModuleType:
 
 
 def forget_neighbours() -> None:
-    for name in [name for name in sys.modules if name.partition(".")[0] in _neighbours]:
+    # One that the user has since imported anew is theirs.
+    still_ours = {name for name, module in _neighbours.items() if sys.modules.get(name) is module}
+    for name in [name for name in sys.modules if name.partition(".")[0] in still_ours]:
         del sys.modules[name]
     _neighbours.clear()
 
@@ -72,4 +75,4 @@ def _importing_from(folder: Path) -> Iterator[None]:
             spec = vars(sys.modules[name]).get("__spec__") if "." not in name else None
             places = spec and (spec.submodule_search_locations or [spec.origin or ""])
             if any(Path(place).parent == folder for place in places or ()):
-                _neighbours.add(name)
+                _neighbours[name] = sys.modules[name]

@@ -234,21 +234,11 @@ class World:
 
     def _state(self, motion: Motion, coverage: Coverage, visit: Array, time: Array) -> Columns:
         # A change within an instant of a boundary comes before that boundary's decision.
-        just_after = time + INSTANT
-        leg = motion.leg_at(visit, just_after)
-        x, y, driven = motion.position(leg, time)
-        vehicle = motion.visits.vehicle[visit]
-        return Columns(
-            vehicle=vehicle,
-            time=time,
-            x=x,
-            y=y,
-            vx=motion.legs.vx[leg],
-            vy=motion.legs.vy[leg],
-            driven=np.maximum(driven, 0),
+        state, just_after = motion.state(visit, time), time + INSTANT
+        return state.extended(
             rsu=coverage.serving(visit, np.maximum(just_after, motion.visits.start[visit])),
-            cpu=self.types.cpu(vehicle),
-            vehicle_type=self.types.of(vehicle),
+            cpu=self.types.cpu(state.vehicle),
+            vehicle_type=self.types.of(state.vehicle),
         )
 
     def _block_seconds(self) -> float:

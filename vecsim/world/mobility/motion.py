@@ -16,6 +16,7 @@ from vecsim.columns import (
     run_starts,
     whole,
 )
+from vecsim.model.tolerance import INSTANT
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,21 @@ class Motion:
         """The row of each visit's leg at its time; outside the visit, its first or last."""
         visits = self.visits
         return last_up_to(self.legs.start, time, visits.first_leg[visit], visits.last_leg[visit])
+
+    def state(self, visit: Array, time: Array) -> Columns:
+        """The vehicle, position and velocity of each visit at its time (s). A turn within an
+        instant of that time has been made."""
+        leg = self.leg_at(visit, time + INSTANT)
+        x, y, driven = self.position(leg, time)
+        return Columns(
+            vehicle=self.visits.vehicle[visit],
+            time=time,
+            x=x,
+            y=y,
+            vx=self.legs.vx[leg],
+            vy=self.legs.vy[leg],
+            driven=np.maximum(driven, 0),
+        )
 
     def position(self, leg: Array, time: Array) -> tuple[Array, Array, Array]:
         """x, y and the distance driven."""

@@ -155,15 +155,4 @@ class Overlay(Process):
         return rows
 
     def _vehicles(self, visit: Array, now: float) -> Columns:
-        motion, time = self._system.block.motion, np.full(len(visit), now)
-        leg = motion.leg_at(visit, time + INSTANT)
-        x, y, driven = motion.position(leg, time)
-        return Columns(
-            vehicle=motion.visits.vehicle[visit],
-            time=time,
-            x=x,
-            y=y,
-            vx=motion.legs.vx[leg],
-            vy=motion.legs.vy[leg],
-            driven=np.maximum(driven, 0),
-        )
+        return self._system.block.motion.state(visit, np.full(len(visit), now))
