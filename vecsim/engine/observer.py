@@ -131,7 +131,8 @@ class _Source:
         return self._system.hooks.observe[name](self._request.tasks, self._request.time)
 
 
-def _vehicles(world: World, request: DecisionRequest, spent: dict[int, float]) -> tables.Vehicles:
+def _vehicles(world: World, request: DecisionRequest, energies: Array) -> tables.Vehicles:
+    spent = dict(energies.tolist())
     vehicles, tasks = world.vehicles_at(request.block, request.time), request.tasks
     owner, count = vehicles.vehicle.searchsorted(tasks.vehicle), len(vehicles)
     return tables.Vehicles(

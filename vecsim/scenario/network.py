@@ -295,7 +295,7 @@ class Cloud(_Machine):
     cpu: _Cpu = setting("10 GHz")
     latency: Time = setting("40 ms", description="One way; paid both ways.")
     rate: DataRate | None = setting(
-        None, description="Of its link, each way and uncontended; by default unlimited."
+        None, description="Of its link, each way; by default unlimited."
     )
     via: Annotated[Literal["rsu", "cellular"], AnyCase] | None = setting(
         None, description="By default `cellular` if there is such a section, else `rsu`."

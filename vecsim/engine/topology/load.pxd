@@ -11,5 +11,5 @@ cpdef load_of(list servers, list points, double now)
 @cython.locals(vehicle=Vehicle)
 cpdef backlogs_of(Network network, object vehicles, double now)
 
-@cython.locals(vehicle=Vehicle)
-cpdef dict energies_of(Network network, double transmit_power)
+@cython.locals(cells="double[:, ::1]", vehicle=Vehicle, row=Py_ssize_t)
+cpdef energies_of(Network network, double transmit_power)

@@ -41,10 +41,11 @@ def backlogs_of(network: Network, vehicles: Array, now: float) -> Array:
     return np.array(backlogs, float)
 
 
-def energies_of(network: Network, transmit_power: float) -> dict[int, float]:
-    """By vehicle, the joules of its finished uploads and of its own parts that have ended."""
-    spent = {}
-    for id, vehicle in network.vehicles.items():
-        if vehicle.on_air or vehicle.computing_energy:
-            spent[id] = transmit_power * vehicle.on_air + vehicle.computing_energy
-    return spent
+def energies_of(network: Network, transmit_power: float) -> Array:
+    """A row for each vehicle: its number, and the joules of its ended uploads and local parts."""
+    table = np.empty((len(network.vehicles), 2))
+    cells: Any = table.data
+    for row, vehicle in enumerate(network.vehicles.values()):
+        cells[row, 0] = vehicle.id
+        cells[row, 1] = transmit_power * vehicle.on_air + vehicle.computing_energy
+    return table
