@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
+import pytest
 from typer.testing import CliRunner
 
 import vecsim
@@ -90,6 +91,18 @@ def wait_for(pattern):
     while not list(Path().glob(pattern)):
         assert time.monotonic() < give_up
         time.sleep(0.02)
+
+
+def dask_cluster(workers):
+    """On this machine. The test is skipped if Dask is not installed."""
+    return pytest.importorskip("distributed").LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        processes=True,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    )
 
 
 def cli(*arguments):

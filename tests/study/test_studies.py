@@ -14,7 +14,7 @@ from pytest import approx
 from scipy import stats
 
 import vecsim
-from tests.helpers import SIMPLE, cli, simple, start, wait_for, write_fcd
+from tests.helpers import SIMPLE, cli, dask_cluster, simple, start, wait_for, write_fcd
 from vecsim.study import sources, tables
 from vecsim.study.intervals import interval
 from vecsim.study.metrics import METRICS
@@ -255,18 +255,10 @@ def test_results_are_identical_however_the_study_runs(study, monkeypatch):
 
 
 def test_a_dask_cluster_needs_no_shared_files_and_survives_a_death(study, monkeypatch):
-    distributed = pytest.importorskip("distributed")
     edit("study.yaml", "seeds: 4", "  - ddpg.pt\nseeds: 4\ntraces: true")
     expected = figures(vecsim.sweep(study))
     monkeypatch.setenv("PAUSE", "0.05")
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        processes=True,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-    ) as cluster:
+    with dask_cluster(workers=2) as cluster:
 
         def sabotage(done):
             if Path("work").exists():

@@ -12,7 +12,7 @@ import pytest
 from pytest import approx
 
 import vecsim
-from tests.helpers import SIMPLE, cli, simple, write_fcd
+from tests.helpers import SIMPLE, cli, dask_cluster, simple, write_fcd
 from vecsim.study.cluster import Luggage, run_remotely
 from vecsim.study.jobs import Job
 from vecsim.study.parcels import pack, portable
@@ -104,15 +104,7 @@ def own_code(in_scratch_folder, monkeypatch):
 
 @pytest.fixture(scope="module")
 def scheduler():
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=1,
-        threads_per_worker=1,
-        processes=True,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-    ) as cluster:
+    with dask_cluster(workers=1) as cluster:
         yield cluster.scheduler_address
 
 

@@ -32,7 +32,7 @@ class System:
         self.clock, self.hooks, self.model = Clock(), Hooks(), CostModel(scenario)
         self.open_tasks, self.charges = OpenTasks(self.model, recorder), ChargeBook(recorder)
         kind = SerialLifecycle if scenario.vehicles.uploads == "serial" else PartLifecycle
-        self.lifecycle = kind(self.clock, world, self.hooks, self.open_tasks.records)
+        self.lifecycle = kind(self.clock, world, self.hooks, self.open_tasks.records, self.model)
         self.network = self.lifecycle.network
         self.waiting = WaitingTasks(world, self.lifecycle)
         self.admission = Admission(scenario, self.open_tasks)

@@ -22,3 +22,6 @@ INCIDENTS = ("handoff", "paused", "resumed", "preempted", "continued")
 HANDOFF, PAUSED, RESUMED, PREEMPTED, CONTINUED = range(len(INCIDENTS))
 
 FIRST_PARKED = 10**9  # the number of the first of `v2v.parked`
+
+# A piece of a task numbers its local part, its remote part, and then that one's retries.
+FIRST_RETRY, NUMBERS_OF_A_PIECE = 2, 4

@@ -1,4 +1,4 @@
-"""A battery, on a vehicle or a UAV."""
+"""A vehicle's battery."""
 
 from typing import Annotated, Self
 

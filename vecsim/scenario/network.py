@@ -155,6 +155,10 @@ class BackgroundLoad(Section):
             raise error_at("cycles", "the mean must be at least 0.1 Mcycles; give larger jobs")
         return self
 
+    def is_at(self, server: int) -> bool:
+        """Whether the server with this index has the load."""
+        return self.at is None or server in self.at
+
 
 class Server(_Machine):
     """The MEC server at each RSU."""

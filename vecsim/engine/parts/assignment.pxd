@@ -14,3 +14,4 @@ cdef class Assignment:
     cdef public double share, rank, size, cycles, result, due, priority
     cdef public double weight, power, frequency, rate
     cdef public object waiting, server, via
+    cpdef bint is_subtask(self) except -1

@@ -31,3 +31,7 @@ class Assignment:
         # A feature that offers a target of its own names its server, and the access point to it.
         self.server: Any = None
         self.via: Any = None
+
+    def is_subtask(self) -> bool:
+        """Whether its row is one of several that a feature has split its task into."""
+        return self.waiting is not None and self.waiting.place is not None

@@ -45,6 +45,6 @@ cdef class Link(FairShare):
     cdef rerate_soon(self, double now)
     @cython.locals(part=Part)
     cdef refresh(self, double now)
-    cdef double power_share(self, Part part) except? -1
+    cdef double power_share(self, double watts) except? -1
     @cython.locals(tick=cython.longlong)
     cdef double reading_after(self, double now) except? -1

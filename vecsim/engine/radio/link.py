@@ -39,7 +39,7 @@ class Link(FairShare):
             if self.shared:
                 part.weight = part.notes.weight
             if part.assignment.power < inf:
-                part.notes.change_power(self.power_share(part), part.airtime)
+                part.notes.change_power(self.power_share(part.assignment.power), part.airtime)
                 rate = 0.0
         if self.needs_signals or not rate:
             self.read(part, now)
@@ -88,7 +88,9 @@ class Link(FairShare):
     def airtime_for(self, part: Part, now: float) -> float:
         """The seconds that a part which is not on the link yet would need alone on it."""
         signal = self.medium.source.signal(self.medium.station, part.vehicle.id, now)
-        return part.remaining / self.curve.rate(signal * self.power_share(part), 1.0)
+        return part.remaining / self.curve.rate(
+            signal * self.power_share(part.assignment.power), 1.0
+        )
 
     def noise(self) -> float:
         """Its noise and interference, over its noise alone."""
@@ -157,10 +159,10 @@ class Link(FairShare):
         self.next_refresh = self.next_reading
         self.rerate(now)
 
-    def power_share(self, part: Part) -> float:
-        """The share of the link's full power at which a part is uploaded."""
+    def power_share(self, watts: float) -> float:
+        """The share of the link's full power that an upload gets if it asks for these watts."""
         full = self.curve.power
-        return min(part.assignment.power / full, 1.0) if full else 1.0
+        return min(watts / full, 1.0) if full else 1.0
 
     def reading_after(self, now: float) -> float:
         """The next multiple of the medium's refresh."""

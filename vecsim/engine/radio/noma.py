@@ -64,7 +64,7 @@ class NomaLink(Link):
         self.start_readings(now)
         notes = part.noted()
         part.station, part.weight, part.rate = self, notes.weight, 0.0  # its vehicle has the rate
-        notes.change_power(self.power_share(part), part.airtime)
+        notes.change_power(self.power_share(part.assignment.power), part.airtime)
         sender = self._senders.get(part.vehicle.id)
         if sender is None:
             self._senders[part.vehicle.id] = sender = Transmitter(part)

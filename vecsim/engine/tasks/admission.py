@@ -55,4 +55,4 @@ class Admission:
 
 def _owner(row: Assignment) -> Any:
     """The owner of the task that this row is a subtask of, or None for a whole task."""
-    return row.task.owner if row.waiting is not None and row.waiting.place is not None else None
+    return row.task.owner if row.is_subtask() else None

@@ -12,7 +12,7 @@ from vecsim.engine.tasks.admission import Admission
 from vecsim.engine.tasks.lifecycle import PartLifecycle
 from vecsim.engine.tasks.request import DecisionRequest
 from vecsim.engine.tasks.waiting import OF_THE_TASK, WaitingTask, WaitingTasks
-from vecsim.model.codes import DECLINED, HOLD, LOCAL
+from vecsim.model.codes import DECLINED, HOLD, LOCAL, NUMBERS_OF_A_PIECE
 from vecsim.model.queues import UNORDERED
 from vecsim.model.tolerance import SHARE_TOLERANCE
 from vecsim.policy.decision import CheckedDecision
@@ -186,7 +186,7 @@ class Dispatcher:
             self.dispatch(assignment, now)
 
     def _decline(self, assignment: Assignment, now: float) -> None:
-        if assignment.waiting is not None and assignment.waiting.place is not None:
+        if assignment.is_subtask():
             if assignment.task.owner is not None:  # or else an earlier row of it was declined
                 assignment.task.owner.decline(now)
             return
@@ -244,8 +244,7 @@ class Dispatcher:
 
 def _cut_to_bits(assignment: Assignment) -> None:
     """Leave in an assignment only what its `bits` carry out now. A subtask runs whole."""
-    is_subtask = assignment.waiting is not None and assignment.waiting.place is not None
-    if is_subtask or assignment.bits >= assignment.size * (1.0 - SHARE_TOLERANCE):
+    if assignment.is_subtask() or assignment.bits >= assignment.size * (1.0 - SHARE_TOLERANCE):
         return
     if assignment.bits <= assignment.size * SHARE_TOLERANCE * SHARE_TOLERANCE:
         assignment.target = HOLD
@@ -259,7 +258,6 @@ def _cut_to_bits(assignment: Assignment) -> None:
 
 
 def _mark_as_piece(part: Part, assignment: Assignment, now: float) -> None:
-    """Each piece has four numbers: for its local part, its remote part, and that one's retries."""
     notes = part.noted()
-    notes.number, notes.began = 4 * assignment.piece + (part.target != LOCAL), now
+    notes.number, notes.began = NUMBERS_OF_A_PIECE * assignment.piece + (part.target != LOCAL), now
     part.share *= assignment.portion

@@ -26,9 +26,11 @@ _NOWHERE, _UNDECIDED = Place(LOCAL, 1.0), Assignment()
 class PartLifecycle(Steps):
     """Joins links, wires and cores: each calls the next step here when it is done with a part."""
 
-    def __init__(self, clock: Agenda, world: World, hooks: Hooks, records: Records) -> None:
+    def __init__(
+        self, clock: Agenda, world: World, hooks: Hooks, records: Records, model: CostModel
+    ) -> None:
         self.clock, self.hooks, self.records = clock, hooks, records
-        self.in_flight, self.model = 0, CostModel(world.scenario)
+        self.in_flight, self.model = 0, model
         self.network = Network(clock, world, self)
         self.wires = Wires(clock, world, hooks)
         self.outward: Any = BackhaulLink(clock, self, self.wires, True)

@@ -6,11 +6,11 @@ from typing import TypeVar
 import numpy as np
 
 from vecsim.columns import Array, concat, pair_key
+from vecsim.model.codes import FIRST_RETRY, NUMBERS_OF_A_PIECE
 from vecsim.model.tolerance import INSTANT, SHARE_TOLERANCE
 from vecsim.trace.records import Incidents, Parts, Tasks
 
 _OfTasks = TypeVar("_OfTasks", Tasks, Parts, Incidents)
-_FIRST_RETRY, _NUMBERS_OF_A_PIECE = 2, 4  # a local part, a remote part, and that one's retries
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ class Batch:
     def pieces(self) -> Array:
         """For each part, which piece of its task it is under `Decision.bits`, or else -1."""
         parts, row = self.parts, self.row_of(self.parts.task)
-        first = np.bincount(row, parts.portion * (parts.number < _FIRST_RETRY), len(self.tasks))
+        first = np.bincount(row, parts.portion * (parts.number < FIRST_RETRY), len(self.tasks))
         in_pieces = (first[row] < 1 - SHARE_TOLERANCE) & (parts.subtask < 0)
-        return np.where(in_pieces, parts.number // _NUMBERS_OF_A_PIECE, -1)
+        return np.where(in_pieces, parts.number // NUMBERS_OF_A_PIECE, -1)
 
     def retries(self) -> Array:
         """For each part of a task that is no graph, whether it repeats one that failed."""
-        return self.parts.number % _NUMBERS_OF_A_PIECE >= _FIRST_RETRY
+        return self.parts.number % NUMBERS_OF_A_PIECE >= FIRST_RETRY
 
     def incident_parts(self) -> Array:
         """For each incident, the row of its part."""

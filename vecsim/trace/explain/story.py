@@ -207,7 +207,7 @@ class _Story:
         """Who else used its cores. Background jobs have no rows, so any of them may have."""
         named = [listing("task", tasks)] if tasks else []
         loads = {site: self.specs.server(site).background for site in path.target[path.target >= 0]}
-        if any(load and (load.at is None or site in load.at) for site, load in loads.items()):
+        if any(load and load.is_at(site) for site, load in loads.items()):
             named.append(f"{'any of ' * bool(tasks)}the server's background load")
         return ", and ".join(named)
 

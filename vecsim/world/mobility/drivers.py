@@ -14,7 +14,7 @@ from vecsim.columns import (
     whole,
 )
 from vecsim.errors import ScenarioError
-from vecsim.scenario.distributions import expected
+from vecsim.scenario.distributions import expected, pick
 from vecsim.scenario.vehicles import MAX_VEHICLES, Drive, Flow
 from vecsim.world.mobility.motion import Legs, Window
 from vecsim.world.randomness import Stream, identity
@@ -124,14 +124,14 @@ class Drivers(ABC):
 
     def _draw_trip(self, items: Array) -> Trips:
         trips = self.routes.trips
-        return trips.take((self.choices.uniform(items) * len(trips)).astype(int))
+        return trips.take(pick(self.choices.uniform(items), len(trips)))
 
     def _set_out(self, vehicle: Array, speed: Array, trips: Trips, start: Array) -> Fleet:
         offsets = np.array(self.routes.road.lane_offsets)
         return Fleet(
             vehicle=vehicle,
             speed=speed,
-            lane=offsets[(self.lanes.uniform(vehicle) * len(offsets)).astype(int)],
+            lane=offsets[pick(self.lanes.uniform(vehicle), len(offsets))],
             destination=trips.destination,
             trips=np.zeros(len(vehicle), int),
             piece=self.routes.first_piece[trips.origin],
@@ -187,7 +187,7 @@ class FixedFleet(Drivers):
         trips and after each of its next few. It never moves so far that it is back again."""
         numbers = trips[:, None] + np.arange(_TRIPS_AHEAD)
         draws = self.choices.uniform(identity(vehicle[:, None], numbers))
-        return 1 + (draws * (len(self.routes.next_edge) - 1)).astype(int)
+        return 1 + pick(draws, len(self.routes.next_edge) - 1)
 
 
 class FlowingFleet(Drivers):

@@ -36,10 +36,7 @@ def background_load(world: World) -> Array:
     """For each site, the share of its server that background jobs keep busy."""
     loads = [spec.background for spec in world.server_specs]
     return np.array(
-        [
-            each.load if each and (each.at is None or site in each.at) else 0.0
-            for site, each in enumerate(loads)
-        ]
+        [each.load if each and each.is_at(site) else 0.0 for site, each in enumerate(loads)]
     )
 
 
@@ -109,8 +106,7 @@ class _Survey:
             "storage": room if room < math.inf else None,
             "eviction": scenario.rsus.server.eviction,
             "longest_transfer": max(
-                hop.latency + expected(each.size) / hop.rate + each.startup
-                for each in scenario.services
+                hop.delay(expected(each.size)) + each.startup for each in scenario.services
             ),
         }
 

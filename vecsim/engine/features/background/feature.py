@@ -23,7 +23,7 @@ class Background(Feature):
                     f"rsus.server.background.at: there is no server {max(load.at)}; "
                     f"give indices from 0 to {len(servers) - 1}."
                 )
-            if load.load and (load.at is None or server.target in load.at):
+            if load.load and load.is_at(server.target):
                 jobs = Jobs(sim.system.clock, server, load, stream, sim.scenario.warmup)
                 self._sources.append(jobs)
 

@@ -147,8 +147,7 @@ class Spending:
         if point is None or bits == 0.0:
             return 0.0
         link = point.uplink
-        full, noise = link.curve.power, link.noise()
-        power = min(assignment.power / full, 1.0) if full else 1.0
+        power, noise = link.power_share(assignment.power), link.noise()
         if rate == 0.0 or power < 1.0 or noise != 1.0:
             signal = link.medium.source.signal(link.medium.station, vehicle.id, now)
             rate = link.curve.rate(signal * power / noise, 1.0)

@@ -19,8 +19,6 @@ class Sleep(Feature):
     The radio stays on, and a part that reaches a sleeping server wakes it.
     """
 
-    name = "sleep"  # it records before the catalogue names it
-
     def __init__(self, sim: Any) -> None:
         super().__init__(sim)
         system, no_power = sim.system, SitePower()

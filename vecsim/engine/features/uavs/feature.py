@@ -23,8 +23,6 @@ _AXES = "vx", "vy"
 class Uavs(Feature):
     """Its control is `{"vx": [...], "vy": [...]}`, in m/s, which holds until it is changed."""
 
-    name = "uavs"  # it records before the catalogue names it
-
     def __init__(self, sim: Any) -> None:
         super().__init__(sim)
         self._system: System = sim.system
