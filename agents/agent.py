@@ -37,6 +37,11 @@ class Agent(nn.Module, ABC):
     def shape_for(cls, scenario: vecsim.Scenario) -> dict[str, Any]:
         return {}
 
+    @classmethod
+    def shape_of(cls, curriculum: vecsim.Curriculum) -> dict[str, Any]:
+        """By default, that for the first scenario."""
+        return cls.shape_for(curriculum.scenarios[0])
+
     @abstractmethod
     def decide(self, obs: vecsim.Observation) -> vecsim.Decision: ...
 

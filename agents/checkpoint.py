@@ -12,10 +12,11 @@ import torch
 import vecsim
 
 from .agent import Agent
+from .format1.agents import AGENTS
 from .migrations import STEPS
 
 FORMAT = "vecsim-checkpoint"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _DAMAGE = LookupError, TypeError, ValueError, RuntimeError, AttributeError
 
@@ -85,7 +86,7 @@ def load_policy(path: Path) -> Agent:
             f"{path} needs the agent '{name}'; install the package that has it."
         )
     try:
-        kind: type[Agent] = agents[name].load()
+        kind: type[Agent] = AGENTS[name] if "three_targets" in content else agents[name].load()
         with torch.random.fork_rng([]):
             agent = kind(kind.settings_type(**content["settings"]), content["shape"])
         agent.load_state_dict(content["weights"])

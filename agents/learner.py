@@ -51,6 +51,11 @@ class Learner(Agent):
         """For schedules and target networks."""
 
 
+def stream_of(column: str) -> str:
+    """Columns that are named `STREAM/NAME` have a replay buffer for each stream."""
+    return column.rpartition("/")[0]
+
+
 def perceptron(sizes: list[int], activation: type[nn.Module]) -> nn.Sequential:
     """Dense layers from `sizes[0]` inputs to `sizes[-1]` linear outputs."""
     layers = [each for pair in pairwise(sizes) for each in (nn.Linear(*pair), activation())]

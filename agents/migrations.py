@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import torch
+
 import vecsim
 
 Content = dict[str, Any]
@@ -55,5 +57,18 @@ def _price_unit(training: Content, path: Path) -> float:
     return units[0]
 
 
+def _three_targets(content: Content, path: Path) -> Content:
+    """Up to format 2, agents knew three targets and set only a share. They keep to that."""
+    if content["agent"] in ("ddpg", "dqn", "sac"):
+        return content | {"three_targets": True}
+    if content["agent"] != "priced":
+        return content
+    prices = content["weights"]["prices"]
+    return content | {
+        "settings": content["settings"] | {"every_server": False, "allocate": False},
+        "weights": {"prices": torch.cat([prices, prices.new_zeros(1)])},  # no vehicle_price
+    }
+
+
 # By the format that each step starts from.
-STEPS: dict[int, Callable[[Content, Path], Content]] = {1: _prices_in_units}
+STEPS: dict[int, Callable[[Content, Path], Content]] = {1: _prices_in_units, 2: _three_targets}

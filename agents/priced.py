@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
+from pydantic import Field
 from torch import Tensor
 
 import vecsim
@@ -27,7 +28,7 @@ class PricingAgent(Trainable):
         self.register_buffer("prices", first)
 
     def first_prices(self) -> dict[str, float]:
-        return dict(vars(vecsim.Priced()))
+        return {name: each for name, each in vars(vecsim.Priced()).items() if "price" in name}
 
     def findings(self) -> dict[str, Any]:
         return {"prices": dict(zip(self.first_prices(), self.prices.tolist(), strict=True))}
@@ -59,10 +60,17 @@ def _step(cost_at: Callable[[Tensor], float], best: Tensor, factor: float) -> tu
     return least, best
 
 
+class PricedSettings(Settings):
+    every_server: bool = Field(True, description="As for the policy `priced`.")
+    allocate: bool = Field(True, description="As for the policy `priced`.")
+
+
 class TunedPriced(PricingAgent):
     """The `priced` heuristic, at the prices that suit a scenario."""
 
-    name, settings_type = "priced", Settings
+    name, settings_type = "priced", PricedSettings
 
     def decide(self, obs: vecsim.Observation) -> vecsim.Decision:
-        return vecsim.Priced(*self.prices.tolist()).decide(obs)
+        link, server, vehicle = self.prices.tolist()
+        every_server, allocate = self.settings.every_server, self.settings.allocate
+        return vecsim.Priced(link, server, vehicle, every_server, allocate).decide(obs)

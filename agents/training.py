@@ -19,7 +19,7 @@ from .learner import Learner
 from .threads import one_thread
 from .training_loop import DivergedError, TrainingLoop
 
-_SNAPSHOT_EVERY = 10.0  # s
+_SNAPSHOT_EVERY = 20.0  # s
 
 
 class Trainable(Agent):
@@ -33,9 +33,7 @@ class Trainable(Agent):
 
 def _train(kind: type[Agent], job: vecsim.TrainingJob) -> dict[str, Any]:
     with _seeded(job.seed), one_thread():
-        agent = kind(
-            kind.settings_type.read(job.settings), kind.shape_for(job.curriculum.scenarios[0])
-        )
+        agent = kind(kind.settings_type.read(job.settings), kind.shape_of(job.curriculum))
         agent.device = _usable(job.device)
         training = _Training(agent.to(agent.device), job)
         try:

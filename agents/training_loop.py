@@ -11,7 +11,7 @@ import torch
 import vecsim
 
 from .episodes import Episodes
-from .learner import Batch, Learner, Progress, Rows
+from .learner import Batch, Learner, Progress, Rows, stream_of
 from .replay import Replay
 
 
@@ -34,7 +34,7 @@ class TrainingLoop:
     def __init__(self, learner: Learner, episodes: Episodes, rng: np.random.Generator) -> None:
         self.learner, self.episodes, self.rng = learner, episodes, rng
         self.progress = Progress()
-        self.replay = Replay(learner.settings.buffer, rng)
+        self.replays: dict[str, Replay] = {}  # by the stream of experience
         self.optimiser = learner.optimiser()
 
     def run_episode(self) -> dict[str, Any]:
@@ -51,17 +51,21 @@ class TrainingLoop:
 
     def learn(self, rows: Rows) -> None:
         learner, progress = self.learner, self.progress
-        self.replay.add(**rows)
-        progress.rows = self.replay.added
+        self._replay(stream_of(next(iter(rows)))).add(**rows)
+        progress.rows = sum(each.added for each in self.replays.values())
         for _ in range(learner.updates_due(progress) - progress.updates):
-            sample = self.replay.sample(learner.settings.batch)
+            batch = {
+                name: learner.tensor(values)
+                for replay in self.replays.values()
+                for name, values in replay.sample(learner.settings.batch).items()
+            }
             with _without_denormals():
-                self._update({name: learner.tensor(values) for name, values in sample.items()})
+                self._update(batch)
 
     def state_dict(self) -> dict[str, Any]:
         return {
             "progress": asdict(self.progress),
-            "replay": self.replay.state_dict(),
+            "replays": {name: each.state_dict() for name, each in self.replays.items()},
             "optimiser": self.optimiser.state_dict(),
             "rng": dict(self.rng.bit_generator.state),
             "torch_rng": torch.get_rng_state(),
@@ -69,10 +73,16 @@ class TrainingLoop:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.progress = Progress(**state["progress"])
-        self.replay.load_state_dict(state["replay"])
+        for stream, stored in state["replays"].items():
+            self._replay(stream).load_state_dict(stored)
         self.optimiser.load_state_dict(state["optimiser"])
         self.rng.bit_generator.state = state["rng"]
         torch.set_rng_state(state["torch_rng"])
+
+    def _replay(self, stream: str) -> Replay:
+        if stream not in self.replays:
+            self.replays[stream] = Replay(self.learner.settings.buffer, self.rng)
+        return self.replays[stream]
 
     def _update(self, batch: Batch) -> None:
         self.optimiser.zero_grad()

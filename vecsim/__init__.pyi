@@ -24,6 +24,7 @@ from .model.codes import LOCAL as LOCAL
 from .model.codes import OUTCOMES as OUTCOMES
 from .model.codes import V2V as V2V
 from .model.cost import CostModel as CostModel
+from .model.flight import flight_power as flight_power
 from .plugins import register as register
 from .policy.decision import Decision as Decision
 from .policy.loading import load_policy as load_policy
@@ -34,6 +35,7 @@ from .policy.offers import upload_time as upload_time
 from .policy.priced import Greedy as Greedy
 from .policy.priced import Priced as Priced
 from .policy.protocol import Policy as Policy
+from .policy.quote_table import Quotes as Quotes
 from .policy.tables import Candidates as Candidates
 from .policy.tables import observation_columns as observation_columns
 from .repeat import rerun as rerun

@@ -13,7 +13,9 @@ from vecsim.engine.topology.load import LOAD, backlogs_of, energies_of, load_of
 from vecsim.model.codes import CELLULAR
 from vecsim.model.tolerance import INSTANT
 from vecsim.policy import tables
+from vecsim.policy.forecast import Typical
 from vecsim.policy.observation import Observation, RulesOnDemand
+from vecsim.world.survey.description import mean_cpu
 from vecsim.world.world import World
 
 _Table = TypeVar("_Table", bound=Table)
@@ -26,7 +28,7 @@ class Observer:
 
     def __init__(self, system: System) -> None:
         self.system, world = system, system.world
-        self.rules = RulesOnDemand(world.scenario, world.backhaul)
+        self.rules = RulesOnDemand(world.scenario, world.backhaul, _typical(world))
         sites, cloud = world.layout.sites, system.network.cloud
         self._sites = Columns(
             x=sites.x[:-1],
@@ -129,6 +131,12 @@ class _Source:
 
     def feature(self, name: str) -> Columns:
         return self._system.hooks.observe[name](self._request.tasks, self._request.time)
+
+
+def _typical(world: World) -> Typical:
+    cycles = sum(each.rate * each.cycles.mean for each in world.demands) / (world.task_rate or 1)
+    rate = world.task_rate / (world.mean_vehicles or 1)
+    return Typical(rate, cycles, mean_cpu(world.scenario.vehicles))
 
 
 def _vehicles(world: World, request: DecisionRequest, energies: Array) -> tables.Vehicles:

@@ -6,7 +6,7 @@ cdef double INSTANT
 
 cdef class CostModel:
     cdef public double transmit_power, delay_weight, energy_weight, miss_penalty, price_weight
-    cdef public bint reads_task
+    cdef public bint is_registered, reads_task
     cdef public object tariffs
     cdef object _local, _remote, _kappa, _remote_kappa, _function, _task
     cpdef double cost_of(self, double latency, double energy, bint missed) except? -1

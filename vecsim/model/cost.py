@@ -43,7 +43,8 @@ class CostModel:
         self.miss_penalty = scenario.cost.miss_penalty
         named = scenario.cost.function if with_function else None  # a stored run opens without it
         self._function: Any = model_named("cost", named) if named else None
-        self.reads_task = bool(self._function) and _takes_task(self._function)
+        self.is_registered = self._function is not None
+        self.reads_task = self.is_registered and _takes_task(self._function)
         self._task: Any = None
         self.price_weight = scenario.cost.price_weight
         self.tariffs: Any = None

@@ -9,7 +9,7 @@ cdef class LinkBudget:
     cdef Numbers snr(self, Numbers dx, Numbers dy)
 
 cdef class RateCurve:
-    cdef public double power, noise_share
+    cdef public double power, noise_share, enough_snr
     cdef public bint noise_is_fixed
     cpdef double rate(self, double signal, double band) except? -1
 

@@ -63,10 +63,12 @@ class LinkBudget:
 class RateCurve:
     """A link's rate in bit/s, from its signal. Here the link has no SNR, and the signal is the
     rate itself. `power` is the watts radiated at full power, or 0 where that has no effect.
-    `noise_share` is the share of the whole band's noise that the link lets in."""
+    `noise_share` is the share of the whole band's noise that the link lets in. Above `enough_snr`
+    the rate rises no more."""
 
     def __init__(self) -> None:
         self.power, self.noise_share, self.noise_is_fixed = 0.0, 1.0, False
+        self.enough_snr = math.inf
 
     def rate(self, signal: float, band: float) -> float:
         """Alone on this share of the band."""
@@ -87,6 +89,7 @@ class SnrCurve(RateCurve):
         real = link.efficiency if isinstance(link.efficiency, Efficiency) else None
         self._per_nat = link.bandwidth * (real.factor if real else 1.0) / math.log(2)
         self._most = link.bandwidth * real.max if real else math.inf
+        self.enough_snr = math.expm1(min(self._most / self._per_nat, 700.0))
         self.noise_is_fixed = isinstance(link, LogDistance) and link.noise is not None
 
     def rate(self, signal: float, band: float) -> float:

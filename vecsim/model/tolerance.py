@@ -4,6 +4,7 @@ import math
 
 INSTANT = 1e-9  # s
 SHARE_TOLERANCE = 1e-6  # a share this near to 0 or 1 is that end
+NEVER = 3600.0  # s; in a forecast, a wait that does not end counts as this long
 
 
 def first_tick(time: float, step: float) -> int:

@@ -12,20 +12,24 @@ cdef class ServerState:
 
 @cython.final
 cdef class Sharing:
-    cdef public bint shared, own_band
+    cdef public bint shared, own_band, takes_turns, divides_band, sets_power
+    cdef public double full_power, noise_share, enough_snr
     cdef public long channels
     cdef bint _is_noma
     cdef RateCurve _curve, _uplink, _downlink
     cpdef double upload_rate(self, double rate, double snr) except? -1
     cpdef double download_rate(self, double rate, double snr) except? -1
     cdef double _on(self, RateCurve curve, double rate, double snr) except? -1
+    cpdef double enough_power(self, double snr) except? -1
+    cpdef double stretch(self, double snr, double power) except? -1
     cpdef double crowding(self, double rate, double snr) except? -1
 
 @cython.final
 cdef class LinkState:
     cdef public long number
     cdef public Sharing sharing
-    cdef public double uploads, downloads, upload_backlog, booked_uploads, booked_count
+    cdef public double uploads, downloads, upload_backlog, booked_uploads, booked_count, booked_airtime
+    cpdef double mean_airtime(self) except? -1
     cpdef double beside(self, double uploads) except? -1
 
 @cython.final
@@ -36,9 +40,13 @@ cdef class Candidate:
     cdef public object path
     cdef public bint reachable
     cdef public double rate, download_rate, crowding, airtime, compute, transit, latency, earliest_start, price
+    cdef public double snr, energy_wait, rest_time, rest_energy
     cpdef connect(self, LinkState link, double rate, double snr, double size, double result)
     cpdef bint has_room(self) except -1
     cpdef double uploads(self) except? -1
     cpdef double upload_time(self) except? -1
     cpdef double wait(self) except? -1
-    cpdef book(self, double share)
+    cpdef bint lacks_only_energy(self) except -1
+    cpdef double wait_with_energy(self) except? -1
+    cpdef double path_latency(self) except? -1
+    cpdef book(self, double share, double airtime=*)

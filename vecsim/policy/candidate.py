@@ -26,8 +26,14 @@ class Sharing:
     def __init__(self, spec: LinkSpec) -> None:
         self.shared, self.own_band = spec.shared, spec.split != "airtime"
         self.channels, self._is_noma = spec.channels, spec.split == "noma"
+        self.takes_turns = spec.shared and spec.split == "airtime"
+        self.divides_band = spec.shared and spec.split == "per_slot"
         self._curve = whole = rate_curve(spec)
         self._uplink, self._downlink = uplink_curve(spec, whole), downlink_curve(spec, whole)
+        self.full_power, self.noise_share = whole.power, self._uplink.noise_share
+        self.enough_snr = whole.enough_snr
+        # Under NOMA, power also sets the order of decoding, which the forecast does not follow.
+        self.sets_power = whole.power > 0.0 and not self._is_noma
 
     def upload_rate(self, rate: float, snr: float) -> float:
         """Alone on one subchannel, for a sender with this `rate` and `snr` on the whole link."""
@@ -36,6 +42,18 @@ class Sharing:
     def download_rate(self, rate: float, snr: float) -> float:
         """Alone on the downlink, for a sender with this `rate` and `snr` on the whole link."""
         return self._on(self._downlink, rate, snr)
+
+    def enough_power(self, snr: float) -> float:
+        """The least share of full power that still gives the full rate."""
+        if not self.sets_power or snr <= self.enough_snr * self.noise_share:
+            return 1.0
+        return self.enough_snr * self.noise_share / snr
+
+    def stretch(self, snr: float, power: float) -> float:
+        """How many times as long an upload takes at this share of full power."""
+        if power >= 1.0 or not self.full_power:
+            return 1.0
+        return self._uplink.rate(snr, 1.0) / self._uplink.rate(snr * power, 1.0)
 
     def crowding(self, rate: float, snr: float) -> float:
         """How much longer an upload takes for each other one, as a share of its airtime."""
@@ -60,6 +78,16 @@ class LinkState:
         self.number, self.sharing = number, sharing
         self.uploads = self.downloads = self.upload_backlog = 0.0
         self.booked_uploads = self.booked_count = 0.0  # the first counts each for its crowding
+        self.booked_airtime = 0.0
+
+    def mean_airtime(self) -> float:
+        """The seconds that each of its active and booked uploads still needs."""
+        count = self.uploads + self.booked_count
+        return (
+            (self.upload_backlog * self.sharing.channels + self.booked_airtime) / count
+            if count
+            else 0.0
+        )
 
     def beside(self, uploads: float) -> float:
         """How many of these uploads share a newcomer's subchannel, if they are spread evenly."""
@@ -69,7 +97,10 @@ class LinkState:
 class Candidate:
     """The task in this `row` of `obs.tasks` at a `server`. Its fields are those of
     `obs.candidates`, and times are in seconds for the whole task. A feature may add to `latency`,
-    which any share pays, and to `compute`; or set `earliest_start` or `reachable`."""
+    which any share pays, and to `compute`; or set `earliest_start` or `reachable`.
+
+    `energy_wait` is the part of `latency`, or on board of `earliest_start`, that is a wait for a
+    battery at full speed and power. It is inf if that is why the candidate is not reachable."""
 
     def __init__(self, row: int, target: int, server: ServerState, cycles: float) -> None:
         self.row, self.target, self.helper = row, target, -1
@@ -79,11 +110,13 @@ class Candidate:
         self.path = _NO_WIRES  # between its link and its server
         self.rate = self.download_rate = self.crowding = self.airtime = self.transit = 0.0
         self.latency = self.earliest_start = self.price = 0.0
+        self.snr = self.energy_wait = self.rest_time = self.rest_energy = 0.0
 
     def connect(self, link: LinkState, rate: float, snr: float, size: float, result: float) -> None:
         """It is reached over this link, at this `rate` (bit/s) and `snr`, with these bits."""
         sharing = link.sharing
         self.link, self.rate = link, sharing.upload_rate(rate, snr)
+        self.snr = snr
         self.download_rate = sharing.download_rate(rate, snr)
         self.crowding = sharing.crowding(rate, snr)
         self.reachable = rate > 0.0 and self.server.room > 0.0
@@ -95,6 +128,10 @@ class Candidate:
     def has_room(self) -> bool:
         """Whether it can still be chosen, after the slot's earlier choices."""
         return self.reachable and self.server.booked_parts < self.server.room
+
+    def lacks_only_energy(self) -> bool:
+        """Whether it would have room, if less power let the battery cover it."""
+        return self.energy_wait == inf and self.server.booked_parts < self.server.room
 
     def uploads(self) -> float:
         """The others on its link, each counting for its crowding."""
@@ -111,10 +148,22 @@ class Candidate:
         wait = self.server.wait + self.server.booked_work
         return wait if wait > self.earliest_start else self.earliest_start
 
-    def book(self, share: float) -> None:
-        """Count this share of the task against the slot's later choices."""
+    def wait_with_energy(self) -> float:
+        """`wait` on board, if the battery covers the task."""
+        return max(
+            self.server.wait + self.server.booked_work, self.earliest_start - self.energy_wait
+        )
+
+    def path_latency(self) -> float:
+        """`latency`, if the battery covers the task."""
+        return self.latency - (self.energy_wait if self.energy_wait < inf else 0.0)
+
+    def book(self, share: float, airtime: float = -1.0) -> None:
+        """Count this share of the task against the slot's later choices. `airtime` (s) is that of
+        its upload, if it is not at full power."""
         self.server.booked_parts += 1.0
         self.server.booked_work += share * self.compute / self.server.cores
         if self.airtime:
             self.link.booked_uploads += self.crowding
             self.link.booked_count += 1.0
+            self.link.booked_airtime += share * self.airtime if airtime < 0.0 else airtime

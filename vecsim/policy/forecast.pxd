@@ -10,15 +10,17 @@ cdef long CELLULAR, CLOUD, EDGE, LOCAL, NO_RSU
 cdef class Rules:
     cdef public CostModel model
     cdef public Routing routing
-    cdef public object backhaul
-    cdef public dict sharing, neighbours
+    cdef public object backhaul, reach, typical
+    cdef public dict sharing, derived
+    cdef public double slot, price_unit
     cdef public long uavs
+    cdef public bint shares_cores
 
 @cython.final
 cdef class TaskOptions:
     cdef public long row, vehicle, rsu, subtask
     cdef public double cpu, local_backlog, size, cycles, result, time_left
-    cdef public double rate, snr, cellular_rate, cellular_snr
+    cdef public double rate, snr, cellular_rate, cellular_snr, battery, harvest
     cdef public Candidate on_board
     cdef public list remote
 
@@ -27,6 +29,7 @@ cdef class Forecast:
     cdef public Rules rules
     cdef public CostModel model
     cdef public list tasks
+    cdef public bint is_wide
     cdef public object task_table
     cdef list _tariffs
     cdef list _server_rows, _cloud_rows

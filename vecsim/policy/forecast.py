@@ -1,7 +1,7 @@
 """The one forecast: for each task of a slot, where it could run and what that is likely to take."""
 
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from vecsim.model.codes import CELLULAR, CLOUD, EDGE, LOCAL, NO_RSU
 from vecsim.model.cost import CostModel
 from vecsim.model.routing import Routing
 from vecsim.policy.candidate import Candidate, LinkState, ServerState, Sharing
+from vecsim.policy.reach import Reach
 from vecsim.policy.tables import Candidates, Cloud, Servers, Tasks
 from vecsim.scenario.scenario import Scenario
 from vecsim.world.coverage.backhaul import BackhaulPaths
@@ -28,16 +29,30 @@ _WHOLE_NUMBERS, _FLAGS, _REALS = (
 )
 
 
-class Rules:
-    """What a forecast needs of a scenario, which is the same in every slot."""
+class Typical(NamedTuple):
+    """A scenario's means: the `rate` of each vehicle's tasks (1/s), their `cycles`, and the speed
+    of a vehicle's `cpu` (Hz)."""
 
-    def __init__(self, scenario: Scenario, backhaul: BackhaulPaths) -> None:
+    rate: float
+    cycles: float
+    cpu: float
+
+
+class Rules:
+    """What a forecast needs of a scenario, which is the same in every slot. Features may keep
+    what they derive from the scenario in `derived`."""
+
+    def __init__(self, scenario: Scenario, backhaul: BackhaulPaths, typical: Typical) -> None:
         self.model, self.routing, self.backhaul = CostModel(scenario), Routing(scenario), backhaul
         self.sharing = {name: Sharing(link) for name, link in scenario.links.items()}
         self.uavs = len(scenario.uavs)  # the last rows of `obs.servers`
-        self.neighbours: dict[int, list[int]] = {}  # by RSU, the servers that are wired to it
-        for start, end in backhaul.links.rows("start", "end"):
-            self.neighbours.setdefault(start, []).append(end)
+        self.reach, self.typical, self.slot = Reach(backhaul), typical, scenario.slot
+        self.price_unit = self.model.price_unit
+        self.shares_cores = any(each.queue == "ps" for each in scenario.machines)
+        if not scenario.takes_power:
+            for each in self.sharing.values():
+                each.sets_power = False
+        self.derived: dict[str, Any] = {}
 
 
 class TaskOptions:
@@ -50,6 +65,7 @@ class TaskOptions:
             self.result, self.time_left, self.subtask, self.rate, self.snr, self.cellular_rate,
             self.cellular_snr,
         ) = values  # fmt: skip
+        self.battery, self.harvest = inf, 0.0  # J that it may spend, and the mean gain in W
         self.on_board: Any = None
         self.remote: list[Candidate] = []  # the serving RSU's server, the cloud, and any others
 
@@ -58,10 +74,18 @@ class Forecast:
     """`tasks` has the `TaskOptions` of each row of `obs.tasks`. Features add their terms to those.
 
     A policy that decides one task after another may `book` each choice on its candidate, after
-    `clear_bookings`.
+    `clear_bookings`. If it `is_wide`, it has every server in reach, and otherwise only the serving
+    RSU's and its wired neighbours.
     """
 
-    def __init__(self, rules: Rules, tasks: Tasks, servers: Servers, cloud: Cloud) -> None:
+    def __init__(
+        self, rules: Rules, tasks: Tasks, servers: Servers, cloud: Cloud, is_wide: bool
+    ) -> None:
+        self.is_wide, others = is_wide, None
+        if is_wide:
+            others = rules.reach.wide(tasks.rsu.tolist(), servers, rules.typical.cycles)
+        elif rules.reach.neighbours:
+            others = rules.reach.near(tasks.rsu.tolist())
         self.rules, self.model, self.task_table = rules, rules.model, tasks
         self._tariffs = rules.model.tariffs.tolist() if rules.model.tariffs is not None else None
         self._server_rows, self._cloud_rows = servers.rows(*_STATE), cloud.rows(*_STATE)
@@ -75,8 +99,8 @@ class Forecast:
             task.on_board = Candidate(task.row, LOCAL, self._own_cpu(task), task.cycles)
             self.add_price(task, task.on_board)
             task.remote = [self.at_server(task, EDGE), self.at_server(task, CLOUD)]
-            if rules.neighbours:
-                for server in rules.neighbours.get(task.rsu, ()):
+            if others is not None:
+                for server in others[task.row]:
                     task.remote.append(self.at_server(task, server))
             self.tasks.append(task)
 
@@ -158,6 +182,8 @@ class Forecast:
             real[11, at] = candidate.transit
             real[12, at] = candidate.latency
             real[13, at] = candidate.price
+            real[14, at] = candidate.rest_time
+            real[15, at] = candidate.rest_energy
         flags = numbers[len(_WHOLE_NUMBERS) :].astype(bool)
         columns = dict(zip(_WHOLE_NUMBERS, numbers, strict=False))
         columns.update(zip(_FLAGS, flags, strict=True))
@@ -213,4 +239,4 @@ def _clear(server: Any, link: Any) -> None:
     if server is not None:
         server.booked_work = server.booked_parts = 0.0
     if link is not None:
-        link.booked_uploads = link.booked_count = 0.0
+        link.booked_uploads = link.booked_count = link.booked_airtime = 0.0

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from vecsim.columns import Columns
 from vecsim.policy import tables
-from vecsim.policy.forecast import Forecast, Rules
+from vecsim.policy.forecast import Forecast, Rules, Typical
 from vecsim.policy.service_tables import Caches, Placements, Services
 from vecsim.scenario.scenario import Scenario
 from vecsim.world.coverage.backhaul import BackhaulPaths
@@ -125,14 +125,25 @@ class Observation:
         """Under `services`, each server's storage."""
         return self.features.get("caches", _NO_CACHES)
 
+    @property
+    def typical(self) -> Typical:
+        """The scenario's means: `rate` of a vehicle's tasks (1/s), `cycles`, and its `cpu` (Hz)."""
+        return self._rules.typical
+
     @cached_property
     def forecast(self) -> Forecast:
-        """The candidates as objects, for a policy that decides one task after another."""
+        """The nearby candidates as objects, for a policy that decides one task after another. Of
+        the MEC servers it has the serving RSU's and its wired neighbours."""
         return self.forecast_with(())
 
-    def forecast_with(self, further: Iterable[tuple[int, int]]) -> Forecast:
+    @cached_property
+    def wide_forecast(self) -> Forecast:
+        """All `candidates` as objects."""
+        return self.forecast_with((), wide=True)
+
+    def forecast_with(self, further: Iterable[tuple[int, int]], wide: bool = False) -> Forecast:
         """A new forecast with `further` candidates, each a row of `tasks` and a server's index."""
-        forecast = Forecast(self._rules(), self.tasks, self.servers, self.cloud)
+        forecast = Forecast(self._rules(), self.tasks, self.servers, self.cloud, wide)
         for row, server in further:
             task = forecast.tasks[row]
             task.remote.append(forecast.at_server(task, server))
@@ -143,7 +154,7 @@ class Observation:
     @cached_property
     def candidates(self) -> tables.Candidates:
         """A row for each task and each place where it could run, with the forecast."""
-        return self.forecast.table().read_only()
+        return self.wide_forecast.table().read_only()
 
     @cached_property
     def _vehicles(self) -> Callable[[], tables.Vehicles]:
@@ -158,8 +169,9 @@ class Observation:
     def __getstate__(self) -> dict[str, Any]:
         _ = self.vehicles
         self.freeze()
-        state = {name: each for name, each in vars(self).items() if name != "forecast"}
-        return state | {"_vehicles": None, "_rules": RulesOnDemand(self.scenario, self.backhaul)}
+        state = {name: each for name, each in vars(self).items() if "forecast" not in name}
+        rules = RulesOnDemand(self.scenario, self.backhaul, self._rules.typical)
+        return state | {"_vehicles": None, "_rules": rules}
 
     def __repr__(self) -> str:
         return f"Observation(time={self.time:g}, slot={self.slot}, {len(self.tasks)} tasks)"
@@ -168,10 +180,10 @@ class Observation:
 class RulesOnDemand:
     """Makes a run's `Rules` when they are first needed."""
 
-    def __init__(self, scenario: Scenario, backhaul: BackhaulPaths) -> None:
-        self._scenario, self._backhaul = scenario, backhaul
+    def __init__(self, scenario: Scenario, backhaul: BackhaulPaths, typical: Typical) -> None:
+        self._scenario, self._backhaul, self.typical = scenario, backhaul, typical
         self._rules: Rules | None = None
 
     def __call__(self) -> Rules:
-        self._rules = self._rules or Rules(self._scenario, self._backhaul)
+        self._rules = self._rules or Rules(self._scenario, self._backhaul, self.typical)
         return self._rules

@@ -11,7 +11,7 @@ REMOTE_TARGETS = (EDGE, CLOUD)
 
 def offers(obs: Observation) -> Candidates:
     """The first rows of `obs.candidates`: each task at its serving RSU, then each in the cloud."""
-    return obs.candidates.take(slice(2 * len(obs.tasks)))
+    return obs.forecast.table().take(slice(2 * len(obs.tasks)))
 
 
 def upload_time(airtime: Any, uploads: Any) -> Any:

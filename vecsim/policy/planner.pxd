@@ -1,20 +1,26 @@
 cimport cython
 
-from vecsim.model.radio cimport Numbers
 from vecsim.policy.candidate cimport Candidate
 from vecsim.policy.forecast cimport Forecast, TaskOptions
+from vecsim.policy.quote cimport Pricing, Quote
 
-cdef double INSTANT
-cdef long LOCAL
+cdef double inf
+cdef long CLOUD, V2V
 
 @cython.final
 cdef class Planner:
-    cdef double _link_price, _server_price
-    cdef public list targets, shares, helpers, ranks
-    @cython.locals(
-        task=TaskOptions, candidate=Candidate, best=Candidate, price_unit=double, charge=double,
-        share=double, cost=double, least=double, best_share=double
-    )
-    cpdef plan(self, Forecast forecast, bint all_admitted)
-
-cdef Numbers _charge(Planner planner, Numbers uploads, Numbers airtime, Numbers backlog, Numbers compute)
+    cdef public Forecast forecast
+    cdef public Pricing pricing
+    cdef bint _allocates, _all_admitted
+    @cython.locals(task=TaskOptions, quote=Quote)
+    cpdef plan(self)
+    @cython.locals(candidate=Candidate, quote=Quote)
+    cpdef list quotes(self, TaskOptions task)
+    @cython.locals(quote=Quote, other=Quote, at=Py_ssize_t, tier=Py_ssize_t)
+    cpdef list finalists(self, list quotes)
+    @cython.locals(quote=Quote, best=Quote)
+    cpdef Quote cheapest(self, list quotes)
+    @cython.locals(quote=Quote, finalist=Quote, least=double)
+    cpdef double rested_cost(self, list finalists) except? -1
+    cdef double _full_cost(self, Quote quote) except? -1
+    cpdef book(self, Quote quote, double share, double speed, double power)

@@ -1,74 +1,119 @@
 """Choosing the least predicted cost, one task after another."""
 
+from math import inf
 from typing import Any
 
-from vecsim.model.codes import LOCAL
-from vecsim.model.tolerance import INSTANT
-from vecsim.policy.forecast import Forecast
+from vecsim.model.codes import CLOUD, V2V
+from vecsim.policy.decision import Decision
+from vecsim.policy.forecast import Forecast, TaskOptions
+from vecsim.policy.quote import Pricing, Quote
 
 
 class Planner:
-    """Fills `targets`, `shares`, `helpers` and `ranks`, with a value for each task."""
+    """Goes through a slot's tasks. Each sees the bookings of those before it.
 
-    def __init__(self, link_price: float, server_price: float) -> None:
-        self._link_price, self._server_price = link_price, server_price
-        self.targets: list[int] = []
-        self.shares: list[float] = []
-        self.helpers: list[int] = []
-        self.ranks: list[float] = []
+    If it `allocates`, a quote also has a speed, a power and a weight, and counts the rest of a
+    task graph. Unless `all_admitted`, most tasks will be declined, so none is booked.
+    """
 
-    def charge(self, uploads: Any, airtime: Any, backlog: Any, compute: Any) -> Any:
-        """The congestion charge for offloading whole tasks, given as arrays."""
-        return _charge(self, uploads, airtime, backlog, compute)
-
-    def plan(self, forecast: Forecast, all_admitted: bool) -> None:
-        """Unless `all_admitted`, most tasks will be declined, so none counts against another."""
-        model, price_unit = forecast.model, forecast.model.price_unit
+    def __init__(
+        self, forecast: Forecast, pricing: Pricing, allocates: bool, all_admitted: bool
+    ) -> None:
+        self.forecast, self.pricing = forecast, pricing
+        self._allocates, self._all_admitted = allocates, all_admitted
         forecast.clear_bookings()
-        for task in forecast.tasks:
-            own = task.on_board
-            if model.reads_task:
-                model.consider(forecast.task_table, task.row)
-            local_wait, local_energy = own.wait(), own.server.power * own.compute
-            local_end = local_wait + own.compute
-            least = model.cost_of(local_end, 0.0, local_end > task.time_left + INSTANT)
-            best, best_share = None, 0.0
-            for candidate in task.remote:
-                if not candidate.has_room():
-                    continue
-                server, upload = candidate.server, candidate.upload_time()
-                on_air = upload if candidate.link.sharing.own_band else candidate.airtime
-                energy = model.transmit_power * on_air + server.power * candidate.compute
-                backlog = server.backlog + server.booked_work
-                charge = _charge(
-                    self, candidate.uploads(), candidate.airtime, backlog, candidate.compute
-                )
-                share, cost = model.best_share(
-                    task.time_left,
-                    local_wait,
-                    own.compute,
-                    candidate.latency + candidate.wait(),
-                    upload + candidate.compute + candidate.transit,
-                    energy - local_energy,
-                    price_unit * charge + model.price_weight * (candidate.price - own.price),
-                    task.subtask < 0,
-                )
-                if cost < least:
-                    least, best, best_share = cost, candidate, share
-            self.targets.append(LOCAL if best is None else best.target)
-            self.helpers.append(-1 if best is None else best.helper)
-            self.shares.append(best_share)
-            if not all_admitted:
-                self.ranks.append(
-                    -least
-                    - model.cost_of(0.0, local_energy, False)
-                    - model.price_weight * own.price
-                )
-                continue
-            if best is not None:
-                best.book(best_share)
-            own.book(1.0 - best_share)
 
+    def plan(self) -> Decision:
+        """The cheapest quote of each task, with its best action."""
+        chosen = []
+        for task in self.forecast.tasks:
+            quote = self.cheapest(self.finalists(self.quotes(task)))
+            self.book(quote, quote.share, quote.speed, quote.power)
+            chosen.append(quote)
+        decision = {
+            "target": [quote.candidate.target for quote in chosen],
+            "share": [quote.share for quote in chosen],
+        }
+        if not self._all_admitted:
+            decision["rank"] = [-self._full_cost(quote) for quote in chosen]
+        if any([quote.candidate.helper >= 0 for quote in chosen]):
+            decision["helper"] = [quote.candidate.helper for quote in chosen]
+        if self._allocates:
+            decision["weight"] = [quote.best_weight() for quote in chosen]
+            decision["frequency"] = [quote.speed * quote.task.cpu for quote in chosen]
+            if any([quote.power < 1.0 for quote in chosen]):
+                decision["power"] = [quote.watts(quote.power) for quote in chosen]
+            if self.forecast.rules.shares_cores:
+                decision["server_weight"] = [quote.best_server_weight() for quote in chosen]
+        return Decision(**decision)  # type: ignore[arg-type]
 
-def _charge(planner: Planner, uploads: Any, airtime: Any, backlog: Any, compute: Any) -> Any:
-    return planner._link_price * uploads * airtime + planner._server_price * backlog * compute
+    def quotes(self, task: TaskOptions) -> list[Quote]:
+        """For its vehicle, and then for each candidate that has room; each at its best share."""
+        self.pricing.consider(task)
+        quotes = [Quote(self.pricing, task, task.on_board)]
+        for candidate in task.remote:
+            if candidate.has_room() or (self._allocates and candidate.lacks_only_energy()):
+                quotes.append(Quote(self.pricing, task, candidate))
+        for quote in quotes:
+            quote.choose_share()
+            if self._allocates:
+                quote.begin_allocating(False)
+        return quotes
+
+    def finalists(self, quotes: list[Quote]) -> list[Quote]:
+        """The vehicle, the cloud, and the cheapest MEC server and helper; each at its best."""
+        if not self._allocates:
+            return quotes
+        best: list[Any] = [quotes[0], None, None, None]
+        for at in range(1, len(quotes)):
+            quote = quotes[at]
+            target = quote.candidate.target
+            tier = 2 if target == CLOUD else 3 if target == V2V else 1
+            other = best[tier]
+            if other is None or quote.cost < other.cost:
+                best[tier] = quote
+        finalists = []
+        for quote in best:
+            if quote is not None:
+                quote.allocate()
+                finalists.append(quote)
+        return finalists
+
+    def cheapest(self, quotes: list[Quote]) -> Quote:
+        """In a tie, the first."""
+        best = quotes[0]
+        for quote in quotes:
+            if quote.cost < best.cost:
+                best = quote
+        return best
+
+    def rested_cost(self, finalists: list[Quote]) -> float:
+        """The least cost of these, if the vehicle's CPU were idle and its battery had no limit."""
+        best = self.cheapest(finalists)
+        if best.local_wait == 0.0 and best.battery == inf:
+            return best.cost
+        least = inf
+        for finalist in finalists:
+            quote = Quote(self.pricing, finalist.task, finalist.candidate)
+            quote.share = 0.7 if quote.is_remote and finalist.task.subtask < 0 else finalist.share
+            quote.begin_allocating(True)
+            quote.allocate()
+            least = min(least, quote.cost)
+        return least
+
+    def book(self, quote: Quote, share: float, speed: float, power: float) -> None:
+        """Count this action against the slot's later tasks."""
+        if not self._all_admitted:
+            return
+        if share > 0.0:
+            quote.candidate.book(share, quote.airtime_of(share, power))
+        quote.task.on_board.book((1.0 - share) / speed, 0.0)
+
+    def _full_cost(self, quote: Quote) -> float:
+        """`choose_share` leaves out what staying on board would need."""
+        if self._allocates:
+            return quote.cost
+        model = self.forecast.model
+        model.consider(self.forecast.task_table, quote.task.row)
+        on_board = model.cost_of(0.0, quote.local_energy, False)
+        return quote.cost + on_board + model.price_weight * quote.task.on_board.price

@@ -5,38 +5,71 @@ from typing import Any
 from vecsim.policy.decision import Decision
 from vecsim.policy.observation import Observation
 from vecsim.policy.planner import Planner
+from vecsim.policy.quote import Pricing
+from vecsim.policy.quote_rows import QuoteRows
+from vecsim.policy.quote_table import Quotes
 
 
 class Priced:
-    """Greedy, but a task also pays for the delay that it puts on others.
+    """Each task takes its least predicted cost, and also pays for the delay that it puts on others.
 
-    It pays `link_price` x active uploads x its airtime, and `server_price` x the backlog per
-    core x its core-seconds. Prices are in `CostModel.price_unit`, so they suit any scale of the
-    cost. The defaults suit the `highway` scenario.
+    Prices are in `CostModel.price_unit`, so they suit any scale of the cost. The defaults suit the
+    `highway` scenario.
+
+    :param link_price: Paid for each second of airtime and each other upload on the link.
+    :param server_price: Paid for each core-second and each second of backlog per core.
+    :param vehicle_price: Paid for each second of the vehicle's CPU, times the load that the
+        vehicle's tasks would put on that CPU.
+    :param every_server: Whether it weighs every MEC server in reach. If not, it weighs the one at
+        the serving RSU and that one's wired neighbours.
+    :param allocate: Whether it sets weights, frequency and power, and counts the rest of a task
+        graph. If not, it sets only the target and the share.
     """
 
     needs_idle_slots = False
 
-    def __init__(self, link_price: float = 1.8, server_price: float = 3.9) -> None:
-        if not (link_price >= 0 and server_price >= 0):
-            raise ValueError("link_price and server_price must be at least 0")
+    def __init__(
+        self,
+        link_price: float = 1.5,
+        server_price: float = 3.5,
+        vehicle_price: float = 0.04,
+        every_server: bool = True,
+        allocate: bool = True,
+    ) -> None:
+        if not (link_price >= 0 and server_price >= 0 and vehicle_price >= 0):
+            raise ValueError("link_price, server_price and vehicle_price must be at least 0")
+        if not (isinstance(every_server, bool) and isinstance(allocate, bool)):
+            raise ValueError("every_server and allocate must be true or false")
         self.link_price, self.server_price = link_price, server_price
-
-    def charge(self, uploads: Any, airtime: Any, backlog: Any, compute: Any) -> Any:
-        """The congestion charge for offloading whole tasks, from columns of `obs.candidates`."""
-        planner = Planner(self.link_price, self.server_price)
-        return planner.charge(uploads, airtime, backlog, compute)
+        self.vehicle_price, self.every_server, self.allocate = vehicle_price, every_server, allocate
 
     def decide(self, obs: Observation) -> Decision:
-        """The candidate and the share with the least predicted cost, for each task in turn."""
-        planner, count = Planner(self.link_price, self.server_price), len(obs.tasks)
-        planner.plan(obs.forecast, count <= (obs.scenario.admit or count))
-        helpers = planner.helpers if max(planner.helpers, default=-1) >= 0 else None
-        return Decision(planner.targets, planner.shares, planner.ranks or 0.0, helpers)
+        """The candidate and the action with the least predicted cost, for each task in turn."""
+        return self.planner(obs).plan()
+
+    def quotes(self, obs: Observation) -> Quotes:
+        """What each task would cost at each candidate, with the terms of that forecast."""
+        planner = self.planner(obs, allocate=True)
+        rows = QuoteRows(sum([1 + len(task.remote) for task in planner.forecast.tasks]))
+        rows.add_plan(planner)
+        return rows.table()
+
+    def charge(self, uploads: Any, airtime: Any, backlog: Any, compute: Any) -> Any:
+        """The charge for offloading whole tasks, in price units, from these columns of
+        `obs.candidates`."""
+        return self.link_price * uploads * airtime + self.server_price * backlog * compute
+
+    def planner(self, obs: Observation, allocate: bool = False, weighs: bool = True) -> Planner:
+        """For going through the tasks one by one. It may `allocate` even if this policy does not.
+        Unless it `weighs`, it takes all uploads to have the same weight."""
+        forecast, count = obs.wide_forecast if self.every_server else obs.forecast, len(obs.tasks)
+        pricing = Pricing(forecast, self.link_price, self.server_price, self.vehicle_price, weighs)
+        all_admitted = count <= (obs.scenario.admit or count)
+        return Planner(forecast, pricing, allocate or self.allocate, all_admitted)
 
 
 class Greedy(Priced):
-    """The target and share with the least predicted cost for the task itself."""
+    """The nearby target and the share with the least predicted cost for the task itself."""
 
     def __init__(self) -> None:
-        super().__init__(link_price=0.0, server_price=0.0)
+        super().__init__(0.0, 0.0, 0.0, every_server=False, allocate=False)

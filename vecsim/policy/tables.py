@@ -154,7 +154,7 @@ class Inputs(Table):
 class Candidates(Table):
     """`obs.candidates` has a row for each task and each place where it could run, with the forecast
     for the whole task. First come all tasks at their serving RSU, then all in the cloud, then all
-    on their vehicles. Neighbouring servers and helpers follow."""
+    on their vehicles. The other servers in reach and the helpers follow."""
 
     row: _Row
     target: Annotated[Array, whole("The `Decision.target` that chooses it.")]
@@ -177,6 +177,8 @@ class Candidates(Table):
     transit: Annotated[Array, Column("s", "The data on wires, and the download.")]
     latency: Annotated[Array, Column("s", "The fixed delays, there and back.")]
     price: Annotated[Array, Column("", "What the whole task would pay there, under `prices`.")]
+    rest_time: Annotated[Array, Column("s", "After a subtask there, until its graph's end.")]
+    rest_energy: Annotated[Array, Column("J", "Of the later subtasks on that way.")]
 
 
 _BY_NAME = {

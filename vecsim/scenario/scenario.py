@@ -20,7 +20,7 @@ from vecsim.scenario.fields import (
     error_at,
     setting,
 )
-from vecsim.scenario.links import LinkSpec
+from vecsim.scenario.links import CustomLink, LinkSpec
 from vecsim.scenario.network import Backhaul, Cellular, Cloud, Rsus, Server, V2v
 from vecsim.scenario.outages import Outage
 from vecsim.scenario.prices import Prices
@@ -158,6 +158,12 @@ class Scenario(Section):
     def machines(self) -> list[Server | Cloud]:
         """The sections that describe a server's queue."""
         return [each for each in (*self.site_servers, self.cloud) if each]
+
+    @property
+    def takes_power(self) -> bool:
+        """False if a custom channel gives rates, which `Decision.power` cannot change."""
+        links = self.links.values()
+        return not any(isinstance(each, CustomLink) and not each.bandwidth for each in links)
 
     @property
     def has_helpers(self) -> bool:

@@ -1,18 +1,20 @@
 """Lyapunov drift-plus-penalty: one baseline for queues, and one for harvesting batteries."""
 
 from math import inf
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from vecsim.columns import Array, run_starts
 from vecsim.model.codes import EDGE, HOLD, LOCAL
+from vecsim.model.cost import COST_COLUMNS
 from vecsim.model.radio import rate_curve
 from vecsim.model.tolerance import INSTANT
 from vecsim.policy.decision import Decision
 from vecsim.policy.observation import Observation
+from vecsim.policy.offers import offers
 from vecsim.policy.priced import Greedy
-from vecsim.scenario.links import CustomLink
 
 # The shares of full power that are tried, 5% apart. A search suits every link's rate curve.
 _POWER_SHARES = np.geomspace(1e-4, 1.0, 190)
@@ -96,7 +98,7 @@ class Lyapunov:
         gains = pressure[:, None] * rates * slot - price[:, None] * watts
         best, each = gains.argmax(axis=1), np.arange(len(rows))
         gain, rate = gains[each, best], rates[each, best]
-        usable = (gain > 0) & obs.candidates.reachable[rows]
+        usable = (gain > 0) & offers(obs).reachable[rows]
         wanted = np.zeros(len(rows))
         wanted[usable] = np.minimum(
             (queue - local)[usable] / rate[usable],
@@ -131,8 +133,8 @@ class Lodco:
         tasks, model, count = obs.tasks, obs.forecast.model, len(obs.tasks)
         if not count:
             return Decision(LOCAL)
-        edge = obs.candidates.take(slice(count))
-        own = obs.candidates.take(slice(2 * count, 3 * count))
+        nearby = obs.forecast.table()
+        edge, own = nearby.take(slice(count)), nearby.take(slice(2 * count, 3 * count))
         level, lack = _battery(tasks, self.theta)
 
         # The options are columns: on board at each speed, and then at the RSU with each power.
@@ -160,13 +162,14 @@ class Lodco:
         drops = drops[tasks.task_class] & np.isfinite(tasks.time_left)
         weight = self.V / (model.price_unit or 1.0)
         paid = model.price_weight * np.where(remote, edge.price[:, None], own.price[:, None])
-        score = lack[:, None] * drawn + weight * (model.cost(latency, energy, late) + paid)
+        by_row = SimpleNamespace(**{name: tasks[name][:, None] for name in COST_COLUMNS})
+        score = lack[:, None] * drawn + weight * (model.cost(latency, energy, late, by_row) + paid)
         score[(drawn > level[:, None]) | (late & drops[:, None])] = inf
         score[~edge.reachable[:, None] & remote] = inf
 
         # A lost task is charged as if its vehicle ran it after the deadline.
         given_up = np.where(drops, tasks.time_left, 0.0) + own.compute
-        loss = weight * model.cost(given_up, own.power * own.compute, np.ones(count, bool))
+        loss = weight * model.cost(given_up, own.power * own.compute, np.ones(count, bool), tasks)
         best = score.argmin(axis=1)
         runs = score.min(axis=1) < np.where(drops, loss, inf)
         return Decision(
@@ -190,9 +193,7 @@ def _battery(tasks: Any, theta: float | None) -> tuple[Array, Array]:
 
 def _sets_power(obs: Observation) -> bool:
     """Power has no effect on a link without an SNR, and a custom one of that kind refuses it."""
-    links = obs.scenario.links
-    refused = any(isinstance(each, CustomLink) and not each.bandwidth for each in links.values())
-    return bool(rate_curve(links["rsus"]).power) and not refused
+    return bool(rate_curve(obs.scenario.rsus.link).power) and obs.scenario.takes_power
 
 
 def _rates_by_power(obs: Observation, tasks: Any) -> tuple[Array, Array]:

@@ -4,10 +4,9 @@ from math import ceil, inf
 from typing import Any
 
 from vecsim.engine.features.battery.levels import ROUNDING
+from vecsim.model.tolerance import NEVER
 from vecsim.policy.forecast import Forecast
 from vecsim.scenario.distributions import expected
-
-NEVER = 3600.0  # s; a wait that does not end counts as this long, so that costs stay finite
 
 
 def add_waits(obs: Any, forecast: Forecast) -> None:
@@ -24,18 +23,26 @@ def add_waits(obs: Any, forecast: Forecast) -> None:
     for task in forecast.tasks:
         earlier = taken.get(task.vehicle, 0.0)
         level, capacity = levels[task.row] - earlier, capacities[task.row]
+        task.battery, task.harvest = level, gain / slot
         candidate = task.on_board
         least = candidate.server.power * candidate.compute
-        candidate.earliest_start += min(slot * _slots_until(least, level, capacity, gain), NEVER)
+        candidate.energy_wait = min(slot * _slots_until(least, level, capacity, gain), NEVER)
+        candidate.earliest_start += candidate.energy_wait
         for candidate in task.remote:
             if not candidate.reachable:
                 continue
             energy = transmit_power * candidate.airtime
             slots = _slots_until(energy, level, capacity, gain)
+            for_helper = 0.0
             if candidate.helper in helpers:
                 its_level, its_capacity = helpers[candidate.helper]
                 helped = candidate.server.power * candidate.compute
-                slots = max(slots, _slots_until(helped, its_level, its_capacity, gain))
+                for_helper = _slots_until(helped, its_level, its_capacity, gain)
+            if slots > for_helper:
+                candidate.energy_wait = (slots - for_helper) * slot
+                if slots == inf:
+                    candidate.latency += for_helper * slot
+            slots = max(slots, for_helper)
             if slots == inf:
                 candidate.reachable = False
             else:

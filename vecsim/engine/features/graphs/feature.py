@@ -6,13 +6,12 @@ import numpy as np
 
 from vecsim.columns import Table
 from vecsim.engine.feature import Feature
+from vecsim.engine.features.graphs.forecast import add_graph_terms
 from vecsim.engine.features.graphs.graph import Graph
 from vecsim.engine.parts.task import Task
 from vecsim.engine.system import System
 from vecsim.engine.tasks.waiting import OF_THE_TASK, WaitingTask
 from vecsim.model.codes import LOCAL
-from vecsim.policy.forecast import Forecast
-from vecsim.policy.observation import Observation
 from vecsim.policy.tables import Inputs
 from vecsim.world.world import Block
 
@@ -21,6 +20,7 @@ class Graphs(Feature):
     """Its table is `obs.inputs`."""
 
     table_name = "inputs"
+    forecast = staticmethod(add_graph_terms)
 
     def __init__(self, sim: Any) -> None:
         super().__init__(sim)
@@ -48,9 +48,3 @@ class Graphs(Feature):
                 found += [(row, *each) for each in inputs.items()]
         row, place, bits = np.array(found, float).reshape(-1, 3).T
         return Inputs(row=row.astype(int), place=place.astype(int), bits=bits)
-
-    @staticmethod
-    def forecast(obs: Observation, forecast: Forecast) -> None:
-        """On its vehicle, a subtask waits for its input to come down."""
-        for task, away in zip(forecast.tasks, obs.tasks.away.tolist(), strict=True):
-            task.on_board.earliest_start = away / max(task.rate or task.cellular_rate, 1e-9)

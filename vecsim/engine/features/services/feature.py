@@ -10,11 +10,12 @@ from vecsim.engine.features.services.cache import Cache
 from vecsim.engine.features.services.catalogue import Catalogue
 from vecsim.engine.features.services.control import Action, Control
 from vecsim.engine.features.services.copies import Carrier
-from vecsim.engine.features.services.forecast import add_waits, send_to_hosts
+from vecsim.engine.features.services.forecast import add_holders, add_waits, send_to_hosts
 from vecsim.engine.features.services.hosts import Hosts
 from vecsim.engine.features.services.requests import Requests
 from vecsim.engine.system import System
 from vecsim.policy import service_tables as tables
+from vecsim.policy.reach import ALL_UP_TO
 from vecsim.world.coverage.wire_routes import CORE
 
 
@@ -48,6 +49,8 @@ class Services(Feature):
         always_fits = all(each.evicts and each.storage >= max(sizes) for each in self._caches)
         if per_vehicle or not (always_fits and catalogue.table.fetches.all()):
             hooks.assign.append(requests.assign)
+        if len(self._caches) > ALL_UP_TO:
+            hooks.forecast.insert(0, add_holders)
         if per_vehicle:
             hooks.vehicle_changed.append(hosts.vehicle_changed)
             hooks.vehicle_left.append(hosts.vehicle_left)

@@ -30,6 +30,22 @@ def send_to_hosts(obs: Any, forecast: Forecast) -> None:
                 candidate.reachable = False
 
 
+def add_holders(obs: Any, forecast: Forecast) -> None:
+    """Where not every server is a candidate, the nearest that holds a task's service is one."""
+    if not forecast.is_wide:
+        return
+    placements, servers, services = obs.placements, obs.servers, obs.tasks.service.tolist()
+    ready = placements.take((placements.vehicle < 0) & (placements.ready_in == 0))
+    for task in forecast.tasks:
+        holders = ready.server[ready.service == services[task.row]]
+        if task.rsu < 0 or not len(holders):
+            continue
+        dx, dy = servers.x[holders] - servers.x[task.rsu], servers.y[holders] - servers.y[task.rsu]
+        nearest = int(holders[np.hypot(dx, dy).argmin()])
+        if nearest not in [each.server.number for each in task.remote]:
+            task.remote.append(forecast.at_server(task, nearest))
+
+
 def add_waits(obs: Any, forecast: Forecast) -> None:
     """A candidate cannot start before its service is ready. One that would be redirected is not
     reachable, since the place that it would go to is a candidate too."""

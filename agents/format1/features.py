@@ -1,4 +1,4 @@
-"""What a learner sees of each task: one row for each place where it could run.
+"""What these agents see of each task: one row for each place where it could run.
 
 Times are given in units of the task's own local computing time, and against its deadline, so
 the rows mean the same whatever the number of vehicles and RSUs. Tasks of one slot are decided
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 import vecsim
 
-from .demand import Demand
+from ..demand import Demand
 
 TARGETS = np.array([*vecsim.REMOTE_TARGETS, vecsim.LOCAL])
 
@@ -52,7 +52,8 @@ def options(
     vehicle_price: float,
 ) -> Options:
     tasks, model, offers = obs.tasks, vecsim.CostModel(obs.scenario), vecsim.offers(obs)
-    priced, count = vecsim.Priced(link_price, server_price), len(tasks)
+    priced = vecsim.Priced(link_price, server_price, every_server=False, allocate=False)
+    count = len(tasks)
     time_unit = tasks.cycles / tasks.cpu + 1e-3 * obs.scenario.slot
     local_energy = model.local_power(tasks.cpu) * time_unit
     cost_unit = model.cost(time_unit, local_energy, 0.1) + 1e-300

@@ -1,0 +1,181 @@
+"""The agents `ddpg`, `dqn` and `sac`: one method for all the choices that a scenario has."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import nn
+
+import vecsim
+
+from .choices.caching import Caching
+from .choices.choice import Options, Picks, joined
+from .choices.control import Control
+from .choices.flight import Flight
+from .choices.migration import Migration
+from .choices.sleep import Sleep
+from .choices.tasks.choice import TaskChoice
+from .choices.tasks.critic import TaskCritic
+from .demand import Demand, demand_of
+from .learner import Batch, Learner, Losses, Progress, Rows, stream_of
+from .methods.ddpg import Ddpg as DdpgMethod
+from .methods.dqn import Dqn as DqnMethod
+from .methods.method import Method
+from .methods.sac import Sac as SacMethod
+from .needs import StrangenessWatch, needs_of, warn_of_needs
+from .priced import PricingAgent
+from .threads import one_thread
+
+CONTROLS: dict[str, type[Control]] = {
+    "caching": Caching,
+    "migration": Migration,
+    "flight": Flight,
+    "sleep": Sleep,
+}
+
+Picker = Callable[[str, Options], Picks]
+
+
+class _Run:
+    """An agent's choices in one run."""
+
+    def __init__(self, agent: "ChoiceAgent", obs: vecsim.Observation) -> None:
+        self.scenario, self.priced = obs.scenario, agent.priced_for(obs.scenario)
+        self.tasks = TaskChoice(obs, agent.settings.forecast)
+        wanted = [name for name in needs_of(obs.scenario) if name in agent.methods]
+        self.controls = {name: CONTROLS[name](obs, self.tasks.units) for name in wanted}
+
+    def decide(self, obs: vecsim.Observation, pick: Picker, remember: bool) -> vecsim.Decision:
+        """With the options that `pick` takes. It may `remember` them for `transitions`."""
+        fields: dict[str, Any] = {"target": vecsim.LOCAL}
+        if len(obs.tasks):
+            options = self.tasks.options(obs, self.priced)
+            fields = self.tasks.fields(obs, options, picks := pick("tasks", options))
+            if remember:
+                self.tasks.remember(obs, options, picks)
+        controls: dict[str, Any] = {}
+        for name, control in self.controls.items():
+            if found := control.options(obs):
+                action = control.action(obs, found, picks := pick(name, found))
+                shared = control.feature in controls
+                controls[control.feature] = controls[control.feature] | action if shared else action
+                if remember:
+                    control.remember(obs, found, picks)
+        return vecsim.Decision(**fields, controls=controls or None)
+
+    def transitions(self, finished: Rows) -> Iterator[tuple[str, Rows]]:
+        """By the kind of choice, once the run is over."""
+        log = self.tasks.log(finished)
+        for name, control in self.controls.items():
+            if rows := control.transitions(log):
+                yield name, rows
+        if log:
+            yield "tasks", self.tasks.transitions(log)
+
+
+class ChoiceAgent(PricingAgent, Learner):
+    """`methods` has the networks for tasks, and for each control that its training had."""
+
+    method_type: ClassVar[type[Method]]
+
+    def __init__(self, settings: Any, shape: Mapping[str, Any]) -> None:
+        super().__init__(settings, shape)
+        critics = {"tasks": TaskCritic} | {
+            name: kind.critic for name, kind in CONTROLS.items() if name in shape["needs"]
+        }
+        self.methods: Any = nn.ModuleDict(
+            {name: self.method_type(critic, settings) for name, critic in critics.items()}
+        )
+        self._run: _Run | None = None
+        self._watch: StrangenessWatch | None = None
+
+    @classmethod
+    def shape_of(cls, curriculum: vecsim.Curriculum) -> dict[str, Any]:
+        needs = {name for scenario in curriculum.extremes() for name in needs_of(scenario)}
+        return {"needs": sorted(needs), "demand": list(demand_of(curriculum.scenarios[0]))}
+
+    def first_prices(self) -> dict[str, float]:
+        adapting = {"load_exponent": 1.0} if self.settings.adapt_prices else {}
+        prices = super().first_prices()
+        return {name: prices[name] for name in ("link_price", "server_price")} | adapting
+
+    def priced_for(self, scenario: vecsim.Scenario) -> vecsim.Priced:
+        """The heuristic whose quotes it reads, at its own prices."""
+        link, server, *exponent = self.prices.tolist()
+        if exponent:
+            factors = demand_of(scenario).price_factors(Demand(*self.shape["demand"]), *exponent)
+            link, server = link * factors[0], server * factors[1]
+        return vecsim.Priced(link, server)
+
+    def reset(self, scenario: vecsim.Scenario, rng: np.random.Generator) -> None:
+        warn_of_needs(scenario, self.shape["needs"])
+        self._run = None
+        self._watch = StrangenessWatch(TaskCritic.features, self.methods["tasks"].normaliser)
+
+    def decide(self, obs: vecsim.Observation) -> vecsim.Decision:
+        if self._run is None or self._run.scenario is not obs.scenario:
+            self._run = _Run(self, obs)
+        with torch.inference_mode(), one_thread():
+            return self._run.decide(obs, self._pick, remember=False)
+
+    def explore(
+        self, sim: vecsim.Simulation, rng: np.random.Generator, progress: Progress
+    ) -> Iterator[Rows]:
+        run, finished = _Run(self, sim.observe()), []
+        pick = partial(self._try, rng=rng, noise=1 - 0.8 * progress.done)
+        while True:
+            obs = sim.observe()
+            finished.append(dict(obs.finished.select("task", "outcome", "cost")))
+            if sim.done:
+                break
+            with torch.inference_mode():
+                decision = run.decide(obs, pick, remember=True)
+            del obs  # an observation that is still held gets all its tables built
+            sim.step(decision)
+        for name, rows in run.transitions(joined(finished)):
+            method = self.methods[name]
+            features = rows["next"][rows["next_open"]], rows["inputs"]
+            size = len(method.kind.features)
+            method.normaliser.take_in(self.tensor(np.concatenate(features)[:, :size]))
+            yield {f"{name}/{column}": values for column, values in rows.items()}
+
+    def updates_due(self, progress: Progress) -> int:
+        share = (progress.episodes + 1) / self.settings.episodes
+        return min(round(share * self.settings.updates), progress.rows // 4)
+
+    def optimiser(self) -> torch.optim.Optimizer:
+        learned = [each for each in self.parameters() if each.requires_grad]
+        return torch.optim.Adam(learned, self.settings.learning_rate, fused=True)
+
+    def losses(self, batch: Batch) -> Losses:
+        streams: dict[str, Batch] = {}
+        for column, values in batch.items():
+            streams.setdefault(stream_of(column), {})[column.rpartition("/")[2]] = values
+        return [each for name, rows in streams.items() for each in self.methods[name].losses(rows)]
+
+    def after_update(self, optimiser: torch.optim.Optimizer, progress: Progress) -> None:
+        optimiser.param_groups[0]["lr"] = self.settings.learning_rate * max(1 - progress.done, 0.02)
+        for method in self.methods.values():
+            method.follow()
+
+    def _pick(self, name: str, options: Options) -> Picks:
+        if name == "tasks" and self._watch:
+            self._watch.see(self.tensor(options.inputs[:, : len(TaskCritic.features)]))
+        return self.methods[name].pick(options)
+
+    def _try(self, name: str, options: Options, rng: np.random.Generator, noise: float) -> Picks:
+        return self.methods[name].explore(options, rng, noise)
+
+
+class Ddpg(ChoiceAgent):
+    name, method_type, settings_type = "ddpg", DdpgMethod, DdpgMethod.settings_type
+
+
+class Dqn(ChoiceAgent):
+    name, method_type, settings_type = "dqn", DqnMethod, DqnMethod.settings_type
+
+
+class Sac(ChoiceAgent):
+    name, method_type, settings_type = "sac", SacMethod, SacMethod.settings_type

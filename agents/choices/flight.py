@@ -1,0 +1,124 @@
+"""Where each UAV flies."""
+
+from typing import Any
+
+import numpy as np
+
+import vecsim
+
+from ..learner import Rows
+from .choice import Array, Options, Picks, stacked
+from .control import Control, ControlCritic
+from .tasks.inputs import Units
+
+_HEADINGS = np.exp(2j * np.pi * np.arange(8) / 8)
+_VELOCITIES = np.concatenate([[0], _HEADINGS / 2, _HEADINGS])  # x + iy, in top speeds
+# Each looks some seconds ahead, with a rim of the coverage that is this share of the radius wide.
+_VIEWS = (1.0, 0.04), (3.0, 0.08), (6.0, 0.15), (8.0, 0.5)
+_LOOKS = [f"vehicles_{n}" for n in range(len(_VIEWS))] + ["haunts_0", "haunts_1"]
+_STATE = *_LOOKS, "endurance"
+_OPTION = *(f"more_{name}" for name in _LOOKS), "speed", "power"
+_REMEMBERED = 600  # positions of vehicles, which stand for where vehicles tend to be
+_SHARED = 0.05  # of its saving, for a vehicle that another site covers too
+
+
+class _Critic(ControlCritic):
+    features, shared = _STATE + _OPTION, len(_STATE)
+
+
+class Flight(Control):
+    """A UAV hovers, or flies one of eight ways at half or full speed. It is credited with its
+    flight's cost, less what offloading saves the vehicles that only it covers."""
+
+    feature, critic, period = "uavs", _Critic, 1.0
+
+    def __init__(self, obs: vecsim.Observation, units: Units) -> None:
+        super().__init__(obs, units)
+        cost = obs.scenario.cost
+        weight = cost.energy_weight if cost.flight_weight is None else cost.flight_weight
+        self._watts = np.array(
+            [
+                [vecsim.flight_power(uav.power, uav.speed * abs(each)) for each in _VELOCITIES]
+                for uav in obs.scenario.uavs
+            ]
+        )
+        self._flight_costs = self._watts * weight * self.seconds / units.cost
+        self._haunts, self._seen = np.zeros(0, complex), 0
+        self._rng = np.random.default_rng(0)
+        self._covered: list[tuple[Array, float, Array]] = []  # keys, a time, and their tasks
+
+    def options(self, obs: vecsim.Observation) -> Options | None:
+        uavs = obs.features["uavs"]
+        turn = self.whose_turn(obs, len(uavs))
+        self.keys = turn = turn[uavs.flying[turn]]
+        if not len(turn):
+            return None
+        vehicles = obs.vehicles
+        places, velocities = vehicles.x + 1j * vehicles.y, vehicles.vx + 1j * vehicles.vy
+        self._note_haunts(places)
+        self._tasks = max(len(places), 1) * obs.typical.rate * self.seconds  # in a period
+        tables = []
+        for uav in turn.tolist():
+            looks = [
+                _coverage(obs, uav, places + velocities * min(seconds, 3), seconds, rim)
+                for seconds, rim in _VIEWS
+            ] + [_coverage(obs, uav, self._haunts, *view) for view in _VIEWS[2:]]
+            columns: dict[str, Any] = {
+                "speed": np.abs(_VELOCITIES),
+                "power": 10 * (self._flight_costs[uav] - self._flight_costs[uav, 0]) / self._tasks,
+                "endurance": np.exp(-uavs.battery[uav] / (self._watts[uav, 0] * 20 + 1e-9)),
+                "scale": 1.0,
+            }
+            for name, look in zip(_LOOKS, looks, strict=True):
+                columns |= {name: 3 * look[0], f"more_{name}": 20 * (look - look[0])}
+            tables.append(stacked((*_Critic.features, "scale"), columns, len(_VELOCITIES)))
+        now = [_coverage(obs, uav, places, 0.0, 0.02)[0] for uav in turn.tolist()]
+        self._covered.append((turn, obs.time - self.seconds / 2, np.array(now)))
+        return Options(np.arange(len(turn)).repeat(len(_VELOCITIES)), np.concatenate(tables))
+
+    def action(self, obs: vecsim.Observation, options: Options, picks: Picks) -> Any:
+        uavs, turn, option = obs.features["uavs"], self.keys, picks.row % len(_VELOCITIES)
+        velocities = uavs.vx + 1j * uavs.vy
+        velocities[turn] = _VELOCITIES[option] * uavs.speed[turn]
+        self.credit(turn, obs.time, self._flight_costs[turn, option] / self._tasks)
+        return {"vx": velocities.real, "vy": velocities.imag}
+
+    def task_credits(self, log: Rows) -> tuple[Array, Array]:
+        return np.full(len(log["task"]), -1), np.zeros(len(log["task"]))
+
+    def transitions(self, log: Rows) -> Rows:
+        """The saving is that of the episode's mean task in coverage, which is less noisy than the
+        tasks that happened to come."""
+        served = log["off_board"][log["rsu"] >= 0] if log else []
+        saving = float(np.clip(served, 0, 10).mean()) if len(served) else 1.0
+        for keys, time, covered in self._covered:
+            self.credit(keys, time, -saving * covered)
+        return super().transitions(log)
+
+    def _note_haunts(self, places: Array) -> None:
+        """Reservoir sampling keeps an even sample of all positions so far."""
+        room = _REMEMBERED - len(self._haunts)
+        self._haunts = np.append(self._haunts, places[:room])
+        self._seen += len(places)
+        slots = self._rng.integers(max(self._seen, 1), size=len(places[room:]))
+        self._haunts[slots[slots < _REMEMBERED]] = places[room:][slots < _REMEMBERED]
+
+
+def _coverage(
+    obs: vecsim.Observation, uav: int, places: Array, seconds: float, rim: float
+) -> Array:
+    """For each velocity: the share of these places that only this UAV would cover after flying so.
+    The other UAVs keep their courses."""
+    uavs, sites = obs.features["uavs"], obs.servers
+    own, at = uavs.rsu[uav], sites.x + 1j * sites.y
+    ends = at[own] + _VELOCITIES * uavs.speed[uav] * seconds
+    at[uavs.rsu] += (uavs.vx + 1j * uavs.vy) * min(seconds, 3)
+    near = sites.on_air & (np.abs(at - at[own]) < 3 * (sites.radius + sites.radius[own]))
+    near[own] = False
+
+    def inside(centres: Array, radius: Any, rim: float) -> Array:
+        return (1 + np.tanh((1 - np.abs(places[:, None] - centres) / radius) / (2 * rim))) / 2
+
+    alone = (1 - inside(at[near], sites.radius[near], min(rim, 0.1))).prod(axis=1)
+    weights = _SHARED + (1 - _SHARED) * alone
+    return weights @ inside(ends, sites.radius[own], rim) / max(len(places), 1)

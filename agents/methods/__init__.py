@@ -1,0 +1,1 @@
+"""DDPG, DQN and SAC. Each learns one kind of choice, whichever that is."""

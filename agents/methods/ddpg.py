@@ -1,0 +1,32 @@
+"""DDPG (Lillicrap et al., 2016), with the options of P-DQN (Xiong et al., 2018)."""
+
+from typing import Any
+
+from torch import Tensor
+
+from ..learner import Losses
+from ..networks import correction
+from .method import Method, Networks
+
+_RESTRAINT = 2e-3  # keeps the actor off the flat ends of tanh, and near 0 where nothing is gained
+
+
+class Ddpg(Method):
+    """The actor proposes an action for each option, and the critic chooses among the options."""
+
+    def networks(self) -> Networks:
+        kind, hidden = self.kind, self.settings.hidden
+        actor = correction(len(kind.features), hidden, len(kind.actions)) if kind.actions else None
+        return Networks([kind(self.settings)], actor)
+
+    def best(self, networks: Networks, features: Tensor, terms: Tensor) -> tuple[Tensor, Tensor]:
+        action = terms[..., :0]
+        if networks.actor:
+            action = networks.actor(features).tanh() * self.in_effect(terms)
+        return action, networks.cost(features, terms, action)
+
+    def actor_losses(self, features: Tensor, terms: Tensor) -> Losses:
+        actor: Any = self.online.actor
+        outputs = actor(features)
+        cost = self.online.cost(features, terms, outputs.tanh() * self.in_effect(terms))
+        return [(actor, cost.mean() + _RESTRAINT * outputs.square().sum(-1).mean())]

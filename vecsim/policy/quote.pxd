@@ -1,0 +1,50 @@
+cimport cython
+
+from vecsim.model.cost cimport CostModel
+from vecsim.policy.candidate cimport Candidate, ServerState, Sharing
+from vecsim.policy.forecast cimport Forecast, TaskOptions
+
+cdef double inf, INSTANT, NEVER, _GAIN, _SMALLEST_STEP
+cdef double LEAST_POWER, LEAST_SPEED, USUAL, _STRANDED, _GIGACYCLE
+cdef long LOCAL
+
+@cython.final
+cdef class Pricing:
+    cdef public CostModel model
+    cdef object _tasks
+    cdef public double slot, link_price, server_price, vehicle_charge
+    cdef double _vehicle_price
+    cdef public bint weighs
+    cdef public double delay_worth, energy_worth, miss_worth
+    @cython.locals(candidate=Candidate)
+    cpdef consider(self, TaskOptions task)
+
+@cython.final
+cdef class Quote:
+    cdef public Pricing pricing
+    cdef public TaskOptions task
+    cdef public Candidate candidate
+    cdef public bint is_remote
+    cdef public double local_wait, local_time, local_energy, battery, vehicle_charge
+    cdef public double remote_wait, uploads, other_airtime, server_charge
+    cdef public double share, speed, power, cost
+    cdef double _speed, _remote_end, _sent_energy, _charge
+    cpdef choose_share(self)
+    cpdef begin_allocating(self, bint rested)
+    @cython.locals(step=double, factor=double, moved=bint, sets_power=bint)
+    cpdef allocate(self)
+    cpdef double cost_of(self, double share, double speed, double power, double favour) except? -1
+    cpdef double airtime_of(self, double share, double power) except? -1
+    @cython.locals(exponent=double)
+    cpdef double best_weight(self) except? -1
+    cpdef double remote_end(self) except? -1
+    cpdef double best_server_weight(self) except? -1
+    cpdef double watts(self, double power) except? -1
+    cdef bint _improve(self, double share, double power) except -1
+    cdef double _try(self, double share, double power) except? -1
+    @cython.locals(usual=double)
+    cdef _send(self, double share, double power, double favour)
+    cdef double _best_speed(self, double share) except? -1
+    cdef double _finish(self, double share, double speed) except? -1
+
+cdef double _speed_for(double work, double seconds) except? -1

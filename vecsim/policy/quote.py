@@ -1,0 +1,263 @@
+"""What one task would cost at one candidate, for any share, CPU speed, power and weight."""
+
+from math import inf
+
+from vecsim.model.codes import LOCAL
+from vecsim.model.cost import CostModel
+from vecsim.model.tolerance import INSTANT, NEVER
+from vecsim.policy.candidate import Candidate
+from vecsim.policy.forecast import Forecast, TaskOptions
+from vecsim.policy.quote_table import LEAST_POWER, LEAST_SPEED, USUAL
+
+_STRANDED = 10.0  # how much dearer a CPU is if its next tasks, too, can run nowhere else
+_GAIN = 1e-9  # a step must save this share of the cost, so that rounding decides nothing
+_GIGACYCLE = 1e9  # has a weight of 1 on a core, as a background job does
+_SMALLEST_STEP = 0.01  # of the share
+
+
+class Pricing:
+    """What is the same in all quotes of a task. The three prices are those of `Priced`.
+
+    The three worths are what one more second, one more joule and a miss add to the task's cost.
+    `vehicle_charge` is for each second of its vehicle's CPU. If it `weighs`, uploads are taken to
+    have the weights of `Quote.best_weight`, and otherwise equal ones.
+    """
+
+    def __init__(
+        self,
+        forecast: Forecast,
+        link_price: float,
+        server_price: float,
+        vehicle_price: float,
+        weighs: bool,
+    ) -> None:
+        self.model: CostModel = forecast.model
+        self._tasks, self.slot, self.weighs = forecast.task_table, forecast.rules.slot, weighs
+        unit = forecast.rules.price_unit
+        self.link_price, self.server_price = unit * link_price, unit * server_price
+        typical = forecast.rules.typical
+        self._vehicle_price = unit * vehicle_price * typical.rate * typical.cycles
+        self.vehicle_charge = self.delay_worth = self.energy_worth = self.miss_worth = 0.0
+
+    def consider(self, task: TaskOptions) -> None:
+        """Let later quotes be those of this task."""
+        model, own = self.model, task.on_board
+        self.vehicle_charge = _STRANDED * self._vehicle_price / task.cpu
+        for candidate in task.remote:
+            if candidate.reachable:
+                self.vehicle_charge = self._vehicle_price / task.cpu
+        if not model.is_registered:
+            self.delay_worth, self.energy_worth = model.delay_weight, model.energy_weight
+            self.miss_worth = model.miss_penalty
+            return
+        model.consider(self._tasks, task.row)
+        seconds = min(own.compute, max(task.time_left, 0.0)) / 2.0 + 1e-6
+        joules = own.server.power * seconds + 1e-9
+        usual = model.cost_of(seconds, joules, False)
+        self.delay_worth = (model.cost_of(1.5 * seconds, joules, False) - usual) / (seconds / 2.0)
+        self.energy_worth = (model.cost_of(seconds, 1.5 * joules, False) - usual) / (joules / 2.0)
+        self.miss_worth = model.cost_of(seconds, joules, True) - usual
+
+
+class Quote:
+    """A task at a candidate, after the slot's earlier choices. Its terms are those of `Quotes`.
+
+    `share`, `speed` and `power` are the best action found so far, and `cost` is what that is
+    forecast to cost, with the congestion charge.
+    """
+
+    def __init__(self, pricing: Pricing, task: TaskOptions, candidate: Candidate) -> None:
+        own, server = task.on_board, candidate.server
+        self.pricing, self.task, self.candidate = pricing, task, candidate
+        self.local_wait, self.local_time = own.wait(), own.compute
+        self.local_energy = own.server.power * own.compute
+        self.battery, self.vehicle_charge = task.battery, pricing.vehicle_charge
+        self.is_remote = candidate.target != LOCAL
+        self.share, self.speed, self.power, self.cost = 0.0, 1.0, 1.0, inf
+        self.remote_wait = self.uploads = self.other_airtime = self.server_charge = 0.0
+        if self.is_remote:
+            self.remote_wait = candidate.latency + candidate.wait()
+            self.uploads, self.other_airtime = candidate.uploads(), candidate.link.mean_airtime()
+            backlog = server.backlog + server.booked_work
+            self.server_charge = pricing.server_price * backlog * candidate.compute
+
+    def choose_share(self) -> None:
+        """Find the best share at full speed and power, in closed form."""
+        pricing, task, candidate = self.pricing, self.task, self.candidate
+        model = pricing.model
+        if not self.is_remote:
+            end = self.local_wait + self.local_time
+            self.cost = model.cost_of(end, 0.0, end > task.time_left + INSTANT)
+            return
+        upload = candidate.airtime * (self.uploads + 1.0)
+        on_air = upload if candidate.link.sharing.own_band else candidate.airtime
+        energy = model.transmit_power * on_air + candidate.server.power * candidate.compute
+        charge = pricing.link_price * self.uploads * candidate.airtime + self.server_charge
+        self.share, self.cost = model.best_share(
+            task.time_left,
+            self.local_wait,
+            self.local_time,
+            self.remote_wait,
+            upload + candidate.compute + candidate.transit,
+            energy - self.local_energy,
+            charge + model.price_weight * (candidate.price - task.on_board.price),
+            task.subtask < 0,
+        )
+
+    def begin_allocating(self, rested: bool) -> None:
+        """Go on from `choose_share` to costs in full, which depend on the speed and the power.
+        If `rested`, they are as if the vehicle's CPU were idle and its battery had no limit."""
+        task, candidate = self.task, self.candidate
+        self.local_wait = 0.0 if rested else task.on_board.wait_with_energy()
+        self.battery = inf if rested else task.battery
+        if self.is_remote:
+            self.remote_wait = candidate.path_latency() + candidate.wait()
+            self.power = candidate.link.sharing.enough_power(candidate.snr)
+        self.cost = self._try(self.share, self.power)
+        self.speed = self._speed
+
+    def allocate(self) -> None:
+        """Improve the share and the power by a pattern search, each at its best speed."""
+        if not self.is_remote:
+            return
+        step, factor, candidate = 0.16, 0.4, self.candidate
+        most = self.power
+        sets_power = candidate.link.sharing.sets_power and candidate.airtime > 0.0
+        if self.task.subtask < 0 and self.share < 1.0:
+            self._improve(1.0, self.power)
+        while step >= _SMALLEST_STEP:
+            moved = False
+            if self.task.subtask < 0:
+                moved = self._improve(max(self.share - step, step), self.power) or self._improve(
+                    min(self.share + step, 1.0), self.power
+                )
+            if sets_power and (
+                self._improve(self.share, max(self.power * factor, LEAST_POWER))
+                or self._improve(self.share, min(self.power / factor, most))
+            ):
+                moved = True
+            if not moved:
+                step, factor = step / 2.0, factor**0.5
+
+    def cost_of(self, share: float, speed: float, power: float, favour: float) -> float:
+        """With the congestion charge. `favour` is the upload's weight over that of the others."""
+        self._send(share, power, favour)
+        return self._finish(share, speed)
+
+    def airtime_of(self, share: float, power: float) -> float:
+        """The seconds that the upload needs alone, at this share of full power."""
+        candidate = self.candidate
+        if not self.is_remote:
+            return 0.0
+        return share * candidate.airtime * candidate.link.sharing.stretch(candidate.snr, power)
+
+    def remote_end(self) -> float:
+        """The seconds until the remote part of the best action is back."""
+        self._send(self.share, self.power, USUAL)
+        return self._remote_end
+
+    def best_weight(self) -> float:
+        """Where uploads take turns, the short ones go first. Where they divide a band for good,
+        parts in proportion to the roots of their airtimes give the least sum of times."""
+        airtime = self.airtime_of(self.share, self.power) / self.pricing.slot
+        if airtime <= 0.0:
+            return 1.0
+        sharing = self.candidate.link.sharing
+        exponent = -2.0 if sharing.takes_turns else 0.5 if sharing.divides_band else 0.0
+        return min(max(airtime**exponent, 1e-6), 1e6)
+
+    def best_server_weight(self) -> float:
+        """On a core that is shared, too, the short parts go first."""
+        cycles = max(self.share * self.task.cycles, 1.0) / _GIGACYCLE
+        return min(max(cycles**-2.0, 1e-6), 1e6)
+
+    def watts(self, power: float) -> float:
+        """This share of full power, as `Decision.power` takes it."""
+        return power * self.candidate.link.sharing.full_power if power < 1.0 else inf
+
+    def _improve(self, share: float, power: float) -> bool:
+        if share == self.share and power == self.power:
+            return False
+        cost = self._try(share, power)
+        if cost >= self.cost - _GAIN * abs(self.cost):
+            return False
+        self.share, self.speed, self.power, self.cost = share, self._speed, power, cost
+        return True
+
+    def _try(self, share: float, power: float) -> float:
+        self._send(share, power, USUAL)
+        self._speed = self._best_speed(share)
+        return self._finish(share, self._speed)
+
+    def _send(self, share: float, power: float, favour: float) -> None:
+        """Work out the remote part."""
+        self._remote_end = self._sent_energy = self._charge = 0.0
+        if share <= 0.0:
+            return
+        candidate, pricing = self.candidate, self.pricing
+        airtime, other = self.airtime_of(share, power), self.other_airtime
+        held_up = crowded = self.uploads * airtime
+        self._charge = pricing.link_price * crowded + share * self.server_charge
+        if crowded > 0.0 and other > 0.0 and candidate.link.sharing.takes_turns:
+            usual = other * other / (airtime * airtime) if pricing.weighs else 1.0
+            favour = usual if favour == USUAL else favour
+            # The chance that it ends before another upload, if their lengths are exponential. At
+            # equal lengths and weights, the 2 stands for the uploads that come later.
+            first = favour * other / (airtime + favour * other)
+            held_up = 2.0 * self.uploads * other * (1.0 - first)
+            # What its weight gains for it, the others lose.
+            gained = first - usual * other / (airtime + usual * other)
+            self._charge += pricing.delay_worth * 2.0 * crowded * gained
+        upload = airtime + held_up
+        computing = share * (candidate.compute + candidate.transit)
+        self._remote_end = self.remote_wait + upload + computing
+        on_air = upload if candidate.link.sharing.own_band else airtime
+        self._sent_energy = pricing.model.transmit_power * power * on_air
+
+    def _best_speed(self, share: float) -> float:
+        """A cycle's energy grows as the square of the speed. So the local part should not end
+        before the remote one, and should end later if that saves more than the delay costs."""
+        pricing, work = self.pricing, (1.0 - share) * self.local_time
+        full_energy = (1.0 - share) * self.local_energy
+        if full_energy <= 0.0:
+            return 1.0
+        slope = 2.0 * pricing.energy_worth * full_energy / work
+        speed = _speed_for(work, self._remote_end - self.local_wait)
+        if slope > 0.0:
+            in_time = _speed_for(
+                work, self.task.time_left - self.candidate.rest_time - self.local_wait
+            )
+            thrifty = ((pricing.delay_worth + self.vehicle_charge) / slope) ** (1.0 / 3.0)
+            speed = min(speed, max(thrifty, in_time) if in_time <= 1.0 else thrifty)
+            speed = max(speed, (self.vehicle_charge / slope) ** (1.0 / 3.0))
+        elif self.battery == inf:
+            return 1.0
+        spare = self.battery - self._sent_energy
+        if spare < full_energy:
+            speed = min(speed, (max(spare, 0.0) / full_energy) ** 0.5 * (1.0 - 1e-6))
+        return min(max(speed, LEAST_SPEED), 1.0)
+
+    def _finish(self, share: float, speed: float) -> float:
+        task, candidate, model = self.task, self.candidate, self.pricing.model
+        end, drawn, charge = self._remote_end, self._sent_energy, self._charge
+        if share < 1.0:
+            local_end = self.local_wait + (1.0 - share) * self.local_time / speed
+            drawn += (1.0 - share) * self.local_energy * speed * speed
+            # The vehicle's next tasks are not decided before the next boundary.
+            busy = local_end - max(self.local_wait, self.pricing.slot)
+            charge += self.vehicle_charge * max(busy, 0.0)
+            end = max(end, local_end)
+        if drawn > self.battery and drawn > 0.0:
+            lack = drawn - self.battery
+            end += self.pricing.slot + min(lack / (task.harvest + 1e-300), NEVER * (1.0 + lack))
+        end += candidate.rest_time
+        energy = drawn + candidate.rest_energy
+        if self.is_remote:
+            energy += share * candidate.server.power * candidate.compute
+        price = share * candidate.price + (1.0 - share) * task.on_board.price
+        cost = model.cost_of(end, energy, end > task.time_left + INSTANT)
+        return cost + charge + model.price_weight * price
+
+
+def _speed_for(work: float, seconds: float) -> float:
+    return work / seconds if seconds > 0.0 else inf

@@ -1,0 +1,118 @@
+"""Quotes as rows of numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Array, declared
+from vecsim.policy.planner import Planner
+from vecsim.policy.quote import Quote
+from vecsim.policy.quote_table import Quotes
+
+COLUMNS = {name: index for index, name in enumerate(declared(Quotes))}
+_PLANNED, _RESTED, _LATER = COLUMNS["planned"], COLUMNS["rested_cost"], COLUMNS["later_uploads"]
+_TYPES = {name: each.type for name, each in declared(Quotes).items() if each.type != "float64"}
+
+
+class QuoteRows:
+    """`values` has a row for each quote that was added, and the `COLUMNS` of `Quotes`."""
+
+    def __init__(self, most: int) -> None:
+        self.values: Array = np.zeros((most, len(COLUMNS)))
+        self._cells: Any = self.values.data
+        self.count = self._column = 0
+
+    def add(self, quote: Quote) -> None:
+        """Fill the next row, up to its `cost`."""
+        task, candidate, pricing = quote.task, quote.candidate, quote.pricing
+        server, remote = candidate.server, 1.0 if quote.is_remote else 0.0
+        sharing = candidate.link.sharing if quote.is_remote else None
+        sets_power = sharing is not None and sharing.sets_power
+        self._column = 0
+        self._put(task.row)
+        self._put(candidate.target)
+        self._put(candidate.helper)
+        self._put(server.number)
+        self._put(0.0)
+        self._put(sharing is not None and sharing.own_band)
+        self._put(sharing is not None and sharing.takes_turns)
+        self._put(task.time_left)
+        self._put(quote.local_wait)
+        self._put(quote.local_time)
+        self._put(quote.local_energy)
+        self._put(quote.battery)
+        self._put(task.harvest)
+        self._put(quote.remote_wait)
+        self._put(candidate.airtime)
+        self._put(quote.uploads)
+        self._put(quote.other_airtime)
+        if sharing is not None and sets_power:
+            self._put(candidate.snr / sharing.noise_share)
+            self._put(sharing.enough_snr)
+            self._put(sharing.full_power)
+        else:
+            self._column += 3
+        self._put(remote * candidate.compute)
+        self._put(candidate.transit)
+        self._put(remote * server.power * candidate.compute)
+        self._put(server.cores)
+        self._put(remote * (server.backlog + server.booked_work))
+        self._put(remote * server.wait)
+        self._put(server.inbound)
+        self._put(candidate.rest_time)
+        self._put(candidate.rest_energy)
+        self._put(pricing.delay_worth)
+        self._put(pricing.energy_worth)
+        self._put(pricing.miss_worth)
+        self._put(pricing.model.price_weight * candidate.price)
+        self._put(pricing.model.price_weight * task.on_board.price)
+        self._put(pricing.link_price)
+        self._put(quote.server_charge)
+        self._put(quote.vehicle_charge)
+        self._put(quote.share)
+        self._put(quote.speed)
+        self._put(quote.power)
+        self._put(quote.remote_end())
+        self._put(quote.best_weight())
+        self._put(quote.best_server_weight())
+        self._put(quote.cost)
+        self.count += 1
+
+    def add_plan(self, planner: Planner) -> None:
+        """Add every quote of a slot, as the planner goes through its tasks."""
+        listed = []
+        for task in planner.forecast.tasks:
+            quotes, first = planner.quotes(task), self.count
+            finalists = planner.finalists(quotes)
+            best, rested = planner.cheapest(finalists), planner.rested_cost(finalists)
+            for quote in quotes:
+                if quote not in finalists:
+                    quote.allocate()
+                self._cells[self.count, _RESTED] = rested
+                self.add(quote)
+            self._cells[first + quotes.index(best), _PLANNED] = 1.0
+            planner.book(best, best.share, best.speed, best.power)
+            listed += quotes
+            self._add_bookings(listed, first, -1.0)
+        self._add_bookings(listed, 0, 1.0)
+
+    def table(self) -> Quotes:
+        """The rows so far."""
+        columns = dict(zip(COLUMNS, self.values[: self.count].T.copy(), strict=True))
+        for name, kind in _TYPES.items():
+            columns[name] = columns[name].astype(kind)
+        return Quotes.of(columns)
+
+    def _add_bookings(self, quotes: list[Quote], first: int, sign: float) -> None:
+        """The later tasks' bookings are those at the end, less those after the task's own turn."""
+        for row in range(first, len(quotes)):
+            quote = quotes[row]
+            if quote.is_remote:
+                candidate = quote.candidate
+                self._cells[row, _LATER] += sign * candidate.link.booked_uploads
+                self._cells[row, _LATER + 1] += sign * candidate.link.booked_airtime
+                self._cells[row, _LATER + 2] += sign * candidate.server.booked_work
+
+    def _put(self, value: float) -> None:
+        self._cells[self.count, self._column] = value
+        self._column += 1

@@ -1,0 +1,65 @@
+"""The table of quotes that learners read."""
+
+from typing import Annotated
+
+from vecsim.columns import Array, Column, Table, flag, whole
+
+LEAST_SPEED, LEAST_POWER = 0.05, 1e-4  # that a quote considers, as shares of the most
+USUAL = 0.0  # in place of an upload's favour: the one that it has if all follow the same rule
+
+
+class Quotes(Table):
+    """`Priced().quotes(obs)` has a row for each task and each candidate with room for it. A task's
+    rows are together, and the first is its vehicle. Times and energies are for the whole task at
+    full speed and power, after what `priced` would do with the slot's earlier tasks."""
+
+    row: Annotated[Array, whole("The row of `obs.tasks`.")]
+    target: Annotated[Array, whole("The `Decision.target` that chooses it.")]
+    helper: Annotated[Array, whole("The `Decision.helper` that chooses it, or -1.")]
+    server: Annotated[Array, whole("As in `obs.candidates`.")]
+    planned: Annotated[Array, flag("Whether `priced` chooses it.")]
+    own_band: Annotated[Array, flag("Whether an upload is on the air for all its time.")]
+    takes_turns: Annotated[Array, flag("Whether uploads share the link's airtime.")]
+    time_left: Annotated[Array, Column("s", "Until the task's deadline.")]
+    local_wait: Annotated[Array, Column("s", "Until the vehicle's CPU could begin.")]
+    local_time: Annotated[Array, Column("s", "On the vehicle's CPU.")]
+    local_energy: Annotated[Array, Column("J", "On the vehicle's CPU.")]
+    battery: Annotated[Array, Column("J", "What the vehicle may spend; inf with no battery.")]
+    harvest: Annotated[Array, Column("W", "What its battery gains on average.")]
+    remote_wait: Annotated[Array, Column("s", "The fixed delays, and the wait for a core.")]
+    airtime: Annotated[Array, Column("s", "The upload, alone on its link.")]
+    uploads: Annotated[Array, Column("", "The others on its link, times their crowding.")]
+    other_airtime: Annotated[Array, Column("s", "What each of those uploads still needs.")]
+    snr: Annotated[Array, Column("", "Of the upload; 0 if `priced` sets no power there.")]
+    enough_snr: Annotated[Array, Column("", "Above this SNR the rate rises no more.")]
+    full_power: Annotated[Array, Column("W", "The most that the upload can radiate.")]
+    compute: Annotated[Array, Column("s", "On the candidate's core.")]
+    transit: Annotated[Array, Column("s", "The data on wires, and the download.")]
+    remote_energy: Annotated[Array, Column("J", "On the candidate's core.")]
+    cores: Annotated[Array, Column("", "How many cores the candidate has.")]
+    backlog: Annotated[Array, Column("s", "The work for each of them.")]
+    wait: Annotated[Array, Column("s", "Until one is free, before the slot's tasks.")]
+    inbound: Annotated[Array, Column("s", "As in `obs.servers`.")]
+    rest_time: Annotated[Array, Column("s", "As in `obs.candidates`.")]
+    rest_energy: Annotated[Array, Column("J", "As in `obs.candidates`.")]
+    delay_worth: Annotated[Array, Column("1/s", "What one more second adds to the task's cost.")]
+    energy_worth: Annotated[Array, Column("1/J", "What one more joule adds.")]
+    miss_worth: Annotated[Array, Column("", "What a miss adds.")]
+    payment: Annotated[Array, Column("", "What the candidate's `prices` add.")]
+    local_payment: Annotated[Array, Column("", "What the vehicle's `prices` add.")]
+    link_charge: Annotated[Array, Column("1/s", "For each second of airtime and other upload.")]
+    server_charge: Annotated[Array, Column("", "For the work that it puts on the server.")]
+    vehicle_charge: Annotated[Array, Column("1/s", "For each second of the vehicle's CPU.")]
+    share: Annotated[Array, Column("", "The best share to offload there.")]
+    speed: Annotated[Array, Column("", "The best share of the vehicle's full CPU speed.")]
+    power: Annotated[Array, Column("", "The best share of the full power.")]
+    remote_end: Annotated[Array, Column("s", "When the remote part of that action would be back.")]
+    weight: Annotated[Array, Column("", "The `Decision.weight` that `priced` would give.")]
+    server_weight: Annotated[Array, Column("", "The `Decision.server_weight` that it would give.")]
+    cost: Annotated[Array, Column("", "The forecast cost of that action, with the charges.")]
+    rested_cost: Annotated[
+        Array, Column("", "The task's least cost if its vehicle were idle and had energy to spare.")
+    ]
+    later_uploads: Annotated[Array, Column("", "Of the slot's later tasks, on its link.")]
+    later_airtime: Annotated[Array, Column("s", "What those uploads need together.")]
+    later_work: Annotated[Array, Column("s", "Of the slot's later tasks, for each core.")]
