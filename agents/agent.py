@@ -1,7 +1,7 @@
 """What training and checkpoints need of any agent."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import torch
@@ -10,9 +10,8 @@ from torch import Tensor, nn
 
 import vecsim
 
+from .episodes import Episodes
 from .settings import Settings
-
-Judge = Callable[[vecsim.Policy], float]  # a policy's cost on the evaluation's episodes
 
 
 class Agent(nn.Module, ABC):
@@ -45,9 +44,9 @@ class Agent(nn.Module, ABC):
     @abstractmethod
     def decide(self, obs: vecsim.Observation) -> vecsim.Decision: ...
 
-    def evaluate(self, judge: Judge, round: int) -> float:
+    def evaluate(self, episodes: Episodes, round: int) -> float:
         """Its cost, after tuning whatever it finds by trial and not by gradient."""
-        return judge(self)
+        return episodes.judge(self)
 
     def findings(self) -> dict[str, Any]:
         """What it has learned that a person can read."""

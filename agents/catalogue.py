@@ -18,7 +18,7 @@ from .choices.migration import Migration
 from .choices.sleep import Sleep
 from .choices.tasks.choice import TaskChoice
 from .choices.tasks.critic import TaskCritic
-from .demand import Demand, demand_of
+from .episodes import Episodes
 from .learner import Batch, Learner, Losses, Progress, Rows, stream_of
 from .methods.ddpg import Ddpg as DdpgMethod
 from .methods.dqn import Dqn as DqnMethod
@@ -27,6 +27,7 @@ from .methods.sac import Sac as SacMethod
 from .needs import StrangenessWatch, needs_of, warn_of_needs
 from .priced import PricingAgent
 from .threads import one_thread
+from .tolls import FIRST_RATES, TollKeeper
 
 CONTROLS: dict[str, type[Control]] = {
     "caching": Caching,
@@ -42,7 +43,7 @@ class _Run:
     """An agent's choices in one run."""
 
     def __init__(self, agent: "ChoiceAgent", obs: vecsim.Observation) -> None:
-        self.scenario, self.priced = obs.scenario, agent.priced_for(obs.scenario)
+        self.scenario, (self.priced, self.keeper) = obs.scenario, agent.pricing()
         self.tasks = TaskChoice(obs, agent.settings.forecast)
         wanted = [name for name in needs_of(obs.scenario) if name in agent.methods]
         self.controls = {name: CONTROLS[name](obs, self.tasks.units) for name in wanted}
@@ -51,7 +52,7 @@ class _Run:
         """With the options that `pick` takes. It may `remember` them for `transitions`."""
         fields: dict[str, Any] = {"target": vecsim.LOCAL}
         if len(obs.tasks):
-            options = self.tasks.options(obs, self.priced)
+            options = self.tasks.options(obs, self.priced.quotes(obs, self.keeper.tolls(obs)))
             fields = self.tasks.fields(obs, options, picks := pick("tasks", options))
             if remember:
                 self.tasks.remember(obs, options, picks)
@@ -75,6 +76,21 @@ class _Run:
             yield "tasks", self.tasks.transitions(log)
 
 
+class _Tolled:
+    """The heuristic alone, at an agent's prices and tolls."""
+
+    needs_idle_slots = False
+
+    def __init__(self, agent: "ChoiceAgent") -> None:
+        self._agent = agent
+
+    def reset(self, scenario: vecsim.Scenario, rng: np.random.Generator) -> None:
+        self._priced, self._keeper = self._agent.pricing()
+
+    def decide(self, obs: vecsim.Observation) -> vecsim.Decision:
+        return self._priced.decide(obs, self._keeper.tolls(obs))
+
+
 class ChoiceAgent(PricingAgent, Learner):
     """`methods` has the networks for tasks, and for each control that its training had."""
 
@@ -94,20 +110,24 @@ class ChoiceAgent(PricingAgent, Learner):
     @classmethod
     def shape_of(cls, curriculum: vecsim.Curriculum) -> dict[str, Any]:
         needs = {name for scenario in curriculum.extremes() for name in needs_of(scenario)}
-        return {"needs": sorted(needs), "demand": list(demand_of(curriculum.scenarios[0]))}
+        return {"needs": sorted(needs)}
 
     def first_prices(self) -> dict[str, float]:
-        adapting = {"load_exponent": 1.0} if self.settings.adapt_prices else {}
         prices = super().first_prices()
-        return {name: prices[name] for name in ("link_price", "server_price")} | adapting
+        return {name: prices[name] / 2 for name in ("link_price", "server_price")} | FIRST_RATES
 
-    def priced_for(self, scenario: vecsim.Scenario) -> vecsim.Priced:
-        """The heuristic whose quotes it reads, at its own prices."""
-        link, server, *exponent = self.prices.tolist()
-        if exponent:
-            factors = demand_of(scenario).price_factors(Demand(*self.shape["demand"]), *exponent)
-            link, server = link * factors[0], server * factors[1]
-        return vecsim.Priced(link, server)
+    def pricing(self) -> tuple[vecsim.Priced, TollKeeper]:
+        """For a new run: the heuristic whose quotes it reads, and its tolls."""
+        link, server, *rates = self.prices.tolist()
+        return vecsim.Priced(link, server), TollKeeper(rates)
+
+    def evaluate(self, episodes: Episodes, round: int) -> float:
+        """Prices are tried without the networks, which is five times as fast."""
+        if not round:
+            trials = min(self.settings.trials, 4 * self.settings.episodes)
+            self.search_scale(_Tolled(self), episodes)
+            self.search(_Tolled(self), episodes, trials, round, pace=2.0)
+        return episodes.judge(self)
 
     def reset(self, scenario: vecsim.Scenario, rng: np.random.Generator) -> None:
         warn_of_needs(scenario, self.shape["needs"])

@@ -1,66 +1,71 @@
-"""Congestion prices, and their tuning by trials on the same episodes."""
+"""Congestion prices, and their search by trials."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor
 
 import vecsim
 
-from .agent import Judge
+from .episodes import Episodes
 from .settings import Settings
 from .training import Trainable
 
-_SCALES = 1 / 64, 1 / 8, 1 / 2, 1, 3  # of all prices at once, tried first
-_WORTH_A_STEP = 0.9999  # of the cost; a smaller gain ends the search along a price
+_SCALES = 1, 1 / 64, 1 / 8, 1 / 2, 3  # of all prices at once, tried first
+_PAIRS = 6  # of trials in each step
+_SPREAD = 0.5  # of a trial's prices, in their logarithms
+_NOISE = 0.004  # a difference in cost of this share may be luck
 
 
 class PricingAgent(Trainable):
-    """Its `prices` start from `first_prices`, and are searched in each round."""
+    """Its `prices` start from `first_prices`. They are searched by an evolution strategy with
+    mirrored trials (Salimans et al., 2017), each pair on one episode."""
 
     prices: Tensor
 
     def __init__(self, settings: Any, shape: Mapping[str, Any]) -> None:
         super().__init__(settings, shape)
-        first = torch.tensor(list(self.first_prices().values()))
-        self.register_buffer("prices", first)
+        self.register_buffer("prices", torch.tensor(list(self.first_prices().values())))
 
     def first_prices(self) -> dict[str, float]:
+        """By name."""
         return {name: each for name, each in vars(vecsim.Priced()).items() if "price" in name}
 
     def findings(self) -> dict[str, Any]:
         return {"prices": dict(zip(self.first_prices(), self.prices.tolist(), strict=True))}
 
-    def evaluate(self, judge: Judge, round: int) -> float:
-        def cost_at(prices: Tensor) -> float:
-            self.prices = prices
-            return judge(self)
+    def search_scale(self, policy: vecsim.Policy, episodes: Episodes) -> None:
+        """Multiply all prices by the factor that is clearly best for a policy that reads them."""
+        first, costs = self.prices, []
+        for scale in _SCALES:
+            self.prices = first * scale
+            costs.append(episodes.judge(policy) * (1 if scale == 1 else 1 + _NOISE))
+        self.prices = first * _SCALES[int(np.argmin(costs))]
 
-        if round:
-            least, self.prices = _step(cost_at, self.prices, 1 + 1.5 / round)
-        else:
-            is_price = [name.endswith("_price") for name in self.first_prices()]
-            tried = [self.prices * scale ** self.prices.new_tensor(is_price) for scale in _SCALES]
-            least, self.prices = min(((cost_at(each), each) for each in tried), key=lambda t: t[0])
-        return least
-
-
-def _step(cost_at: Callable[[Tensor], float], best: Tensor, factor: float) -> tuple[float, Tensor]:
-    """Move each price up or down by a factor, for as long as that lowers the cost."""
-    least = cost_at(best)
-    for axis in torch.eye(len(best), device=best.device):
-        for change in factor**axis, factor**-axis:
-            before = least
-            while (cost := cost_at(best * change)) < least * _WORTH_A_STEP:
-                least, best = cost, best * change
-            if least < before:
-                break
-    return least, best
+    def search(
+        self, policy: vecsim.Policy, episodes: Episodes, trials: int, round: int, pace: float
+    ) -> None:
+        """Improve the prices for a policy that reads them. The first step has the size `pace`."""
+        steps, rng = trials // (2 * _PAIRS), episodes.generator(round)
+        for step in range(steps):
+            centre, changes = self.prices, []
+            directions = rng.normal(0, _SPREAD, (_PAIRS, len(centre)))
+            for direction in directions:
+                episode, costs = episodes.for_trial(rng), []
+                for sign in 1, -1:
+                    self.prices = centre * centre.new_tensor(np.exp(sign * direction))
+                    costs.append(episodes.judge(policy, [episode]))
+                changes.append((costs[0] - costs[1]) / (sum(map(abs, costs)) or 1))
+            weights = np.array(changes) / np.hypot(np.sqrt(np.mean(np.square(changes))), _NOISE)
+            move = -pace * (1 - step / (steps + 1)) * weights @ directions / _PAIRS
+            self.prices = centre * centre.new_tensor(np.exp(move))
 
 
 class PricedSettings(Settings):
+    trials: int = Field(240, ge=0, description="Episodes in which prices are tried.")
     every_server: bool = Field(True, description="As for the policy `priced`.")
     allocate: bool = Field(True, description="As for the policy `priced`.")
 
@@ -69,6 +74,15 @@ class TunedPriced(PricingAgent):
     """The `priced` heuristic, at the prices that suit a scenario."""
 
     name, settings_type = "priced", PricedSettings
+
+    def evaluate(self, episodes: Episodes, round: int) -> float:
+        if round:
+            self.search(
+                self, episodes, self.settings.trials // self.settings.rounds, round, 2 / round
+            )
+        else:
+            self.search_scale(self, episodes)
+        return episodes.judge(self)
 
     def decide(self, obs: vecsim.Observation) -> vecsim.Decision:
         link, server, vehicle = self.prices.tolist()

@@ -104,7 +104,7 @@ class _Training:
         agent = self.agent
         if not checkpoint.all_finite(agent):
             raise DivergedError
-        cost = agent.evaluate(self.episodes.judge, round)
+        cost = agent.evaluate(self.episodes, round)
         if self.settings.keep == "last" or all(cost <= each["cost"] for each in self.evaluations):
             weights = {name: each.cpu().clone() for name, each in agent.state_dict().items()}
             self.kept = {"round": round, "weights": weights, "findings": deepcopy(agent.findings())}

@@ -10,6 +10,8 @@ from .env.paper_views import FleetView as FleetView
 from .env.paper_views import NlddpgView as NlddpgView
 from .env.paper_views import TodmView as TodmView
 from .env.parallel import ParallelOffloadEnv as ParallelOffloadEnv
+from .env.recording import record as record
+from .env.task import TaskEnv as TaskEnv
 from .errors import BacklogError as BacklogError
 from .errors import DecisionError as DecisionError
 from .errors import PolicyError as PolicyError
@@ -36,6 +38,7 @@ from .policy.priced import Greedy as Greedy
 from .policy.priced import Priced as Priced
 from .policy.protocol import Policy as Policy
 from .policy.quote_table import Quotes as Quotes
+from .policy.quote_table import Tolls as Tolls
 from .policy.tables import Candidates as Candidates
 from .policy.tables import observation_columns as observation_columns
 from .repeat import rerun as rerun

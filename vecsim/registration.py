@@ -1,4 +1,4 @@
-"""Making `vecsim/Offload-v0` known to Gymnasium.
+"""Making vecsim's environments known to Gymnasium.
 
 Gymnasium has no entry points, and expects a package to register as it is imported. Only the command
 line puts that off, until it is about to run code that may ask for the environment.
@@ -7,15 +7,19 @@ line puts that off, until it is about to run code that may ask for the environme
 import sys
 from pathlib import PurePath
 
-_ID = "vecsim/Offload-v0"
+_ENVIRONMENTS = {
+    "vecsim/Task-v0": "vecsim.env.task:TaskEnv",
+    "vecsim/Offload-v0": "vecsim.env.offload:OffloadEnv",
+}
 
 
 def register_with_gymnasium() -> None:
-    """Import Gymnasium, and add the environment to its registry unless it is there."""
+    """Import Gymnasium, and add the environments to its registry unless they are there."""
     import gymnasium
 
-    if _ID not in gymnasium.registry:
-        gymnasium.register(_ID, "vecsim.env.offload:OffloadEnv")
+    for name, entry_point in _ENVIRONMENTS.items():
+        if name not in gymnasium.registry:
+            gymnasium.register(name, entry_point)
 
 
 def is_command_line() -> bool:

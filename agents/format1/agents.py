@@ -12,7 +12,7 @@ from torch import Tensor, nn
 import vecsim
 
 from ..agent import Agent
-from ..demand import Demand, demand_of
+from .demand import Demand, demand_of
 from ..needs import StrangenessWatch, warn_of_needs
 from ..networks import Normaliser, correction
 from ..settings import Settings

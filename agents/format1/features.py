@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 import vecsim
 
-from ..demand import Demand
+from .demand import Demand
 
 TARGETS = np.array([*vecsim.REMOTE_TARGETS, vecsim.LOCAL])
 

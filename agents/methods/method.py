@@ -36,8 +36,8 @@ class MethodSettings(Settings):
     random_targets: float = Field(
         0.05, ge=0, le=1, description="How often an option is explored, at the start."
     )
-    adapt_prices: bool = Field(
-        False, description="Scale the prices to each scenario's load and servers; for `--vary`."
+    trials: int = Field(
+        360, ge=0, description="Episodes in which prices are tried, but at most 4 times `episodes`."
     )
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from vecsim.cli import check, init, report, run, study, trace, train
+from vecsim.cli import check, init, record, report, run, study, trace, train
 from vecsim.version import ENGINE, VERSION
 
 app = typer.Typer(
@@ -39,6 +39,8 @@ for command in (
     study.compare,
     study.sweep,
     train.train,
+    train.onnx,
+    record.record,
     report.report,
     report.plot,
 ):

@@ -80,3 +80,7 @@ def train(
 def _note_latest(evaluations: Sequence[Mapping[str, Any]]) -> None:
     latest = evaluations[-1]
     note(f"evaluation {len(evaluations) - 1}: {figure(latest['cost'], digits=4)} a task")
+
+
+def onnx() -> None:
+    pass

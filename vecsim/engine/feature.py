@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from vecsim.columns import Array, Table
 from vecsim.engine.hooks import Hooks
 from vecsim.engine.parts.assignment import Assignment
@@ -34,6 +36,13 @@ class Feature:
     def control_space(self) -> Any:
         """The Gymnasium space of its control's actions, or None if it states none."""
         return None
+
+    @staticmethod
+    def control_state(obs: Observation, table: Any) -> Array:
+        """What a learner needs to see to set the control: a fixed count of numbers, best of a size
+        near 1. By default, asinh of each number in the feature's own `table`, if it has one."""
+        columns = [table[name] for name in table or () if table[name].dtype.kind in "biuf"]
+        return np.arcsinh(np.array(columns, float).T.ravel())
 
     def check_control(self, action: Any) -> Any:
         """The action as `control` takes it. A `ValueError` says what is wrong with it."""

@@ -115,19 +115,25 @@ def _interrupts(on_progress: Callable[[float], None] | None) -> Iterator[_Interr
         raise KeyboardInterrupt
 
 
+def ask_policy(sim: Simulation, found: FoundPolicy, method: Callable[..., Any], *given: Any) -> Any:
+    """Call a method of a policy. What its own code raises becomes a `PolicyError`."""
+    try:
+        return method(*given)
+    except VecsimError:
+        raise
+    except (Exception, SystemExit) as error:
+        slot = round(sim.time / sim.scenario.slot)
+        raise PolicyError(
+            f"policy {found.name} raised {type(error).__name__} at slot {slot} "
+            f"({sim.time:g} s): {error}"
+        ) from error
+
+
 def _drive(sim: Simulation, found: FoundPolicy, guard: _InterruptGuard) -> None:
     def ask(method: Callable[..., Any], *arguments: Any) -> Any:
         guard.in_policy = True
         try:
-            return method(*arguments)
-        except VecsimError:
-            raise
-        except (Exception, SystemExit) as error:
-            slot = round(sim.time / sim.scenario.slot)
-            raise PolicyError(
-                f"policy {found.name} raised {type(error).__name__} at slot {slot} "
-                f"({sim.time:g} s): {error}"
-            ) from error
+            return ask_policy(sim, found, method, *arguments)
         finally:
             guard.in_policy = False
 

@@ -16,7 +16,7 @@ from vecsim.engine.recording import make_recorder
 from vecsim.engine.system import System
 from vecsim.engine.tasks.request import DecisionRequest
 from vecsim.errors import BacklogError, DecisionError, VecsimError, WriteError
-from vecsim.policy.decision import Decision, check_decision
+from vecsim.policy.decision import CheckedDecision, Decision, check_decision
 from vecsim.policy.observation import Observation
 from vecsim.policy.tables import Servers
 from vecsim.scenario.loading import ScenarioLike, load_scenario
@@ -134,13 +134,13 @@ class Simulation:
             self._observation = weakref.ref(observation)
         return observation
 
-    def step(self, decision: Decision) -> None:
-        """Carry out a decision, and run on to the next boundary or to the end."""
+    def check(self, decision: Decision) -> CheckedDecision:
+        """Raise the `DecisionError` that `step` would raise for this decision, if any."""
         if self._result is not None or (request := self._request) is None:
             raise VecsimError("the run is over; make a new Simulation.")
         tasks, system = request.table["task"][request.rows], self.system
         try:
-            checked = check_decision(
+            return check_decision(
                 decision,
                 tasks,
                 len(system.network.servers),
@@ -151,8 +151,13 @@ class Simulation:
             raise DecisionError(
                 f"policy {self._policy['name']}, slot {request.slot} ({self.time:g} s): {error}."
             ) from None
+
+    def step(self, decision: Decision) -> None:
+        """Carry out a decision, and run on to the next boundary or to the end."""
+        checked, request = self.check(decision), self._request
+        assert request is not None
         self._leave_boundary()
-        self._has_decided |= len(tasks) > 0
+        self._has_decided |= len(checked.targets) > 0
         self._controller.carry_out(request, checked)
         self._advance()
 

@@ -1,9 +1,10 @@
-"""What both environments share: starting runs, seeing their end, and drawing them."""
+"""What all environments share: starting runs, seeing their end, and drawing them."""
 
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import gymnasium
 import numpy as np
 
 from vecsim.columns import concat
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from vecsim.env.frames import Frames
 
 METADATA = {"render_modes": ["rgb_array"], "render_fps": 20}
+_ASSIGNED = -1  # Gymnasium's `np_random_seed` once a user has set `np_random`
 _FIRST_DRAWN_SEED = 2**32  # apart from the seeds that users type
 
 
@@ -67,7 +69,7 @@ class Episodes:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy needs a reset. A trained model holds its environment, and a study copies both."""
-        running = "observation", "_unpaid", "_frames"
+        running = "observation", "_unpaid", "_frames", "_turns"
         kept = {name: value for name, value in vars(self).items() if name not in running}
         return kept | {"_simulation": None, "_traced": False}
 
@@ -121,3 +123,15 @@ class Episodes:
         from vecsim.env.frames import Frames
 
         return Frames(self.simulation.world.layout)
+
+
+class SingleAgentEpisodes(Episodes, gymnasium.Env[Any, Any]):
+    """Those of a Gymnasium environment."""
+
+    metadata = METADATA
+
+    def _reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
+        gymnasium.Env.reset(self, seed=seed)
+        if seed is None and self._np_random_seed == _ASSIGNED:
+            self._seeds = self.np_random
+        self._begin(seed, options)

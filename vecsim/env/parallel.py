@@ -2,18 +2,22 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pettingzoo
+from gymnasium import spaces
 
 from vecsim.columns import Array
-from vecsim.env.episodes import METADATA, Episodes
+from vecsim.env.dealer import CONTROLLER, ByAgent, Dealer
+from vecsim.env.episodes import METADATA, Bill, Episodes
+from vecsim.env.fields import Fields, FieldsLike
 from vecsim.env.sizes import most_tasks, most_vehicles
-from vecsim.env.spaces import Actions, state_space
-from vecsim.env.task_view import FEATURES, TaskView
-from vecsim.env.teams import ByRsu, ByVehicle, Team
-from vecsim.errors import DecisionError, VecsimError
+from vecsim.env.slot_view import FEATURES, SERVER_FEATURES, SlotView
+from vecsim.env.spaces import Own, checked_own, refuse_unused
+from vecsim.env.teams import ByRsu, ByVehicle
+from vecsim.errors import VecsimError
 from vecsim.policy.decision import Decision
 from vecsim.policy.observation import Observation
 from vecsim.policy.protocol import Policy
@@ -21,49 +25,28 @@ from vecsim.scenario.loading import ScenarioLike
 from vecsim.scenario.scenario import Scenario
 from vecsim.world.layout import lay_out
 
-ByAgent = dict[str, Any]
-
-
-class _Dealer:
-    """Deals a slot's tasks out to their agents, and gathers their answers."""
-
-    def __init__(self, team: Team, view: TaskView, actions: Actions) -> None:
-        self.team, self.view, self.actions = team, view, actions
-
-    def states(self, obs: Observation) -> ByAgent:
-        self._owners = owners = self.team.owners(obs)
-        order = owners.argsort(kind="stable")
-        self._places = np.empty_like(owners)  # each task's row in its agent's state
-        self._places[order] = np.arange(len(order)) - owners[order].searchsorted(owners[order])
-        self.view.check_room(self._places.max(initial=0) + 1, obs)
-        states = np.zeros((len(self.team.names), self.view.heads, len(FEATURES)), np.float32)
-        states[owners, self._places] = self.view.rows(obs)
-        return dict(zip(self.team.names, states.reshape(len(states), -1), strict=True))
-
-    def decision(self, actions: Mapping[str, Any]) -> Decision:
-        busy, row = np.unique(self._owners, return_inverse=True)
-        try:
-            answers = self.actions.read_all(
-                [actions[self.team.names[each]] for each in busy.tolist()]
-            )
-        except KeyError as error:
-            raise DecisionError(
-                f"the agent {error} has tasks and no action; give it one."
-            ) from None
-        table = answers.reshape(len(busy), self.view.heads, self.view.action_width)
-        return self.view.from_rows(table[row, self._places])
-
 
 class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # type: ignore[misc]
     """Each agent has the spaces of `vecsim/Offload-v0`, over its own tasks, and is rewarded with
     minus their cost. All agents stay for the whole episode, with or without tasks.
 
-    `agents` is `rsu` or `vehicle`. `reward`, if given, takes the next `Observation` and returns
-    one reward for all agents, or a mapping of them.
+    :param scenario: As for `vecsim.load_scenario`, with these `overrides`.
+    :param agents: `rsu` or `vehicle`.
+    :param action: `continuous`, `discrete` or `multi_discrete`.
+    :param fields: As for `TaskEnv`. Controls belong to one more agent, the `controller`.
+    :param max_tasks: The rows in each agent's spaces; by default enough for the scenario.
+    :param max_vehicles: The seats for vehicles; by default the most that are ever on the map.
+    :param observe: Your own state: a function of the `Observation`, an agent's name and the rows of
+        its tasks; and its space.
+    :param act: Your own action: a function of those three and the agent's action, which returns a
+        `Decision` for those rows; and its space.
+    :param reward: Your own reward: a function of the next `Observation`, which returns one reward
+        for all agents, or a mapping of them.
+    :param render_mode: `rgb_array` draws the map.
     """
 
     metadata = METADATA | {"name": "vecsim_offload_v0"}
-    features = FEATURES
+    features: tuple[str, ...] = FEATURES
 
     def __init__(
         self,
@@ -72,8 +55,11 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
         *,
         agents: str = "rsu",
         action: str = "continuous",
+        fields: FieldsLike = (),
         max_tasks: int | None = None,
         max_vehicles: int | None = None,
+        observe: Own | None = None,
+        act: Own | None = None,
         reward: Callable[[Observation], float | Mapping[str, float]] | None = None,
         render_mode: str | None = None,
     ) -> None:
@@ -81,14 +67,38 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
         if agents not in ("rsu", "vehicle"):
             raise VecsimError(f"unknown agents '{agents}'; choose from rsu, vehicle")
         vehicles = most_vehicles(self.scenario) if max_vehicles is None else max_vehicles
-        team = ByRsu(lay_out(self.scenario).sites.count) if agents == "rsu" else ByVehicle(vehicles)
+        observe, act = checked_own(observe, "observe"), checked_own(act, "act")
+        sites = lay_out(self.scenario).sites.count
+        team = ByRsu(sites) if agents == "rsu" else ByVehicle(vehicles)
         if max_tasks is None:
             max_tasks = most_tasks(self.scenario, vehicles if agents == "rsu" else 1)
-        view = TaskView(self.scenario, max_tasks)
-        self._dealer, self._reward = _Dealer(team, view, Actions(view, action)), reward
-        self.possible_agents, self.agents = team.names, list[str]()
-        self.observation_spaces = dict.fromkeys(team.names, state_space(view))
-        self.action_spaces = {name: self._dealer.actions.space() for name in team.names}
+        view = SlotView(
+            self.scenario, max_tasks, Fields(self.scenario, fields), with_controls=False
+        )
+        if act and not view.fields.controls:
+            refuse_unused("act", action=action != "continuous")
+        self._dealer = dealer = Dealer(team, view, action, observe, act)
+        self._reward, self.features = reward, view.features
+        self.possible_agents, self.agents = dealer.names, list[str]()
+        self.observation_spaces = dict.fromkeys(team.names, dealer.state_space(team.names[0]))
+        if CONTROLLER in dealer.names:
+            self.observation_spaces[CONTROLLER] = dealer.state_space(CONTROLLER)
+        self.action_spaces = {name: dealer.action_space(name) for name in dealer.names}
+        self._whole_size = sites * len(SERVER_FEATURES)
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        """The space of `state()`."""
+        parts = [spaces.Box(0, 1, (self._whole_size,)), *self.observation_spaces.values()]
+        flat: Any = spaces.flatten_space(spaces.Tuple(parts))
+        return spaces.Box(flat.low.astype(np.float32), flat.high.astype(np.float32))
+
+    def state(self) -> Array:
+        """For a central critic: each server's load, and then every agent's state."""
+        _ = self.simulation  # refuses an episode that has not begun
+        own = (spaces.flatten(self.observation_spaces[n], s) for n, s in self._states.items())
+        servers = self._dealer.view.servers(self.observation)
+        return np.concatenate([servers, *own], dtype=np.float32)  # type: ignore[arg-type]
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
@@ -102,15 +112,17 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
         self._begin(seed, options)
         self._dealer.team.reset()
         self.agents = list(self.possible_agents)
-        return self._dealer.states(self.observation), {name: {} for name in self.agents}
+        self._states = self._dealer.states(self.observation)
+        return self._states, {name: {} for name in self.agents}
 
     def step(self, actions: Any) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         """`actions` are by agent, or else one `Decision` for all."""
         names, dealer = self.possible_agents, self._dealer
+        _ = self.simulation  # refuses an episode that has not begun
         paid, settled = self._advance(
-            actions if isinstance(actions, Decision) else dealer.decision(actions)
+            actions if isinstance(actions, Decision) else dealer.decision(self.observation, actions)
         )
-        rewards = dict.fromkeys(names, 0.0 - paid.charges / len(names))
+        rewards = dict(zip(names, (0.0 - self._charges(paid)).tolist(), strict=True))
         infos: ByAgent = {name: {"tasks": [], "costs": []} for name in names}
         payers = dealer.team.payers(paid.tasks).tolist()
         for payer, (task, cost) in zip(payers, paid.tasks.rows("task", "cost"), strict=True):
@@ -122,25 +134,35 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
             rewards = dict(own) if isinstance(own, Mapping) else dict.fromkeys(names, float(own))
         if self.simulation.done:
             self.agents = []
-            owed = np.full(len(names), (settled.charges - paid.charges) / len(names))
+            owed = self._charges(settled) - self._charges(paid)
             np.add.at(owed, dealer.team.payers(settled.tasks), settled.tasks.cost)
             owed -= np.bincount(np.array(payers, int), paid.tasks.cost, len(names))
             for info, drain_cost in zip(infos.values(), owed.tolist(), strict=True):
                 info.update(summary=self.result.summary, drain_cost=drain_cost)
         terminated, truncated = (dict.fromkeys(names, each) for each in self._ending())
-        return dealer.states(self.observation), rewards, terminated, truncated, infos
+        self._states = dealer.states(self.observation)
+        return self._states, rewards, terminated, truncated, infos
 
     def as_policy(self, act: Callable[[ByAgent], Mapping[str, Any]]) -> Policy:
         """A function from the agents' states to their actions, as a policy for any run."""
         return TeamPolicy(deepcopy(self._dealer), act)
 
+    def _charges(self, bill: Bill) -> Array:
+        """What each agent pays of the charges: the controller all, or else each an equal part."""
+        names = self.possible_agents
+        if names[-1] == CONTROLLER:
+            return np.append(np.zeros(len(names) - 1), bill.charges)
+        return np.full(len(names), bill.charges / len(names))
+
 
 class TeamPolicy:
-    def __init__(self, dealer: _Dealer, act: Callable[[ByAgent], Mapping[str, Any]]) -> None:
+    """Asks a team of learners about each slot."""
+
+    def __init__(self, dealer: Dealer, act: Callable[[ByAgent], Mapping[str, Any]]) -> None:
         self.dealer, self.act = dealer, act
 
     def reset(self, scenario: Scenario, rng: np.random.Generator) -> None:
         self.dealer.team.reset()
 
     def decide(self, obs: Observation) -> Decision:
-        return self.dealer.decision(self.act(self.dealer.states(obs)))
+        return self.dealer.decision(obs, self.act(self.dealer.states(obs)))

@@ -160,6 +160,12 @@ class Observation:
     def _vehicles(self) -> Callable[[], tables.Vehicles]:
         return self._source.vehicles()
 
+    def unbooked(self) -> "Observation":
+        """The same observation, with forecasts of its own on which nothing is booked yet."""
+        twin = object.__new__(Observation)
+        vars(twin).update({n: each for n, each in vars(self).items() if "forecast" not in n})
+        return twin
+
     def freeze(self) -> None:
         """Build the tables that depend on the engine's state, before it moves on."""
         _ = self.tasks, self.servers, self.cloud, self.finished, self.charges, self._vehicles

@@ -3,11 +3,14 @@
 from typing import Any
 
 from vecsim.policy.decision import Decision
+from vecsim.policy.forecast import Forecast
 from vecsim.policy.observation import Observation
 from vecsim.policy.planner import Planner
 from vecsim.policy.quote import Pricing
 from vecsim.policy.quote_rows import QuoteRows
-from vecsim.policy.quote_table import Quotes
+from vecsim.policy.quote_table import Quotes, Tolls
+
+_FREE = Tolls()
 
 
 class Priced:
@@ -43,13 +46,13 @@ class Priced:
         self.link_price, self.server_price = link_price, server_price
         self.vehicle_price, self.every_server, self.allocate = vehicle_price, every_server, allocate
 
-    def decide(self, obs: Observation) -> Decision:
+    def decide(self, obs: Observation, tolls: Tolls = _FREE) -> Decision:
         """The candidate and the action with the least predicted cost, for each task in turn."""
-        return self.planner(obs).plan()
+        return self.planner(self._forecast(obs), obs, self.allocate, tolls).plan()
 
-    def quotes(self, obs: Observation) -> Quotes:
+    def quotes(self, obs: Observation, tolls: Tolls = _FREE) -> Quotes:
         """What each task would cost at each candidate, with the terms of that forecast."""
-        planner = self.planner(obs, allocate=True)
+        planner = self.planner(self._forecast(obs), obs, True, tolls)
         rows = QuoteRows(sum([1 + len(task.remote) for task in planner.forecast.tasks]))
         rows.add_plan(planner)
         return rows.table()
@@ -59,13 +62,24 @@ class Priced:
         `obs.candidates`."""
         return self.link_price * uploads * airtime + self.server_price * backlog * compute
 
-    def planner(self, obs: Observation, allocate: bool = False, weighs: bool = True) -> Planner:
-        """For going through the tasks one by one. It may `allocate` even if this policy does not.
-        Unless it `weighs`, it takes all uploads to have the same weight."""
-        forecast, count = obs.wide_forecast if self.every_server else obs.forecast, len(obs.tasks)
-        pricing = Pricing(forecast, self.link_price, self.server_price, self.vehicle_price, weighs)
-        all_admitted = count <= (obs.scenario.admit or count)
-        return Planner(forecast, pricing, allocate or self.allocate, all_admitted)
+    def planner(
+        self,
+        forecast: Forecast,
+        obs: Observation,
+        allocates: bool,
+        tolls: Tolls = _FREE,
+        weighs: bool = True,
+    ) -> Planner:
+        """For going through a forecast's tasks one by one, at these prices. Unless it `weighs`, it
+        takes all uploads to have the same weight."""
+        pricing = Pricing(
+            forecast, self.link_price, self.server_price, self.vehicle_price, tolls, weighs
+        )
+        count = len(forecast.tasks)
+        return Planner(forecast, pricing, allocates, count <= (obs.scenario.admit or count))
+
+    def _forecast(self, obs: Observation) -> Forecast:
+        return obs.wide_forecast if self.every_server else obs.forecast
 
 
 class Greedy(Priced):

@@ -15,6 +15,7 @@ cdef class Pricing:
     cdef public double slot, link_price, server_price, vehicle_charge
     cdef double _vehicle_price
     cdef public bint weighs
+    cdef public list link_tolls, server_tolls
     cdef public double delay_worth, energy_worth, miss_worth
     @cython.locals(candidate=Candidate)
     cpdef consider(self, TaskOptions task)
@@ -26,7 +27,7 @@ cdef class Quote:
     cdef public Candidate candidate
     cdef public bint is_remote
     cdef public double local_wait, local_time, local_energy, battery, vehicle_charge
-    cdef public double remote_wait, uploads, other_airtime, server_charge
+    cdef public double remote_wait, uploads, other_airtime, link_toll, server_charge
     cdef public double share, speed, power, cost
     cdef double _speed, _remote_end, _sent_energy, _charge
     cpdef choose_share(self)

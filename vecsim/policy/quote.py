@@ -7,7 +7,7 @@ from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT, NEVER
 from vecsim.policy.candidate import Candidate
 from vecsim.policy.forecast import Forecast, TaskOptions
-from vecsim.policy.quote_table import LEAST_POWER, LEAST_SPEED, USUAL
+from vecsim.policy.quote_table import LEAST_POWER, LEAST_SPEED, USUAL, Tolls
 
 _STRANDED = 10.0  # how much dearer a CPU is if its next tasks, too, can run nowhere else
 _GAIN = 1e-9  # a step must save this share of the cost, so that rounding decides nothing
@@ -29,12 +29,15 @@ class Pricing:
         link_price: float,
         server_price: float,
         vehicle_price: float,
+        tolls: Tolls,
         weighs: bool,
     ) -> None:
         self.model: CostModel = forecast.model
         self._tasks, self.slot, self.weighs = forecast.task_table, forecast.rules.slot, weighs
         unit = forecast.rules.price_unit
         self.link_price, self.server_price = unit * link_price, unit * server_price
+        self.link_tolls = [unit * each for each in tolls.links]
+        self.server_tolls = [unit * each for each in tolls.servers]
         typical = forecast.rules.typical
         self._vehicle_price = unit * vehicle_price * typical.rate * typical.cycles
         self.vehicle_charge = self.delay_worth = self.energy_worth = self.miss_worth = 0.0
@@ -74,12 +77,17 @@ class Quote:
         self.battery, self.vehicle_charge = task.battery, pricing.vehicle_charge
         self.is_remote = candidate.target != LOCAL
         self.share, self.speed, self.power, self.cost = 0.0, 1.0, 1.0, inf
-        self.remote_wait = self.uploads = self.other_airtime = self.server_charge = 0.0
+        self.remote_wait = self.uploads = self.other_airtime = 0.0
+        self.link_toll = self.server_charge = 0.0
         if self.is_remote:
             self.remote_wait = candidate.latency + candidate.wait()
             self.uploads, self.other_airtime = candidate.uploads(), candidate.link.mean_airtime()
             backlog = server.backlog + server.booked_work
             self.server_charge = pricing.server_price * backlog * candidate.compute
+            if 0 <= server.number < len(pricing.server_tolls):
+                self.server_charge += pricing.server_tolls[server.number] * candidate.compute
+            if 0 <= candidate.link.number < len(pricing.link_tolls):
+                self.link_toll = pricing.link_tolls[candidate.link.number]
 
     def choose_share(self) -> None:
         """Find the best share at full speed and power, in closed form."""
@@ -93,6 +101,7 @@ class Quote:
         on_air = upload if candidate.link.sharing.own_band else candidate.airtime
         energy = model.transmit_power * on_air + candidate.server.power * candidate.compute
         charge = pricing.link_price * self.uploads * candidate.airtime + self.server_charge
+        charge += self.link_toll * candidate.airtime
         self.share, self.cost = model.best_share(
             task.time_left,
             self.local_wait,
@@ -198,6 +207,7 @@ class Quote:
         airtime, other = self.airtime_of(share, power), self.other_airtime
         held_up = crowded = self.uploads * airtime
         self._charge = pricing.link_price * crowded + share * self.server_charge
+        self._charge += self.link_toll * airtime
         if crowded > 0.0 and other > 0.0 and candidate.link.sharing.takes_turns:
             usual = other * other / (airtime * airtime) if pricing.weighs else 1.0
             favour = usual if favour == USUAL else favour

@@ -67,6 +67,7 @@ class QuoteRows:
         self._put(pricing.model.price_weight * candidate.price)
         self._put(pricing.model.price_weight * task.on_board.price)
         self._put(pricing.link_price)
+        self._put(quote.link_toll)
         self._put(quote.server_charge)
         self._put(quote.vehicle_charge)
         self._put(quote.share)

@@ -1,11 +1,21 @@
 """The table of quotes that learners read."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
 
 from vecsim.columns import Array, Column, Table, flag, whole
 
 LEAST_SPEED, LEAST_POWER = 0.05, 1e-4  # that a quote considers, as shares of the most
 USUAL = 0.0  # in place of an upload's favour: the one that it has if all follow the same rule
+
+
+class Tolls(NamedTuple):
+    """Further prices for single links and servers, in price units, by their numbers in
+    `obs.candidates`. `links` are for each second of airtime, and `servers` for each core-second.
+    Those past the end of a list are 0."""
+
+    links: Sequence[float] = ()
+    servers: Sequence[float] = ()
 
 
 class Quotes(Table):
@@ -48,6 +58,7 @@ class Quotes(Table):
     payment: Annotated[Array, Column("", "What the candidate's `prices` add.")]
     local_payment: Annotated[Array, Column("", "What the vehicle's `prices` add.")]
     link_charge: Annotated[Array, Column("1/s", "For each second of airtime and other upload.")]
+    link_toll: Annotated[Array, Column("1/s", "For each second of airtime, under `Tolls`.")]
     server_charge: Annotated[Array, Column("", "For the work that it puts on the server.")]
     vehicle_charge: Annotated[Array, Column("1/s", "For each second of the vehicle's CPU.")]
     share: Annotated[Array, Column("", "The best share to offload there.")]

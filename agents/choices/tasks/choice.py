@@ -27,9 +27,9 @@ class TaskChoice:
         self._forecast = forecast
         self._decisions: list[Rows] = []
 
-    def options(self, obs: vecsim.Observation, priced: vecsim.Priced) -> Options:
+    def options(self, obs: vecsim.Observation, quotes: vecsim.Quotes) -> Options:
         """Every candidate of every task."""
-        self._quotes = priced.quotes(obs)
+        self._quotes = quotes
         inputs, self._unit = inputs_of(obs, self._quotes, self.units, self._forecast)
         return Options(self._quotes.row, inputs)
 

@@ -86,8 +86,7 @@ def _corrected(outlook: Outlook, outputs: Tensor) -> tuple[Tensor, Tensor]:
     after = outlook.delay_after()
     end = torch.lerp(outlook.local_end, later, remote) + after
     own = t["delay_worth"] * end + outlook.energy_cost + 0.1 * rest
-    over = (torch.maximum(mean, outlook.local_end) + after) / t["time_left"].clamp(min=0.01) - 1
     local_over = (outlook.local_end + after) / t["time_left"].clamp(min=0.01) - 1
     remote_over = (mean + after) / t["time_left"].clamp(min=0.01) - 1
     logit = torch.maximum(8 * (3 * remote_over).tanh() + 3 * miss, 8 * (30 * local_over - 1).tanh())
-    return own, logit + 0 * over
+    return own, logit

@@ -27,7 +27,7 @@ FEATURES = (
     *_TIMES,
     *("is_local", "is_cloud", "is_helper", "is_elsewhere", "is_subtask", "waited", "inbound"),
     *("uploads", "later_uploads", "one_per_core", "nats", "urgency", "slot", "length"),
-    *("battery", "delay_worth", "miss_worth", "server_charge", "all_backlog"),
+    *("battery", "delay_worth", "miss_worth", "server_charge", "link_toll", "all_backlog"),
     *_FROM_FORECAST,
 )
 # From these an action's outcome is worked out.
@@ -35,7 +35,15 @@ TERMS = (
     *("local_wait", "remote_wait", "airtime", "other_airtime", "compute", "transit", "rest_time"),
     *("uploads", "time_left", "slot", "length", "snr", "nats"),
     *("delay_worth", "miss_worth", "local_worth", "sending_worth", "remote_worth", "core_worth"),
-    *("fixed_worth", "link_charge", "server_charge", "vehicle_charge", "rested_cost", "scale"),
+    *(
+        "fixed_worth",
+        "link_charge",
+        "link_toll",
+        "server_charge",
+        "vehicle_charge",
+        "rested_cost",
+        "scale",
+    ),
     *("local_draw", "sending_draw", "battery", "harvest_rate"),
     *("share", "speed", "power", "lag"),
     *("is_remote", "splits", "takes_turns", "own_band", "weighs_core", "reserves_core"),
@@ -109,6 +117,7 @@ def inputs_of(
         "remote_worth": (q.payment - q.local_payment) / unit,
         "fixed_worth": q.rest_energy * per_joule + q.local_payment / unit,
         "link_charge": q.link_charge * per_second,
+        "link_toll": q.link_toll * per_second,
         "server_charge": q.server_charge / unit,
         "vehicle_charge": q.vehicle_charge * per_second,
         "local_draw": q.local_energy / usual.energy,

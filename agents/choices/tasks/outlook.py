@@ -73,4 +73,5 @@ class Outlook:
         self.computing = self.share * (t["compute"] / self.core + t["transit"])
         self.remote_end = t["remote_wait"] + self.upload + self.computing
         gained = 2 * turns * t["delay_worth"] * (usually_last - last)
-        self.charge = crowded * (t["link_charge"] + gained) + self.share * t["server_charge"]
+        on_link = crowded * (t["link_charge"] + gained) + airtime * t["link_toll"]
+        self.charge = on_link + self.share * t["server_charge"]

@@ -15,6 +15,7 @@ from vecsim.engine.features.services.hosts import Hosts
 from vecsim.engine.features.services.requests import Requests
 from vecsim.engine.system import System
 from vecsim.policy import service_tables as tables
+from vecsim.policy.observation import Observation
 from vecsim.policy.reach import ALL_UP_TO
 from vecsim.world.coverage.wire_routes import CORE
 
@@ -58,6 +59,24 @@ class Services(Feature):
 
     def control_space(self) -> Any:
         return self._control.space()
+
+    @staticmethod
+    def control_state(obs: Observation, table: Any) -> Array:
+        """For each server and shared service: 1 if it is ready, and 0.5 if it is coming. Then each
+        shared service's popularity over the greatest. Then, for each RSU, asinh of its vehicles,
+        and of their own copies that are elsewhere."""
+        count, services = len(obs.servers), obs.services
+        held, shared = np.zeros((count, len(services))), table.take(table.vehicle < 0)
+        held[shared.server, shared.service] = np.where(shared.ready_in > 0, 0.5, 1.0)
+        popularity = services.popularity[~services.per_vehicle]
+        away = table.rsu[(table.rsu >= 0) & (table.rsu != table.server)]
+        at_rsus = [
+            np.bincount(rsu + 1, minlength=count + 1)[1:] for rsu in (obs.vehicles.rsu, away)
+        ]
+        popularity = popularity / (popularity.max(initial=0) or 1)
+        return np.concatenate(
+            [held[:, ~services.per_vehicle].ravel(), popularity, *np.arcsinh(at_rsus)]
+        )
 
     def check_control(self, action: Any) -> Action:
         return self._control.check(action)

@@ -9,6 +9,7 @@ from vecsim.engine.feature import Feature
 from vecsim.engine.features.meter import Meter
 from vecsim.engine.features.sleep.site import ASLEEP, AWAKE, WAKING, Site
 from vecsim.engine.parts.part import Part
+from vecsim.policy.observation import Observation
 from vecsim.policy.site_tables import SleepTable
 from vecsim.scenario.site_power import SitePower
 
@@ -33,6 +34,17 @@ class Sleep(Feature):
         from gymnasium import spaces
 
         return spaces.MultiBinary(len(self._sites)) if self._sites else None
+
+    @staticmethod
+    def control_state(obs: Observation, table: Any) -> Array:
+        """For each server: asleep, waking, and asinh of its idle seconds, its parts, the vehicles
+        at its RSU, and the slot's tasks there."""
+        count = len(table)
+        vehicles, tasks = (
+            np.bincount(t.rsu + 1, minlength=count + 1) for t in (obs.vehicles, obs.tasks)
+        )
+        amounts = np.arcsinh([table.idle_time, obs.servers.parts, vehicles[1:], tasks[1:]])
+        return np.column_stack([table.asleep, table.waking, *amounts]).ravel()
 
     def check_control(self, action: Any) -> list[bool]:
         given, count = np.asarray(action), len(self._sites)

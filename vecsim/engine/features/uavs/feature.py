@@ -14,10 +14,11 @@ from vecsim.engine.features.uavs.overlay import Overlay
 from vecsim.engine.kernel.clock import WORLD, Timer
 from vecsim.engine.system import System
 from vecsim.model.tolerance import INSTANT
+from vecsim.policy.observation import Observation
 from vecsim.policy.site_tables import UavTable
 from vecsim.world.mobility.motion import time_within
 
-_AXES = "vx", "vy"
+_AXES, _SECTORS = ("vx", "vy"), 8
 
 
 class Uavs(Feature):
@@ -45,6 +46,24 @@ class Uavs(Feature):
 
         top = np.array([flight.spec.speed for flight in self._flights], np.float32)
         return spaces.Dict({axis: spaces.Box(-top, top) for axis in _AXES})
+
+    @staticmethod
+    def control_state(obs: Observation, table: Any) -> Array:
+        """For each UAV: its position in its radii, its velocity in top speeds, whether it flies,
+        and asinh of its minutes of flight left. Then, for each of eight directions from it, the
+        share of all vehicles that lie there: first those that it serves, then those that no site
+        serves."""
+        vehicles, radius, top = obs.vehicles, obs.servers.radius[table.rsu], table.speed + 1e-9
+        minutes = np.minimum(table.battery / (60 * table.power + 1e-9), 100) * table.flying
+        own = table.x / radius, table.y / radius, table.vx / top, table.vy / top, table.flying
+        angles = np.arctan2(vehicles.y - table.y[:, None], vehicles.x - table.x[:, None])
+        sector = np.round(angles / (2 * np.pi) * _SECTORS).astype(int) % _SECTORS
+        in_sector = sector[..., None] == np.arange(_SECTORS)
+        groups = vehicles.rsu == table.rsu[:, None], np.broadcast_to(vehicles.rsu < 0, sector.shape)
+        shares = [
+            (in_sector & g[..., None]).sum(1) * _SECTORS / (len(vehicles) or 1) for g in groups
+        ]
+        return np.column_stack([*own, np.arcsinh(minutes), *shares]).ravel()
 
     def check_control(self, action: Any) -> list[list[float]]:
         count = len(self._flights)

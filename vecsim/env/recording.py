@@ -1,0 +1,245 @@
+"""A policy's states, actions and rewards in `vecsim/Task-v0`, as a Minari dataset."""
+
+import os
+import re
+import shutil
+import warnings
+from collections import Counter
+from collections.abc import Callable, Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from vecsim.columns import Array
+from vecsim.engine.runner import ask_policy
+from vecsim.engine.simulation import checked_seed
+from vecsim.env.fields import Fields, FieldsLike
+from vecsim.env.knobs import UNSET, given_fields
+from vecsim.env.task import TaskEnv
+from vecsim.env.turns import Turns
+from vecsim.errors import VecsimError
+from vecsim.files import is_bookkeeping, locked, make_folder
+from vecsim.model.codes import LOCAL
+from vecsim.ownership import Record, in_the_way, remove_if_empty
+from vecsim.policy.decision import Decision
+from vecsim.policy.loading import FoundPolicy, PolicyLike, find_policy
+from vecsim.scenario.loading import ScenarioLike
+from vecsim.world.randomness import Stream
+
+_NAME = re.compile(r"[\w-]+-v\d+")  # as Minari wants a dataset's id
+
+
+def record(
+    scenario: ScenarioLike,
+    policy: PolicyLike | FoundPolicy,
+    out: str | os.PathLike[str],
+    *,
+    episodes: int = 1,
+    seed: int = 0,
+    action: str = "continuous",
+    fields: FieldsLike = "all",
+    policy_settings: Mapping[str, Any] | None = None,
+    force: bool = False,
+    on_progress: Callable[[float], None] | None = None,
+) -> dict[str, Any]:
+    """Run a policy, and store what `vecsim/Task-v0` would have shown, been told and paid.
+
+    The runs are exactly the policy's. A warning names what the stored actions cannot express.
+
+    :param out: The dataset's folder. Minari wants its name to end in a version, as `priced-v0`.
+    :param episodes: How many runs, with the seeds from `seed` up.
+    :param action: As for `TaskEnv`. A discrete action is the nearest to what the policy did.
+    :param fields: As for `TaskEnv`.
+    :param force: Whether an earlier dataset of vecsim's in that folder may be replaced.
+    :param on_progress: Is given the share that is done.
+    :return: The `folder`, the counts of `episodes` and `steps`, the mean `cost` per task, and in
+        `left_out` how many steps had each thing that the actions lack.
+    """
+    if not find_spec("minari"):
+        raise VecsimError("recording needs Minari; run `pip install minari`.")
+    out, seed = Path(out), checked_seed(seed)
+    if not _NAME.fullmatch(out.name):
+        raise VecsimError(
+            f"{out}: Minari wants a dataset's name to end in a version, as priced-v0."
+        )
+    if not isinstance(episodes, int) or episodes < 1:
+        raise VecsimError(f"episodes must be a whole number from 1 up, but is {episodes!r}.")
+    env, found = (
+        TaskEnv(scenario, action=action, fields=fields),
+        find_policy(policy, policy_settings),
+    )
+    _claim(out, force)
+    recorder = _Recorder(env, found, action)
+    with TemporaryDirectory(prefix="vecsim-") as folder:
+        storage = _new_storage(Path(folder, "data"), env, out.name, found.name, action)
+        for episode in range(episodes):
+            storage.update_episodes([recorder.episode(seed + episode)])
+            if on_progress:
+                on_progress((episode + 1) / episodes)
+        steps = int(storage.total_steps)
+        _move_in(Path(folder), out, force)
+    if left_out := dict(recorder.left_out):
+        counts = ", ".join(f"{name} (in {count:,} steps)" for name, count in left_out.items())
+        warnings.warn(
+            f"the stored actions leave out what {found.name} did with: {counts}. If that is a "
+            "field, add it to the fields",
+            stacklevel=2,
+        )
+    cost = float(np.mean(recorder.costs)) if recorder.costs else None
+    return {
+        "folder": str(out),
+        "episodes": episodes,
+        "steps": steps,
+        "cost": cost,
+        "left_out": left_out,
+    }
+
+
+class _Recorder:
+    def __init__(self, env: TaskEnv, found: FoundPolicy, form: str) -> None:
+        self._env, self._found, self._form = env, found, form
+        self.left_out: Counter[str] = Counter()
+        self.costs: list[float] = []
+
+    def episode(self, seed: int) -> Any:
+        from minari.data_collector import EpisodeBuffer
+
+        env, policy = self._env, self._found.policy
+        states, actions, rewards, ended = [env.reset(seed=seed)[0]], [], [], (False, False)
+        if reset := getattr(policy, "reset", None):
+            rng = Stream(seed, "policy").generator()
+            ask_policy(env.simulation, self._found, reset, env.scenario, rng)
+        self._controls = np.full(len(env.turns.view.fields.control_levels), 0.5)
+        while not any(ended):
+            turns = env.turns
+            for answer in self._answers(turns):
+                actions.append(self._action(turns, answer))
+                state, reward, *ended, info = env.step(answer)  # type: ignore[assignment]
+                states.append(state)
+                rewards.append(reward)
+        if (cost := info["summary"]["cost"]["mean"]) is not None:
+            self.costs.append(cost)
+        is_last = np.arange(len(rewards)) == len(rewards) - 1
+        arrays: Any = {
+            "observations": np.array(states),
+            "actions": np.array(actions, env.action_space.dtype),
+            "rewards": rewards,
+            "terminations": is_last & ended[0],
+            "truncations": is_last & ended[1],
+            "infos": {"drain_cost": np.append(0.0, is_last * info["drain_cost"])},
+        }
+        return EpisodeBuffer(seed=seed, **arrays)
+
+    def _answers(self, turns: Turns) -> list[Decision]:
+        """The policy's decision for the slot, as one for each step."""
+        sim = self._env.simulation
+        if sim.done:
+            return [Decision(LOCAL)]
+        # The policy books its own choices on a forecast, so it must not share that of the turns.
+        decision = ask_policy(sim, self._found, self._found.policy.decide, turns.obs.unbooked())
+        sim.check(decision)
+        given = given_fields(decision)
+        columns = [np.broadcast_to(each, turns.count).tolist() for each in given.values()]
+        rows: Any = [dict(zip(given, row, strict=True)) for row in zip(*columns, strict=True)]
+        *earlier, last = rows or [{"target": LOCAL}]
+        self._note_controls(turns.view.fields, decision.controls or {})
+        return [
+            *(Decision(**each) for each in earlier),
+            Decision(**last, controls=decision.controls),
+        ]
+
+    def _note_controls(self, fields: Fields, given: Mapping[str, Any]) -> None:
+        """A control that a decision leaves out keeps its last value."""
+        start, stored = 0, set()
+        for control in fields.controls:
+            end = start + len(control.levels)
+            if (positions := control.positions(given.get(control.name))) is not None:
+                self._controls[start:end] = positions
+                stored.add(control.name)
+            start = end
+        self.left_out.update(f"the control '{name}'" for name in given.keys() - stored)
+
+    def _action(self, turns: Turns, decision: Decision) -> Any:
+        view, answer = turns.view, given_fields(decision)
+        place, own = 0, [0.0] * (1 + view.ranks + len(view.fields.knobs))
+        if not turns.is_over:
+            place, own = self._place_and_knobs(turns, answer)
+        positions = np.append(own, self._controls).clip(0, 1)
+        if self._form == "continuous":
+            return 2 * np.append(np.arange(len(view.places)) == place, positions) - 1
+        sizes = view.head_sizes()
+        choices: Array = np.append(place, np.round(positions * (np.array(sizes[1:]) - 1))).astype(
+            int
+        )
+        return np.ravel_multi_index(tuple(choices), sizes) if self._form == "discrete" else choices
+
+    def _place_and_knobs(self, turns: Turns, answer: Mapping[str, Any]) -> tuple[int, list[float]]:
+        view, tasks, knobs = turns.view, turns.obs.tasks, turns.view.fields.knobs
+        if (place := turns.place_of(answer)) is None:
+            self.left_out["a place that is not listed"] += 1
+        own = [answer["share"] if place else 0.0]
+        if view.ranks:  # any number can be a rank, and this keeps their order
+            own.append(0.5 + np.arctan(answer["rank"]) / np.pi)
+        for name, knob in knobs.items():
+            own.append(knob.position(answer.get(name, UNSET[name]), tasks[knob.column][turns.row]))
+        for name in answer.keys() - {"target", "share", "rank", "helper", *knobs}:
+            if answer[name] != UNSET[name]:
+                self.left_out[name] += 1
+        return place or 0, own
+
+
+def _new_storage(folder: Path, env: TaskEnv, name: str, policy: str, form: str) -> Any:
+    import minari
+    from minari.dataset.minari_storage import MinariStorage
+
+    env.reset()
+    options = {
+        "scenario": env.scenario.to_dict(),
+        "action": form,
+        "fields": env.turns.view.fields.names,
+    }
+    spec = EnvSpec("vecsim/Task-v0", "vecsim.env.task:TaskEnv", kwargs=options)
+    storage = MinariStorage.new(folder, env.observation_space, env.action_space, spec, "arrow")
+    described = f"The policy {policy} on the scenario {env.scenario.name}, recorded by vecsim."
+    storage.update_metadata(
+        {
+            "dataset_id": name,
+            "minari_version": minari.__version__,
+            "algorithm_name": policy,
+            "description": described,
+        }
+    )
+    return storage
+
+
+def _claim(out: Path, force: bool) -> None:
+    if out.exists() and not out.is_dir():
+        raise VecsimError(f"{out} is a file; give the name of a folder.")
+    if not force and any(not is_bookkeeping(each) for each in out.glob("*")):
+        raise VecsimError(f"{out} already exists; choose another name, or add --force.")
+    data = [
+        *out.glob("data/metadata.json"),
+        *out.glob("data/*/metadata.json"),
+        *out.glob("data/*/*.arrow"),
+    ]
+    if foreign := set(data) - set(Record(out).ours(data)):
+        raise in_the_way(min(foreign))
+
+
+def _move_in(source: Path, out: Path, force: bool) -> None:
+    """An earlier dataset goes only once the new one is whole."""
+    make_folder(out)
+    with locked(out):
+        _claim(out, force)
+        written = Record(out)
+        written.remove()
+        remove_if_empty(*out.glob("data/*"))
+        # The metadata comes last, since Minari knows a dataset by it.
+        for path in sorted(source.rglob("*.*"), key=lambda each: -len(each.parts)):
+            make_folder((target := out / path.relative_to(source)).parent)
+            with written.writing(target) as scratch:
+                shutil.copyfile(path, scratch)
