@@ -1,11 +1,14 @@
 """A table of equally long NumPy arrays: the form in which all bulk data moves."""
 
 from collections.abc import Iterator, KeysView, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self, TypeVar, dataclass_transform, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
+
+from vecsim.copying import Memo
 
 Array = NDArray[Any]
 
@@ -64,6 +67,13 @@ class Table:
 
     def __repr__(self) -> str:
         return f"Columns({len(self)} rows: {', '.join(self)})"
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        """Read-only columns are shared, which is quick and keeps them read-only."""
+        for column in self.__dict__.values():
+            if isinstance(column, np.ndarray) and not column.flags.writeable:
+                memo[id(column)] = column
+        return self.of(deepcopy(self.__dict__, memo))
 
     def keys(self) -> KeysView[str]:
         """The names of the columns."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -51,6 +51,10 @@ class Section(BaseModel):
             if key not in cls.model_fields:
                 raise error_at(str(key), f"unknown key; {suggest(str(key), cls.model_fields)}")
         return {key: value for key, value in given.items() if value is not None}
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        """Copies of a run share it. Only `model_copy`, which gives no memo, needs a new one."""
+        return super().__deepcopy__() if memo is None else self
 
     def _derive(self, key: str, value: Any) -> None:
         """For a validator: fill in a default that depends on other keys."""

@@ -1,8 +1,9 @@
 """The world of one run, worked out a block of time ahead of the engine."""
 
 import math
-from dataclasses import dataclass
-from typing import Annotated
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from vecsim.columns import (
     flag,
     whole,
 )
+from vecsim.copying import Memo
 from vecsim.errors import ScenarioError
 from vecsim.model.codes import AWAY, NO_RSU
 from vecsim.model.tolerance import INSTANT, first_tick
@@ -82,6 +84,10 @@ class Block:
     tasks: BlockTasks
     graphs: dict[int, tuple[GraphShape, Amounts]]  # by task
     later_tasks: NewTasks  # those that only a longer run has; complete only under `looks_ahead`
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        """All is shared but the `tasks`, in which the engine writes what UAVs change."""
+        return replace(self, tasks=deepcopy(self.tasks, memo))
 
 
 class World:

@@ -1,8 +1,11 @@
 """A block's new tasks, boundary by boundary, and those that do not live to their boundary."""
 
+from typing import Self
+
 import numpy as np
 
 from vecsim.columns import Array, Columns, Table, run_starts
+from vecsim.copying import Memo, copy_with, share_items
 from vecsim.engine.kernel.clock import DROP, Timer
 from vecsim.engine.parts.task import Task
 from vecsim.engine.tasks.lifecycle import PartLifecycle
@@ -24,7 +27,7 @@ class Arrivals:
     def __init__(self, world: World, lifecycle: PartLifecycle, tasks: Table) -> None:
         self._world, self._lifecycle = world, lifecycle
         self.table, self._lost = with_drop_times(tasks, world.scenario.slot)
-        self.table.read_only()
+        self.table.drop_time.setflags(write=False)
         boundary = self.table.boundary
         starts = run_starts(boundary).nonzero()[0]
         slices = map(slice, starts.tolist(), [*starts[1:].tolist(), len(boundary)])
@@ -37,6 +40,10 @@ class Arrivals:
         ]
         if self._with_losses:
             self._plan_losses(self.table.take(self._lost))
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        share_items(self._rows, memo)
+        return copy_with(self, vars(self), memo)
 
     def at(self, boundary: int | None) -> tuple[Table, slice]:
         """A table, and its rows that are new at this boundary; none for None."""

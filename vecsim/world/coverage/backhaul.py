@@ -12,6 +12,7 @@ from vecsim.model.codes import CLOUD
 from vecsim.scenario.network import Backhaul
 from vecsim.scenario.scenario import Scenario
 from vecsim.world.coverage.sites import Sites
+from vecsim.world.shared import Shared
 
 _USUAL_BITS = 1e6  # routes are the quickest for this much data
 
@@ -25,7 +26,7 @@ class BackhaulLinks(Table):
     rate: Annotated[Array, Column("bit/s", "Infinite if the size of the data adds no delay.")]
 
 
-class BackhaulPaths:
+class BackhaulPaths(Shared):
     """The delay between any two places. `links` is empty unless the backhaul is a graph."""
 
     def __init__(self, scenario: Scenario, sites: Sites) -> None:

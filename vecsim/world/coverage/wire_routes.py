@@ -4,12 +4,13 @@ from vecsim.model.backhaul import Path, cloud_wire
 from vecsim.model.codes import CLOUD
 from vecsim.scenario.scenario import Scenario
 from vecsim.world.coverage.backhaul import BackhaulPaths
+from vecsim.world.shared import Shared
 
 # A wire ends at an RSU, at the CLOUD, or at one of these. Images come from the core network.
 CORE, BASE_STATION = -1, -3
 
 
-class WireRoutes:
+class WireRoutes(Shared):
     """Each route is found when it is first needed."""
 
     def __init__(self, scenario: Scenario, backhaul: BackhaulPaths) -> None:

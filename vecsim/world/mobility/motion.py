@@ -17,6 +17,7 @@ from vecsim.columns import (
     whole,
 )
 from vecsim.model.tolerance import INSTANT
+from vecsim.world.shared import Shared
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def sample_legs(legs: Legs, end: float, count: int) -> Columns:
     )
 
 
-class Motion:
+class Motion(Shared):
     """A window's legs, and its visits: the unbroken stays of a vehicle on the map."""
 
     def __init__(self, unsorted: Legs, window: Window) -> None:

@@ -15,6 +15,8 @@ from vecsim.scenario.network import A3, Nearest, PerSlotHandoff
 from vecsim.world.coverage.serving import CoverageChanges
 from vecsim.world.world import Block
 
+_REWRITTEN = "rsu", "rate", "snr"  # the columns of a task that change if a UAV serves it
+
 
 class Overlay(Process):
     """It stands in for the system's `Fleet`. `serving` has each vehicle's RSU, by its number.
@@ -47,6 +49,8 @@ class Overlay(Process):
         )
         self._to_come = block.coverage.changes.rows("time", "vehicle", "rsu")[::-1]
         self._done = []
+        for name in _REWRITTEN:  # also tells a copy of the run not to share these columns
+            block.tasks[name].setflags(write=True)
         self._sleep()
 
     def changes(self) -> CoverageChanges:
@@ -57,7 +61,7 @@ class Overlay(Process):
 
     def as_served(self, tasks: Table, now: float) -> Table:
         """Further `BlockTasks` of the present boundary, with the RSUs that really serve them."""
-        tasks = tasks.extended(**{name: tasks[name].copy() for name in ("rsu", "rate", "snr")})
+        tasks = tasks.extended(**{name: tasks[name].copy() for name in _REWRITTEN})
         self._serve(tasks, 0, len(tasks), now)
         return tasks
 
@@ -147,11 +151,8 @@ class Overlay(Process):
         if len(rows):
             rsu, rows = rsu[rows], rows + start
             rate, snr = self._world.measure(self._vehicles(tasks["visit"][rows], now), rsu)
-            for name, values in ("rsu", rsu), ("rate", rate), ("snr", snr):
-                column = tasks[name]
-                column.setflags(write=True)
-                column[rows] = values
-                column.setflags(write=False)
+            for name, values in zip(_REWRITTEN, (rsu, rate, snr), strict=True):
+                tasks[name][rows] = values
         return rows
 
     def _vehicles(self, visit: Array, now: float) -> Columns:
