@@ -52,7 +52,8 @@ class Recorder:
         If it `keeps_trace`, they are `Tasks`, and `parts` are all their `EndedParts`, with each
         task's in order of ending. Otherwise `Outcomes` are enough. It must not keep `parts`.
         """
-        self._outcomes.append(Outcomes.of({name: tasks[name] for name in _OUTCOMES}))
+        # Read-only, so that copies of the run share them.
+        self._outcomes.append(Outcomes.of({name: tasks[name] for name in _OUTCOMES}).read_only())
 
     def add_charges(self, rows: Sequence[Charge]) -> None:
         """Costs that belong to no task, as rows of time (s), name and amount."""

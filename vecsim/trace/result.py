@@ -23,7 +23,10 @@ class Result:
     @cached_property
     def trace(self) -> "Trace":
         if self.folder is None:
-            raise VecsimError("this run kept no trace; run it again without trace=False.")
+            raise VecsimError(
+                "this run kept no trace; run it again without trace=False. A copy of a run keeps "
+                "only a summary, even if the original has a trace."
+            )
         from vecsim.trace.reader import Trace
 
         return Trace(self.folder, self._keep_alive)

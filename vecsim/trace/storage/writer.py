@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, Generic
 
 import numpy as np
 import pyarrow as pa
 
-from vecsim.columns import AnyTable, Table
+from vecsim.columns import AnyTable, Table, declared
+from vecsim.copying import Memo
 from vecsim.files import TemporaryFolder, make_folder
 from vecsim.trace.analysis.summary import RunFacts
 from vecsim.trace.recorder import Recorder
@@ -49,7 +51,42 @@ class _Stream(Generic[AnyTable]):
             self._waiting.drop(len(self._waiting))
 
 
-class RunWriter(Recorder):
+class _Batches(Recorder):
+    """Counts tasks in order, in the batches that make a trace's files.
+
+    By itself it writes nothing, and records the copy of a traced run. With the same batches as the
+    original, that copy's summary has the same rounding.
+    """
+
+    _tasks: RowBuffer[Any]
+    _file_size: int
+
+    def add_tasks(self, tasks: Table, parts: Table | None, oldest_open: float) -> None:
+        self._tasks.add(tasks)
+        if len(self._tasks) < self._file_size:
+            return
+        self._file_size = min(2 * len(self._tasks), _LARGEST_FILE)
+        # Rows wait for older tasks, to keep the files in order; but not without end.
+        self._flush(oldest_open)
+        if len(self._tasks) >= _LARGEST_FILE:
+            self._flush(np.inf)
+
+    def close(self, status: str, message: str | None, time: float, replace: bool) -> Result:
+        self._flush(np.inf)
+        return Result(self._summary(status, time))
+
+    def _flush(self, before_task: float) -> None:
+        tasks = self._tasks.first(self._tasks.count_before(before_task))
+        self._store(tasks, before_task)
+        if len(tasks):
+            self._summariser.add(tasks)
+            self._tasks.drop(len(tasks))
+
+    def _store(self, tasks: Tasks, before_task: float) -> None:
+        self._outcomes.append(tasks.take(np.arange(len(tasks))).read_only())  # not as a view
+
+
+class RunWriter(_Batches):
     """Records a run in the folder `out`, or in a temporary one if that is None."""
 
     keeps_trace = True
@@ -80,6 +117,18 @@ class RunWriter(Recorder):
         self._charge_rows: list[Charge] = []
         self._logs: dict[str, FeatureLog] = {}
         self._file_size = _FIRST_FILE
+
+    def __deepcopy__(self, memo: Memo) -> Recorder:
+        """The copy knows nothing of the folder. It has the stored tasks in memory."""
+        twin = _Batches(self.facts)
+        if not hasattr(self, "_tasks"):  # it is closed
+            return twin
+        if len(self._outcomes) < len(self._files["tasks"].rows):  # or else read for an earlier copy
+            self._outcomes = [each.read_only() for each in self._chunks(list(declared(Outcomes)))]
+        vars(twin).update(deepcopy({name: vars(self)[name] for name in vars(twin)}, memo))
+        twin._tasks, twin._file_size = RowBuffer(Outcomes, "task"), self._file_size
+        twin._tasks.add(self._tasks.first())
+        return twin
 
     def begin(self, roads: Table, sites: Table) -> None:
         """Write the manifest and the map, after which the folder opens as a run."""
@@ -123,15 +172,8 @@ class RunWriter(Recorder):
 
     def add_tasks(self, tasks: Table, parts: Table | None, oldest_open: float) -> None:
         assert parts is not None
-        self._tasks.add(tasks)
         self._parts.add(parts, rows.is_stored(parts))
-        if len(self._tasks) < self._file_size:
-            return
-        self._file_size = min(2 * len(self._tasks), _LARGEST_FILE)
-        # Rows wait for older tasks, to keep the files in order; but not without end.
-        self._flush(oldest_open)
-        if len(self._tasks) >= _LARGEST_FILE:
-            self._flush(np.inf)
+        super().add_tasks(tasks, parts, oldest_open)
 
     def close(self, status: str, message: str | None, time: float, replace: bool) -> Result:
         destination = self._destination
@@ -160,22 +202,19 @@ class RunWriter(Recorder):
     def whereabouts(self) -> str | None:
         return None if self._temporary else self._destination.whereabouts
 
-    def _flush(self, before_task: float) -> None:
+    def _store(self, tasks: Tasks, before_task: float) -> None:
         # Tasks go last, so that whatever a stored task refers to is stored too.
         for table in self._legs, self._serving, self._incidents:
             table.flush()
         for log in self._logs.values():
             log.flush()
         self._flush_charges()
-        tasks = self._tasks.first(self._tasks.count_before(before_task))
         parts = self._parts.first(self._parts.count_before(before_task))
         if len(tasks) or (before_task == np.inf and not self._files["tasks"].rows):
             scenario = self.facts.scenario
             self._files["parts"].append(rows.part_rows(parts, scenario))
             self._files["tasks"].append(rows.task_rows(tasks, scenario, self._vehicle_names))
-            self._summariser.add(tasks)
             self._parts.drop(len(parts))
-            self._tasks.drop(len(tasks))
 
     def _flush_charges(self) -> None:
         if self._charge_rows or not self._files["charges"].rows:
