@@ -2,10 +2,11 @@
 
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from vecsim.copying import Memo, share_items
 from vecsim.engine.kernel.clock import DECISION, Timer
 from vecsim.engine.simulation import Simulation
 from vecsim.engine.tasks.arrivals import with_drop_times
@@ -27,6 +28,10 @@ class LookaheadSimulation(Simulation):
         self._decisions: list[Decision] = []
         self._preview: Observation | None = None
         super().__init__(*arguments, **options)
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        share_items(self._decisions, memo)
+        return super().__deepcopy__(memo)
 
     def step(self, decision: Decision) -> None:
         super().step(decision)

@@ -3,11 +3,13 @@
 import os
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from numbers import Integral
 from typing import Any, Self
 
 import simpy
 
+from vecsim.copying import Memo, copy_with
 from vecsim.engine.catalogue import start_features
 from vecsim.engine.controller import Controller
 from vecsim.engine.kernel.clock import ProcessSteps
@@ -37,6 +39,9 @@ class Simulation:
     given the simulated time whenever the run could be stopped cleanly. Each of `processes` is a
     generator function, which is given the simulation and runs as a SimPy process on its `env`.
     `features` has the run's features by name.
+
+    Between two steps, `copy.deepcopy` gives an independent run that goes on just as this one would.
+    The copy keeps only a summary, which covers the whole run, and reports no progress.
     """
 
     _looks_ahead = False
@@ -198,6 +203,20 @@ class Simulation:
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self.abort(error, not isinstance(error, WriteError)) if error else self.stop()
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        if not self.system.clock.paused and not self.done:
+            raise VecsimError("a run cannot be copied while it steps; copy it between two steps.")
+        observation = self._observation() if self._observation else None
+        if observation is not None:
+            observation.freeze()  # before the features are copied, since it may change them
+        result = Result(self._result.summary) if self._result else None  # without the folder
+        changes = {"_observation": None, "_on_progress": None, "_result": result}
+        twin = copy_with(self, vars(self) | changes, memo)
+        if observation is not None:
+            kept = deepcopy(observation, memo)
+            twin._observation = lambda: kept  # not weak, since nobody else may hold it
+        return twin
 
     def _leave_boundary(self) -> None:
         # Only an observation that someone still holds needs its lazy tables built.

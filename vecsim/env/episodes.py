@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from vecsim.columns import concat
+from vecsim.copying import Memo, copy_with
 from vecsim.engine.lookahead import LookaheadSimulation
 from vecsim.engine.simulation import checked_seed
 from vecsim.errors import VecsimError
@@ -66,10 +67,15 @@ class Episodes:
             self.simulation.stop()
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy needs a reset. A trained model holds its environment, and a study copies both."""
+        """A pickle needs a reset. A trained model holds its environment, and a study sends both."""
         running = "observation", "_unpaid", "_frames"
         kept = {name: value for name, value in vars(self).items() if name not in running}
         return kept | {"_simulation": None, "_traced": False}
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        """A deep copy goes on from the present step, with no trace. It draws its own frames."""
+        kept = {name: value for name, value in vars(self).items() if name != "_frames"}
+        return copy_with(self, kept | {"_traced": False}, memo)
 
     def _begin(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         """`options` may ask for a `trace`, or for one in the folder `out`."""

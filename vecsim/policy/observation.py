@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from vecsim.columns import Columns
+from vecsim.copying import Memo, copy_with
 from vecsim.policy import tables
 from vecsim.policy.forecast import Forecast, Rules
 from vecsim.policy.service_tables import Caches, Placements, Services
@@ -160,6 +161,11 @@ class Observation:
         self.freeze()
         state = {name: each for name, each in vars(self).items() if name != "forecast"}
         return state | {"_vehicles": None, "_rules": RulesOnDemand(self.scenario, self.backhaul)}
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        """Unlike a pickle, a copy keeps the forecast, with all that was booked on it."""
+        kept = {name: each for name, each in vars(self).items() if name in ("forecast", "_rules")}
+        return copy_with(self, self.__getstate__() | kept, memo)
 
     def __repr__(self) -> str:
         return f"Observation(time={self.time:g}, slot={self.slot}, {len(self.tasks)} tasks)"

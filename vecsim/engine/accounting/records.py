@@ -21,6 +21,13 @@ class _Columns:
         self.capacity = 0
         self.arrays = dict(table.empty())
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (Table,), (self.capacity, self.arrays)  # no memoryview can be copied
+
+    def __setstate__(self, state: tuple[int, dict[str, Array]]) -> None:
+        self.capacity, self.arrays = state
+        self.bind()
+
     def grow(self) -> None:
         self.capacity = max(2 * self.capacity, _FIRST_CAPACITY)
         for name, array in self.arrays.items():

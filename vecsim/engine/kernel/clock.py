@@ -5,11 +5,16 @@ This is the only module that uses SimPy's private names.
 
 from collections.abc import Callable, Generator
 from heapq import heappop, heappush
+from itertools import count
 from math import inf
-from typing import Any
+from typing import Any, Self
 
 import simpy
+from simpy.core import BoundClass
+from simpy.events import PENDING
 
+from vecsim.copying import Memo, copy_in_turn
+from vecsim.errors import VecsimError
 from vecsim.model.tolerance import INSTANT
 
 ProcessSteps = Generator[simpy.Event, Any, None]
@@ -57,12 +62,32 @@ class Agenda:
                 alarm.ring()
 
 
+class _UsersProcess(simpy.Process):
+    """What `env.process` starts. Its state is in its generator, which Python cannot copy."""
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        if self.is_alive:
+            raise VecsimError(
+                f"this run cannot be copied: its SimPy process '{self.name}' is a generator, and "
+                "Python cannot copy one. Keep the state in a vecsim.Feature, and wait with "
+                "sim.env.timeout(delay).callbacks.append(self.method) in place of yield."
+            )
+        return self  # it has ended, and never changes again
+
+
 class Clock(Agenda, simpy.Environment):
     """The SimPy environment of a run."""
+
+    process: Any = BoundClass(_UsersProcess)
 
     def __init__(self) -> None:
         Agenda.__init__(self)
         simpy.Environment.__init__(self)
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        memo[id(PENDING)] = PENDING  # SimPy knows an event that is yet to happen by this object
+        memo[id(self._eid)] = count(next(self._eid))  # Python 3.14 copies no counter
+        return copy_in_turn(self, memo)
 
     def step(self) -> None:
         self.ring_alarms()
@@ -84,6 +109,9 @@ class Alarm:
         self.clock = clock
         self.due = inf
         self.entry: Any = None  # its latest in the heap
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        return copy_in_turn(self, memo)
 
     def ring(self) -> None:
         raise NotImplementedError
@@ -115,15 +143,25 @@ class Process(Alarm):
         self.steps: Any = None
         self.has_ended = False  # set in `wake`, so that the process is freed
 
+    def __deepcopy__(self, memo: Memo) -> Self:
+        memo[id(self.steps)] = None  # the copy starts a generator of its own when it next wakes
+        return copy_in_turn(self, memo)
+
     def wake(self) -> None:
         raise NotImplementedError
 
     def ring(self) -> None:
+        if self.has_ended:
+            return
         if self.steps is None:
             self.steps = self._live()
             simpy.Process(self.clock, self.steps)  # type: ignore[arg-type]
         else:
             next(self.steps, None)
+            if self.has_ended:
+                # SimPy adds an event if a process ends in its first wake, as a copy may. With one
+                # here too, `is_quiet_until` gives both runs the same answer.
+                simpy.Timeout(self.clock, 0)
 
     def _live(self) -> ProcessSteps:
         asleep = simpy.Event(self.clock)  # type: ignore[arg-type]

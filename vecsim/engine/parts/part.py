@@ -1,8 +1,9 @@
 """The unit of work that moves through the engine."""
 
 from math import nan
-from typing import Any
+from typing import Any, Self
 
+from vecsim.copying import Memo, copy_in_turn
 from vecsim.engine.kernel.fair_share import Flow
 from vecsim.engine.parts.assignment import Assignment
 from vecsim.engine.parts.notes import Notes
@@ -67,6 +68,9 @@ class Part(Flow):
         self.station = None
         self.group: Any = None  # its `FlowGroup`, on a crowded link
         self.signal: Any = None  # as its link last read it
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        return copy_in_turn(self, memo)
 
     def noted(self) -> Notes:
         """Its notes, to write in."""

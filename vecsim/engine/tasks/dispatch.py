@@ -35,6 +35,9 @@ class _Rows:
         self.deadline: Any = table["deadline"].data
         self.drop_time: Any = table["drop_time"].data
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Rows, (self.table,)  # no memoryview can be copied
+
 
 class Dispatcher:
     """Turns the rows of a request into assignments, and those into parts."""

@@ -1,8 +1,9 @@
 """The process that tells each vehicle when the world changes for it."""
 
-from typing import Any
+from typing import Any, Self
 
 from vecsim.columns import Table
+from vecsim.copying import Memo, share_items
 from vecsim.engine.kernel.clock import WORLD, Agenda, Process
 from vecsim.engine.parts.part import Steps
 from vecsim.engine.topology.network import Network
@@ -20,6 +21,10 @@ class Fleet(Process):
         self._interruption = world.scenario.rsus.handoff.interruption
         self._changes: list[tuple[Any, ...]] = []  # the latest first
         self._all_changes: Any = None
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        share_items(self._changes, memo)
+        return Process.__deepcopy__(self, memo)
 
     def follow(self, block: Block) -> None:
         """Take in the next block."""

@@ -1,7 +1,10 @@
 """The process that brings one server its background jobs."""
 
+from typing import Self
+
 import numpy as np
 
+from vecsim.copying import Memo, share_items
 from vecsim.engine.compute.server import Server
 from vecsim.engine.kernel.clock import WORLD, Agenda, Process
 from vecsim.engine.parts.assignment import Assignment
@@ -30,6 +33,10 @@ class Jobs(Process):
         self._drawn = 0
         self._coming: list[tuple[float, float]] = []  # time and cycles, the latest first
         self._sleep(0.0)
+
+    def __deepcopy__(self, memo: Memo) -> Self:
+        share_items(self._coming, memo)
+        return Process.__deepcopy__(self, memo)
 
     def wake(self) -> None:
         now, cycles = self._coming.pop()

@@ -32,6 +32,20 @@ class Levels:
         self._capacity: Any = self.capacity
         self.initial = self.harvested = self.spent = self.spilt = self.set_aside = 0.0
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Compiled, the two views cannot be copied, so they are made again.
+        streams = self._capacities, self._initials, self._harvests
+        batteries = self.rows, self.level, self.capacity, self._vehicle
+        totals = self.initial, self.harvested, self.spent, self.spilt, self.set_aside
+        return Levels, (self._spec, 0), (streams, batteries, totals)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        streams, batteries, totals = state
+        self._capacities, self._initials, self._harvests = streams
+        self.rows, self.level, self.capacity, self._vehicle = batteries
+        self.initial, self.harvested, self.spent, self.spilt, self.set_aside = totals
+        self._level, self._capacity = self.level, self.capacity
+
     def open(self, vehicles: list[int]) -> None:
         """Give a battery to each of these vehicles that has none yet."""
         new = np.array([each for each in vehicles if each not in self.rows], np.int64)

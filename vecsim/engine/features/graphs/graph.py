@@ -150,7 +150,8 @@ class Graph:
             del self._inputs_due[part]
             return
         self._lifecycle.cancel_all(list(self._in_flight), part.fate, now)
-        part.share = sum([self._share(subtask) for subtask in self._unplaced])
+        # Sorted, since the order of a set may change in a copy, and with it the rounding.
+        part.share = sum([self._share(subtask) for subtask in sorted(self._unplaced)])
         for subtask in self._unplaced:
             self._waiting.rows.pop((self._task.id, self._first + subtask), None)
 
