@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
@@ -12,6 +13,16 @@ import vecsim
 
 from .episodes import Episodes
 from .settings import Settings
+
+
+class Exported(NamedTuple):
+    """A network, the `shape` of one row of its input, and the names of its `outputs`. `columns`
+    has the names of the numbers in its input and outputs, where they have names."""
+
+    network: nn.Module
+    shape: tuple[int, ...]
+    outputs: tuple[str, ...]
+    columns: dict[str, list[str]]
 
 
 class Agent(nn.Module, ABC):
@@ -47,6 +58,21 @@ class Agent(nn.Module, ABC):
     def evaluate(self, episodes: Episodes, round: int) -> float:
         """Its cost, after tuning whatever it finds by trial and not by gradient."""
         return episodes.judge(self)
+
+    def training_loop(self, episodes: Episodes, rng: np.random.Generator) -> Any:
+        """What runs its episodes of training, as a `TrainingLoop` does; None if it has none."""
+        return None
+
+    def restore(self, weights: Mapping[str, Any]) -> None:
+        """Take the weights of a checkpoint."""
+        self.load_state_dict(weights)
+
+    def exported(self) -> dict[str, Exported]:
+        """The networks that decide, by the name of their input."""
+        raise vecsim.VecsimError(
+            f"this checkpoint of {self.name} has no network that can be exported; train ddpg, dqn, "
+            "sac or a paper's learner."
+        )
 
     def findings(self) -> dict[str, Any]:
         """What it has learned that a person can read."""

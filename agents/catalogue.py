@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -10,8 +10,9 @@ from torch import nn
 
 import vecsim
 
+from .agent import Exported
 from .choices.caching import Caching
-from .choices.choice import Options, Picks, joined
+from .choices.choice import Array, Options, Picks, joined
 from .choices.control import Control
 from .choices.flight import Flight
 from .choices.migration import Migration
@@ -105,6 +106,7 @@ class ChoiceAgent(PricingAgent, Learner):
             {name: self.method_type(critic, settings) for name, critic in critics.items()}
         )
         self._run: _Run | None = None
+        self._networks: Callable[[str, Array], tuple[Array, Array]] | None = None
         self._watch: StrangenessWatch | None = None
 
     @classmethod
@@ -139,6 +141,23 @@ class ChoiceAgent(PricingAgent, Learner):
             self._run = _Run(self, obs)
         with torch.inference_mode(), one_thread():
             return self._run.decide(obs, self._pick, remember=False)
+
+    def exported(self) -> dict[str, Exported]:
+        found = {}
+        for name, method in self.methods.items():
+            kind = method.kind
+            columns = {"features": kind.features, "terms": kind.terms, "action": kind.actions}
+            size, outputs = len(kind.features + kind.terms), ("action", "cost")
+            found[name] = Exported(
+                method, (size,), outputs, {k: list(v) for k, v in columns.items()}
+            )
+        return found
+
+    def with_networks(self, run: Callable[[str, Array], tuple[Array, Array]]) -> Self:
+        """Let `run(name, inputs)` give the actions and costs in place of torch, as the exported
+        networks do."""
+        self._networks = run
+        return self
 
     def explore(
         self, sim: vecsim.Simulation, rng: np.random.Generator, progress: Progress
@@ -183,6 +202,8 @@ class ChoiceAgent(PricingAgent, Learner):
     def _pick(self, name: str, options: Options) -> Picks:
         if name == "tasks" and self._watch:
             self._watch.see(self.tensor(options.inputs[:, : len(TaskCritic.features)]))
+        if self._networks:
+            return options.cheapest(*self._networks(name, options.inputs))
         return self.methods[name].pick(options)
 
     def _try(self, name: str, options: Options, rng: np.random.Generator, noise: float) -> Picks:

@@ -3,7 +3,6 @@
 import io
 import warnings
 from collections.abc import Mapping
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,12 @@ import torch
 import vecsim
 
 from .agent import Agent
-from .format1.agents import AGENTS
 from .migrations import STEPS
 
 FORMAT = "vecsim-checkpoint"
 FORMAT_VERSION = 3
 
-_DAMAGE = LookupError, TypeError, ValueError, RuntimeError, AttributeError
+DAMAGE = LookupError, TypeError, ValueError, RuntimeError, AttributeError
 
 
 def bundled() -> dict[str, Path]:
@@ -50,8 +48,8 @@ def read(path: Path) -> dict[str, Any]:
     try:
         for version in range(content["version"], FORMAT_VERSION):
             content = STEPS[version](content, path)
-    except _DAMAGE as error:
-        raise _damaged(path, error) from None
+    except DAMAGE as error:
+        raise damaged(path, error) from None
     return content
 
 
@@ -75,34 +73,9 @@ def read_as_stored(path: Path) -> dict[str, Any]:
     return content
 
 
-def all_finite(agent: Agent) -> bool:
-    return all(weights.isfinite().all() for weights in agent.state_dict().values())
+def all_finite(weights: Mapping[str, Any]) -> bool:
+    return all(each.isfinite().all() for each in weights.values() if torch.is_tensor(each))
 
 
-def load_policy(path: Path) -> Agent:
-    content, agents = read(path), entry_points(group="vecsim.agents")
-    if (name := str(content.get("agent"))) not in agents.names:
-        raise vecsim.VecsimError(
-            f"{path} needs the agent '{name}'; install the package that has it."
-        )
-    try:
-        kind: type[Agent] = AGENTS[name] if "three_targets" in content else agents[name].load()
-        with torch.random.fork_rng([]):
-            agent = kind(kind.settings_type(**content["settings"]), content["shape"])
-        agent.load_state_dict(content["weights"])
-        if not all_finite(agent):
-            raise ValueError("its weights are not all numbers")
-        if not (training := content["training"]).get("complete", True):
-            warnings.warn(
-                f"{path} is from a training that did not finish: it has the best weights of only "
-                f"{training['episodes']} episodes and {len(training['evaluations'])} evaluations. "
-                "Repeat the training's command to finish it.",
-                stacklevel=2,
-            )
-    except _DAMAGE as error:
-        raise _damaged(path, error) from None
-    return agent
-
-
-def _damaged(path: Path, error: Exception) -> vecsim.VecsimError:
+def damaged(path: Path, error: Exception) -> vecsim.VecsimError:
     return vecsim.VecsimError(f"{path} is damaged ({str(error).splitlines()[0]}); train it again.")

@@ -30,6 +30,9 @@ class Trainable(Agent):
         """Carry out the job, and return the record of the training."""
         return _train(cls, job)
 
+    def training_loop(self, episodes: Episodes, rng: np.random.Generator) -> Any:
+        return TrainingLoop(self, episodes, rng) if isinstance(self, Learner) else None
+
 
 def _train(kind: type[Agent], job: vecsim.TrainingJob) -> dict[str, Any]:
     with _seeded(job.seed), one_thread():
@@ -41,7 +44,9 @@ def _train(kind: type[Agent], job: vecsim.TrainingJob) -> dict[str, Any]:
         except KeyboardInterrupt as interrupt:
             interrupt.add_note("The same command resumes the training.")
             raise
-        except (DivergedError, vecsim.DecisionError):
+        except (DivergedError, vecsim.DecisionError) as error:
+            if isinstance(error, vecsim.DecisionError) and not isinstance(agent, Learner):
+                raise
             job.snapshot.unlink()  # it would only diverge again
             raise vecsim.VecsimError(
                 f"the loss turned NaN in episode {len(training.curve) + 1}; lower the learning "
@@ -58,13 +63,13 @@ class _Training:
         self.agent, self.job, self.settings = agent, job, agent.settings
         rng = np.random.default_rng(job.seed)
         self.episodes = Episodes(job.curriculum, self.settings, rng)
-        self.loop = TrainingLoop(agent, self.episodes, rng) if isinstance(agent, Learner) else None
+        self.loop = agent.training_loop(self.episodes, rng)
         self.curve: list[dict[str, Any]] = []
         self.evaluations: list[dict[str, Any]] = []
         self.kept: dict[str, Any] = {}  # the weights that the checkpoint holds, and their round
         self._started, self._snapshot_at = time.process_time(), time.monotonic()
         self._identity = {
-            "agent": agent.name,
+            "agent": agent.shape.get("class", agent.name),
             **job.curriculum.to_dict(),
             "seed": job.seed,
             "vecsim": vecsim.__version__,
@@ -102,11 +107,14 @@ class _Training:
 
     def _evaluate(self, round: int) -> None:
         agent = self.agent
-        if not checkpoint.all_finite(agent):
+        if not checkpoint.all_finite(agent.state_dict()):
             raise DivergedError
         cost = agent.evaluate(self.episodes, round)
         if self.settings.keep == "last" or all(cost <= each["cost"] for each in self.evaluations):
-            weights = {name: each.cpu().clone() for name, each in agent.state_dict().items()}
+            weights = {
+                name: each.cpu().clone() if torch.is_tensor(each) else deepcopy(each)
+                for name, each in agent.state_dict().items()
+            }
             self.kept = {"round": round, "weights": weights, "findings": deepcopy(agent.findings())}
         self.evaluations.append({"episode": len(self.curve), "cost": cost})
 

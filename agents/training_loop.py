@@ -30,6 +30,12 @@ def _without_denormals() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
+def curve_point(episode: int, summary: dict[str, Any]) -> dict[str, Any]:
+    """An episode's point of the learning curve."""
+    cost = summary["cost"]
+    return {"episode": episode, "cost": cost["mean"], "total_cost": cost["total"]}
+
+
 class TrainingLoop:
     def __init__(self, learner: Learner, episodes: Episodes, rng: np.random.Generator) -> None:
         self.learner, self.episodes, self.rng = learner, episodes, rng
@@ -46,8 +52,7 @@ class TrainingLoop:
             self.learn(rows)
         progress.episodes += 1
         progress.done = progress.episodes / learner.settings.episodes
-        cost = sim.result.summary["cost"]
-        return {"episode": progress.episodes, "cost": cost["mean"], "total_cost": cost["total"]}
+        return curve_point(progress.episodes, sim.result.summary)
 
     def learn(self, rows: Rows) -> None:
         learner, progress = self.learner, self.progress

@@ -117,6 +117,7 @@ from .trace.reference import trace_columns as trace_columns
 from .trace.result import Result as Result
 from .training.curriculum import Curriculum as Curriculum
 from .training.job import TrainingJob as TrainingJob
+from .training.onnx import export_onnx as export_onnx
 from .training.start import train as train
 from .world.propagation.models import Channel as Channel
 from .world.survey.check import check as check

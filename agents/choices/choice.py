@@ -23,6 +23,10 @@ class Options:
     owner: Array
     inputs: Array
 
+    def cheapest(self, action: Array, cost: Array) -> "Picks":
+        """Each chooser's pick, from the best action and the cost of each option."""
+        return Picks(action, cost, self.ranked(cost, 1)[:, 0])
+
     def ranked(self, costs: Array, most: int) -> Array:
         """For each chooser, the rows of its `most` cheapest options; -1 where it has fewer."""
         order = np.lexsort((costs, self.owner))

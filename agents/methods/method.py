@@ -94,8 +94,7 @@ class Method(nn.Module, ABC):
     def pick(self, options: Options) -> Picks:
         """The cheapest option of each chooser, with its best action."""
         inputs = torch.as_tensor(options.inputs, device=self.normaliser.mean.device)
-        action, cost = (each.numpy(force=True) for each in self(inputs))
-        return Picks(action, cost, options.ranked(cost, 1)[:, 0])
+        return options.cheapest(*(each.numpy(force=True) for each in self(inputs)))
 
     def explore(self, options: Options, rng: np.random.Generator, noise: float) -> Picks:
         """Now and then any option, and a noisy action. `noise` falls from 1 during a training."""

@@ -18,7 +18,10 @@ def train(
         list[str], typer.Argument(metavar="SCENARIO...", help="YAML files, or bundled names.")
     ],
     agent: Annotated[
-        str, typer.Option(metavar="NAME", help="ddpg, dqn, sac, priced, or a paper's learner.")
+        str,
+        typer.Option(
+            metavar="NAME", help="ddpg, dqn, sac, priced, a paper's learner, or file.py:Name."
+        ),
     ] = "ddpg",
     out: Annotated[
         Path | None,
@@ -47,12 +50,15 @@ def train(
     """Train an agent, and save it as a checkpoint. The same command resumes after a kill."""
     with reported():
         from vecsim.ownership import claim_output
+        from vecsim.policy.loading import split_name
         from vecsim.scenario.overrides import parse_settings
         from vecsim.training import start
 
         register_with_gymnasium()  # for another package's learner
+        file, attribute = split_name(agent)
         if out is None:
-            claim_output(out := Path(f"{Path(scenarios[0]).stem}-{agent}.pt"), force)
+            name = attribute or Path(file).stem
+            claim_output(out := Path(f"{Path(scenarios[0]).stem}-{name}.pt"), force)
         with progress_bar("training", 1.0) as progress:
             record = start.train(
                 [options.scenario_from(each, overrides) for each in scenarios],
@@ -71,7 +77,10 @@ def train(
             return
         if prices := record.get("prices"):
             print("Prices:", ", ".join(f"{name}={figure(each)}" for name, each in prices.items()))
-        command = shlex.join(["vecsim", "run", scenarios[0], "--policy", out.as_posix()])
+        policy = [out.as_posix()]
+        if file.endswith(".py"):
+            policy = [agent, "--policy-set", f"checkpoint={out.as_posix()}"]
+        command = shlex.join(["vecsim", "run", scenarios[0], "--policy", *policy])
         print(
             printable(f"Saved {out}, and its learning curve beside it. Run it with:\n\n  {command}")
         )
@@ -82,5 +91,18 @@ def _note_latest(evaluations: Sequence[Mapping[str, Any]]) -> None:
     note(f"evaluation {len(evaluations) - 1}: {figure(latest['cost'], digits=4)} a task")
 
 
-def onnx() -> None:
-    pass
+def onnx(
+    checkpoint: Annotated[
+        str, typer.Argument(metavar="CHECKPOINT", help="A file, or a bundled name such as ddpg.pt.")
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.onnx", help="By default the checkpoint's name, in this folder."),
+    ] = None,
+    force: options.Force = False,
+) -> None:
+    """Export an agent's networks to ONNX."""
+    with reported():
+        from vecsim.training.onnx import export_onnx
+
+        print(printable(f"Saved {export_onnx(checkpoint, out, force)}."))

@@ -18,7 +18,7 @@ from vecsim.policy.priced import Greedy, Priced
 from vecsim.policy.protocol import Policy
 from vecsim.policy.rules import Cloud, Edge, Local, Nearby, Random
 from vecsim.policy.slot_model import CheapestPerBit, EdgeFirst, Optimal
-from vecsim.policy.user_file import from_file
+from vecsim.policy.user_file import from_file, is_learner
 
 BUILT_IN: dict[str, Callable[..., Policy]] = {
     "local": Local,
@@ -40,7 +40,7 @@ BUILT_IN: dict[str, Callable[..., Policy]] = {
 
 HEURISTICS = "greedy", "priced", "local", "edge", "cloud", "random"
 
-PolicyLike = Policy | Callable[[Observation], Decision] | str | os.PathLike[str]
+PolicyLike = Policy | Callable[[Observation], Decision] | str | os.PathLike[str] | type
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,9 @@ class FoundPolicy:
         return described
 
 
-def load_policy(name: str | os.PathLike[str], **settings: Any) -> Policy:
-    """A built-in name, a checkpoint, or `file.py:Name`; `settings` go to its constructor."""
+def load_policy(name: str | os.PathLike[str] | type, **settings: Any) -> Policy:
+    """A built-in name, a checkpoint, `file.py:Name` or a class; `settings` go to its constructor.
+    A learner of your own takes one setting, its `checkpoint`."""
     return find_policy(name, settings).policy
 
 
@@ -103,6 +104,8 @@ class _Function:
 
 
 def _as_policy(thing: Any, name: str, settings: Mapping[str, Any]) -> Policy:
+    if is_learner(thing):
+        return _trained(thing, name, settings)
     if isinstance(thing, type) and hasattr(thing, "decide"):
         try:
             return _build(thing, name, settings)
@@ -139,6 +142,15 @@ def _check_settings(callee: Any, name: str, settings: Mapping[str, Any], *first:
 def from_checkpoint(
     name: str, settings: Mapping[str, Any], bundled_only: bool = False
 ) -> FoundPolicy:
+    reader, path, kind = locate_checkpoint(name, bundled_only)
+    policy = reader.load_policy(path)
+    if settings:
+        raise VecsimError(f"checkpoint {name} takes no settings; leave out --policy-set.")
+    return FoundPolicy(policy, name, kind, settings, path)
+
+
+def locate_checkpoint(name: str, bundled_only: bool = False) -> tuple[Any, Path, str]:
+    """The module that reads a checkpoint, its path, and `checkpoint` or `bundled`."""
     path, formats = Path(name), plugins(CHECKPOINTS)
     suffix = path.suffix.lower().lstrip(".")
     if suffix not in formats:
@@ -147,15 +159,22 @@ def from_checkpoint(
             f"unknown policy '{name}'. Give a checkpoint ({suffixes}), file.py:Name, "
             f"or a built-in policy: {suggest(name, BUILT_IN)}"
         )
-    reader, kind = formats[suffix].load(), "checkpoint"
-    if bundled_only or not path.is_file():
-        bundled = reader.bundled()
-        if name not in bundled:
-            raise VecsimError(
-                f"checkpoint {name} does not exist. Make one with `vecsim train`, "
-                f"or use a bundled one: {', '.join(bundled)}."
-            )
-        path, kind = bundled[name], "bundled"
-    if settings:
-        raise VecsimError(f"checkpoint {name} takes no settings; leave out --policy-set.")
-    return FoundPolicy(reader.load_policy(path), name, kind, settings, path)
+    reader = formats[suffix].load()
+    if path.is_file() and not bundled_only:
+        return reader, path, "checkpoint"
+    if name not in (bundled := reader.bundled()):
+        raise VecsimError(
+            f"checkpoint {name} does not exist. Make one with `vecsim train`, "
+            f"or use a bundled one: {', '.join(bundled)}."
+        )
+    return reader, bundled[name], "bundled"
+
+
+def _trained(learner: type, name: str, settings: Mapping[str, Any]) -> Policy:
+    if settings.keys() != {"checkpoint"}:
+        raise VecsimError(
+            f"{name} is a learner, whose one setting as a policy is its checkpoint; train it with "
+            "`vecsim train --agent`, and give --policy-set checkpoint=FILE.pt."
+        )
+    reader, path, _ = locate_checkpoint(str(settings["checkpoint"]))
+    return reader.load_policy(path, learner)

@@ -14,18 +14,28 @@ from vecsim.errors import PolicyError, VecsimError, suggest
 _neighbours: dict[str, ModuleType] = {}
 
 
+def is_learner(thing: Any) -> bool:
+    """Whether this is a class that `vecsim train` can train, and that is no policy by itself."""
+    return isinstance(thing, type) and hasattr(thing, "learn") and not hasattr(thing, "decide")
+
+
 def from_file(path: Path, attribute: str) -> Any:
     """What the file calls `attribute` or, with none given, its only policy."""
     module = _execute(path)
     classes = [
         key
         for key, value in vars(module).items()
-        if hasattr(value, "decide") and getattr(value, "__module__", "") == module.__name__
+        if (hasattr(value, "decide") or is_learner(value))
+        and getattr(value, "__module__", "") == module.__name__
     ]
     if not attribute and len(classes) == 1:
         attribute = classes[0]
     if not hasattr(module, attribute):
-        remedy = suggest(attribute, classes) if classes else "add a class with a decide method"
+        remedy = (
+            suggest(attribute, classes)
+            if classes
+            else "add a class with decide, or with act and learn"
+        )
         problem = f"has no '{attribute}'" if attribute else f"needs a name, as in {path}:Name"
         raise VecsimError(f"policy file {path} {problem}; {remedy}")
     return getattr(module, attribute)

@@ -17,7 +17,7 @@ from typing import Any
 
 from vecsim.engine.runner import run, seed_global_generators
 from vecsim.errors import PolicyError, VecsimError
-from vecsim.plugins import registered
+from vecsim.plugins import AGENTS, plugins, registered
 from vecsim.policy.loading import find_policy
 from vecsim.scenario.scenario import Scenario
 from vecsim.study.metrics import measure
@@ -103,7 +103,11 @@ def _evaluate(job: Job, scratch: Path, places: Mapping[str, str]) -> Outcome:
         out = out or (passing if job.metrics else None)
         seed_global_generators(seed)
         with job.recipe.opened(places) as (given, settings):
-            policy = find_policy(trained) if job.checkpoint else find_policy(given, settings)
+            if job.checkpoint and str(given).lower() in plugins(AGENTS):
+                given, settings = trained, {}
+            elif job.checkpoint:  # the user's own learner
+                settings = {"checkpoint": str(trained)}
+            policy = find_policy(given, settings)
             result = run(job.scenario, policy, seed, out=out, trace=bool(out))
             summaries.append(result.summary)
             traced.append({name: result.trace.metric(name) for name in job.metrics})

@@ -203,14 +203,14 @@ class _Keys:
     ) -> tuple[Recipe, str, bool]:
         """With a key of all that it is known to read, and whether it can read nothing else."""
         parcel, code = self._parcel(spec, named)
-        has_code = bool(named) or parcel.has_code or spec.kind in ("file", "object")
+        has_code = bool(named) or parcel.has_code or spec.origin in ("file", "object")
         declares = self.declared is not None or (spec.declared is not None and not named)
         own = {*spec.files, *parcel.imports, *(spec.declared or ())}
         own.update(self.declared or () if has_code else ())
         hashes = {path: self._hashes.of(path) for path in own}
         inputs = {Path(file["path"]): file["sha256"] for file in point.inputs.values()}
         self.files.update(hashes, inputs, parcel.copied)
-        name = "" if spec.kind == "object" else spec.given
+        name = "" if spec.origin == "object" else spec.given
         withheld = self._withheld if has_code else frozenset()
         recipe = Recipe(
             parcel.content,
@@ -232,9 +232,9 @@ class _Keys:
     def _parcel(self, spec: PolicySpec, named: tuple[tuple[str, str], ...]) -> tuple[Parcel, str]:
         """With its hash. The policy and the models go together, since they may share variables."""
         if (which := (spec.label, named)) not in self._parcels:
-            given = spec.given if spec.kind == "object" else None
+            given = spec.given if spec.origin == "object" else None
             models = {key: registered[key] for key in named}
-            script = spec.given if spec.kind == "file" else None
+            script = spec.given if spec.origin == "file" else None
             try:
                 parcel = pack((given, spec.settings, models), self.modules, script)
             except VecsimError as error:

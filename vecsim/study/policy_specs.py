@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.errors import VecsimError
+from vecsim.files import sha256
 from vecsim.policy.loading import BUILT_IN, find_policy, split_name
 from vecsim.scenario.scenario import Scenario
 from vecsim.study.sources import isolated
@@ -35,6 +36,13 @@ class PolicySpec:
     @property
     def kind(self) -> str:
         return self.described["kind"]
+
+    @property
+    def origin(self) -> str:
+        """`file` or `object` for the user's own code, also where that is a learner to train."""
+        if self.kind != "trained" or isinstance(self.given, str):
+            return self.kind
+        return "file" if isinstance(self.given, Path) else "object"
 
 
 def declared_files(paths: Sequence[Path] | None, folder: Path) -> frozenset[Path] | None:
@@ -68,25 +76,37 @@ def policy_specs_of(
         settings = settings_of(entry, varied)
         common = label, family, varied, settings, declared
         if entry.train:
-            for scenario in scenarios:
-                check_training(Curriculum(scenario), entry.train, settings)
+            given, attribute, located = _located(entry.train, folder)
+            with isolated() as imported:
+                for scenario in scenarios:
+                    check_training(Curriculum(scenario), located, settings)
             described = {"name": label, "kind": "trained", "settings": settings}
-            yield PolicySpec(*common, entry.train, described, each_seed=entry.each_seed)
+            if isinstance(given, Path):
+                described["sha256"] = sha256(given)
+                imported.add(given)
+            yield PolicySpec(
+                *common, given, described, attribute, frozenset(imported), entry.each_seed
+            )
         else:
             yield PolicySpec(*common, **_examine(given, settings, folder, scenarios))
+
+
+def _located(given: Any, folder: Path) -> tuple[Any, str, Any]:
+    """A file as its path, the name in it, and both together. Anything else stays as it is."""
+    if not isinstance(given, str | os.PathLike):
+        return given, "", given
+    file, attribute = split_name(name := os.fspath(given))
+    path = (folder / file).resolve()
+    if name.lower() in BUILT_IN or not (file.endswith(".py") or (path.suffix and path.is_file())):
+        return name, attribute, name
+    return path, attribute, f"{path}:{attribute}" if attribute else path
 
 
 def _examine(
     given: Any, settings: dict[str, Any], folder: Path, scenarios: Sequence[Scenario]
 ) -> dict[str, Any]:
     """Build the policy once, to check it."""
-    attribute, located = "", given
-    if isinstance(given, str | os.PathLike):
-        located = given = os.fspath(given)
-        file, attribute = split_name(given)
-        path = (folder / file).resolve()
-        if given.lower() not in BUILT_IN and (file.endswith(".py") or path.is_file()):
-            given, located = path, f"{path}:{attribute}" if attribute else path
+    given, attribute, located = _located(given, folder)
     with isolated() as imported:
         found = find_policy(located, settings)
         if found.kind not in ("file", "object") and hasattr(found.policy, "reset"):

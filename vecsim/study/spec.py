@@ -54,7 +54,9 @@ class PolicyEntry(Section):
     """A policy to evaluate, or an agent to train first. A name alone is short for `policy`."""
 
     policy: Any = setting(None, description="A built-in name, a checkpoint, or `file.py:Name`.")
-    train: str | None = setting(None, description="An agent to train at each point, instead.")
+    train: Any = setting(
+        None, description="An agent to train at each point, instead: its name, or `file.py:Name`."
+    )
     name: str | None = setting(None, description="Its label in tables and figures.")
     settings: dict[str, Any] = setting({}, description="Its parameters, or the agent's.")
     grid: dict[str, Any] = setting({}, description="Parameters to vary, each with a list.")

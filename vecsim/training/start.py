@@ -8,6 +8,8 @@ from typing import Any
 from vecsim.engine.simulation import checked_seed
 from vecsim.errors import VecsimError, suggest
 from vecsim.plugins import AGENTS, CHECKPOINTS, plugins
+from vecsim.policy.loading import split_name
+from vecsim.policy.user_file import from_file
 from vecsim.scenario.loading import ScenarioLike
 from vecsim.training.curriculum import Curriculum
 from vecsim.training.job import Points, TrainingJob
@@ -17,7 +19,7 @@ from vecsim.world.survey.description import describe
 
 def train(
     scenario: ScenarioLike | Sequence[ScenarioLike],
-    agent: str,
+    agent: str | type,
     out: str | os.PathLike[str],
     seed: int = 0,
     *,
@@ -31,6 +33,7 @@ def train(
 ) -> dict[str, Any]:
     """Train an agent on one scenario or a list of them, save it to `out`, and say how it went.
 
+    `agent` is a name such as `ddpg`, or a learner of your own: its class, or `file.py:Name`.
     `vary` gives dotted scenario keys a range (`"40..160"`) or a list, to draw from for each
     episode. `settings` are the agent's hyper-parameters. `on_progress` is given the share that is
     done, and `on_evaluation` the evaluations so far. The same call resumes one that was cut off.
@@ -64,15 +67,28 @@ def train(
     return record
 
 
-def check_training(curriculum: Curriculum, agent: str, settings: Mapping[str, Any]) -> Any:
+def check_training(curriculum: Curriculum, agent: Any, settings: Mapping[str, Any]) -> Any:
     """The learner, once it is known to accept these scenarios and settings."""
-    agents = plugins(AGENTS)
-    if agent.lower() not in agents:
-        raise VecsimError(f"unknown agent '{agent}'; {suggest(agent, agents)}")
+    learner = _learner(agent)
     scenarios = list(curriculum.extremes())
     if not sum(describe(each)["tasks"]["expected"] for each in scenarios):
         name = scenarios[0].name
         raise VecsimError(f"{name} makes no tasks to learn from; raise its arrival rates.")
-    learner = agents[agent.lower()].load()
     learner.check(scenarios, settings)
     return learner
+
+
+def _learner(agent: Any) -> Any:
+    if isinstance(agent, str | os.PathLike):
+        name, agents = os.fspath(agent), plugins(AGENTS)
+        if name.lower() in agents:
+            return agents[name.lower()].load()
+        file, attribute = split_name(name)
+        if not file.endswith(".py"):
+            raise VecsimError(
+                f"unknown agent '{name}'; give file.py:Name, or {suggest(name, agents)}"
+            )
+        agent = from_file(Path(file), attribute)
+    return (
+        agent if hasattr(agent, "train_on") else plugins(CHECKPOINTS)["pt"].load().agent_for(agent)
+    )

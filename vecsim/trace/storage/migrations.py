@@ -57,12 +57,14 @@ def _with_shannon_links(scenario: Data) -> Data:
 
 
 def _with_prices_in_units(policy: Data, scenario: Scenario) -> Data:
-    """In format 1 a price was an amount of cost, and a default price was not stored."""
+    """In format 1 a price was an amount of cost, and a default price was not stored. The policy
+    knew only nearby servers, and set only a share."""
     if (policy["kind"], policy["name"]) != ("built-in", "priced"):
         return policy
     prices = {"link_price": 1.8, "server_price": 4.6} | policy["settings"]
     unit = CostModel(scenario).price_unit or 1.0
-    return {**policy, "settings": {name: price / unit for name, price in prices.items()}}
+    settings: Data = {name: price / unit for name, price in prices.items()}
+    return {**policy, "settings": settings | {"every_server": False, "allocate": False}}
 
 
 def _differences_from_format_1(policy: Data, scenario: Scenario) -> Iterator[str]:
@@ -79,8 +81,10 @@ def _differences_from_format_1(policy: Data, scenario: Scenario) -> Iterator[str
     if policy["kind"] in ("file", "object"):
         yield (
             "a policy's weight under split: per_slot, its power on a cellular link, the "
-            "upload_backlog that it sees and any prices that it gives to Priced have changed"
+            "upload_backlog that it sees and any use of Priced have changed"
         )
+    elif policy["name"] in ("greedy", "priced") and scenario.subtask_names:
+        yield "the forecast of a subtask now counts where its inputs lie"
     elif policy["name"] == "heft":
         yield "heft now counts communication in its ranks, and heeds shared: false"
     elif policy["name"] == "priced" and not CostModel(scenario).price_unit:
