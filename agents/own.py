@@ -126,9 +126,10 @@ class OwnAgent(Trainable):
             try:
                 self.load_state_dict(self._stored)
             except RuntimeError as error:
+                reason = str(error).splitlines()[-1].strip()[:160]
                 raise vecsim.VecsimError(
                     f"the checkpoint's weights do not fit {self.kind.__name__} as it is now "
-                    f"({' '.join(str(error).split()[4:])[:160]}); restore the class, or train again."
+                    f"({reason}); restore the class, or train it again."
                 ) from None
 
 

@@ -11,8 +11,8 @@ from vecsim.errors import ScenarioError, VecsimError, suggest
 AGENTS = "vecsim.agents"
 
 # By file suffix. Each names a module with `load_policy(path)` and `bundled()`. It may also have
-# `export_onnx(path, out)`; and `agent_for(learner)` for the user's own class, which it then takes as
-# `load_policy(path, learner)`.
+# `export_onnx(path, out)`; and `agent_for(learner)` for the user's own class, which it then takes
+# as `load_policy(path, learner)`.
 CHECKPOINTS = "vecsim.checkpoints"
 
 ROLES = "channel", "mobility", "arrivals", "queue", "cost", "feature", "metric"

@@ -89,7 +89,7 @@ class Flight(Control):
     def transitions(self, log: Rows) -> Rows:
         """The saving is that of the episode's mean task in coverage, which is less noisy than the
         tasks that happened to come."""
-        served = log["off_board"][log["rsu"] >= 0] if log else []
+        served = log["off_board"][log["rsu"] >= 0] if log else np.empty(0)
         saving = float(np.clip(served, 0, 10).mean()) if len(served) else 1.0
         for keys, time, covered in self._covered:
             self.credit(keys, time, -saving * covered)

@@ -12,11 +12,11 @@ from torch import Tensor, nn
 import vecsim
 
 from ..agent import Agent
-from .demand import Demand, demand_of
 from ..needs import StrangenessWatch, warn_of_needs
 from ..networks import Normaliser, correction
 from ..settings import Settings
 from ..threads import one_thread
+from .demand import Demand, demand_of
 from .features import FEATURES, TARGETS, options
 from .networks import Actor, Critic, Forecast, as_share
 

@@ -9,7 +9,7 @@ import numpy as np
 from vecsim.columns import Array, Columns, Table
 from vecsim.engine.system import System
 from vecsim.engine.tasks.request import DecisionRequest
-from vecsim.engine.topology.load import LOAD, backlogs_of, energies_of, load_of
+from vecsim.engine.topology.load import LOAD, backlogs_of, energies_of, inbound_of, load_of
 from vecsim.model.codes import CELLULAR
 from vecsim.model.tolerance import INSTANT
 from vecsim.policy import tables
@@ -19,7 +19,7 @@ from vecsim.world.survey.description import mean_cpu
 from vecsim.world.world import World
 
 _Table = TypeVar("_Table", bound=Table)
-_INBOUND, _UPLOAD_BACKLOG = LOAD.index("inbound"), LOAD.index("upload_backlog")
+_UPLOAD_BACKLOG = LOAD.index("upload_backlog")
 _NO_CLOUD = tables.Cloud.empty().read_only()
 
 
@@ -85,13 +85,16 @@ class Observer:
         return table
 
     def _load(self, servers: list[Any], points: list[Any], now: float) -> dict[str, Array]:
-        load, network = load_of(servers, points, now), self.system.network
-        for part in self.system.lifecycle.waiting_uploads():
+        network, in_line = self.system.network, list(self.system.lifecycle.waiting_uploads())
+        inbound = inbound_of(network)
+        for part in in_line:
+            inbound[part.server] = inbound.get(part.server, 0.0) + part.cycles
+        load = load_of(servers, points, inbound, now)
+        for part in in_line:
             point = network.access_point(part)
             at = -1 if point is None else 0 if point.node == CELLULAR else point.node
             if 0 <= at < len(points) and points[at] is point:
                 load[_UPLOAD_BACKLOG, at] += point.uplink.airtime_for(part, now)
-                load[_INBOUND, at] += (part.server is servers[at]) * part.cycles / part.cpu
         load.setflags(write=False)
         return dict(zip(LOAD, load, strict=True))
 

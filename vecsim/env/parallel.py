@@ -96,9 +96,9 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
     def state(self) -> Array:
         """For a central critic: each server's load, and then every agent's state."""
         _ = self.simulation  # refuses an episode that has not begun
-        own = (spaces.flatten(self.observation_spaces[n], s) for n, s in self._states.items())
+        own: Any = [spaces.flatten(self.observation_spaces[n], s) for n, s in self._states.items()]
         servers = self._dealer.view.servers(self.observation)
-        return np.concatenate([servers, *own], dtype=np.float32)  # type: ignore[arg-type]
+        return np.concatenate([servers, *own], dtype=np.float32)
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]

@@ -36,13 +36,15 @@ class Planner:
         }
         if not self._all_admitted:
             decision["rank"] = [-self._full_cost(quote) for quote in chosen]
-        if any([quote.candidate.helper >= 0 for quote in chosen]):
-            decision["helper"] = [quote.candidate.helper for quote in chosen]
+        helpers = [quote.candidate.helper for quote in chosen]
+        if max(helpers, default=-1) >= 0:
+            decision["helper"] = helpers
         if self._allocates:
             decision["weight"] = [quote.best_weight() for quote in chosen]
             decision["frequency"] = [quote.speed * quote.task.cpu for quote in chosen]
-            if any([quote.power < 1.0 for quote in chosen]):
-                decision["power"] = [quote.watts(quote.power) for quote in chosen]
+            watts = [quote.watts(quote.power) for quote in chosen]
+            if min(watts, default=inf) < inf:
+                decision["power"] = watts
             if self.forecast.rules.shares_cores:
                 decision["server_weight"] = [quote.best_server_weight() for quote in chosen]
         return Decision(**decision)  # type: ignore[arg-type]

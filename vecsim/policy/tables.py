@@ -73,7 +73,7 @@ class Cloud(Table):
     parts: Annotated[Array, Column("", "The parts that are queued or running.")]
     backlog: Annotated[Array, Column("s", "The work for each core.")]
     wait: Annotated[Array, Column("s", "Until a core is free.")]
-    inbound: Annotated[Array, Column("s", "The work for one core that is still being uploaded.")]
+    inbound: Annotated[Array, Column("s", "The work for one core that is being uploaded to it.")]
     uploads: Annotated[Array, Column("", "The active transfers on its uplink.")]
     downloads: Annotated[Array, Column("", "The active transfers on its downlink.")]
     upload_backlog: Annotated[

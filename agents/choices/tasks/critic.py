@@ -59,7 +59,7 @@ class TaskCritic(Critic):
             own, miss_logit = _corrected(outlook, outputs)
         else:
             own, miss_logit = outputs[..., 0].exp() / 2, 3 * outputs[..., 1]
-        charge = outlook.charge + _FOR_WEIGHT * action[..., 3:].square().sum(-1)
+        charge = outlook.charge + t["straying"] + _FOR_WEIGHT * action[..., 3:].square().sum(-1)
         present = own + t["miss_worth"] * miss_logit.sigmoid() + charge - t["rested_cost"]
         future = self._future(features, outlook) if self.discount else torch.zeros_like(own)
         return TaskEstimate(own, miss_logit, future, present * t["scale"] + future)

@@ -45,9 +45,11 @@ TERMS = (
         "scale",
     ),
     *("local_draw", "sending_draw", "battery", "harvest_rate"),
-    *("share", "speed", "power", "lag"),
+    *("share", "speed", "power", "lag", "straying"),
     *("is_remote", "splits", "takes_turns", "own_band", "weighs_core", "reserves_core"),
 )
+# A slot's tasks count on each other to follow the plan, and those that stray meet at one server.
+_STRAYING = 0.03
 _FAR = 1e4  # stands for infinity, which a network cannot take
 
 
@@ -131,11 +133,14 @@ def inputs_of(
         "speed": q.speed,
         "power": q.power,
         "log_power": np.log(q.power),
+        "straying": _STRAYING * ~q.planned * (len(tasks) > 1),
         "lag": local_end / (q.remote_end + 1e-3 * time),
     }
     columns |= _by_queue(obs, q)
     if not forecast:
-        columns |= dict.fromkeys((*_FROM_FORECAST, "rested_cost", "vehicle_charge"), 0.0)
+        columns |= dict.fromkeys(
+            (*_FROM_FORECAST, "rested_cost", "vehicle_charge", "straying"), 0.0
+        )
     inputs = stacked(FEATURES + TERMS, columns, len(row))
     features = inputs[:, : len(FEATURES)]
     features[:, FEATURES.index("battery")] *= columns["has_battery"]

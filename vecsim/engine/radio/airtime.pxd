@@ -12,7 +12,7 @@ cdef class AirtimeLink(Link):
     @cython.locals(group=FlowGroup)
     cpdef cancel(self, Part part, double now)
     cpdef long count(self) except -1
-    cdef double work_for(self, Place server) except? -1
+    cdef add_work(self, dict cycles)
     @cython.locals(group=FlowGroup)
     cdef double airtime_left(self, double now) except? -1
     @cython.locals(part=Part, group=FlowGroup)

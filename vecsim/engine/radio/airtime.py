@@ -30,9 +30,11 @@ class AirtimeLink(Link):
     def count(self) -> int:
         return len(self.flows) + self._followers
 
-    def work_for(self, server: Place) -> float:
-        cycles = Link.work_for(self, server)
-        return max(cycles + self._followers_work.get(server, 0.0), 0.0) if self.groups else cycles
+    def add_work(self, cycles: dict[Place, float]) -> None:
+        Link.add_work(self, cycles)
+        if self.groups:
+            for server, work in self._followers_work.items():
+                cycles[server] = cycles.get(server, 0.0) + work
 
     def airtime_left(self, now: float) -> float:
         airtime = Link.airtime_left(self, now)

@@ -27,7 +27,7 @@ cdef class Link(FairShare):
     cpdef cancel(self, Part part, double now)
     cpdef long count(self) except -1
     @cython.locals(part=Part)
-    cdef double work_for(self, Place server) except? -1
+    cdef add_work(self, dict cycles)
     @cython.locals(part=Part)
     cdef double airtime_left(self, double now) except? -1
     cpdef double airtime_for(self, Part part, double now) except? -1

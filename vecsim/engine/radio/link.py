@@ -70,13 +70,10 @@ class Link(FairShare):
         """How many transfers are active."""
         return len(self.flows)
 
-    def work_for(self, server: Place) -> float:
-        """The cycles that are on their way to a server."""
-        cycles = 0.0
+    def add_work(self, cycles: dict[Place, float]) -> None:
+        """Add, by server, the cycles that are on their way over this link."""
         for part in self.flows:
-            if part.server is server:
-                cycles += part.cycles
-        return cycles
+            cycles[part.server] = cycles.get(part.server, 0.0) + part.cycles
 
     def airtime_left(self, now: float) -> float:
         """The seconds of airtime that all its transfers still need."""

@@ -30,7 +30,7 @@ cdef class NomaLink(Link):
     @cython.locals(sender=Transmitter, part=Part)
     cpdef finished(self, Flow flow, double now)
     cpdef long count(self) except -1
-    cdef double work_for(self, Place server) except? -1
+    cdef add_work(self, dict cycles)
     @cython.locals(sender=Transmitter)
     cdef double airtime_left(self, double now) except? -1
     cpdef double noise(self) except? -1

@@ -90,8 +90,9 @@ class NomaLink(Link):
     def count(self) -> int:
         return self._count
 
-    def work_for(self, server: Place) -> float:
-        return max(self._work.get(server, 0.0), 0.0)
+    def add_work(self, cycles: dict[Place, float]) -> None:
+        for server, work in self._work.items():
+            cycles[server] = cycles.get(server, 0.0) + work
 
     def airtime_left(self, now: float) -> float:
         virtual, airtime = self.virtual + now - self.updated, 0.0

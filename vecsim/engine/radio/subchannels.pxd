@@ -12,7 +12,7 @@ cdef class DividedLink(Link):
     @cython.locals(link=Link, count=long)
     cpdef long count(self) except -1
     @cython.locals(link=Link)
-    cdef double work_for(self, Place server) except? -1
+    cdef add_work(self, dict cycles)
     @cython.locals(link=Link)
     cdef double airtime_left(self, double now) except? -1
     cpdef double airtime_for(self, Part part, double now) except? -1

@@ -40,11 +40,9 @@ class DividedLink(Link):
             count += link.count()
         return count
 
-    def work_for(self, server: Place) -> float:
-        cycles = 0.0
+    def add_work(self, cycles: dict[Place, float]) -> None:
         for link in self.subchannels:
-            cycles += link.work_for(server)
-        return cycles
+            link.add_work(cycles)
 
     def airtime_left(self, now: float) -> float:
         """The mean over its subchannels."""

@@ -6,7 +6,10 @@ from vecsim.engine.topology.network cimport Network
 from vecsim.engine.topology.vehicle cimport Vehicle
 
 @cython.locals(cells="double[:, ::1]", server=Server, point=AccessPoint, index=Py_ssize_t)
-cpdef load_of(list servers, list points, double now)
+cpdef load_of(list servers, list points, dict inbound, double now)
+
+@cython.locals(point=AccessPoint)
+cpdef dict inbound_of(Network network)
 
 @cython.locals(vehicle=Vehicle)
 cpdef backlogs_of(Network network, object vehicles, double now)

@@ -13,7 +13,18 @@ LOAD = (
 )
 
 
-def load_of(servers: list[Any], points: list[Any], now: float) -> Array:
+def inbound_of(network: Network) -> dict[Any, float]:
+    """By server, the cycles that are being uploaded to it over any link."""
+    cycles: dict[Any, float] = {}
+    for point in network.access_points:
+        point.uplink.add_work(cycles)
+    if network.cellular is not None:
+        point = network.cellular
+        point.uplink.add_work(cycles)
+    return cycles
+
+
+def load_of(servers: list[Any], points: list[Any], inbound: dict[Any, float], now: float) -> Array:
     """A row for each of LOAD, and a column for each server with the access point to it, or None."""
     table = np.zeros((len(LOAD), len(servers)))
     cells: Any = table.data
@@ -23,8 +34,8 @@ def load_of(servers: list[Any], points: list[Any], now: float) -> Array:
         cells[1, index] = server.count()
         cells[2, index] = server.backlog(now)
         cells[3, index] = server.wait(now)
+        cells[4, index] = max(inbound.get(server, 0.0), 0.0) / server.cpu
         if point is not None:
-            cells[4, index] = point.uplink.work_for(server) / server.cpu
             cells[5, index] = point.uplink.count()
             cells[6, index] = point.downlink.count()
             cells[7, index] = point.uplink.airtime_left(now)

@@ -63,7 +63,7 @@ def _with_prices_in_units(policy: Data, scenario: Scenario) -> Data:
         return policy
     prices = {"link_price": 1.8, "server_price": 4.6} | policy["settings"]
     unit = CostModel(scenario).price_unit or 1.0
-    settings: Data = {name: price / unit for name, price in prices.items()}
+    settings = {name: price / unit for name, price in prices.items()}
     return {**policy, "settings": settings | {"every_server": False, "allocate": False}}
 
 
