@@ -113,7 +113,7 @@ class OwnAgent(Trainable):
 
     @classmethod
     def _own_settings(cls, settings: OwnSettings) -> dict[str, Any]:
-        """A constructor that names one of vecsim's own settings, such as `episodes`, gets it too."""
+        """A constructor that names one of vecsim's settings, such as `episodes`, gets it too."""
         named = inspect.signature(cls.kind).parameters.keys() & OwnSettings.model_fields.keys()
         return {name: getattr(settings, name) for name in named} | (settings.model_extra or {})
 

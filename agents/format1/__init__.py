@@ -1,1 +1,1 @@
-"""What runs the `ddpg`, `dqn` and `sac` checkpoints of format 1, so that they decide as they did."""
+"""What runs the `ddpg`, `dqn` and `sac` checkpoints of format 1, which decide as they did."""

@@ -21,14 +21,14 @@ from ..settings import Settings
 class MethodSettings(Settings):
     episodes: int = Field(100, ge=1, description="How many to train for.")
     updates: int = Field(
-        20_000, ge=1, description="Gradient steps in all, but at most one for every 4 decisions."
+        12_000, ge=1, description="Gradient steps in all, but at most one for every 4 decisions."
     )
-    batch: int = Field(256, ge=1, le=65_536, description="Transitions in each gradient step.")
+    batch: int = Field(512, ge=1, le=65_536, description="Transitions in each gradient step.")
     buffer: int = Field(100_000, ge=1, le=10**7, description="Transitions in each replay buffer.")
     hidden: int = Field(64, ge=1, le=4096, description="Units in each of two hidden layers.")
     learning_rate: float = Field(2e-3, gt=0, description="At the start; it falls towards 0.")
     discount: float = Field(0.95, ge=0, lt=1, description="Of the value of the next decision.")
-    soft_update: float = Field(0.03, gt=0, le=1, description="How fast target networks follow.")
+    soft_update: float = Field(0.04, gt=0, le=1, description="How fast target networks follow.")
     forecast: bool = Field(True, description="Start from the forecast; if false, from nothing.")
     share_noise: float = Field(
         0.2, ge=0, description="The sd of exploring actions in [-1, 1], at the start."
