@@ -125,8 +125,8 @@ class ChoiceAgent(PricingAgent, Learner):
 
     def evaluate(self, episodes: Episodes, round: int) -> float:
         """Prices are tried without the networks, which is five times as fast."""
-        if not round:
-            trials = min(self.settings.trials, 4 * self.settings.episodes)
+        trials = min(self.settings.trials, 4 * self.settings.episodes or self.settings.trials)
+        if trials and not round:
             self.search_scale(_Tolled(self), episodes)
             self.search(_Tolled(self), episodes, trials, round, pace=2.0)
         return episodes.judge(self)

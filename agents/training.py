@@ -31,7 +31,9 @@ class Trainable(Agent):
         return _train(cls, job)
 
     def training_loop(self, episodes: Episodes, rng: np.random.Generator) -> Any:
-        return TrainingLoop(self, episodes, rng) if isinstance(self, Learner) else None
+        if isinstance(self, Learner) and self.settings.episodes:
+            return TrainingLoop(self, episodes, rng)
+        return None
 
 
 def _train(kind: type[Agent], job: vecsim.TrainingJob) -> dict[str, Any]:

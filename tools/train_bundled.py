@@ -7,6 +7,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import vecsim
 
 PRETRAINED = Path(__file__).parent.parent / "agents" / "pretrained"
@@ -36,29 +38,47 @@ RANDOMISED = {
     "tasks.map.deadline": ["3 s", None],
 }
 
-RECIPES: dict[str, dict[str, Any]] = {
-    "ddpg": {"scenario": "highway", "agent": "ddpg"},
-    "dqn": {"scenario": "highway", "agent": "dqn"},
-    "general": {
-        "scenario": ["highway", vecsim.load_scenario("highway", STREETS)],
-        "agent": "ddpg",
-        "vary": RANDOMISED,
-        "settings": {
-            "episodes": 200,
-            "episode_tasks": 4000,
-            "evaluation_episodes": 8,
-            "adapt_prices": True,
-        },
+# Of the other bundled scenarios, those that it is trained on variants of.
+VARIANTS: dict[str, dict[str, Any]] = {
+    "graphs": {"vehicles.mobility.count": "20..60", "cloud.latency": "20 ms..80 ms"},
+    "v2v": {"vehicles.mobility.count": "50..110", "v2v.range": "100 m..200 m"},
+    "battery": {
+        "vehicles.mobility.count": "8..20",
+        "vehicles.battery.harvest": [{"uniform": ["0 W", f"{n} mW"]} for n in (25, 40, 60)],
+        "duration": ["150 s"],
     },
+    "services": {"vehicles.mobility.count": "20..45", "backhaul.latency": "10 ms..30 ms"},
+    "uav": {"vehicles.mobility.count": "20..40", "rsus.radius": "200 m..300 m"},
 }
+RULES = {
+    "rsus.server.queue": ["fifo"] * 6 + ["ps", "reserved"],
+    "rsus.server.capacity": [None] * 4 + [6, 10],
+    "cost.miss_penalty": [1, 1, 1, 1, 0.3, 5],
+}
+
+
+def mixture() -> list[vecsim.Scenario]:
+    """Randomised highways and streets for half of the episodes, and `VARIANTS` for the rest."""
+    roads = ["highway", vecsim.load_scenario("highway", STREETS)]
+    kinds = [vecsim.Curriculum(roads, RANDOMISED | RULES)] * len(VARIANTS)
+    kinds += [vecsim.Curriculum(name, vary) for name, vary in VARIANTS.items()]
+    rng = np.random.default_rng(0)
+    return [each.draw(rng) for each in kinds for _ in range(8)]
+
+
+def recipe(name: str) -> dict[str, Any]:
+    if name != "general":
+        return {"scenario": "highway", "agent": name}
+    settings = {"episodes": 300, "episode_tasks": 3000, "trials": 720, "keep": "last"}
+    return {"scenario": mixture(), "agent": "ddpg", "settings": settings}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(RECIPES))
+    parser.add_argument("names", nargs="*", default=["ddpg", "dqn", "general"])
     for name in parser.parse_args().names:
         out = PRETRAINED / f"{name}.pt"
-        record = vecsim.train(out=out, force=True, curve_files=False, **RECIPES[name])
+        record = vecsim.train(out=out, force=True, curve_files=False, **recipe(name))
         costs = ", ".join(f"{each['cost']:.4f}" for each in record["evaluations"])
         print(f"{out.name}: {record['cpu_seconds']} CPU-seconds; evaluations {costs}", flush=True)
 

@@ -8,7 +8,7 @@ import vecsim
 
 from ..learner import Rows
 from .choice import Array, Options, Picks, stacked
-from .control import Control, ControlCritic, round_trips
+from .control import Control, ControlCritic, control_inputs, round_trips
 from .tasks.inputs import Units
 
 _AROUND = 17  # the nearest RSUs, whose vehicles a copy may serve
@@ -65,9 +65,9 @@ class Caching(Control):
         columns = self._gains(servers, held) | {"ready_in": wait.ravel() / self.seconds}
         scale = services.popularity[shared] * obs.typical.rate * self.seconds
         scale = np.tile(scale, len(servers)) * (columns["gain_1"] + 0.05 * columns["demand"] + 1e-3)
-        inputs = np.zeros((2 * len(scale), len(_FEATURES) + 1), np.float32)
-        inputs[1::2, :-1] = np.arcsinh(stacked(_FEATURES, columns, len(scale)))
-        inputs[1::2, -1] = scale
+        holding = control_inputs(np.arcsinh(stacked(_FEATURES, columns, len(scale))), scale)
+        inputs = holding.repeat(2, axis=0)
+        inputs[::2, -1] = 0  # giving it up ends its costs
         self.keys = (servers[:, None] * self._count + shared).ravel()
         return Options(np.arange(len(scale)).repeat(2), inputs)
 

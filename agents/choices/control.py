@@ -30,9 +30,10 @@ class ControlEstimate(NamedTuple):
 
 class ControlCritic(Critic):
     """A duelling network (Wang et al., 2016): the value of the chooser's state, which the first
-    `shared` features describe, plus the advantage of the option."""
+    `shared` features describe, plus the advantage of the option. Its outputs count in the term
+    `scale`, and are added to the part of the option's cost that is `known`."""
 
-    terms = ("scale",)
+    terms = "known", "scale"
     shared: ClassVar[int]
 
     def __init__(self, settings: Any) -> None:
@@ -43,7 +44,8 @@ class ControlCritic(Critic):
 
     def forward(self, features: Tensor, terms: Tensor, action: Tensor) -> ControlEstimate:
         both = self.steps * self.value(features[..., : self.shared]) + self.advantage(features)
-        return ControlEstimate((both * terms)[..., 0], terms[..., 0])
+        known, scale = terms.unbind(-1)
+        return ControlEstimate(known + scale * both[..., 0], scale)
 
 
 class Control(ABC):
@@ -126,6 +128,12 @@ class Control(ABC):
             if len(following)
             else {}
         )
+
+
+def control_inputs(features: Array, scale: Any, known: Any = 0.0) -> Array:
+    """Rows for a `ControlCritic`."""
+    terms = (np.broadcast_to(each, len(features)) for each in (known, scale))
+    return np.column_stack([features, *terms]).astype(np.float32)
 
 
 def round_trips(obs: vecsim.Observation, starts: Array, ends: Array) -> Array:

@@ -11,15 +11,16 @@ from .choice import Array, Options, Picks, stacked
 from .control import Control, ControlCritic
 from .tasks.inputs import Units
 
-_HEADINGS = np.exp(2j * np.pi * np.arange(8) / 8)
-_VELOCITIES = np.concatenate([[0], _HEADINGS / 2, _HEADINGS])  # x + iy, in top speeds
+_HEADINGS = np.exp(2j * np.pi * np.arange(16) / 16)
+_VELOCITIES = np.concatenate([[0], _HEADINGS[::2] / 2, _HEADINGS])  # x + iy, in top speeds
 # Each looks some seconds ahead, with a rim of the coverage that is this share of the radius wide.
 _VIEWS = (1.0, 0.04), (3.0, 0.08), (6.0, 0.15), (8.0, 0.5)
 _LOOKS = [f"vehicles_{n}" for n in range(len(_VIEWS))] + ["haunts_0", "haunts_1"]
 _STATE = *_LOOKS, "endurance"
-_OPTION = *(f"more_{name}" for name in _LOOKS), "speed", "power"
+_OPTION = tuple(f"more_{name}" for name in _LOOKS)
 _REMEMBERED = 600  # positions of vehicles, which stand for where vehicles tend to be
-_SHARED = 0.05  # of its saving, for a vehicle that another site covers too
+_SHARED = 0.02  # of that loss counts for a vehicle that only other sites cover
+_CROWD = 50  # vehicles; on a larger map, shares are of this many
 
 
 class _Critic(ControlCritic):
@@ -27,8 +28,8 @@ class _Critic(ControlCritic):
 
 
 class Flight(Control):
-    """A UAV hovers, or flies one of eight ways at half or full speed. It is credited with its
-    flight's cost, less what offloading saves the vehicles that only it covers."""
+    """A UAV hovers, or flies one of some ways at half or full speed. It is credited with its
+    flight's cost, and with what the vehicles that no site covers lose by that."""
 
     feature, critic, period = "uavs", _Critic, 1.0
 
@@ -42,10 +43,11 @@ class Flight(Control):
                 for uav in obs.scenario.uavs
             ]
         )
-        self._flight_costs = self._watts * weight * self.seconds / units.cost
+        extra = self._watts - self._watts.min(axis=1, keepdims=True)
+        self._flight_costs = extra * weight * self.seconds / units.cost
         self._haunts, self._seen = np.zeros(0, complex), 0
         self._rng = np.random.default_rng(0)
-        self._covered: list[tuple[Array, float, Array]] = []  # keys, a time, and their tasks
+        self._missed: list[tuple[Array, float, Array]] = []  # keys, a time, and shares of vehicles
 
     def options(self, obs: vecsim.Observation) -> Options | None:
         uavs = obs.features["uavs"]
@@ -56,24 +58,26 @@ class Flight(Control):
         vehicles = obs.vehicles
         places, velocities = vehicles.x + 1j * vehicles.y, vehicles.vx + 1j * vehicles.vy
         self._note_haunts(places)
-        self._tasks = max(len(places), 1) * obs.typical.rate * self.seconds  # in a period
+        self._tasks = np.clip(len(places), 1, _CROWD) * obs.typical.rate * self.seconds + 1e-9
         tables = []
         for uav in turn.tolist():
             looks = [
-                _coverage(obs, uav, places + velocities * min(seconds, 3), seconds, rim)
+                _missed(obs, uav, places + velocities * min(seconds, 3), seconds, rim)
                 for seconds, rim in _VIEWS
-            ] + [_coverage(obs, uav, self._haunts, *view) for view in _VIEWS[2:]]
+            ] + [_missed(obs, uav, self._haunts, *view) for view in _VIEWS[2:]]
             columns: dict[str, Any] = {
-                "speed": np.abs(_VELOCITIES),
-                "power": 10 * (self._flight_costs[uav] - self._flight_costs[uav, 0]) / self._tasks,
                 "endurance": np.exp(-uavs.battery[uav] / (self._watts[uav, 0] * 20 + 1e-9)),
-                "scale": 1.0,
+                "known": self._flight_costs[uav] / self._tasks,
+                "scale": 0.05 + looks[2][0],
             }
             for name, look in zip(_LOOKS, looks, strict=True):
-                columns |= {name: 3 * look[0], f"more_{name}": 20 * (look - look[0])}
-            tables.append(stacked((*_Critic.features, "scale"), columns, len(_VELOCITIES)))
-        now = [_coverage(obs, uav, places, 0.0, 0.02)[0] for uav in turn.tolist()]
-        self._covered.append((turn, obs.time - self.seconds / 2, np.array(now)))
+                columns |= {
+                    name: np.log(look[0] + 0.03),
+                    f"more_{name}": (look - look[0]) / columns["scale"],
+                }
+            tables.append(stacked(_Critic.features + _Critic.terms, columns, len(_VELOCITIES)))
+        now = [_missed(obs, uav, places, 0.0, 0.02)[0] for uav in turn.tolist()]
+        self._missed.append((turn, obs.time - self.seconds / 2, np.array(now)))
         return Options(np.arange(len(turn)).repeat(len(_VELOCITIES)), np.concatenate(tables))
 
     def action(self, obs: vecsim.Observation, options: Options, picks: Picks) -> Any:
@@ -91,8 +95,8 @@ class Flight(Control):
         tasks that happened to come."""
         served = log["off_board"][log["rsu"] >= 0] if log else np.empty(0)
         saving = float(np.clip(served, 0, 10).mean()) if len(served) else 1.0
-        for keys, time, covered in self._covered:
-            self.credit(keys, time, -saving * covered)
+        for keys, time, missed in self._missed:
+            self.credit(keys, time, saving * missed)
         return super().transitions(log)
 
     def _note_haunts(self, places: Array) -> None:
@@ -104,11 +108,9 @@ class Flight(Control):
         self._haunts[slots[slots < _REMEMBERED]] = places[room:][slots < _REMEMBERED]
 
 
-def _coverage(
-    obs: vecsim.Observation, uav: int, places: Array, seconds: float, rim: float
-) -> Array:
-    """For each velocity: the share of these places that only this UAV would cover after flying so.
-    The other UAVs keep their courses."""
+def _missed(obs: vecsim.Observation, uav: int, places: Array, seconds: float, rim: float) -> Array:
+    """For each velocity: the share of these places that no site would cover after the UAV has
+    flown so. The other UAVs keep their courses."""
     uavs, sites = obs.features["uavs"], obs.servers
     own, at = uavs.rsu[uav], sites.x + 1j * sites.y
     ends = at[own] + _VELOCITIES * uavs.speed[uav] * seconds
@@ -121,4 +123,6 @@ def _coverage(
 
     alone = (1 - inside(at[near], sites.radius[near], min(rim, 0.1))).prod(axis=1)
     weights = _SHARED + (1 - _SHARED) * alone
-    return weights @ inside(ends, sites.radius[own], rim) / max(len(places), 1)
+    vehicles = len(obs.vehicles)
+    share = max(vehicles / _CROWD, 1) / max(len(places), 1)
+    return share * weights @ (1 - inside(ends, sites.radius[own], rim))

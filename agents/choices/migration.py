@@ -8,7 +8,7 @@ import vecsim
 
 from ..learner import Rows
 from .choice import Array, Options, Picks, stacked
-from .control import Control, ControlCritic, round_trips
+from .control import Control, ControlCritic, control_inputs, round_trips
 from .tasks.inputs import Units
 
 _STATE = "rate", "dwell", "cell_time", "has_next"
@@ -63,7 +63,7 @@ class Migration(Control):
             "backlog": obs.servers.backlog[host] / usual,
         }
         features = np.arcsinh(stacked(_Critic.features, columns, len(owner)))
-        return Options(owner, np.column_stack([features, rate * self.seconds]).astype(np.float32))
+        return Options(owner, control_inputs(features, rate * self.seconds))
 
     def action(self, obs: vecsim.Observation, options: Options, picks: Picks) -> Any:
         copies, host = self._copies, self._hosts[picks.row]

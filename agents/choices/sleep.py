@@ -8,7 +8,7 @@ import vecsim
 
 from ..learner import Rows
 from .choice import Array, Options, Picks, stacked
-from .control import Control, ControlCritic
+from .control import Control, ControlCritic, control_inputs
 from .tasks.inputs import Units
 
 _STATE = (
@@ -70,8 +70,7 @@ class Sleep(Control):
         columns = {name: each[turn].repeat(2) for name, each in state.items()}
         columns["sleeps"] = np.tile([0, 1], len(turn))
         features = np.arcsinh(stacked(_Critic.features, columns, 2 * len(turn)))
-        inputs = np.column_stack([features, np.ones(len(features), np.float32)])
-        return Options(np.arange(len(turn)).repeat(2), inputs)
+        return Options(np.arange(len(turn)).repeat(2), control_inputs(features, 1.0))
 
     def action(self, obs: vecsim.Observation, options: Options, picks: Picks) -> Any:
         self._wanted &= obs.features["sleep"].asleep  # one that a task has woken stays awake

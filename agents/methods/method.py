@@ -19,7 +19,7 @@ from ..settings import Settings
 
 
 class MethodSettings(Settings):
-    episodes: int = Field(100, ge=1, description="How many to train for.")
+    episodes: int = Field(100, ge=0, description="How many to train the networks for.")
     updates: int = Field(
         12_000, ge=1, description="Gradient steps in all, but at most one for every 4 decisions."
     )
@@ -37,7 +37,7 @@ class MethodSettings(Settings):
         0.05, ge=0, le=1, description="How often an option is explored, at the start."
     )
     trials: int = Field(
-        360, ge=0, description="Episodes in which prices are tried, but at most 4 times `episodes`."
+        360, ge=0, description="Episodes in which prices are tried; in a short training, 4 for each episode."
     )
 
 

@@ -12,7 +12,7 @@ from tests.helpers import cli, files_in, simple
 from vecsim.cli.app import app
 from vecsim.files import is_bookkeeping
 
-_TRAIN = "train s.yaml --agent priced --agent-set rounds=1 --agent-set evaluation_episodes=1"
+_TRAIN = "train s.yaml --agent priced --agent-set rounds=1 --agent-set trials=0"
 _RUN, _SWEEP = "run s.yaml --out run", "sweep study.yaml --jobs 1 --out study"
 
 # For each command, its uses. In each use, the lines before the last only prepare for it.
@@ -23,6 +23,8 @@ USES = {
     "compare": [["compare s.yaml --policy local --seeds 1 --jobs 1 --traces --out study"]],
     "sweep": [[_SWEEP], [_SWEEP, "report study", f"{_SWEEP} --fresh"]],
     "train": [[_TRAIN]],
+    "onnx": [["onnx ddpg.pt"]],
+    "record": [["record s.yaml"]],
     "report": [[_RUN, "report run"], [_SWEEP, "report study"]],
     "plot": [
         [_RUN, "plot run latency"],

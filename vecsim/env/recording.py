@@ -130,7 +130,8 @@ class _Recorder:
             "rewards": rewards,
             "terminations": is_last & ended[0],
             "truncations": is_last & ended[1],
-            "infos": {"drain_cost": np.append(0.0, is_last * info["drain_cost"])},
+            # A list, since Minari cannot read back an array of single numbers.
+            "infos": {"drain_cost": [0.0] * len(rewards) + [info["drain_cost"]]},
         }
         return EpisodeBuffer(seed=seed, **arrays)
 

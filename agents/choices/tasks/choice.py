@@ -43,8 +43,7 @@ class TaskChoice:
             "target": q.target[row],
             "helper": q.helper[row],
             "share": plan.share.numpy(),
-            # A hair under, so that rounding never asks for more than a battery holds.
-            "frequency": plan.speed.numpy() * obs.tasks.cpu * (1 - 1e-6),
+            "frequency": plan.speed.numpy() * obs.tasks.cpu,
             "weight": np.clip(plan.weight.numpy() * (q.weight[row] if rule else 1), 1e-6, 1e6),
         }
         if obs.scenario.admit:
@@ -55,7 +54,7 @@ class TaskChoice:
             weight = plan.server_weight.numpy() * (q.server_weight[row] if rule else 1)
             fields["server_weight"] = weight.clip(1e-6, 1e6)
         if plan.term["reserves_core"].any():
-            speed = obs.tasks.cycles / np.maximum(q.compute[row], 1e-300)
+            speed = obs.tasks.cycles / np.maximum(q.compute[row], 1e-12)
             fields["server_cpu"] = np.where(plan.core < 1, plan.core.numpy() * speed, np.inf)
         return fields
 

@@ -134,7 +134,7 @@ def inputs_of(
         "power": q.power,
         "log_power": np.log(q.power),
         "straying": _STRAYING * ~q.planned * (len(tasks) > 1),
-        "lag": local_end / (q.remote_end + 1e-3 * time),
+        "lag": local_end / np.maximum(q.remote_end, 1e-3 * time),
     }
     columns |= _by_queue(obs, q)
     if not forecast:

@@ -10,7 +10,7 @@ from .inputs import TERMS
 
 ACTIONS = "share", "speed", "power", "weight", "server"
 _LEAST_SHARE, _LEAST_SPEED, _LEAST_POWER, _LEAST_CORE = 0.02, 0.05, 1e-4, 0.1
-_TINY = 1e-6
+_TINY, _SAFE = 1e-6, 0.9999  # so that rounding never asks for more than a battery holds
 
 
 class Outlook:
@@ -38,11 +38,14 @@ class Outlook:
             speed = torch.where(t["splits"] > 0, beside, t["speed"] * speed.exp())
         else:
             speed = 0.6 + 0.5 * speed
-        self.speed = speed.clamp(_LEAST_SPEED, 1)
+        sending = self.power * self.on_air
+        spare = t["battery"] - sending * t["sending_draw"]
+        affordable = (spare.clamp(min=_TINY) / (work * t["local_draw"] + _TINY)).sqrt() * _SAFE
+        self.speed = torch.minimum(speed, affordable).clamp(_LEAST_SPEED, 1)
         self.busy_until = t["local_wait"] + work / self.speed
         self.local_end = self.busy_until * (work > 0)
-        local_energy, sending = work * self.speed.square(), self.power * self.on_air
-        self.battery = t["battery"] - local_energy * t["local_draw"] - sending * t["sending_draw"]
+        local_energy = work * self.speed.square()
+        self.battery = spare - local_energy * t["local_draw"]
         on_core = t["core_worth"] * torch.where(reserves > 1, self.core.square(), 1.0)
         self.energy_cost = (
             t["fixed_worth"]

@@ -1,0 +1,109 @@
+"""The agents' forecast, their transitions, and their Bellman targets."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+
+import vecsim
+from tests.env.test_env import short
+from tests.helpers import parked, simple
+from tests.properties.test_all_models import mixtures
+from tests.strategies import seeds
+from vecsim_agents.catalogue import Ddpg, Dqn, Sac
+from vecsim_agents.choices.choice import next_in_chain
+from vecsim_agents.choices.control import ControlCritic
+from vecsim_agents.choices.tasks.inputs import FEATURES, inputs_of, units_of
+from vecsim_agents.choices.tasks.outlook import Outlook
+from vecsim_agents.learner import Progress
+
+
+def untrained(scenario, kind=Ddpg, **changes):
+    return kind(kind.settings_type(**changes), kind.shape_of(vecsim.Curriculum(scenario)))
+
+
+def transitions(scenario, agent, seed=0):
+    sim = vecsim.Simulation(scenario, seed, trace=False, idle_slots=False)
+    streams = agent.explore(sim, np.random.default_rng(0), Progress())
+    return {name: values for rows in streams for name, values in rows.items()}
+
+
+@pytest.mark.parametrize("name", ["highway", "graphs", "v2v", "todm", "battery"])
+def test_the_forecast_with_gradients_is_that_of_priced(name):
+    sim, priced = (
+        vecsim.Simulation(short(name), trace=False, idle_slots=False),
+        vecsim.Priced(2, 3, 0),
+    )
+    while not sim.done:
+        quotes = priced.quotes(obs := sim.observe(), vecsim.Tolls([0.3] * 9, [0.1] * 9))
+        inputs, unit = inputs_of(obs, quotes, units_of(obs), forecast=True)
+        seen = Outlook(torch.tensor(inputs[:, len(FEATURES) :]), torch.zeros(len(unit), 5), True)
+        end = torch.maximum(seen.local_end, seen.remote_end * seen.term["is_remote"])
+        end = end + seen.delay_after()
+        cost = seen.term["delay_worth"] * end + seen.energy_cost + seen.charge
+        clear = (end < 0.99 * seen.term["time_left"]).numpy() & (abs(quotes.share - 0.99) >= 0.01)
+        assert (cost.numpy() * unit)[clear] == approx(quotes.cost[clear], rel=5e-3)
+        sim.step(priced.decide(obs))
+
+
+def test_the_next_in_a_chain_is_the_same_keys_first_later_one():
+    key, step = np.array([7, 3, 7, 7, 3, 7]), np.array([0, 0, 0, 2, 5, 1])
+    assert next_in_chain(key, step).tolist() == [5, 4, 5, -1, -1, 3]
+
+
+def test_a_task_is_credited_from_its_decision_on_and_leads_to_its_vehicles_next():
+    job = {"arrivals": {"at": [0.5, 10.5]}, "deadline": 1}
+    scenario = simple(duration=11, sites=[], parked=parked(2), job__arrivals=job["arrivals"])
+    scenario = vecsim.load_scenario(scenario, {"tasks.0.deadline": 1, "cost.energy_weight": 0})
+    rows = transitions(scenario, untrained(scenario, share_noise=0))
+    unit = 0.5 * 4.001 + 0.1  # the task on board, and a tenth of a miss
+    assert (
+        rows["tasks/own"] == approx([0.5 * 4 / unit] * 4, rel=1e-4) and rows["tasks/missed"].all()
+    )
+    assert rows["tasks/goes_on"].tolist() == [True, True, False, False]
+    assert (rows["tasks/next"][:2, 0] == rows["tasks/inputs"][2:]).all()
+
+
+class TwoStates(ControlCritic):
+    features, shared = ("state", "option"), 1
+
+
+@pytest.mark.parametrize("discount", [0, 0.8])
+@pytest.mark.parametrize("agent", [Ddpg, Dqn, Sac])
+def test_each_method_finds_the_values_of_a_small_chain(agent, discount):
+    """In state 0, staying costs 1 and moving on costs 2. State 1 costs nothing, and is for good. So
+    moving on is worth 2, and staying 1 + discount x the cheaper of the two."""
+    torch.manual_seed(0)
+    chosen = agent.settings_type(discount=discount, soft_update=0.2, hidden=16)
+    method = agent.method_type(TwoStates, chosen)
+    rows = torch.tensor([[0.0, 0, 0, 1], [0, 1, 0, 1], [1, 0, 0, 1]])
+    batch = {
+        "inputs": rows,
+        "action": torch.zeros(3, 0),
+        "cost": torch.tensor([1.0, 2, 0]),
+        "next": rows[torch.tensor([[0, 1], [2, 0], [2, 0]])],
+        "next_open": torch.tensor([[1, 1], [1, 0], [1, 0]]),
+    }
+    method.normaliser.take_in(rows[:, :2])
+    optimiser = torch.optim.Adam(method.online.parameters(), 0.01)
+    for _ in range(250):
+        optimiser.zero_grad()
+        sum(loss for _, loss in method.losses(batch)).backward()
+        optimiser.step()
+        method.follow()
+    assert method(rows)[1].tolist() == approx([2.6 if discount else 1, 2, 0], abs=0.05)
+
+
+@settings(max_examples=20)
+@given(mixtures(), seeds, st.sampled_from([Ddpg, Dqn, Sac]), st.booleans())
+def test_any_scenario_gives_finite_transitions_and_losses(scenario, seed, kind, forecast):
+    scenario = vecsim.shortened(scenario, 30)
+    agent = untrained(scenario, kind, forecast=forecast, hidden=4)
+    rows = transitions(scenario, agent, seed)
+    batch = {name: torch.tensor(each, dtype=torch.float32) for name, each in rows.items()}
+    assert all(each.isfinite().all() for each in batch.values())
+    for network, loss in agent.losses(batch):
+        gradients = torch.autograd.grad(loss, list(network.parameters()), allow_unused=True)
+        assert all(each is None or each.isfinite().all() for each in gradients)
