@@ -11,6 +11,8 @@ from statistics import fmean
 from typing import Any
 
 import torch
+from stock_ppo import SEEDS, Trained
+from tuned_baselines import GRIDS, tuned
 
 import vecsim
 
@@ -18,31 +20,44 @@ ROOT = Path(__file__).parent.parent
 PAGE, PRETRAINED = ROOT / "docs" / "leaderboard.md", ROOT / "agents" / "pretrained"
 
 TUNED = {"train": "priced", "name": "priced, tuned"}
-LEARNERS = [{"train": agent, "name": f"{agent}, trained here"} for agent in ("ddpg", "dqn", "sac")]
 RULES = ["priced", "greedy", "local", "edge", "cloud", "random"]
 CHECKPOINTS = ["ddpg.pt", "dqn.pt", "general.pt"]
-CACHING = ["most_popular", "lfu", "lru"]
-MIGRATION = ["always_migrate", "threshold_migrate", "never_migrate"]
-BOTH = [f"most_popular offload={each}" for each in MIGRATION[:2]]
+
+
+def trained(agent: str, how: str = "trained here", **settings: Any) -> dict[str, Any]:
+    return {"train": agent, "name": f"{agent}, {how}", "settings": settings}
+
+
+HALF = {
+    "episodes": 50,
+    "updates": 6000,
+    "trials": 0,
+}  # of the default training, for small scenarios
+LASTING = [trained("ddpg", **HALF), trained("ddpg", "discount=0", discount=0, **HALF)]
+HIGHWAY = [
+    trained("sac"),
+    trained("ddpg", "untrained", episodes=0, trials=0, rounds=1),
+    trained("ddpg", "prices only", episodes=0, rounds=1),
+    *(trained(agent, "from scratch", forecast=False, **HALF) for agent in ("ddpg", "dqn", "sac")),
+]
 # The first is the baseline. On highway, the bundled checkpoints are the ddpg and dqn trained there.
 BOARDS: dict[str, dict[str, Any]] = {
-    "highway": {"policies": [TUNED, LEARNERS[2]], "seeds": 20},
+    "highway": {"policies": [TUNED, *HIGHWAY], "seeds": 10},
     "city": {"policies": [TUNED], "seeds": 5},
-    "todm": {"policies": ["optimal", TUNED, *LEARNERS], "seeds": 20},
-    "nlddpg": {"policies": ["optimal", TUNED, *LEARNERS], "seeds": 20, "metrics": ["total_cost"]},
+    "todm": {"policies": ["optimal", TUNED], "seeds": 20},
+    "nlddpg": {"policies": ["optimal", TUNED], "seeds": 20, "metrics": ["total_cost"]},
     "graphs": {"policies": [TUNED, "heft"], "seeds": 5},
     "v2v": {"policies": [TUNED, "v2v share=0.5"], "seeds": 5},
     "outages": {"policies": [TUNED], "seeds": 5},
-    "battery": {"policies": ["lodco", "lyapunov", "lodco theta=0"], "seeds": 5},
-    "services": {"policies": [*BOTH, *CACHING, *MIGRATION], "seeds": 5},
-    "uav": {"policies": ["follow_demand", "hover", "sleep_when_idle"], "seeds": 5},
+    **{name: {"policies": LASTING, "seeds": 10} for name in GRIDS},
 }
-# Fixed before general.pt was trained, and no part of its training.
+# No part of the training of general.pt.
 HELD_OUT = {
     "highway, half the load": ("highway", {"vehicles.mobility.count": 58}),
     "highway, 1.2 times the load": ("highway", {"vehicles.mobility.count": 138}),
     "highway, 8 cores of 2.5 GHz": ("highway", {"rsus.server": {"cores": 8, "cpu": "2.5 GHz"}}),
-    "city": ("city", {}),
+    "highway, capacity=4": ("highway", {"rsus.server.capacity": 4}),
+    "highway, miss_penalty=20": ("highway", {"cost.miss_penalty": 20}),
 }
 
 
@@ -57,8 +72,8 @@ def gap(entry: Mapping[str, Any], baseline: Mapping[str, Any], metric: str) -> s
     return estimate(entry["difference"][metric], "+,.2%", baseline[metric]["mean"])
 
 
-def training_time(entry: Mapping[str, Any]) -> str:
-    seconds = entry["training_seconds"]
+def training_time(entry: Mapping[str, Any], known: Mapping[str, float]) -> str:
+    seconds = known.get(entry["name"], entry["training_seconds"])
     if entry["name"] in CHECKPOINTS:
         seconds = torch.load(PRETRAINED / entry["name"], weights_only=True)["training"][
             "cpu_seconds"
@@ -66,13 +81,16 @@ def training_time(entry: Mapping[str, Any]) -> str:
     return "" if seconds is None else f"{seconds:.0f}"
 
 
-def board(name: str, **options: Any) -> Iterator[str]:
+def board(name: str, work: Path, jobs: int | None) -> Iterator[str]:
     study = {"name": name, "scenario": name, **BOARDS[name]}
+    baselines = tuned(name, work / f"{name}-tuning", jobs) if name in GRIDS else []
+    stock = {f"PPO, training {n + 1}": Trained(n, work) for n in SEEDS if name == "highway"}
+    objects = [{"policy": each, "name": label, "files": []} for label, each in stock.items()]
     rules = [each for each in RULES if each != "cloud" or vecsim.load_scenario(name).cloud]
-    study["policies"] = [*study["policies"], *CHECKPOINTS, *rules]
-    result = vecsim.sweep(study, **options)
+    study["policies"] = [*baselines, *study["policies"], *objects, *CHECKPOINTS, *rules]
+    result = vecsim.sweep(study, out=work / name, jobs=jobs)
     (metric, described), first = next(iter(result.metrics.items())), result.policies[0]
-    yield f"| policy | {described.title} | against {first['name']} | on time | training, CPU-s |"
+    yield f"| policy | {described.title} | against {first['name'].split(', ')[0] if baselines else first['name']} | on time | training, CPU-s |"
     yield "|---|--:|--:|--:|--:|"
     for entry in sorted(result.policies, key=lambda entry: entry[metric]["mean"]):
         cells = (
@@ -80,7 +98,7 @@ def board(name: str, **options: Any) -> Iterator[str]:
             estimate(entry[metric], ".4f" if first[metric]["mean"] < 1 else ",.3f"),
             gap(entry, first, metric),
             f"{entry['on_time_rate']['mean']:.1%}",
-            training_time(entry),
+            training_time(entry, {label: each.seconds for label, each in stock.items()}),
         )
         yield f"| {' | '.join(cells)} |"
 
@@ -88,19 +106,19 @@ def board(name: str, **options: Any) -> Iterator[str]:
 def held_out(bologna: Path, out: Path, jobs: int | None) -> Iterator[str]:
     yield "| scenario | priced, tuned | `priced` against it | `general.pt` against it | `general.pt` against `priced` |"  # noqa: E501
     yield "|---|--:|--:|--:|--:|"
-    # Its load changes along the trace, so its prices are tuned on the whole of it.
-    whole = {"settings": {"episode_tasks": 10**6, "evaluation_episodes": 1, "rounds": 2}}
+    # Its load changes along the trace, so its prices are judged in several windows of it.
+    windows = {"settings": {"episode_tasks": 4000, "evaluation_episodes": 4}}
     studies = {
         name: {"scenario": scenario, "set": changes, "policies": [TUNED], "seeds": 5}
         for name, (scenario, changes) in HELD_OUT.items()
-    } | {"Bologna": {"scenario": str(bologna), "policies": [TUNED | whole], "seeds": 3}}
+    } | {"Bologna": {"scenario": str(bologna), "policies": [TUNED | windows], "seeds": 3}}
     ratios = []
     for index, (name, study) in enumerate(studies.items()):
         study["policies"] += ["priced", "general.pt"]  # type: ignore[operator]
-        tuned, priced, general = vecsim.sweep(study, out=out / str(index), jobs=jobs).policies
+        best, priced, general = vecsim.sweep(study, out=out / str(index), jobs=jobs).policies
         ratios.append(general["cost"]["mean"] / priced["cost"]["mean"] - 1)
-        gaps = " | ".join(gap(entry, tuned, "cost") for entry in (priced, general))
-        yield f"| {name} | {estimate(tuned['cost'], '.4f')} | {gaps} | {ratios[-1]:+.2%} |"
+        gaps = " | ".join(gap(entry, best, "cost") for entry in (priced, general))
+        yield f"| {name} | {estimate(best['cost'], '.4f')} | {gaps} | {ratios[-1]:+.2%} |"
     yield f"| mean | | | | {fmean(ratios):+.2%} |"
 
 
@@ -113,7 +131,7 @@ def main() -> None:
     args = parser.parse_args()
     for name in args.only or [*BOARDS, "held-out"]:
         if name in BOARDS:
-            table = "\n".join(board(name, out=args.work / name, jobs=args.jobs))
+            table = "\n".join(board(name, args.work, args.jobs))
         elif args.bologna:
             table = "\n".join(held_out(args.bologna, args.work / name, args.jobs))
         else:
