@@ -98,18 +98,29 @@ class Ddpg(_ActorAndCritic, _WithTargets):
 
     def losses(self, batch: Batch) -> Losses:
         def next_value(history: Tensor) -> Tensor:
-            critic: Any = self.targets[self.critic]
+            critic, in_use = self.targets[self.critic], batch["next_in_use"]
             proposed = self.squash(self.targets[self.actor](history))
-            return critic.judge(critic.recall(history), proposed)
+            return self.judge(critic, self.recall(critic, history, in_use), proposed, in_use)
 
-        recalled = self.critic.recall(batch["history"])
-        value = self.critic.judge(recalled, batch["action"])
+        recalled = self.recall(self.critic, batch["history"], batch["in_use"])
+        value = self.judge(self.critic, recalled, batch["action"], batch["in_use"])
         critic_loss = functional.mse_loss(
             value, _returns(batch, self.settings.discount, next_value)
         )
+        return [(self.critic, critic_loss), *self.actor_losses(batch, recalled.detach())]
+
+    def actor_losses(self, batch: Batch, recalled: Tensor) -> Losses:
+        """The actor moves towards the actions that the critic values more."""
         proposed = self.squash(self.actor(batch["history"]))
-        actor_loss = -self.critic.judge(recalled.detach(), proposed).mean()
-        return [(self.critic, critic_loss), (self.actor, actor_loss)]
+        return [(self.actor, -self.judge(self.critic, recalled, proposed, batch["in_use"]).mean())]
+
+    def recall(self, critic: Any, history: Tensor, in_use: Tensor) -> Tensor:
+        """What the critic, or its target network, makes of the states."""
+        return critic.recall(history)
+
+    def judge(self, critic: Any, recalled: Tensor, action: Tensor, in_use: Tensor) -> Tensor:
+        """The value of the action to the critic, or to its target network."""
+        return critic.judge(recalled, action)
 
 
 class ActorCritic(_ActorAndCritic):

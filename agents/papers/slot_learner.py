@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 import torch
@@ -28,7 +28,17 @@ Layers = Annotated[
 ]
 
 
+_DECLINED = vecsim.OUTCOMES.index("declined")
+
+
 class SlotSettings(Settings):
+    """The defaults are the paper's. `tuned` has what the preset of that name changes, if any."""
+
+    tuned: ClassVar[Mapping[str, Any]] = {}
+
+    preset: Literal["paper", "tuned"] = Field(
+        "paper", description="Which values the other keys have unless they are given."
+    )
     episodes: int = Field(ge=1, description="How many to train for.")
     hidden: Layers = Field(description="Units in each dense layer.")
     lstm: Layers = Field((), description="Units in each LSTM layer.")
@@ -42,12 +52,27 @@ class SlotSettings(Settings):
         ge=0, description="Transitions before the first update; null for a full buffer."
     )
 
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> Self:
+        """The given keys, over the preset's. A checkpoint stores every key and is loaded without
+        this step, so a later change to a preset cannot alter it."""
+        if given.get("preset") != "tuned":
+            return super().read(given)
+        if not cls.tuned:
+            raise vecsim.VecsimError(
+                "--agent-set preset: this agent has no tuned preset; leave the key out, or train "
+                "todm-ddpg or nlddpg, which have one."
+            )
+        return super().read({**cls.tuned, **given})
+
 
 @dataclass
 class _Transition:
     row: dict[str, Any]
     open_tasks: int
+    most_bits: float  # what is left of a budget that trims tasks
     cost: float = 0.0
+    bits: float = 0.0  # of the tasks that were not declined
 
 
 class SlotLearner(Trainable, Learner):
@@ -95,7 +120,7 @@ class SlotLearner(Trainable, Learner):
     ) -> Iterator[Rows]:
         self._history = self._empty_history()
         waiting: deque[_Transition] = deque()
-        by_task: dict[int, _Transition] = {}
+        by_task: dict[int, tuple[_Transition, float]] = {}  # with the task's size
         while True:
             obs = sim.observe()
             history = self._history if sim.done else self._remember(obs)
@@ -106,20 +131,26 @@ class SlotLearner(Trainable, Learner):
                     "next_in_use": self._in_use(obs),
                     "goes_on": goes_on,
                 }
-            for task, cost in obs.finished.rows("task", "cost"):
-                if transition := by_task.pop(task, None):
+            for task, cost, outcome in obs.finished.rows("task", "cost", "outcome"):
+                if task in by_task:
+                    transition, size = by_task.pop(task)
                     transition.cost += cost
+                    transition.bits += 0.0 if outcome == _DECLINED else size
                     transition.open_tasks -= 1
             while waiting and not waiting[0].open_tasks:
                 transition = waiting.popleft()
-                yield transition.row | {"reward": np.array([-transition.cost])}
+                yield transition.row | {
+                    "reward": np.array([-transition.cost]),
+                    "bits": np.array([min(transition.bits, transition.most_bits)]),
+                }
             if sim.done:
                 return
             with torch.inference_mode():
                 action, stored = self.try_action(self.tensor(history), rng, progress.done)
             row = {"history": history, "action": stored[None], "in_use": self._in_use(obs)}
-            waiting.append(_Transition(row, len(obs.tasks)))
-            by_task |= dict.fromkeys(obs.tasks.task.tolist(), waiting[-1])
+            trims = (budget := obs.scenario.budget) and budget.last == "trimmed"
+            waiting.append(_Transition(row, len(obs.tasks), obs.budget_left if trims else np.inf))
+            by_task |= {task: (waiting[-1], size) for task, size in obs.tasks.rows("task", "size")}
             decision = self.view.decision(obs, action)
             del obs  # an observation that is still held gets all its tables built
             sim.step(decision)
