@@ -11,7 +11,7 @@ import vecsim
 
 PAPERS = Path(__file__).parent.parent / "docs" / "papers"
 
-# For each of the paper's figures, which of ours stand for it.
+# For each of the paper's figures, which of ours stand for it. `tuned` is our own preset.
 FIGURES = {
     "todm": {
         "9": ["learning", "total_cost"],
@@ -20,6 +20,7 @@ FIGURES = {
         "11": ["total_cost", "offloaded_share"],
         "12a": ["total_cost"],
         "12b": ["total_cost"],
+        "tuned": ["learning"],
     },
     "nlddpg": {
         "6": ["learning"],
@@ -28,6 +29,7 @@ FIGURES = {
         "5": ["learning"],
         "8": ["total_cost"],
         "9": ["total_cost"],
+        "tuned": ["learning"],
     },
 }
 
