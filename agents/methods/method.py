@@ -37,7 +37,9 @@ class MethodSettings(Settings):
         0.05, ge=0, le=1, description="How often an option is explored, at the start."
     )
     trials: int = Field(
-        360, ge=0, description="Episodes in which prices are tried; in a short training, 4 for each episode."
+        360,
+        ge=0,
+        description="Episodes in which prices are tried; in a short training, 4 for each episode.",
     )
 
 

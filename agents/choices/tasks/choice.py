@@ -11,6 +11,7 @@ from ...learner import Rows
 from ..choice import Array, Options, Picks, joined, next_in_chain
 from .inputs import FEATURES, Units, inputs_of, units_of
 from .outlook import Outlook
+from .rebooking import rebook
 
 _ON_TIME = vecsim.OUTCOMES.index("on_time")
 # No feature foretells that a vehicle will leave the map, so that is noise to a learner.
@@ -34,8 +35,10 @@ class TaskChoice:
         return Options(self._quotes.row, inputs)
 
     def fields(self, obs: vecsim.Observation, options: Options, picks: Picks) -> dict[str, Any]:
-        """Those of the `Decision` that carries out the picks."""
+        """Those of the `Decision` that carries out the picks, once they suit one another."""
         q, row = self._quotes, picks.row
+        if len(row) <= (obs.scenario.admit or len(row)):  # or else most will be declined
+            rebook(q, options, picks, self.units.cost)
         terms = torch.from_numpy(options.inputs[row, len(FEATURES) :])
         self._plan = plan = Outlook(terms, torch.from_numpy(picks.action[row]), self._forecast)
         power, rule = plan.power.numpy(), self._forecast
