@@ -38,7 +38,7 @@ HIGHWAY = [
     trained("sac"),
     trained("ddpg", "untrained", episodes=0, trials=0, rounds=1),
     trained("ddpg", "prices only", episodes=0, rounds=1),
-    *(trained(agent, "from scratch", forecast=False, **HALF) for agent in ("ddpg", "dqn", "sac")),
+    *(trained(agent, "from scratch", forecast=False) for agent in ("ddpg", "dqn", "sac")),
 ]
 # The first is the baseline. On highway, the bundled checkpoints are the ddpg and dqn trained there.
 BOARDS: dict[str, dict[str, Any]] = {

@@ -8,7 +8,8 @@ from ..learner import Losses
 from ..networks import correction
 from .method import Method, Networks
 
-_RESTRAINT = 2e-3  # keeps the actor off the flat ends of tanh, and near 0 where nothing is gained
+_RESTRAINT = 2e-3  # keeps an action near 0 where nothing is gained by it
+_FLAT = 2.2  # beyond this, tanh passes on too little gradient for an action to come back
 
 
 class Ddpg(Method):
@@ -29,4 +30,5 @@ class Ddpg(Method):
         actor: Any = self.online.actor
         outputs = actor(features)
         cost = self.online.cost(features, terms, outputs.tanh() * self.in_effect(terms))
-        return [(actor, cost.mean() + _RESTRAINT * outputs.square().sum(-1).mean())]
+        saturation = (outputs.abs() - _FLAT).clamp(min=0).square()
+        return [(actor, cost.mean() + (_RESTRAINT * outputs.square() + saturation).sum(-1).mean())]

@@ -4,8 +4,9 @@ They work with costs, which are minus the rewards, so the best option has the le
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from copy import deepcopy
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -41,6 +42,14 @@ class MethodSettings(Settings):
         ge=0,
         description="Episodes in which prices are tried; in a short training, 4 for each episode.",
     )
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> Self:
+        """An agent that knows nothing builds up backlogs that teach it little. So without the
+        forecast, episodes are by default shorter, and there are more of them."""
+        if super().read(given).forecast:
+            return super().read(given)
+        return super().read({"episodes": 400, "episode_tasks": 2000, **given})
 
 
 class Networks(nn.Module):

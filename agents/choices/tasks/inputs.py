@@ -20,14 +20,14 @@ _FROM_FORECAST = "planned", "share", "speed", "log_power", "regret"
 # What the vehicle's next tasks will probably meet. These come first among the features.
 LASTING = (
     *("load", "cpu", "has_battery", "harvest", "capacity", "link_nats", "link_airtime"),
-    *("stranded", "dwell", "usual_miss_worth"),
+    *("stranded", "dwell", "usual_miss_worth", "all_backlog"),
 )
 FEATURES = (
     *LASTING,
     *_TIMES,
     *("is_local", "is_cloud", "is_helper", "is_elsewhere", "is_subtask", "waited", "inbound"),
     *("uploads", "later_uploads", "one_per_core", "nats", "urgency", "slot", "length"),
-    *("battery", "delay_worth", "miss_worth", "server_charge", "link_toll", "all_backlog"),
+    *("battery", "delay_worth", "miss_worth", "server_charge", "link_toll"),
     *_FROM_FORECAST,
 )
 # From these an action's outcome is worked out.

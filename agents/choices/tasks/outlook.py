@@ -10,6 +10,7 @@ from .inputs import TERMS
 
 ACTIONS = "share", "speed", "power", "weight", "server"
 _LEAST_SHARE, _LEAST_SPEED, _LEAST_POWER, _LEAST_CORE = 0.02, 0.05, 1e-4, 0.1
+_WHOLE = 0.97  # from this action up, all is offloaded
 _TINY, _SAFE = 1e-6, 0.9999  # so that rounding never asks for more than a battery holds
 
 
@@ -24,7 +25,8 @@ class Outlook:
             share = (t["share"].logit(_LEAST_SHARE) + 2 * share).sigmoid()
             power = t["power"] * (3 * power).exp()
         else:
-            share, power = (0.55 + 0.55 * share).clamp(_LEAST_SHARE, 1), (3 * power - 2).exp()
+            share = torch.where(share > _WHOLE, 1.0, (0.5 + 0.5 * share).clamp(min=_LEAST_SHARE))
+            power = (2 * power - 2).exp()
         self.share = torch.lerp(t["is_remote"], share, t["splits"])
         self.power = torch.where(t["snr"] > 0, power.clamp(_LEAST_POWER, 1), 1.0)
         self.weight, self.server_weight = (2 * weight).exp(), (2 * server).exp()
@@ -37,7 +39,7 @@ class Outlook:
             beside = work / (end - t["local_wait"]).clamp(min=_TINY)
             speed = torch.where(t["splits"] > 0, beside, t["speed"] * speed.exp())
         else:
-            speed = 0.6 + 0.5 * speed
+            speed = 0.6 + 0.4 * speed
         sending = self.power * self.on_air
         spare = t["battery"] - sending * t["sending_draw"]
         affordable = (spare.clamp(min=_TINY) / (work * t["local_draw"] + _TINY)).sqrt() * _SAFE
