@@ -127,8 +127,7 @@ class ChoiceAgent(PricingAgent, Learner):
         """Prices are tried without the networks, which is five times as fast."""
         trials = min(self.settings.trials, 4 * self.settings.episodes or self.settings.trials)
         if trials and not round:
-            self.search_scale(_Tolled(self), episodes)
-            self.search(_Tolled(self), episodes, trials, round, pace=2.0)
+            self.search(_Tolled(self), episodes, trials, round, pace=1.5)
         return episodes.judge(self)
 
     def reset(self, scenario: vecsim.Scenario, rng: np.random.Generator) -> None:

@@ -6,13 +6,13 @@ import vecsim
 
 # Each is a price unit for each second of airtime or of a core, times the measure in its comment.
 FIRST_RATES = {
-    "usual_uploads": 0.3,  # the recent mean count on an RSU's link
-    "upload_backlog": 1.0,  # on that link now, in typical tasks' local times
-    "usual_cellular_uploads": 0.3,
-    "cellular_backlog": 1.0,
-    "usual_backlog": 0.05,  # the recent mean over all servers, in typical tasks' times on a core
+    "usual_uploads": 0.5,  # the recent mean count on an RSU's link
+    "upload_backlog": 0.5,  # on that link now, in typical tasks' local times
+    "usual_cellular_uploads": 1.5,
+    "cellular_backlog": 2.0,
+    "usual_backlog": 0.2,  # the recent mean over all servers, in typical tasks' times on a core
     "all_backlog": 0.05,  # the same, now
-    "inbound": 0.02,  # of the server itself
+    "inbound": 0.05,  # of the server itself
 }
 _MEMORY = 5.0  # s
 

@@ -19,7 +19,8 @@ from .learner import Learner
 from .threads import one_thread
 from .training_loop import DivergedError, TrainingLoop
 
-_SNAPSHOT_EVERY = 20.0  # s
+_SNAPSHOT_EVERY = 10.0  # s
+_SNAPSHOT_SHARE = 40  # times as long as a snapshot took, it waits for the next
 
 
 class Trainable(Agent):
@@ -69,7 +70,7 @@ class _Training:
         self.curve: list[dict[str, Any]] = []
         self.evaluations: list[dict[str, Any]] = []
         self.kept: dict[str, Any] = {}  # the weights that the checkpoint holds, and their round
-        self._started, self._snapshot_at = time.process_time(), time.monotonic()
+        self._started, self._snapshot_due = time.process_time(), 0.0
         self._identity = {
             "agent": agent.shape.get("class", agent.name),
             **job.curriculum.to_dict(),
@@ -126,7 +127,7 @@ class _Training:
 
     def _pause(self, done: float) -> None:
         """Between episodes, where all that a training has come to can be written down."""
-        if time.monotonic() > self._snapshot_at + _SNAPSHOT_EVERY:
+        if time.monotonic() > self._snapshot_due:
             self._snapshot()
         try:
             self.job.on_progress(done)
@@ -135,6 +136,7 @@ class _Training:
             raise
 
     def _snapshot(self) -> None:
+        began = time.monotonic()
         state = {
             "identity": [self._identity, self.settings.model_dump()],
             "weights": dict(self.agent.state_dict()),
@@ -143,7 +145,8 @@ class _Training:
             "cpu_seconds": time.process_time() - self._started,
         }
         checkpoint.write(state, self.job.snapshot)
-        self._snapshot_at = time.monotonic()
+        now = time.monotonic()
+        self._snapshot_due = now + max(_SNAPSHOT_EVERY, _SNAPSHOT_SHARE * (now - began))
 
     def _resume(self) -> None:
         path = self.job.snapshot

@@ -69,7 +69,8 @@ def mixture() -> list[vecsim.Scenario]:
 def recipe(name: str) -> dict[str, Any]:
     if name != "general":
         return {"scenario": "highway", "agent": name}
-    settings = {"episodes": 300, "episode_tasks": 3000, "trials": 720, "keep": "last"}
+    settings = {"episodes": 400, "episode_tasks": 1500, "buffer": 400_000, "trials": 0}
+    settings |= {"rounds": 2, "evaluation_episodes": 10, "keep": "last"}
     return {"scenario": mixture(), "agent": "ddpg", "settings": settings}
 
 

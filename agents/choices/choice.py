@@ -68,6 +68,11 @@ class Critic(nn.Module, ABC):
     @abstractmethod
     def forward(self, features: Tensor, terms: Tensor, action: Tensor) -> Estimate: ...
 
+    def baseline(self, features: Tensor, terms: Tensor, action: Tensor) -> Tensor | float:
+        """A part of an option's value that earlier decisions of its chooser have no effect on.
+        Their Bellman targets leave it out, which changes no choice and removes its noise."""
+        return 0.0
+
     def in_effect(self, terms: Tensor) -> Tensor:
         """For each option, 1 for each of the `actions` that has an effect there."""
         return terms[..., :0]

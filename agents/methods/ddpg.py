@@ -20,12 +20,6 @@ class Ddpg(Method):
         actor = correction(len(kind.features), hidden, len(kind.actions)) if kind.actions else None
         return Networks([kind(self.settings)], actor)
 
-    def best(self, networks: Networks, features: Tensor, terms: Tensor) -> tuple[Tensor, Tensor]:
-        action = terms[..., :0]
-        if networks.actor:
-            action = networks.actor(features).tanh() * self.in_effect(terms)
-        return action, networks.cost(features, terms, action)
-
     def actor_losses(self, features: Tensor, terms: Tensor) -> Losses:
         actor: Any = self.online.actor
         outputs = actor(features)

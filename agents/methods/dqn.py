@@ -33,7 +33,9 @@ class Dqn(Method):
             return action, networks.cost(features, terms, action)
         features, terms = (each.expand(len(levels), *each.shape) for each in (features, terms))
         steps = levels.reshape(-1, *[1] * action.dim())
-        for axis in torch.eye(action.shape[-1], device=terms.device):
+        for index, axis in enumerate(torch.eye(action.shape[-1], device=terms.device)):
+            if index and not torch.compiler.is_exporting() and not in_effect[..., index].any():
+                continue
             tried = action + steps * axis * in_effect
             cost, level = networks.cost(features, terms, tried).min(0)
             action = action + levels[level][..., None] * axis * in_effect

@@ -81,16 +81,33 @@ class Method(nn.Module, ABC):
     def networks(self) -> Networks:
         """New ones."""
 
-    @abstractmethod
+    def propose(self, networks: Networks, features: Tensor, terms: Tensor) -> Tensor:
+        """The actor's action for each option, without noise."""
+        if not networks.actor:
+            return terms[..., :0]
+        return networks.actor(features)[..., : len(self.kind.actions)].tanh() * self.in_effect(
+            terms
+        )
+
     def best(self, networks: Networks, features: Tensor, terms: Tensor) -> tuple[Tensor, Tensor]:
         """For each option, the action that these networks would take, and its cost."""
+        action = self.propose(networks, features, terms)
+        return action, networks.cost(features, terms, action)
 
     def actor_losses(self, features: Tensor, terms: Tensor) -> Losses:
         """Of the networks other than the critics."""
         return []
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        return self.best(self.online, *self.split(inputs))
+        features, terms = self.split(inputs)
+        if not (self.online.actor and self.settings.forecast):
+            return self.best(self.online, features, terms)
+        # Far from its training an actor errs sooner than a critic, which may keep to the forecast.
+        proposed = self.propose(self.online, features, terms)
+        both = torch.stack([torch.zeros_like(proposed), proposed])
+        twice = (each.expand(2, *each.shape) for each in (features, terms))
+        cost, better = self.online.cost(*twice, both).min(0)
+        return proposed * better[..., None], cost
 
     def split(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """The normalised features, and the terms."""
@@ -137,8 +154,20 @@ class Method(nn.Module, ABC):
 
     def next_value(self, options: Tensor, is_open: Tensor) -> Tensor:
         """Of each next state: the cost of its best option, by the target networks."""
-        _, cost = self.best(self.target, *self.split(options))
-        return cost.masked_fill(is_open == 0, torch.inf).amin(-1)
+        features, terms = self.split(options)
+        action, cost = self.next_options(features, terms)
+        cost = cost.masked_fill(is_open == 0, torch.inf)
+        best, critic = (torch.arange(len(cost)), cost.argmin(-1)), self.target.critics[0]
+        baseline = critic.baseline(features[best], terms[best], action[best])  # type: ignore[operator]
+        return self.least(cost) - baseline
+
+    def next_options(self, features: Tensor, terms: Tensor) -> tuple[Tensor, Tensor]:
+        """The action and the cost of each option of a next state."""
+        return self.best(self.target, features, terms)
+
+    def least(self, costs: Tensor) -> Tensor:
+        """The value of a state whose options have these costs."""
+        return costs.amin(-1)
 
     @torch.no_grad()
     def follow(self) -> None:

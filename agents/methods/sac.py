@@ -33,12 +33,6 @@ class Sac(Method):
         actor = correction(len(kind.features), hidden, size) if size else None
         return Networks([kind(self.settings), kind(self.settings)], actor)
 
-    def best(self, networks: Networks, features: Tensor, terms: Tensor) -> tuple[Tensor, Tensor]:
-        action = terms[..., :0]
-        if networks.actor:
-            action = networks.actor(features).chunk(2, -1)[0].tanh() * self.in_effect(terms)
-        return action, networks.cost(features, terms, action)
-
     def explore(self, options: Options, rng: np.random.Generator, noise: float) -> Picks:
         """Its own policy, but for the rare option that is taken at random."""
         picks = super().explore(options, rng, noise)
@@ -50,14 +44,14 @@ class Sac(Method):
         picks.action[row] = self._draw(*self.split(inputs))[0].numpy(force=True)
         return Picks(picks.action, picks.cost, row)
 
-    def next_value(self, options: Tensor, is_open: Tensor) -> Tensor:
-        features, terms = self.split(options)
+    def next_options(self, features: Tensor, terms: Tensor) -> tuple[Tensor, Tensor]:
         action, log_density = self._draw(features, terms)
+        for_entropy = self.temperature["log"].exp() * log_density
+        return action, self.target.cost(features, terms, action) + for_entropy
+
+    def least(self, costs: Tensor) -> Tensor:
         temperature = self.temperature["log"].exp()
-        cost = self.target.cost(features, terms, action) + temperature * log_density
-        return -temperature * (-cost / temperature).masked_fill(is_open == 0, -torch.inf).logsumexp(
-            -1
-        )
+        return -temperature * (-costs / temperature).logsumexp(-1)
 
     def actor_losses(self, features: Tensor, terms: Tensor) -> Losses:
         action, log_density = self._draw(features, terms)

@@ -63,8 +63,11 @@ class _ActorAndCritic(SlotLearner):
         super().__init__(settings, shape)
         self.actor = self.body(0, self.view.action_size)
 
+    def forward(self, history: Tensor) -> Tensor:
+        return self.squash(self.actor(history))
+
     def best_action(self, history: Tensor) -> Vector:
-        return self.squash(self.actor(history))[0].numpy(force=True)
+        return self.forward(history)[0].numpy(force=True)
 
     def squash(self, outputs: Tensor) -> Tensor:
         """Into [0, 1]."""
@@ -153,6 +156,9 @@ class Dqn(_WithTargets):
         self.network = self.body(0, self.view.heads * self.view.options)
         self.follow(self.network)
 
+    def forward(self, history: Tensor) -> Tensor:
+        return self._by_head(self.network, history)
+
     def best_action(self, history: Tensor) -> Vector:
         return self.view.as_action(self._best_choices(history))
 
@@ -181,7 +187,7 @@ class Dqn(_WithTargets):
         return [(self.network, functional.mse_loss((chosen * batch["in_use"]).sum(-1), returns))]
 
     def _best_choices(self, history: Tensor) -> Vector:
-        return self._by_head(self.network, history)[0].argmax(-1).numpy(force=True)
+        return self.forward(history)[0].argmax(-1).numpy(force=True)
 
     def _by_head(self, network: nn.Module, history: Tensor) -> Tensor:
         return network(history).unflatten(-1, (self.view.heads, self.view.options))

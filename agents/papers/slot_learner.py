@@ -14,6 +14,7 @@ from torch import Tensor
 
 import vecsim
 
+from ..agent import Exported
 from ..learner import Learner, Progress, Rows
 from ..settings import Settings
 from ..threads import one_thread
@@ -97,6 +98,13 @@ class SlotLearner(Trainable, Learner):
 
     def body(self, action: int, outputs: int) -> Body:
         return Body(self.view.state_size, self.settings.lstm, action, self.settings.hidden, outputs)
+
+    @abstractmethod
+    def forward(self, history: Tensor) -> Tensor:
+        """From the latest states: an actor's action, or a DQN's value of each head's choices."""
+
+    def exported(self) -> dict[str, Exported]:
+        return {"history": Exported(self, self._empty_history().shape[1:], ("answer",), {})}
 
     @abstractmethod
     def best_action(self, history: Tensor) -> Vector: ...

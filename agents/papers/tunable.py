@@ -84,8 +84,8 @@ class TunableDdpg(Ddpg):
             _start_active(self.critic, output_gain=1.0)
             self.follow(self.actor, self.critic)
 
-    def best_action(self, history: Tensor) -> Vector:
-        return super().best_action(self.scales.states(history))
+    def forward(self, history: Tensor) -> Tensor:
+        return super().forward(self.scales.states(history))
 
     def try_action(
         self, history: Tensor, rng: np.random.Generator, done: float

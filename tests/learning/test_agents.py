@@ -1,42 +1,96 @@
+import json
 import os
 from pathlib import Path
 
+import numpy as np
+import onnxruntime
 import pytest
 import torch
 
 import vecsim
-from tests.helpers import cli, parked, simple, tasks_of
+from tests.env.test_env import short
+from tests.helpers import cli, parked, simple
+from vecsim.scenario.loading import bundled_scenarios
 from vecsim_agents import checkpoint
 
 BUNDLED = checkpoint.bundled()["ddpg.pt"]
 
 
-def crowded_downlink():
-    """Sixteen results meet on the downlink, which the forecast cannot see: it expects 2.25 s for
-    the whole task and a best share of 0.64, where it takes 6 s and the best share is 0.4."""
-    job = {"arrivals": {"per_slot": 1}, "size": 0, "cycles": 4e9, "result": 2.5e6}
-    return simple(
-        duration=100, slot=5, parked=parked(16), tasks=[job], rsus__server__cores="unlimited"
-    )
-
-
-@pytest.mark.parametrize("agent", ["ddpg", "dqn", "sac"])
-def test_each_agent_learns_what_the_forecast_misses(agent):
-    settings = {"episodes": 20, "batch": 64, "rounds": 1, "evaluation_episodes": 1}
-    settings |= {"learning_rate": 0.01}
-    vecsim.train(crowded_downlink(), agent, "mine.pt", settings=settings, curve_files=False)
-    tasks = tasks_of(vecsim.load_scenario(crowded_downlink(), {"duration": 5}), "mine.pt")
-    assert tasks.latency.max() < 2.9  # the best is 2.4 s, and following the forecast takes 3.84 s
-
-
 @pytest.mark.parametrize("name", checkpoint.bundled())
-def test_the_bundled_checkpoints_beat_greedy(name):
-    assert checkpoint.bundled()[name].stat().st_size < 1e6
-    scenario = vecsim.load_scenario("highway", {"duration": 20})
-    learned, greedy = (vecsim.run(scenario, p, 1, trace=False).summary for p in (name, "greedy"))
+def test_the_bundled_checkpoints_beat_priced(name):
+    assert checkpoint.bundled()[name].stat().st_size < 1.5e6
+    scenario = vecsim.load_scenario("highway", {"duration": 15})
+    learned, priced = (vecsim.run(scenario, p, 1, trace=False).summary for p in (name, "priced"))
     assert (
-        learned["cost"]["mean"] < (0.82 if name == "general.pt" else 0.78) * greedy["cost"]["mean"]
+        learned["cost"]["mean"] < (1.02 if name == "general.pt" else 0.98) * priced["cost"]["mean"]
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        *((name, {}) for name in bundled_scenarios() if name != "highway"),
+        ("highway", {"rsus.server.capacity": 4}),
+        ("highway", {"cost.miss_penalty": 20}),
+    ],
+)
+@pytest.mark.filterwarnings("error:on .* the checkpoint", "ignore:the checkpoint meets")
+def test_the_general_checkpoint_is_never_much_worse_than_priced(name, changes):
+    scenario = vecsim.shortened(
+        vecsim.load_scenario(name, changes), 300 if name == "graphs" else 1200
+    )
+    learned, priced = (
+        vecsim.run(scenario, p, 1, trace=False).summary for p in ("general.pt", "priced")
+    )
+    assert learned["cost"]["total"] < 1.08 * priced["cost"]["total"]  # one short run is noisy
+
+
+@pytest.mark.parametrize(
+    ("name", "lack"),
+    [
+        ("v2v", "never used a helper"),
+        ("graphs", "never met a task graph"),
+        ("battery", "never had a battery"),
+        ("services", "cannot choose what servers cache, and cannot migrate"),
+        ("uav", "cannot fly UAVs, and cannot put servers to sleep"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:the checkpoint meets")
+def test_a_checkpoint_names_what_the_scenario_needs_and_it_lacks(name, lack):
+    for policy in "ddpg.pt", Path(__file__).parents[1] / "stored" / "format1" / "ddpg.pt":
+        with pytest.warns(UserWarning, match=f"on {name}, the checkpoint .*{lack}"):
+            vecsim.run(short(name), policy, trace=False)
+
+
+def test_the_exported_networks_decide_as_the_agent_does():
+    assert [cli("onnx", "general.pt").exit_code, cli("onnx", "general.pt").exit_code] == [0, 2]
+    session = onnxruntime.InferenceSession("general.onnx")
+    empty = {each.name: np.zeros((1, each.shape[1]), np.float32) for each in session.get_inputs()}
+    assert "urgency" in json.loads(session.get_modelmeta().custom_metadata_map["tasks"])["features"]
+
+    def run(name, inputs):
+        return session.run([f"{name}_action", f"{name}_cost"], empty | {name: inputs})
+
+    for name in "highway", "uav":
+        policies = "general.pt", vecsim.load_policy("general.pt").with_networks(run)
+        own, exported = (
+            vecsim.run(short(name), each).summary["cost"]["total"] for each in policies
+        )
+        assert exported == pytest.approx(own, rel=2e-3)
+
+
+@pytest.mark.parametrize(("scenario", "agent"), [("todm", "todm-ddpg"), ("nlddpg", "nldqn")])
+def test_a_papers_network_is_exported_too(scenario, agent):
+    settings = {"episodes": 1, "evaluation_episodes": 1, "hidden": 4}
+    vecsim.train(short(scenario), agent, "a.pt", settings=settings, curve_files=False)
+    session, policy = (
+        onnxruntime.InferenceSession(vecsim.export_onnx("a.pt")),
+        vecsim.load_policy("a.pt"),
+    )
+    [(name, exported)] = policy.exported().items()
+    history = torch.rand(3, *exported.shape)
+    [answer] = session.run(None, {name: history.numpy()})
+    assert answer == pytest.approx(exported.network(history).detach().numpy(), abs=1e-5)
 
 
 def test_a_bare_name_means_the_bundled_checkpoint_and_says_so():

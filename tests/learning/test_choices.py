@@ -43,7 +43,7 @@ def test_the_forecast_with_gradients_is_that_of_priced(name):
         end = torch.maximum(seen.local_end, seen.remote_end * seen.term["is_remote"])
         end = end + seen.delay_after()
         cost = seen.term["delay_worth"] * end + seen.energy_cost + seen.charge
-        clear = (end < 0.99 * seen.term["time_left"]).numpy() & (abs(quotes.share - 0.99) >= 0.01)
+        clear = (end < 0.99 * seen.term["time_left"]).numpy()
         assert (cost.numpy() * unit)[clear] == approx(quotes.cost[clear], rel=5e-3)
         sim.step(priced.decide(obs))
 

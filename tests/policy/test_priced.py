@@ -125,7 +125,11 @@ def test_quotes_by_hand():
 
 
 @given(
-    st.floats(1e5, 1e7), st.floats(1e8, 1e10), st.floats(2, 1e4), st.integers(0, 10).map(lambda n: n / 10), st.floats(1, 20)
+    st.floats(1e5, 1e7),
+    st.floats(1e8, 1e10),
+    st.floats(2, 1e4),
+    st.integers(0, 10).map(lambda n: n / 10),
+    st.floats(1, 20),
 )
 def test_on_an_idle_system_the_forecast_is_exact_and_no_action_is_much_better(
     size, cycles, snr, energy_weight, deadline

@@ -5,7 +5,7 @@ from vecsim.policy.candidate cimport Candidate, ServerState, Sharing
 from vecsim.policy.forecast cimport Forecast, TaskOptions
 
 cdef double inf, INSTANT, NEVER, _GAIN, _SMALLEST_STEP
-cdef double LEAST_POWER, LEAST_SPEED, USUAL, _STRANDED, _GIGACYCLE
+cdef double LEAST_POWER, LEAST_SPEED, USUAL, _STRANDED, _GIGACYCLE, _LEAST_SHARE
 cdef long LOCAL
 
 @cython.final
@@ -32,7 +32,7 @@ cdef class Quote:
     cdef double _speed, _remote_end, _sent_energy, _charge
     cpdef choose_share(self)
     cpdef begin_allocating(self, bint rested)
-    @cython.locals(step=double, factor=double, moved=bint, sets_power=bint)
+    @cython.locals(step=double, factor=double, moved=bint, sets_power=bint, quarters=long, decades=long)
     cpdef allocate(self)
     cpdef double cost_of(self, double share, double speed, double power, double favour) except? -1
     cpdef double airtime_of(self, double share, double power) except? -1

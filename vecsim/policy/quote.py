@@ -12,6 +12,7 @@ from vecsim.policy.quote_table import LEAST_POWER, LEAST_SPEED, USUAL, Tolls
 _STRANDED = 10.0  # how much dearer a CPU is if its next tasks, too, can run nowhere else
 _GAIN = 1e-9  # a step must save this share of the cost, so that rounding decides nothing
 _GIGACYCLE = 1e9  # has a weight of 1 on a core, as a background job does
+_LEAST_SHARE = 0.1  # that a search goes down to; below it, staying on board is as good
 _SMALLEST_STEP = 0.01  # of the share
 
 
@@ -130,14 +131,18 @@ class Quote:
         if not self.is_remote:
             return
         step, factor, candidate = 0.16, 0.4, self.candidate
-        most = self.power
+        most, least = self.power, min(self.share, _LEAST_SHARE)
         sets_power = candidate.link.sharing.sets_power and candidate.airtime > 0.0
-        if self.task.subtask < 0 and self.share < 1.0:
+        if self.task.subtask < 0:
             self._improve(1.0, self.power)
+        if self.battery < inf:  # what it cannot cover costs much, and hides the way down
+            for quarters in range(1 if self.task.subtask < 0 else 4, 5):
+                for decades in range(3 if sets_power else 1):
+                    self._improve(quarters / 4.0, most * 0.1**decades)
         while step >= _SMALLEST_STEP:
             moved = False
             if self.task.subtask < 0:
-                moved = self._improve(max(self.share - step, step), self.power) or self._improve(
+                moved = self._improve(max(self.share - step, least), self.power) or self._improve(
                     min(self.share + step, 1.0), self.power
                 )
             if sets_power and (

@@ -57,6 +57,7 @@ class QuoteRows:
         self._put(candidate.transit)
         self._put(remote * server.power * candidate.compute)
         self._put(server.cores)
+        self._put(server.room - server.booked_parts)
         self._put(remote * (server.backlog + server.booked_work))
         self._put(remote * server.wait)
         self._put(server.inbound)

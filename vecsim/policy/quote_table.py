@@ -48,6 +48,7 @@ class Quotes(Table):
     transit: Annotated[Array, Column("s", "The data on wires, and the download.")]
     remote_energy: Annotated[Array, Column("J", "On the candidate's core.")]
     cores: Annotated[Array, Column("", "How many cores the candidate has.")]
+    room: Annotated[Array, Column("", "For how many more parts.")]
     backlog: Annotated[Array, Column("s", "The work for each of them.")]
     wait: Annotated[Array, Column("s", "Until one is free, before the slot's tasks.")]
     inbound: Annotated[Array, Column("s", "As in `obs.servers`.")]

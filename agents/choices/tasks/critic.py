@@ -30,7 +30,7 @@ class TaskEstimate(NamedTuple):
         """Each part of the Bellman target has an output of its own, which is less noisy."""
         own = functional.huber_loss(self.own, batch["own"], delta=1.0)
         miss = functional.binary_cross_entropy_with_logits(self.miss_logit, batch["missed"])
-        errors = functional.huber_loss(self.future, future, reduction="none")
+        errors = functional.huber_loss(self.future, future, reduction="none", delta=10.0)
         return 20 * own + miss + (errors * batch["goes_on"]).mean()
 
 
@@ -63,6 +63,18 @@ class TaskCritic(Critic):
         present = own + t["miss_worth"] * miss_logit.sigmoid() + charge - t["rested_cost"]
         future = self._future(features, outlook) if self.discount else torch.zeros_like(own)
         return TaskEstimate(own, miss_logit, future, present * t["scale"] + future)
+
+    def baseline(self, features: Tensor, terms: Tensor, action: Tensor) -> Tensor | float:
+        """The forecast's error, which comes from other vehicles. A congested place would otherwise
+        make the vehicle's own CPU seem dear, since both go together."""
+        if not self.forecast:
+            return 0.0
+        outlook = Outlook(terms, action, forecast=True)
+        t, outputs = outlook.term, self.present(torch.cat([features, 2 * action], -1))
+        own, miss_logit = _corrected(outlook, outputs)
+        plain, plain_logit = _corrected(outlook, torch.zeros_like(outputs))
+        misses = miss_logit.sigmoid() - plain_logit.sigmoid()
+        return (own - plain + t["miss_worth"] * misses) * t["scale"]
 
     def _future(self, features: Tensor, outlook: Outlook) -> Tensor:
         """It starts from the price that `priced` puts on the vehicle's CPU."""

@@ -21,8 +21,8 @@ class Outlook:
     def __init__(self, terms: Tensor, action: Tensor, forecast: bool) -> None:
         self.term = t = dict(zip(TERMS, terms.unbind(-1), strict=True))
         share, speed, power, weight, server = action.unbind(-1)
-        if forecast:
-            share = (t["share"].logit(_LEAST_SHARE) + 2 * share).sigmoid()
+        if forecast:  # small steps are fine, and the cubes let large ones reach far
+            share = (t["share"].logit(1e-4) + 2 * (share + share**3)).sigmoid()
             power = t["power"] * (3 * power).exp()
         else:
             share = torch.where(share > _WHOLE, 1.0, (0.5 + 0.5 * share).clamp(min=_LEAST_SHARE))
@@ -35,9 +35,9 @@ class Outlook:
         self._send(forecast)
         work = 1 - self.share
         if forecast:  # it keeps its pace beside the remote part, whatever share and power do
-            end = t["lag"] * (-0.5 * speed).exp() * self.remote_end
+            end = t["lag"] * (-0.5 * speed - 1.5 * speed**3).exp() * self.remote_end
             beside = work / (end - t["local_wait"]).clamp(min=_TINY)
-            speed = torch.where(t["splits"] > 0, beside, t["speed"] * speed.exp())
+            speed = torch.where(t["splits"] > 0, beside, t["speed"] * (speed + speed**3).exp())
         else:
             speed = 0.6 + 0.4 * speed
         sending = self.power * self.on_air

@@ -25,20 +25,24 @@ def rebook(q: vecsim.Quotes, options: Options, picks: Picks, unit: float) -> Non
     # What one more second of backlog, and one more upload, add to each option's cost.
     by_backlog = (q.server_price * work + q.delay_worth) * (q.target != vecsim.LOCAL) / unit
     by_upload = (q.link_charge + q.delay_worth) * airtime / unit
-    columns = picks.cost, q.server, by_backlog, q.link, by_upload
+    columns = picks.cost, q.server, by_backlog, q.link, by_upload, q.room
     rated = list(zip(*(each.tolist() for each in columns), strict=True))
     per_core, firsts = (work / q.cores).tolist(), q.row.searchsorted(np.arange(len(planned) + 1))
     backlog: dict[int, float] = defaultdict(float)  # beyond that of the plan, by server
-    uploads: dict[int, float] = defaultdict(float)
+    parts: dict[int, int] = defaultdict(int)
+    uploads: dict[int, int] = defaultdict(int)
     for task, plan in enumerate(planned.tolist()):
         if not explores[task]:
             costs = [
                 cost + backlog[server] * per_second + uploads[link] * per_upload
-                for cost, server, per_second, link, per_upload in rated[
+                if parts[server] < room
+                else np.inf
+                for cost, server, per_second, link, per_upload, room in rated[
                     firsts[task] : firsts[task + 1]
                 ]
             ]
             picks.row[task] = firsts[task] + costs.index(min(costs))
         for row, sign in (picks.row[task], 1), (plan, -1):
             backlog[rated[row][1]] += sign * per_core[row]
+            parts[rated[row][1]] += sign
             uploads[rated[row][3]] += sign
