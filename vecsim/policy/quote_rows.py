@@ -45,6 +45,7 @@ class QuoteRows:
         self._put(task.harvest)
         self._put(quote.remote_wait)
         self._put(candidate.airtime)
+        self._put(candidate.crowding)
         self._put(quote.uploads)
         self._put(quote.other_airtime)
         if sharing is not None and sets_power:

@@ -39,6 +39,7 @@ class Quotes(Table):
     harvest: Annotated[Array, Column("W", "What its battery gains on average.")]
     remote_wait: Annotated[Array, Column("s", "The fixed delays, and the wait for a core.")]
     airtime: Annotated[Array, Column("s", "The upload, alone on its link.")]
+    crowding: Annotated[Array, Column("", "As in `obs.candidates`.")]
     uploads: Annotated[Array, Column("", "The others on its link, times their crowding.")]
     other_airtime: Annotated[Array, Column("s", "What each of those uploads still needs.")]
     snr: Annotated[Array, Column("", "Of the upload; 0 if `priced` sets no power there.")]

@@ -81,7 +81,7 @@ class TaskCritic(Critic):
         t = outlook.term
         busy = (outlook.busy_until - t["slot"]).clamp(min=0)
         battery = outlook.battery.clamp(min=0) * (t["battery"] < 1e3)
-        left = [(2 * busy * t["length"]).log1p(), (4 * battery).log1p() - 1, battery.log1p() - 1]
+        left = [(2 * busy * t["length"]).log1p(), (battery + 0.05).log() / 2, battery.log1p() - 1]
         learned = self.later(torch.cat([features[..., : len(LASTING)], torch.stack(left, -1)], -1))
         return learned[..., 0] + busy.clamp(max=10) * t["vehicle_charge"] * t["scale"]
 

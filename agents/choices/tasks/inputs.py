@@ -92,6 +92,8 @@ def inputs_of(
     unit = np.abs(unit) + 1e-6 * usual.cost
     per_second, per_joule, remote = time / unit, q.energy_worth / unit, q.target != vecsim.LOCAL
     whole = tasks.subtask[row] < 0
+    is_shared = remote & ((q.crowding > 0) | (q.cores < np.inf))
+    contended = (np.bincount(row, is_shared) > 0) & (len(tasks) > 1)
     local_end = q.local_wait + (1 - q.share) * q.local_time / q.speed
     columns: dict[str, Any] = dict(
         zip(_TIMES, np.array([q[n] for n in _TIMES]) / time, strict=True)
@@ -143,7 +145,7 @@ def inputs_of(
         "speed": q.speed,
         "power": q.power,
         "log_power": np.log(q.power),
-        "straying": _STRAYING * ~q.planned * (len(tasks) > 1),
+        "straying": _STRAYING * ~q.planned * contended[row],
         "lag": local_end / np.maximum(q.remote_end, 1e-3 * time),
     }
     columns |= _by_queue(obs, q)

@@ -24,7 +24,7 @@ def rebook(q: vecsim.Quotes, options: Options, picks: Picks, unit: float) -> Non
     work, airtime = _USUAL_SHARE * q.compute, _USUAL_SHARE * q.airtime
     # What one more second of backlog, and one more upload, add to each option's cost.
     by_backlog = (q.server_price * work + q.delay_worth) * (q.target != vecsim.LOCAL) / unit
-    by_upload = (q.link_charge + q.delay_worth) * airtime / unit
+    by_upload = (q.link_charge + q.delay_worth) * q.crowding * airtime / unit
     columns = picks.cost, q.server, by_backlog, q.link, by_upload, q.room
     rated = list(zip(*(each.tolist() for each in columns), strict=True))
     per_core, firsts = (work / q.cores).tolist(), q.row.searchsorted(np.arange(len(planned) + 1))
