@@ -31,7 +31,7 @@ class ControlEstimate(NamedTuple):
 class ControlCritic(Critic):
     """A duelling network (Wang et al., 2016): the value of the chooser's state, which the first
     `shared` features describe, plus the advantage of the option. Its outputs count in the term
-    `scale`, and are added to the part of the option's cost that is `known`."""
+    `scale`, and are added to the term `known`: what the option is known or guessed to cost."""
 
     terms = "known", "scale"
     shared: ClassVar[int]

@@ -20,6 +20,7 @@ _STATE = *_LOOKS, "endurance"
 _OPTION = tuple(f"more_{name}" for name in _LOOKS)
 _REMEMBERED = 600  # positions of vehicles, which stand for where vehicles tend to be
 _SHARED = 0.02  # of that loss counts for a vehicle that only other sites cover
+_LURE = 0.3  # of a far look, as a first guess; a random walk would seldom find distant vehicles
 _CROWD = 50  # vehicles; on a larger map, shares are of this many
 
 
@@ -67,7 +68,7 @@ class Flight(Control):
             ] + [_missed(obs, uav, self._haunts, *view) for view in _VIEWS[2:]]
             columns: dict[str, Any] = {
                 "endurance": np.exp(-uavs.battery[uav] / (self._watts[uav, 0] * 20 + 1e-9)),
-                "known": self._flight_costs[uav] / self._tasks,
+                "known": self._flight_costs[uav] / self._tasks + _LURE * (looks[3] - looks[3][0]),
                 "scale": 0.05 + looks[2][0],
             }
             for name, look in zip(_LOOKS, looks, strict=True):
