@@ -90,7 +90,8 @@ def board(name: str, work: Path, jobs: int | None) -> Iterator[str]:
     study["policies"] = [*baselines, *study["policies"], *objects, *CHECKPOINTS, *rules]
     result = vecsim.sweep(study, out=work / name, jobs=jobs)
     (metric, described), first = next(iter(result.metrics.items())), result.policies[0]
-    yield f"| policy | {described.title} | against {first['name'].split(', ')[0] if baselines else first['name']} | on time | training, CPU-s |"
+    against = "the best baseline" if baselines else first["name"]
+    yield f"| policy | {described.title} | against {against} | on time | training, CPU-s |"
     yield "|---|--:|--:|--:|--:|"
     for entry in sorted(result.policies, key=lambda entry: entry[metric]["mean"]):
         cells = (

@@ -113,7 +113,7 @@ def pages() -> dict[Path, str]:
         "traces.md": (line for table in tables.items() for line in column_table(*table)),
         "observations.md": observation_tables(),
         "studies.md": describe(vecsim.Study, "", {}),
-        "learning.md": settings_table("ddpg", "dqn", "sac"),
+        "learning.md": settings_table("ddpg", "dqn", "sac", "priced"),
         "papers/todm.md": settings_table("todm-ddpg", "todm-dqn", "todm-ac"),
         "papers/nlddpg.md": settings_table("nlddpg", "nldqn", "nlddpg-ddpg", "nlddpg-dqn"),
     }

@@ -36,7 +36,7 @@ def test_a_task_alone_on_board_runs_at_the_speed_where_delay_and_energy_balance(
 
 
 def test_it_slows_the_vehicle_and_offloads_more():
-    """With both parts ending at 3 s, twice the cost is 3 s + 1.3 s + 2.4 (1 - s) (4 (1 - s) / 3 s)^2."""
+    """At the share s both parts end at 3 s, so the vehicle has the speed 4 (1 - s) / (3 s)."""
     share = np.linspace(4 / 7, 1, 10_000)
     costs = (4.3 * share + 2.4 * (1 - share) * (4 * (1 - share) / (3 * share)) ** 2) / 2
     task = only_task(simple(), SELFISH)

@@ -24,6 +24,8 @@ class Control:
         self.name, self._table = name, feature.table_name or name
         self._space, self._state = feature.control_space(), type(feature).control_state
         self.levels = [each for leaf in _leaves(self._space) for each in _levels(leaf, name)]
+        # Where the numbers of an action that asks for nothing lie.
+        self.at_rest = np.concatenate([_at_rest(leaf) for leaf in _leaves(self._space)])
         self.state_size = len(self._read(sim.observe()))
 
     def state(self, obs: Observation) -> Array:
@@ -82,6 +84,11 @@ def _levels(space: Any, name: str) -> list[int]:
         f"the control '{name}' has the space {space}, which has no flat form; give it bounds, or "
         "give the environment an `act` of your own."
     )
+
+
+def _at_rest(space: Any) -> Array:
+    is_box = isinstance(space, spaces.Box)
+    return next(_positions(space, 0 if is_box else _counts(space)[0]))
 
 
 def _built(space: Any, positions: Iterator[float]) -> Any:

@@ -113,7 +113,7 @@ class _Recorder:
         if reset := getattr(policy, "reset", None):
             rng = Stream(seed, "policy").generator()
             ask_policy(env.simulation, self._found, reset, env.scenario, rng)
-        self._controls = np.full(len(env.turns.view.fields.control_levels), 0.5)
+        self._controls = np.concatenate([[], *(each.at_rest for each in env.turns.view.fields.controls)])
         while not any(ended):
             turns = env.turns
             for answer in self._answers(turns):

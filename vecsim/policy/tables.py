@@ -4,6 +4,7 @@ from inspect import cleandoc
 from typing import Annotated
 
 from vecsim.columns import Array, Column, Table, declared, flag, whole
+from vecsim.policy.quote_table import Quotes
 from vecsim.policy.service_tables import Caches, Placements, Services, Wires
 from vecsim.policy.site_tables import SleepTable, UavTable
 
@@ -187,6 +188,7 @@ _BY_NAME = {
     "servers": Servers,
     "cloud": Cloud,
     "candidates": Candidates,
+    "quotes": Quotes,
     "finished": Finished,
     "charges": Charges,
     "helpers": Helpers,
