@@ -11,13 +11,8 @@ from torch import nn
 import vecsim
 
 from .agent import Exported
-from .choices.caching import Caching
 from .choices.choice import Array, Options, Picks, joined
-from .choices.control import Control
-from .choices.flight import Flight
-from .choices.migration import Migration
-from .choices.sleep import Sleep
-from .choices.tasks.choice import TaskChoice
+from .choices.run import CONTROLS, RunChoices
 from .choices.tasks.critic import TaskCritic
 from .episodes import Episodes
 from .learner import Batch, Learner, Losses, Progress, Rows, stream_of
@@ -29,52 +24,6 @@ from .needs import StrangenessWatch, needs_of, warn_of_needs
 from .priced import PricingAgent
 from .threads import one_thread
 from .tolls import FIRST_RATES, TollKeeper
-
-CONTROLS: dict[str, type[Control]] = {
-    "caching": Caching,
-    "migration": Migration,
-    "flight": Flight,
-    "sleep": Sleep,
-}
-
-Picker = Callable[[str, Options], Picks]
-
-
-class _Run:
-    """An agent's choices in one run."""
-
-    def __init__(self, agent: "ChoiceAgent", obs: vecsim.Observation) -> None:
-        self.scenario, (self.priced, self.keeper) = obs.scenario, agent.pricing()
-        self.tasks = TaskChoice(obs, agent.settings.forecast)
-        wanted = [name for name in needs_of(obs.scenario) if name in agent.methods]
-        self.controls = {name: CONTROLS[name](obs, self.tasks.units) for name in wanted}
-
-    def decide(self, obs: vecsim.Observation, pick: Picker, remember: bool) -> vecsim.Decision:
-        """With the options that `pick` takes. It may `remember` them for `transitions`."""
-        fields: dict[str, Any] = {"target": vecsim.LOCAL}
-        if len(obs.tasks):
-            options = self.tasks.options(obs, self.priced.quotes(obs, self.keeper.tolls(obs)))
-            fields = self.tasks.fields(obs, options, picks := pick("tasks", options))
-            if remember:
-                self.tasks.remember(obs, options, picks)
-        controls: dict[str, Any] = {}
-        for name, control in self.controls.items():
-            if found := control.options(obs):
-                action = control.action(obs, found, picks := pick(name, found))
-                shared = control.feature in controls
-                controls[control.feature] = controls[control.feature] | action if shared else action
-                if remember:
-                    control.remember(obs, found, picks)
-        return vecsim.Decision(**fields, controls=controls or None)
-
-    def transitions(self, finished: Rows) -> Iterator[tuple[str, Rows]]:
-        """By the kind of choice, once the run is over."""
-        log = self.tasks.log(finished)
-        for name, control in self.controls.items():
-            if rows := control.transitions(log):
-                yield name, rows
-        if log:
-            yield "tasks", self.tasks.transitions(log)
 
 
 class _Tolled:
@@ -105,7 +54,7 @@ class ChoiceAgent(PricingAgent, Learner):
         self.methods: Any = nn.ModuleDict(
             {name: self.method_type(critic, settings) for name, critic in critics.items()}
         )
-        self._run: _Run | None = None
+        self._run: RunChoices | None = None
         self._networks: Callable[[str, Array], tuple[Array, Array]] | None = None
         self._watch: StrangenessWatch | None = None
 
@@ -137,7 +86,7 @@ class ChoiceAgent(PricingAgent, Learner):
 
     def decide(self, obs: vecsim.Observation) -> vecsim.Decision:
         if self._run is None or self._run.scenario is not obs.scenario:
-            self._run = _Run(self, obs)
+            self._run = self._begin(obs)
         with torch.inference_mode(), one_thread():
             return self._run.decide(obs, self._pick, remember=False)
 
@@ -161,7 +110,7 @@ class ChoiceAgent(PricingAgent, Learner):
     def explore(
         self, sim: vecsim.Simulation, rng: np.random.Generator, progress: Progress
     ) -> Iterator[Rows]:
-        run, finished = _Run(self, sim.observe()), []
+        run, finished = self._begin(sim.observe()), []
         pick = partial(self._try, rng=rng, noise=1 - 0.8 * progress.done)
         while True:
             obs = sim.observe()
@@ -197,6 +146,10 @@ class ChoiceAgent(PricingAgent, Learner):
         optimiser.param_groups[0]["lr"] = self.settings.learning_rate * max(1 - progress.done, 0.02)
         for method in self.methods.values():
             method.follow()
+
+    def _begin(self, obs: vecsim.Observation) -> RunChoices:
+        controls = [name for name in needs_of(obs.scenario) if name in self.methods]
+        return RunChoices(obs, *self.pricing(), controls, self.settings.forecast)
 
     def _pick(self, name: str, options: Options) -> Picks:
         if name == "tasks" and self._watch:

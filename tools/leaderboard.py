@@ -28,7 +28,7 @@ def trained(agent: str, how: str = "trained here", **settings: Any) -> dict[str,
     return {"train": agent, "name": f"{agent}, {how}", "settings": settings}
 
 
-HALF = {
+HALF: dict[str, Any] = {
     "episodes": 50,
     "updates": 6000,
     "trials": 0,
@@ -38,7 +38,11 @@ HIGHWAY = [
     trained("sac"),
     trained("ddpg", "untrained", episodes=0, trials=0, rounds=1),
     trained("ddpg", "prices only", episodes=0, rounds=1),
-    *(trained(agent, "from scratch", forecast=False) for agent in ("ddpg", "dqn", "sac")),
+    trained("ddpg", "from scratch", forecast=False),
+    *(
+        trained(each, "from scratch", forecast=False, **HALF | {"episodes": 200})
+        for each in ("dqn", "sac")
+    ),
 ]
 # The first is the baseline. On highway, the bundled checkpoints are the ddpg and dqn trained there.
 BOARDS: dict[str, dict[str, Any]] = {

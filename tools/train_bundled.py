@@ -59,7 +59,7 @@ RULES = {
 
 def mixture() -> list[vecsim.Scenario]:
     """Randomised highways and streets for half of the episodes, and `VARIANTS` for the rest."""
-    roads = ["highway", vecsim.load_scenario("highway", STREETS)]
+    roads: list[Any] = ["highway", vecsim.load_scenario("highway", STREETS)]
     kinds = [vecsim.Curriculum(roads, RANDOMISED | RULES)] * len(VARIANTS)
     kinds += [vecsim.Curriculum(name, vary) for name, vary in VARIANTS.items()]
     rng = np.random.default_rng(0)
@@ -69,7 +69,12 @@ def mixture() -> list[vecsim.Scenario]:
 def recipe(name: str) -> dict[str, Any]:
     if name != "general":
         return {"scenario": "highway", "agent": name}
-    settings = {"episodes": 400, "episode_tasks": 1500, "buffer": 400_000, "trials": 0}
+    settings: dict[str, Any] = {
+        "episodes": 400,
+        "episode_tasks": 1500,
+        "buffer": 400_000,
+        "trials": 0,
+    }
     settings |= {"rounds": 2, "evaluation_episodes": 10, "keep": "last"}
     return {"scenario": mixture(), "agent": "ddpg", "settings": settings}
 

@@ -105,8 +105,8 @@ class Method(nn.Module, ABC):
         # Far from its training an actor errs sooner than a critic, which may keep to the forecast.
         proposed = self.propose(self.online, features, terms)
         both = torch.stack([torch.zeros_like(proposed), proposed])
-        twice = (each.expand(2, *each.shape) for each in (features, terms))
-        cost, better = self.online.cost(*twice, both).min(0)
+        features, terms = (each.expand(2, *each.shape) for each in (features, terms))
+        cost, better = self.online.cost(features, terms, both).min(0)
         return proposed * better[..., None], cost
 
     def split(self, inputs: Tensor) -> tuple[Tensor, Tensor]:

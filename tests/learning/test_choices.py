@@ -107,3 +107,11 @@ def test_any_scenario_gives_finite_transitions_and_losses(scenario, seed, kind, 
     for network, loss in agent.losses(batch):
         gradients = torch.autograd.grad(loss, list(network.parameters()), allow_unused=True)
         assert all(each is None or each.isfinite().all() for each in gradients)
+
+
+@pytest.mark.parametrize("deadline", [6.1, 7.3, 7.9, 9.7])
+def test_a_task_that_is_slowed_to_its_deadline_is_on_time(deadline):
+    scenario = simple(duration=1e3, sites=[], power={"local": 8}, job__deadline=deadline)
+    agent = untrained(scenario := vecsim.load_scenario(scenario, {"cost.miss_penalty": 9}))
+    [task] = vecsim.run(scenario, agent).trace.tasks.to_pylist()
+    assert (task["outcome"], task["latency"]) == ("on_time", approx(deadline, rel=1e-3))

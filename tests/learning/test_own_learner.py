@@ -68,9 +68,7 @@ def test_the_class_itself_serves_in_python():
     vecsim.train("s.yaml", names["Mine"], "a.pt", settings=BRIEF, curve_files=False)
     policy = vecsim.load_policy(names["Mine"], checkpoint="a.pt")
     assert vecsim.run("s.yaml", policy).summary["cost"]["mean"] == pytest.approx(BEST)
-    with pytest.raises(
-        vecsim.VecsimError, match="other places than v2v has"
-    ):
+    with pytest.raises(vecsim.VecsimError, match="other places than v2v has"):
         vecsim.run("v2v", policy)
 
 

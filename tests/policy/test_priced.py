@@ -184,3 +184,8 @@ def test_a_cost_that_reads_the_task_is_what_policies_decide_on(policy):
     scenario = simple(parked=parked(2), sites=[], cost={"function": "by_vehicle"}, duration=1e4)
     hurried, thrifty = tasks_of(scenario, policy).latency
     assert hurried < 5 and thrifty > 6
+
+
+def test_it_does_not_slow_down_past_a_step_in_the_users_cost():
+    vecsim.register("cost", "cliff", lambda latency, energy, missed: energy + 99.0 * (latency > 5))
+    assert only_task(simple(sites=[], cost={"function": "cliff"}), SELFISH)["latency"] <= 5

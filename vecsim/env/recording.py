@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -12,19 +11,17 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 
 from vecsim.columns import Array
 from vecsim.engine.runner import ask_policy
 from vecsim.engine.simulation import checked_seed
+from vecsim.env.datasets import claim_dataset, move_dataset, new_storage
 from vecsim.env.fields import Fields, FieldsLike
 from vecsim.env.knobs import UNSET, given_fields
 from vecsim.env.task import TaskEnv
 from vecsim.env.turns import Turns
 from vecsim.errors import VecsimError
-from vecsim.files import is_bookkeeping, locked, make_folder
 from vecsim.model.codes import LOCAL
-from vecsim.ownership import Record, in_the_way, remove_if_empty
 from vecsim.policy.decision import Decision
 from vecsim.policy.loading import FoundPolicy, PolicyLike, find_policy
 from vecsim.scenario.loading import ScenarioLike
@@ -72,16 +69,16 @@ def record(
         TaskEnv(scenario, action=action, fields=fields),
         find_policy(policy, policy_settings),
     )
-    _claim(out, force)
+    claim_dataset(out, force)
     recorder = _Recorder(env, found, action)
     with TemporaryDirectory(prefix="vecsim-") as folder:
-        storage = _new_storage(Path(folder, "data"), env, out.name, found.name, action)
+        storage = new_storage(Path(folder, "data"), env, out.name, found.name, action)
         for episode in range(episodes):
             storage.update_episodes([recorder.episode(seed + episode)])
             if on_progress:
                 on_progress((episode + 1) / episodes)
         steps = int(storage.total_steps)
-        _move_in(Path(folder), out, force)
+        move_dataset(Path(folder), out, force)
     if left_out := dict(recorder.left_out):
         counts = ", ".join(f"{name} (in {count:,} steps)" for name, count in left_out.items())
         warnings.warn(
@@ -113,7 +110,9 @@ class _Recorder:
         if reset := getattr(policy, "reset", None):
             rng = Stream(seed, "policy").generator()
             ask_policy(env.simulation, self._found, reset, env.scenario, rng)
-        self._controls = np.concatenate([[], *(each.at_rest for each in env.turns.view.fields.controls)])
+        self._controls = np.concatenate(
+            [[], *(each.at_rest for each in env.turns.view.fields.controls)]
+        )
         while not any(ended):
             turns = env.turns
             for answer in self._answers(turns):
@@ -191,56 +190,3 @@ class _Recorder:
             if answer[name] != UNSET[name]:
                 self.left_out[name] += 1
         return place or 0, own
-
-
-def _new_storage(folder: Path, env: TaskEnv, name: str, policy: str, form: str) -> Any:
-    import minari
-    from minari.dataset.minari_storage import MinariStorage
-
-    env.reset()
-    options = {
-        "scenario": env.scenario.to_dict(),
-        "action": form,
-        "fields": env.turns.view.fields.names,
-    }
-    spec = EnvSpec("vecsim/Task-v0", "vecsim.env.task:TaskEnv", kwargs=options)
-    storage = MinariStorage.new(folder, env.observation_space, env.action_space, spec, "arrow")
-    described = f"The policy {policy} on the scenario {env.scenario.name}, recorded by vecsim."
-    storage.update_metadata(
-        {
-            "dataset_id": name,
-            "minari_version": minari.__version__,
-            "algorithm_name": policy,
-            "description": described,
-        }
-    )
-    return storage
-
-
-def _claim(out: Path, force: bool) -> None:
-    if out.exists() and not out.is_dir():
-        raise VecsimError(f"{out} is a file; give the name of a folder.")
-    if not force and any(not is_bookkeeping(each) for each in out.glob("*")):
-        raise VecsimError(f"{out} already exists; choose another name, or add --force.")
-    data = [
-        *out.glob("data/metadata.json"),
-        *out.glob("data/*/metadata.json"),
-        *out.glob("data/*/*.arrow"),
-    ]
-    if foreign := set(data) - set(Record(out).ours(data)):
-        raise in_the_way(min(foreign))
-
-
-def _move_in(source: Path, out: Path, force: bool) -> None:
-    """An earlier dataset goes only once the new one is whole."""
-    make_folder(out)
-    with locked(out):
-        _claim(out, force)
-        written = Record(out)
-        written.remove()
-        remove_if_empty(*out.glob("data/*"))
-        # The metadata comes last, since Minari knows a dataset by it.
-        for path in sorted(source.rglob("*.*"), key=lambda each: -len(each.parts)):
-            make_folder((target := out / path.relative_to(source)).parent)
-            with written.writing(target) as scratch:
-                shutil.copyfile(path, scratch)

@@ -2,7 +2,8 @@ cimport cython
 
 from vecsim.policy.candidate cimport Candidate
 from vecsim.policy.forecast cimport Forecast, TaskOptions
-from vecsim.policy.quote cimport Pricing, Quote
+from vecsim.policy.pricing cimport Pricing
+from vecsim.policy.quote cimport Quote
 
 cdef double inf
 cdef long CLOUD, V2V

@@ -6,7 +6,8 @@ from typing import Any
 from vecsim.model.codes import CLOUD, V2V
 from vecsim.policy.decision import Decision
 from vecsim.policy.forecast import Forecast, TaskOptions
-from vecsim.policy.quote import Pricing, Quote
+from vecsim.policy.pricing import Pricing
+from vecsim.policy.quote import Quote
 
 
 class Planner:

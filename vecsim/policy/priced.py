@@ -6,7 +6,7 @@ from vecsim.policy.decision import Decision
 from vecsim.policy.forecast import Forecast
 from vecsim.policy.observation import Observation
 from vecsim.policy.planner import Planner
-from vecsim.policy.quote import Pricing
+from vecsim.policy.pricing import Pricing
 from vecsim.policy.quote_rows import QuoteRows
 from vecsim.policy.quote_table import Quotes, Tolls
 

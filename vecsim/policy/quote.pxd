@@ -1,24 +1,12 @@
 cimport cython
 
-from vecsim.model.cost cimport CostModel
-from vecsim.policy.candidate cimport Candidate, ServerState, Sharing
-from vecsim.policy.forecast cimport Forecast, TaskOptions
+from vecsim.policy.candidate cimport Candidate
+from vecsim.policy.forecast cimport TaskOptions
+from vecsim.policy.pricing cimport Pricing
 
 cdef double inf, INSTANT, NEVER, _GAIN, _SMALLEST_STEP
-cdef double LEAST_POWER, LEAST_SPEED, USUAL, _STRANDED, _GIGACYCLE, _LEAST_SHARE
+cdef double LEAST_POWER, LEAST_SPEED, USUAL, _GIGACYCLE, _LEAST_SHARE
 cdef long LOCAL
-
-@cython.final
-cdef class Pricing:
-    cdef public CostModel model
-    cdef object _tasks
-    cdef public double slot, link_price, server_price, vehicle_charge
-    cdef double _vehicle_price
-    cdef public bint weighs
-    cdef public list link_tolls, server_tolls
-    cdef public double delay_worth, energy_worth, miss_worth
-    @cython.locals(candidate=Candidate)
-    cpdef consider(self, TaskOptions task)
 
 @cython.final
 cdef class Quote:

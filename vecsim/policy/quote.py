@@ -3,64 +3,16 @@
 from math import inf
 
 from vecsim.model.codes import LOCAL
-from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT, NEVER
 from vecsim.policy.candidate import Candidate
-from vecsim.policy.forecast import Forecast, TaskOptions
-from vecsim.policy.quote_table import LEAST_POWER, LEAST_SPEED, USUAL, Tolls
+from vecsim.policy.forecast import TaskOptions
+from vecsim.policy.pricing import Pricing
+from vecsim.policy.quote_table import LEAST_POWER, LEAST_SPEED, USUAL
 
-_STRANDED = 10.0  # how much dearer a CPU is if its next tasks, too, can run nowhere else
 _GAIN = 1e-9  # a step must save this share of the cost, so that rounding decides nothing
 _GIGACYCLE = 1e9  # has a weight of 1 on a core, as a background job does
 _LEAST_SHARE = 0.1  # that a search goes down to; below it, staying on board is as good
 _SMALLEST_STEP = 0.01  # of the share
-
-
-class Pricing:
-    """What is the same in all quotes of a task. The three prices are those of `Priced`.
-
-    The three worths are what one more second, one more joule and a miss add to the task's cost.
-    `vehicle_charge` is for each second of its vehicle's CPU. If it `weighs`, uploads are taken to
-    have the weights of `Quote.best_weight`, and otherwise equal ones.
-    """
-
-    def __init__(
-        self,
-        forecast: Forecast,
-        link_price: float,
-        server_price: float,
-        vehicle_price: float,
-        tolls: Tolls,
-        weighs: bool,
-    ) -> None:
-        self.model: CostModel = forecast.model
-        self._tasks, self.slot, self.weighs = forecast.task_table, forecast.rules.slot, weighs
-        unit = forecast.rules.price_unit
-        self.link_price, self.server_price = unit * link_price, unit * server_price
-        self.link_tolls = [unit * each for each in tolls.links]
-        self.server_tolls = [unit * each for each in tolls.servers]
-        typical = forecast.rules.typical
-        self._vehicle_price = unit * vehicle_price * typical.rate * typical.cycles
-        self.vehicle_charge = self.delay_worth = self.energy_worth = self.miss_worth = 0.0
-
-    def consider(self, task: TaskOptions) -> None:
-        """Let later quotes be those of this task."""
-        model, own = self.model, task.on_board
-        self.vehicle_charge = _STRANDED * self._vehicle_price / task.cpu
-        for candidate in task.remote:
-            if candidate.reachable:
-                self.vehicle_charge = self._vehicle_price / task.cpu
-        if not model.is_registered:
-            self.delay_worth, self.energy_worth = model.delay_weight, model.energy_weight
-            self.miss_worth = model.miss_penalty
-            return
-        model.consider(self._tasks, task.row)
-        seconds = min(own.compute, max(task.time_left, 0.0)) / 2.0 + 1e-6
-        joules = own.server.power * seconds + 1e-9
-        usual = model.cost_of(seconds, joules, False)
-        self.delay_worth = (model.cost_of(1.5 * seconds, joules, False) - usual) / (seconds / 2.0)
-        self.energy_worth = (model.cost_of(seconds, 1.5 * joules, False) - usual) / (joules / 2.0)
-        self.miss_worth = model.cost_of(seconds, joules, True) - usual
 
 
 class Quote:
@@ -201,7 +153,12 @@ class Quote:
     def _try(self, share: float, power: float) -> float:
         self._send(share, power, USUAL)
         self._speed = self._best_speed(share)
-        return self._finish(share, self._speed)
+        cost = self._finish(share, self._speed)
+        # The best speed is that of a linear cost, and may not suit the user's own.
+        if self.pricing.model.is_registered and self._finish(share, 1.0) < cost:
+            self._speed = 1.0
+            return self._finish(share, 1.0)
+        return cost
 
     def _send(self, share: float, power: float, favour: float) -> None:
         """Work out the remote part."""
@@ -242,9 +199,9 @@ class Quote:
             in_time = _speed_for(
                 work, self.task.time_left - self.candidate.rest_time - self.local_wait
             )
-            thrifty = ((pricing.delay_worth + self.vehicle_charge) / slope) ** (1.0 / 3.0)
+            thrifty = (max(pricing.delay_worth + self.vehicle_charge, 0.0) / slope) ** (1.0 / 3.0)
             speed = min(speed, max(thrifty, in_time) if in_time <= 1.0 else thrifty)
-            speed = max(speed, (self.vehicle_charge / slope) ** (1.0 / 3.0))
+            speed = max(speed, (max(self.vehicle_charge, 0.0) / slope) ** (1.0 / 3.0))
         elif self.battery == inf:
             return 1.0
         spare = self.battery - self._sent_energy

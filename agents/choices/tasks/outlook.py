@@ -40,6 +40,11 @@ class Outlook:
             speed = torch.where(t["splits"] > 0, beside, t["speed"] * (speed + speed**3).exp())
         else:
             speed = 0.6 + 0.4 * speed
+        # A step or a rounding error must not make the local part late by a hair.
+        in_time = (
+            work / (t["time_left"] - t["rest_time"] - t["local_wait"]).clamp(min=_TINY) / _SAFE
+        )
+        speed = torch.where((speed < in_time) & (speed > 0.9 * in_time), in_time, speed)
         sending = self.power * self.on_air
         spare = t["battery"] - sending * t["sending_draw"]
         affordable = (spare.clamp(min=_TINY) / (work * t["local_draw"] + _TINY)).sqrt() * _SAFE
