@@ -63,7 +63,7 @@ def mixture() -> list[vecsim.Scenario]:
     kinds = [vecsim.Curriculum(roads, RANDOMISED | RULES)] * len(VARIANTS)
     kinds += [vecsim.Curriculum(name, vary) for name, vary in VARIANTS.items()]
     rng = np.random.default_rng(0)
-    return [each.draw(rng) for each in kinds for _ in range(8)]
+    return [each.draw(rng) for each in kinds for _ in range(16)]
 
 
 def recipe(name: str) -> dict[str, Any]:

@@ -24,7 +24,7 @@ class Dqn(Method):
     def levels(self) -> Tensor:
         """Steps from the forecast lie closer together near 0."""
         even = torch.linspace(-1, 1, self.settings.levels)
-        return 0.6 * even * even.square().pow(0.75) if self.settings.forecast else even
+        return 0.6 * even * even.abs() if self.settings.forecast else even
 
     def best(self, networks: Networks, features: Tensor, terms: Tensor) -> tuple[Tensor, Tensor]:
         in_effect, levels = self.in_effect(terms), self.levels().to(terms.device)

@@ -201,7 +201,7 @@ def test_the_forecast_has_the_wait_for_energy():
     assert tired.latency[tired.target == V2V] == approx([2, 2])  # a helper needs 2 J
 
 
-@pytest.mark.parametrize("policy", ["greedy", "priced"])
+@pytest.mark.parametrize("policy", ["greedy", vecsim.Priced(allocate=False)])
 def test_the_built_in_policies_offload_what_the_battery_cannot_run(policy):
     slow = {"rsus__server__cpu": 0.4e9, "rsus__server__cores": 1}
     assert only_task(powered(5, **slow), policy)["share"] < 0.5

@@ -171,7 +171,7 @@ def test_a_backhaul_graph_forwards_hop_by_hop_on_the_quickest_route():
         vecsim.check(simple(**ROW, backhaul={"links": links[:1]}))
 
 
-@pytest.mark.parametrize("policy", ["greedy", "priced"])
+@pytest.mark.parametrize("policy", ["greedy", vecsim.Priced(every_server=False)])
 def test_greedy_and_priced_use_neighbouring_servers(policy):
     crowd = {"parked": parked(3), "job__size": 1e5, "rsus__server__cores": 1, "vehicles__cpu": 1e7}
     wired = simple(**ROW, **crowd, backhaul=BACKHAUL | {"neighbours": 0})

@@ -39,7 +39,7 @@ def test_a_dropped_task_pays_for_what_it_used():
     assert only_task(scenario)["price"] == approx(1 + 1)
 
 
-@pytest.mark.parametrize("policy", ["greedy", "priced", "cheapest_per_bit"])
+@pytest.mark.parametrize("policy", ["greedy", vecsim.Priced(vehicle_price=0), "cheapest_per_bit"])
 @pytest.mark.parametrize(("per_cycle", "share"), [(0.9e-9, 4 / 7), (1.1e-9, 0)])
 def test_planners_offload_only_while_it_is_worth_the_price(policy, per_cycle, share):
     """Up to a share of 4/7, each unit of share saves 4 s and pays for 4 Gcycles."""

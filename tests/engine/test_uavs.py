@@ -293,7 +293,7 @@ def test_the_books_balance_beside_other_models(changes):
 def test_a_uav_out_of_reach_changes_nothing_on_the_ground(handoff):
     changes = {"duration": 6, "vehicles.mobility.count": 20, "rsus.handoff": handoff}
     plain, with_uav = (
-        vecsim.run(vecsim.load_scenario("highway", changes | {"uavs": uavs}), "priced", 3)
+        vecsim.run(vecsim.load_scenario("highway", changes | {"uavs": uavs}), "greedy", 3)
         for uavs in ([], [{"at": [0, 9000]}])
     )
     assert plain.summary["handoffs"] == with_uav.summary["handoffs"] > 0

@@ -28,8 +28,9 @@ def crowded_downlink():
     ("agent", "forecast"), [("ddpg", True), ("dqn", True), ("sac", True), ("ddpg", False)]
 )
 def test_each_agent_learns_what_the_forecast_misses(agent, forecast):
+    finer = {"levels": 9} if agent == "dqn" else {}
     policy = trained(
-        crowded_downlink(), agent, episodes=12, updates=300, discount=0, forecast=forecast
+        crowded_downlink(), agent, episodes=12, updates=300, discount=0, forecast=forecast, **finer
     )
     tasks = tasks_of(vecsim.load_scenario(crowded_downlink(), {"duration": 5}), policy)
     assert tasks.latency.max() < 3.2  # the best is 2.4 s, and following the forecast takes 3.84 s

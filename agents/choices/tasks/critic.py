@@ -36,7 +36,7 @@ class TaskEstimate(NamedTuple):
 
 class TaskCritic(Critic):
     """With `forecast`, its network learns how far the forecast is off, and how uncertain. Without,
-    it learns the cost from nothing. A second network values what the vehicle is left with."""
+    it learns the cost from nothing. Two more networks value what the vehicle is left with."""
 
     features, terms, actions = FEATURES, TERMS, ACTIONS
 
@@ -44,7 +44,8 @@ class TaskCritic(Critic):
         super().__init__(settings)
         self.forecast, self.discount = settings.forecast, settings.discount
         self.present = correction(len(FEATURES) + len(ACTIONS), settings.hidden, 6)
-        self.later = correction(len(LASTING) + 3, settings.hidden, 1)
+        self.by_battery = correction(len(LASTING) + 2, settings.hidden, 1)
+        self.by_cpu = correction(len(LASTING) + 1, settings.hidden // 4 + 1, 1)
 
     def in_effect(self, terms: Tensor) -> Tensor:
         splits, remote, snr, turns = (terms[..., _IN_EFFECT] > 0).float().unbind(-1)
@@ -77,13 +78,22 @@ class TaskCritic(Critic):
         return (own - plain + t["miss_worth"] * misses) * t["scale"]
 
     def _future(self, features: Tensor, outlook: Outlook) -> Tensor:
-        """It starts from the price that `priced` puts on the vehicle's CPU."""
-        t = outlook.term
+        """The value of what is left in the battery, and the cost of the work left on the CPU.
+
+        With the forecast, that cost stays within a factor of the price that `priced` puts on it.
+        Its effect is small beside the noise, and a free estimate goes far wrong in new scenarios.
+        """
+        t, lasting = outlook.term, features[..., : len(LASTING)]
         busy = (outlook.busy_until - t["slot"]).clamp(min=0)
         battery = outlook.battery.clamp(min=0) * (t["battery"] < 1e3)
-        left = [(2 * busy * t["length"]).log1p(), (battery + 0.05).log() / 2, battery.log1p() - 1]
-        learned = self.later(torch.cat([features[..., : len(LASTING)], torch.stack(left, -1)], -1))
-        return learned[..., 0] + busy.clamp(max=10) * t["vehicle_charge"] * t["scale"]
+        left = torch.stack([(battery + 0.05).log() / 2, battery.log1p() - 1], -1)
+        value = self.by_battery(torch.cat([lasting, left], -1))[..., 0]
+        seconds = (2 * busy * t["length"]).log1p()
+        factor = self.by_cpu(torch.cat([lasting, seconds[..., None]], -1))[..., 0]
+        if not self.forecast:
+            return value + 0.1 * factor * seconds
+        priced = busy.clamp(max=10) * t["vehicle_charge"] * t["scale"]
+        return value + priced * factor.tanh().exp()
 
 
 def _corrected(outlook: Outlook, outputs: Tensor) -> tuple[Tensor, Tensor]:
@@ -93,7 +103,7 @@ def _corrected(outlook: Outlook, outputs: Tensor) -> tuple[Tensor, Tensor]:
     of_wait, of_upload, added, spread, rest, miss = outputs.unbind(-1)
     error = of_wait * t["remote_wait"] + of_upload * outlook.upload + 0.2 * added
     mean = outlook.remote_end + 0.5 * error * remote
-    width = 0.02 * (outlook.remote_end + 0.05) * (2 * spread).clamp(-3, 4).exp()
+    width = 0.02 * (outlook.remote_end + 0.05) * (2 * spread).clamp(-3.0, 4.0).exp()
     later = mean + width * functional.softplus((outlook.local_end - mean) / width)
     after = outlook.delay_after()
     end = torch.lerp(outlook.local_end, later, remote) + after

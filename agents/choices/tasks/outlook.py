@@ -28,10 +28,10 @@ class Outlook:
             share = torch.where(share > _WHOLE, 1.0, (0.5 + 0.5 * share).clamp(min=_LEAST_SHARE))
             power = (2 * power - 2).exp()
         self.share = torch.lerp(t["is_remote"], share, t["splits"])
-        self.power = torch.where(t["snr"] > 0, power.clamp(_LEAST_POWER, 1), 1.0)
+        self.power = torch.where(t["snr"] > 0, power.clamp(_LEAST_POWER, 1.0), 1.0)
         self.weight, self.server_weight = (2 * weight).exp(), (2 * server).exp()
         reserves = t["reserves_core"]
-        self.core = torch.where(reserves > 0, (1 + server).clamp(_LEAST_CORE, 1), 1.0)
+        self.core = torch.where(reserves > 0, (1 + server).clamp(_LEAST_CORE, 1.0), 1.0)
         self._send(forecast)
         work = 1 - self.share
         if forecast:  # it keeps its pace beside the remote part, whatever share and power do
@@ -48,7 +48,7 @@ class Outlook:
         sending = self.power * self.on_air
         spare = t["battery"] - sending * t["sending_draw"]
         affordable = (spare.clamp(min=_TINY) / (work * t["local_draw"] + _TINY)).sqrt() * _SAFE
-        self.speed = torch.minimum(speed, affordable).clamp(_LEAST_SPEED, 1)
+        self.speed = torch.minimum(speed, affordable).clamp(_LEAST_SPEED, 1.0)
         self.busy_until = t["local_wait"] + work / self.speed
         self.local_end = self.busy_until * (work > 0)
         local_energy = work * self.speed.square()
