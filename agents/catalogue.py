@@ -85,7 +85,7 @@ class ChoiceAgent(PricingAgent, Learner):
         self._watch = StrangenessWatch(TaskCritic.features, self.methods["tasks"].normaliser)
 
     def decide(self, obs: vecsim.Observation) -> vecsim.Decision:
-        if self._run is None or self._run.scenario is not obs.scenario:
+        if self._run is None or not self._run.goes_on_with(obs):
             self._run = self._begin(obs)
         with torch.inference_mode(), one_thread():
             return self._run.decide(obs, self._pick, remember=False)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 import vecsim
 
@@ -36,8 +37,13 @@ class Caching(Control):
         sites, services = obs.servers, obs.services
         self._shared = (~services.per_vehicle & (services.popularity > 0)).nonzero()[0]
         self._count = len(services)
-        apart = np.hypot(sites.x - sites.x[:, None], sites.y - sites.y[:, None])
-        self._around = apart.argsort(axis=1, kind="stable")[:, :_AROUND]
+        points, nearest = (
+            np.column_stack([sites.x, sites.y]),
+            range(1, min(len(sites), _AROUND) + 1),
+        )
+        self._around = (
+            KDTree(points).query(points, nearest)[1] if nearest else np.zeros((0, 0), int)
+        )
         own = np.broadcast_to(np.arange(len(sites))[:, None], self._around.shape)
         self._trips = round_trips(obs, own, self._around) / units.time
         self._vehicles = np.zeros(len(sites))  # at each RSU, as a moving mean

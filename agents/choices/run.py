@@ -37,11 +37,17 @@ class RunChoices:
         forecast: bool,
     ) -> None:
         self.scenario, self.priced, self.keeper = obs.scenario, priced, keeper
+        self._time = 0.0
         self.tasks = TaskChoice(obs, forecast)
         self.controls = {name: CONTROLS[name](obs, self.tasks.units) for name in controls}
 
+    def goes_on_with(self, obs: vecsim.Observation) -> bool:
+        """False for the observation of another run."""
+        return self.scenario is obs.scenario and obs.time >= self._time
+
     def decide(self, obs: vecsim.Observation, pick: Picker, remember: bool) -> vecsim.Decision:
         """With the options that `pick` takes. It may `remember` them for `transitions`."""
+        self._time = obs.time
         fields: dict[str, Any] = {"target": vecsim.LOCAL}
         if len(obs.tasks):
             options = self.tasks.options(obs, self.priced.quotes(obs, self.keeper.tolls(obs)))

@@ -49,3 +49,16 @@ def test_the_command_writes_what_minari_finds_by_name(monkeypatch):
     assert np.isfinite(minari.load_dataset("todm-priced-v0")[0].observations).all()
     result = cli(*command, 1, "--out", "mine")
     assert result.exit_code == 2 and "priced-v0" in result.stderr
+
+
+def test_a_policy_is_asked_in_the_slots_without_tasks_too():
+    class Counting:
+        def reset(self, scenario, rng):
+            self.asked = 0
+
+        def decide(self, obs):
+            self.asked += 1
+            return vecsim.Decision(vecsim.EDGE, self.asked / 10)
+
+    vecsim.record(simple(duration=9, job__arrivals={"at": [2, 7]}), Counting(), "a-v0", fields=())
+    assert (minari.MinariDataset("a-v0/data")[0].actions[:, -1] + 1) / 2 == approx([0.3, 0.8])

@@ -144,6 +144,9 @@ def test_a_policy_says_what_its_environment_lacked():
         vecsim.run(short("v2v"), policy, trace=False)
     with pytest.warns(UserWarning, match="'battery'"):
         vecsim.run(short("battery"), policy, trace=False)
+    pilot = vecsim.TaskEnv(short("uav"), fields="uavs").as_policy(lambda state: np.zeros(8))
+    with pytest.raises(vecsim.VecsimError, match="the control 'uavs', which battery does not"):
+        vecsim.run(short("battery"), pilot, trace=False)
 
 
 def test_stock_ppo_beats_greedy_within_seconds():

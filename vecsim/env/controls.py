@@ -26,10 +26,16 @@ class Control:
         self.levels = [each for leaf in _leaves(self._space) for each in _levels(leaf, name)]
         # Where the numbers of an action that asks for nothing lie.
         self.at_rest = np.concatenate([_at_rest(leaf) for leaf in _leaves(self._space)])
+        self._has_table = self._table in sim.observe().features
         self.state_size = len(self._read(sim.observe()))
 
     def state(self, obs: Observation) -> Array:
         """What the feature shows of itself."""
+        if self._has_table and self._table not in obs.features:
+            raise VecsimError(
+                f"the actions set the control '{self.name}', which {obs.scenario.name} does not "
+                "have; train on this scenario, or leave out that field."
+            )
         if len(state := self._read(obs)) != self.state_size:
             raise VecsimError(
                 f"the state of the control '{self.name}' had {self.state_size} numbers, and now "

@@ -17,11 +17,10 @@ def new_storage(folder: Path, env: TaskEnv, name: str, policy: str, form: str) -
     import minari
     from minari.dataset.minari_storage import MinariStorage
 
-    env.reset()
     options = {
         "scenario": env.scenario.to_dict(),
         "action": form,
-        "fields": env.turns.view.fields.names,
+        "fields": env.fields.names,
     }
     spec = EnvSpec("vecsim/Task-v0", "vecsim.env.task:TaskEnv", kwargs=options)
     storage = MinariStorage.new(folder, env.observation_space, env.action_space, spec, "arrow")

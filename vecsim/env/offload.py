@@ -80,6 +80,13 @@ class OffloadEnv(SingleAgentEpisodes):
         observe, act = checked_own(observe, "observe"), checked_own(act, "act")
         if act:
             refuse_unused("act", action=action != "continuous")
+        if act and observe:
+            given = {
+                "state": state != "tasks",
+                "fields": bool(fields),
+                "max_tasks": bool(max_tasks),
+            }
+            refuse_unused("observe and act", **given)
         view = _view_of(self.scenario, state, max_tasks, fields)
         self._translator, self._reward = _Translator(view, action, observe, act), reward
         self.features = getattr(view, "features", FEATURES)

@@ -16,7 +16,7 @@ from vecsim.columns import Array
 from vecsim.engine.runner import ask_policy
 from vecsim.engine.simulation import checked_seed
 from vecsim.env.datasets import claim_dataset, move_dataset, new_storage
-from vecsim.env.fields import Fields, FieldsLike
+from vecsim.env.fields import FieldsLike
 from vecsim.env.knobs import UNSET, given_fields
 from vecsim.env.task import TaskEnv
 from vecsim.env.turns import Turns
@@ -65,14 +65,11 @@ def record(
         )
     if not isinstance(episodes, int) or episodes < 1:
         raise VecsimError(f"episodes must be a whole number from 1 up, but is {episodes!r}.")
-    env, found = (
-        TaskEnv(scenario, action=action, fields=fields),
-        find_policy(policy, policy_settings),
-    )
+    found = find_policy(policy, policy_settings)
+    recorder = _Recorder(scenario, found, action, fields)
     claim_dataset(out, force)
-    recorder = _Recorder(env, found, action)
     with TemporaryDirectory(prefix="vecsim-") as folder:
-        storage = new_storage(Path(folder, "data"), env, out.name, found.name, action)
+        storage = new_storage(Path(folder, "data"), recorder, out.name, found.name, action)
         for episode in range(episodes):
             storage.update_episodes([recorder.episode(seed + episode)])
             if on_progress:
@@ -96,28 +93,27 @@ def record(
     }
 
 
-class _Recorder:
-    def __init__(self, env: TaskEnv, found: FoundPolicy, form: str) -> None:
-        self._env, self._found, self._form = env, found, form
+class _Recorder(TaskEnv):
+    """The environment, played by a policy."""
+
+    def __init__(
+        self, scenario: ScenarioLike, found: FoundPolicy, form: str, fields: FieldsLike
+    ) -> None:
+        super().__init__(scenario, action=form, fields=fields)
+        self._found, self._form = found, form
         self.left_out: Counter[str] = Counter()
         self.costs: list[float] = []
 
     def episode(self, seed: int) -> Any:
         from minari.data_collector import EpisodeBuffer
 
-        env, policy = self._env, self._found.policy
-        states, actions, rewards, ended = [env.reset(seed=seed)[0]], [], [], (False, False)
-        if reset := getattr(policy, "reset", None):
-            rng = Stream(seed, "policy").generator()
-            ask_policy(env.simulation, self._found, reset, env.scenario, rng)
-        self._controls = np.concatenate(
-            [[], *(each.at_rest for each in env.turns.view.fields.controls)]
-        )
+        self._controls = np.concatenate([[], *(each.at_rest for each in self.fields.controls)])
+        states, actions, rewards, ended = [self.reset(seed=seed)[0]], [], [], (False, False)
         while not any(ended):
-            turns = env.turns
+            turns = self.turns
             for answer in self._answers(turns):
                 actions.append(self._action(turns, answer))
-                state, reward, *ended, info = env.step(answer)  # type: ignore[assignment]
+                state, reward, *ended, info = self.step(answer)  # type: ignore[assignment]
                 states.append(state)
                 rewards.append(reward)
         if (cost := info["summary"]["cost"]["mean"]) is not None:
@@ -125,7 +121,7 @@ class _Recorder:
         is_last = np.arange(len(rewards)) == len(rewards) - 1
         arrays: Any = {
             "observations": np.array(states),
-            "actions": np.array(actions, env.action_space.dtype),
+            "actions": np.array(actions, self.action_space.dtype),
             "rewards": rewards,
             "terminations": is_last & ended[0],
             "truncations": is_last & ended[1],
@@ -134,28 +130,45 @@ class _Recorder:
         }
         return EpisodeBuffer(seed=seed, **arrays)
 
+    def _begin(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
+        super()._begin(seed, options)
+        sim = self.simulation
+        if reset := getattr(self._found.policy, "reset", None):
+            ask_policy(
+                sim, self._found, reset, sim.scenario, Stream(sim.seed, "policy").generator()
+            )
+
+    def _decide_idle(self) -> Decision:
+        """The policy is asked whenever a run would ask it."""
+        wanted = getattr(self._found.policy, "needs_idle_slots", True)
+        return self._ask() if wanted or self.simulation.system.hooks.control else Decision(LOCAL)
+
+    def _ask(self) -> Decision:
+        # The policy books its own choices on a forecast, so it must not share that of the turns.
+        sim, found = self.simulation, self._found
+        sim.check(
+            decision := ask_policy(sim, found, found.policy.decide, self.observation.unbooked())
+        )
+        self._note_controls(decision.controls or {})
+        return decision
+
     def _answers(self, turns: Turns) -> list[Decision]:
         """The policy's decision for the slot, as one for each step."""
-        sim = self._env.simulation
-        if sim.done:
+        if self.simulation.done:
             return [Decision(LOCAL)]
-        # The policy books its own choices on a forecast, so it must not share that of the turns.
-        decision = ask_policy(sim, self._found, self._found.policy.decide, turns.obs.unbooked())
-        sim.check(decision)
-        given = given_fields(decision)
+        given = given_fields(decision := self._ask())
         columns = [np.broadcast_to(each, turns.count).tolist() for each in given.values()]
         rows: Any = [dict(zip(given, row, strict=True)) for row in zip(*columns, strict=True)]
         *earlier, last = rows or [{"target": LOCAL}]
-        self._note_controls(turns.view.fields, decision.controls or {})
         return [
             *(Decision(**each) for each in earlier),
             Decision(**last, controls=decision.controls),
         ]
 
-    def _note_controls(self, fields: Fields, given: Mapping[str, Any]) -> None:
+    def _note_controls(self, given: Mapping[str, Any]) -> None:
         """A control that a decision leaves out keeps its last value."""
         start, stored = 0, set()
-        for control in fields.controls:
+        for control in self.fields.controls:
             end = start + len(control.levels)
             if (positions := control.positions(given.get(control.name))) is not None:
                 self._controls[start:end] = positions

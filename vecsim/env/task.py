@@ -114,7 +114,8 @@ class TaskEnv(SingleAgentEpisodes):
             refuse_unused("act", action=action != "continuous")
         if not isinstance(priced, Priced | None):
             raise VecsimError("priced must be a vecsim.Priced, such as Priced(link_price=1).")
-        view = TurnView(self.scenario, Fields(self.scenario, fields))
+        self.fields = Fields(self.scenario, fields)
+        view = TurnView(self.scenario, self.fields)
         self._translator = _Translator(view, action, priced or Priced(), observe, act)
         self._reward, self.places, self.features = reward, tuple(view.places), view.features
         usual = spaces.Box(-STATE_LIMIT, STATE_LIMIT, (view.state_size,), np.float32)
@@ -134,7 +135,7 @@ class TaskEnv(SingleAgentEpisodes):
         self._reset(seed, options)
         self._account, self._own_reward, self._has_ended = Account(), 0.0, False
         while not self.simulation.done and not self._translator.has_step(self.observation):
-            self._run_on(Decision(LOCAL))
+            self._run_on(self._decide_idle())
         self._turns = self._translator.turns(self.observation, None)
         self._state = self._translator.state(self._turns)
         return self._state, {}
@@ -149,7 +150,7 @@ class TaskEnv(SingleAgentEpisodes):
         if turns.is_over and not self.simulation.done:
             self._run_on(turns.decision())
             while not self.simulation.done and not translator.has_step(self.observation):
-                self._run_on(Decision(LOCAL))
+                self._run_on(self._decide_idle())
             self._turns = translator.turns(self.observation, turns)
         if translator.has_step(self.observation):  # or else the run has ended at an idle boundary
             self._state = translator.state(self._turns)
@@ -169,6 +170,10 @@ class TaskEnv(SingleAgentEpisodes):
         """A function from this environment's states to its actions, as a policy for any run. With
         `masks` it is called as `act(state, action_masks)`."""
         return TurnPolicy(self._translator, act, masks)
+
+    def _decide_idle(self) -> Decision:
+        """For a slot that has no step."""
+        return Decision(LOCAL)
 
     def _run_on(self, decision: Decision) -> None:
         paid, _ = self._advance(decision)

@@ -47,7 +47,7 @@ class Turns:
         if self.count:
             forecast = obs.wide_forecast
             if view.fields.servers > ALL_UP_TO:
-                forecast = obs.forecast_with(_all_pairs(obs))
+                forecast = obs.forecast_with(_all_pairs(obs), wide=True)
             self._planner = priced.planner(forecast, obs, allocates=True, weighs=False)
             self._dwell = obs.tasks.dwell.tolist()
             self._usual_time = obs.typical.cycles / obs.typical.cpu + 1e-3 * obs.scenario.slot
