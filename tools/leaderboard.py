@@ -21,7 +21,7 @@ PAGE, PRETRAINED = ROOT / "docs" / "leaderboard.md", ROOT / "agents" / "pretrain
 
 TUNED = {"train": "priced", "name": "priced, tuned"}
 RULES = ["priced", "greedy", "local", "edge", "cloud", "random"]
-CHECKPOINTS = ["ddpg.pt", "dqn.pt", "general.pt"]
+CHECKPOINTS = ["ddpg.pt", "general.pt"]
 
 
 def trained(agent: str, how: str = "trained here", **settings: Any) -> dict[str, Any]:
@@ -35,6 +35,7 @@ HALF: dict[str, Any] = {
 }  # of the default training, for small scenarios
 LASTING = [trained("ddpg", **HALF), trained("ddpg", "discount=0", discount=0, **HALF)]
 HIGHWAY = [
+    "dqn.pt",
     trained("sac"),
     trained("ddpg", "untrained", episodes=0, trials=0, rounds=1),
     trained("ddpg", "prices only", episodes=0, rounds=1),
@@ -78,7 +79,7 @@ def gap(entry: Mapping[str, Any], baseline: Mapping[str, Any], metric: str) -> s
 
 def training_time(entry: Mapping[str, Any], known: Mapping[str, float]) -> str:
     seconds = known.get(entry["name"], entry["training_seconds"])
-    if entry["name"] in CHECKPOINTS:
+    if entry["name"].endswith(".pt"):
         seconds = torch.load(PRETRAINED / entry["name"], weights_only=True)["training"][
             "cpu_seconds"
         ]
