@@ -14,6 +14,7 @@ from .agent import Exported
 from .choices.choice import Array, Options, Picks, joined
 from .choices.run import CONTROLS, RunChoices
 from .choices.tasks.critic import TaskCritic
+from .choices.tasks.inputs import FEATURES
 from .episodes import Episodes
 from .learner import Batch, Learner, Losses, Progress, Rows, stream_of
 from .methods.ddpg import Ddpg as DdpgMethod
@@ -24,6 +25,9 @@ from .needs import StrangenessWatch, needs_of, warn_of_needs
 from .priced import PricingAgent
 from .threads import one_thread
 from .tolls import FIRST_RATES, TollKeeper
+
+
+_SURE = 1e9  # below any cost, so that no later correction undoes a pick
 
 
 class _Tolled:
@@ -56,7 +60,6 @@ class ChoiceAgent(PricingAgent, Learner):
         )
         self._run: RunChoices | None = None
         self._networks: Callable[[str, Array], tuple[Array, Array]] | None = None
-        self._watch: StrangenessWatch | None = None
 
     @classmethod
     def shape_of(cls, curriculum: vecsim.Curriculum) -> dict[str, Any]:
@@ -82,7 +85,6 @@ class ChoiceAgent(PricingAgent, Learner):
     def reset(self, scenario: vecsim.Scenario, rng: np.random.Generator) -> None:
         warn_of_needs(scenario, self.shape["needs"])
         self._run = None
-        self._watch = StrangenessWatch(TaskCritic.features, self.methods["tasks"].normaliser)
 
     def decide(self, obs: vecsim.Observation) -> vecsim.Decision:
         if self._run is None or not self._run.goes_on_with(obs):
@@ -148,15 +150,25 @@ class ChoiceAgent(PricingAgent, Learner):
             method.follow()
 
     def _begin(self, obs: vecsim.Observation) -> RunChoices:
+        normaliser, forecast = self.methods["tasks"].normaliser, self.settings.forecast
+        is_trained = bool(normaliser.count[0])
+        self._watch = StrangenessWatch(FEATURES, normaliser, forecast) if is_trained else None
         controls = [name for name in needs_of(obs.scenario) if name in self.methods]
-        return RunChoices(obs, *self.pricing(), controls, self.settings.forecast)
+        return RunChoices(obs, *self.pricing(), controls, forecast)
 
     def _pick(self, name: str, options: Options) -> Picks:
-        if name == "tasks" and self._watch:
-            self._watch.see(self.tensor(options.inputs[:, : len(TaskCritic.features)]))
         if self._networks:
-            return options.cheapest(*self._networks(name, options.inputs))
-        return self.methods[name].pick(options)
+            picks = options.cheapest(*self._networks(name, options.inputs))
+        else:
+            picks = self.methods[name].pick(options)
+        if name == "tasks" and self._watch:
+            planned = options.inputs[:, FEATURES.index("planned")] > 0
+            judged = planned if self.settings.forecast else slice(None)
+            strange = self._watch.see(self.tensor(options.inputs[judged, : len(FEATURES)]))
+            if self.settings.forecast and strange.any():
+                rows = planned.nonzero()[0][strange]
+                picks.row[strange], picks.action[rows], picks.cost[rows] = rows, 0, -_SURE
+        return picks
 
     def _try(self, name: str, options: Options, rng: np.random.Generator, noise: float) -> Picks:
         return self.methods[name].explore(options, rng, noise)

@@ -5,13 +5,14 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from torch import Tensor
 
 import vecsim
 
 from .networks import Normaliser
 
-_REMEDY = "so it may decide badly; train one on this scenario with `vecsim train`"
+_RISK, _REMEDY = "so it may decide badly", "train one on this scenario with `vecsim train`"
 _ENOUGH_TO_JUDGE, _WATCHED = 20, 20_000  # options seen
 _STRANGE_SHARE = 0.05
 _ONE_SLOTS_LUCK = 0.3  # a slot's options share their queues, so a few slots prove little
@@ -54,7 +55,8 @@ def warn_of_needs(scenario: vecsim.Scenario, known: Collection[str]) -> None:
     """Name what the scenario needs beyond the `known` needs."""
     if lacks := [NEEDS[name][0] for name in needs_of(scenario) if name not in known]:
         warnings.warn(
-            f"on {scenario.name}, the checkpoint {', and '.join(lacks)}, {_REMEDY}", stacklevel=3
+            f"on {scenario.name}, the checkpoint {', and '.join(lacks)}, {_RISK}; {_REMEDY}",
+            stacklevel=3,
         )
     if own := ", ".join(each.name for each in scenario.features):
         warnings.warn(
@@ -65,25 +67,35 @@ def warn_of_needs(scenario: vecsim.Scenario, known: Collection[str]) -> None:
 
 
 class StrangenessWatch:
-    """Warns, once, if a run's features are unlike those that the normaliser saw in training."""
+    """Warns, once, if a run's features are unlike those that the normaliser saw in training. An
+    agent that `falls_back` on the forecast can afford to be stricter about that."""
 
-    def __init__(self, names: Sequence[str], normaliser: Normaliser) -> None:
-        self._names, self._normaliser = names, normaliser
+    def __init__(
+        self, names: Sequence[str], normaliser: Normaliser, falls_back: bool = False
+    ) -> None:
+        self._names, self._normaliser, self._falls_back = names, normaliser, falls_back
         self._slots, self._watched, self._strange = 0, 0, np.zeros(len(names))
 
-    def see(self, features: Tensor) -> None:
-        """Take in one slot's rows."""
-        if self._watched >= _WATCHED:
-            return
+    def see(self, features: Tensor) -> NDArray[np.bool_]:
+        """Take in one slot's rows, and say which of them are strange."""
+        outside = self._normaliser.outside(features, 0.5 if self._falls_back else 3).numpy(
+            force=True
+        )
+        if self._watched < _WATCHED:
+            self._count(outside)
+        return outside.any(axis=1)
+
+    def _count(self, outside: NDArray[np.bool_]) -> None:
         self._slots += 1
-        self._watched += len(features)
-        self._strange += self._normaliser.far_outside(features).sum(0).numpy(force=True)
+        self._watched += len(outside)
+        self._strange += outside.sum(0)
         allowed = _STRANGE_SHARE + _ONE_SLOTS_LUCK / self._slots**0.5
         often = self._strange > allowed * max(self._watched, _ENOUGH_TO_JUDGE)
         if often.any():
             self._watched = _WATCHED
             names = ", ".join(name for name, far in zip(self._names, often, strict=True) if far)
+            effect = "so it leaves those tasks to the forecast" if self._falls_back else _RISK
             warnings.warn(
-                f"the checkpoint meets features far outside its training ({names}), {_REMEDY}",
+                f"the checkpoint meets features far outside its training ({names}), {effect}; {_REMEDY}",
                 stacklevel=2,
             )

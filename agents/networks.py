@@ -43,9 +43,9 @@ class Normaliser(nn.Module):
             self.square.lerp_(features.square().mean(0), weight)
             self.scale = (self.square - self.mean.square()).clamp(min=0.04).sqrt()
 
-    def far_outside(self, features: Tensor) -> Tensor:
-        """Which values lie more than three times their spread outside that range."""
-        return (features - features.clamp(self.low, self.high)).abs() > 3 * self.scale
+    def outside(self, features: Tensor, spreads: float) -> Tensor:
+        """Which values lie more than this many times their spread outside that range."""
+        return (features - features.clamp(self.low, self.high)).abs() > spreads * self.scale
 
     def forward(self, features: Tensor) -> Tensor:
         return (features.clamp(self.low, self.high) - self.mean) / self.scale

@@ -52,8 +52,8 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 RULES = {
     "rsus.server.queue": ["fifo"] * 6 + ["ps", "reserved"],
-    "rsus.server.capacity": [None] * 4 + [6, 10],
-    "cost.miss_penalty": [1, 1, 1, 1, 0.3, 5],
+    "rsus.server.capacity": [None] * 4 + [3, 5, 8],
+    "cost.miss_penalty": [1, 1, 1, 1, 0.3, 8],
 }
 
 
@@ -73,7 +73,7 @@ def recipe(name: str) -> dict[str, Any]:
         "episodes": 400,
         "episode_tasks": 1500,
         "buffer": 400_000,
-        "trials": 0,
+        "trials": 480,
     }
     settings |= {"rounds": 2, "evaluation_episodes": 10, "keep": "last"}
     return {"scenario": mixture(), "agent": "ddpg", "settings": settings}

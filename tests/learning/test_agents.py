@@ -124,3 +124,10 @@ def test_bad_checkpoints_are_refused_and_run_nothing(write, message):
     with pytest.raises(vecsim.VecsimError, match="bad.pt .*" + message):
         vecsim.load_policy("bad.pt")
     assert not Path("sprung").exists()
+
+
+def test_out_of_its_depth_a_checkpoint_does_what_the_forecast_advises():
+    scenario = simple(slot=50, duration=50)
+    with pytest.warns(UserWarning, match="leaves those tasks to the forecast"):
+        learned, priced = (vecsim.run(scenario, p).summary["cost"] for p in ("ddpg.pt", "priced"))
+    assert learned["mean"] == pytest.approx(priced["mean"], rel=1e-4)

@@ -76,7 +76,7 @@ def units_of(obs: vecsim.Observation) -> Units:
     time = typical.cycles / typical.cpu + 1e-3 * obs.scenario.slot
     energy = float(model.local_power(typical.cpu)) * time
     base = model.cost(0.0, 0.0, False)
-    cost = model.cost(time, energy, False) + 0.1 * (model.cost(0.0, 0.0, True) - base) - base
+    cost = _unit(model.cost(time, energy, False) - base, model.cost(0.0, 0.0, True) - base)
     sending = model.transmit_power * time
     return Units(time, energy or sending or 1.0, float(cost) or 1.0)
 
@@ -88,8 +88,8 @@ def inputs_of(
     leave out all that it advises."""
     q, tasks, row, scenario = quotes, obs.tasks, quotes.row, obs.scenario
     time = q.local_time + 1e-3 * scenario.slot
-    unit = q.delay_worth * time + q.energy_worth * q.local_energy + 0.1 * q.miss_worth
-    unit = np.abs(unit) + 1e-6 * usual.cost
+    unit = _unit(q.delay_worth * time + q.energy_worth * q.local_energy, q.miss_worth)
+    unit = unit + 1e-6 * usual.cost
     per_second, per_joule, remote = time / unit, q.energy_worth / unit, q.target != vecsim.LOCAL
     whole = tasks.subtask[row] < 0
     is_shared = remote & ((q.crowding > 0) | (q.cores < np.inf))
@@ -158,6 +158,12 @@ def inputs_of(
     features[:, FEATURES.index("battery")] *= columns["has_battery"]
     np.arcsinh(features, out=features)
     return inputs, unit
+
+
+def _unit(on_board: Any, miss: Any) -> Any:
+    """A large penalty must not make it so large that delay and energy drown in the errors."""
+    on_board, miss = np.abs(on_board), np.abs(miss)
+    return on_board + np.clip(on_board, 0.002 * miss, 0.1 * miss)
 
 
 def _lasting(obs: vecsim.Observation, q: vecsim.Quotes, usual: Units) -> dict[str, Any]:
