@@ -36,7 +36,7 @@ HALF: dict[str, Any] = {
 LASTING = [trained("ddpg", **HALF), trained("ddpg", "discount=0", discount=0, **HALF)]
 HIGHWAY = [
     "dqn.pt",
-    trained("sac"),
+    trained("sac", episodes=50, updates=6000),
     trained("ddpg", "untrained", episodes=0, trials=0, rounds=1),
     trained("ddpg", "prices only", episodes=0, rounds=1),
     trained("ddpg", "from scratch", forecast=False),
