@@ -42,6 +42,7 @@ RANDOMISED = {
 VARIANTS: dict[str, dict[str, Any]] = {
     "graphs": {"vehicles.mobility.count": "20..60", "cloud.latency": "20 ms..80 ms"},
     "v2v": {"vehicles.mobility.count": "50..110", "v2v.range": "100 m..200 m"},
+    "outages": {"vehicles.mobility.count": "35..65", "cellular.link.rate": "40 Mbit/s..80 Mbit/s"},
     "battery": {
         "vehicles.mobility.count": "8..20",
         "vehicles.battery.harvest": [{"uniform": ["0 W", f"{n} mW"]} for n in (25, 40, 60)],
@@ -52,7 +53,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 RULES = {
     "rsus.server.queue": ["fifo"] * 6 + ["ps", "reserved"],
-    "rsus.server.capacity": [None] * 4 + [3, 5, 8],
+    "rsus.server.capacity": [None, None, None, 3, 5, 8],
     "cost.miss_penalty": [1, 1, 1, 1, 0.3, 8],
 }
 
@@ -63,14 +64,14 @@ def mixture() -> list[vecsim.Scenario]:
     kinds = [vecsim.Curriculum(roads, RANDOMISED | RULES)] * len(VARIANTS)
     kinds += [vecsim.Curriculum(name, vary) for name, vary in VARIANTS.items()]
     rng = np.random.default_rng(0)
-    return [each.draw(rng) for each in kinds for _ in range(16)]
+    return [each.draw(rng) for each in kinds for _ in range(14)]
 
 
 def recipe(name: str) -> dict[str, Any]:
     if name != "general":
         return {"scenario": "highway", "agent": name}
     settings: dict[str, Any] = {
-        "episodes": 400,
+        "episodes": 300,
         "episode_tasks": 1500,
         "buffer": 400_000,
         "trials": 480,

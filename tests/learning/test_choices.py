@@ -115,3 +115,11 @@ def test_a_task_that_is_slowed_to_its_deadline_is_on_time(deadline):
     agent = untrained(scenario := vecsim.load_scenario(scenario, {"cost.miss_penalty": 9}))
     [task] = vecsim.run(scenario, agent).trace.tasks.to_pylist()
     assert (task["outcome"], task["latency"]) == ("on_time", approx(deadline, rel=1e-3))
+
+
+@pytest.mark.parametrize("deadline", [2.1, 2.3, 2.9, 3.7])
+def test_a_task_that_offloads_only_what_its_deadline_needs_is_on_time(deadline):
+    dear = {"prices": {"edge": {"per_cycle": 1e-9}}, "cost": {"miss_penalty": 9}}
+    scenario = simple(duration=1e3, job__deadline=deadline, **dear)
+    [task] = vecsim.run(scenario, untrained(scenario)).trace.tasks.to_pylist()
+    assert (task["outcome"], task["share"]) == ("on_time", approx(1 - deadline / 4, abs=1e-3))

@@ -10,6 +10,7 @@ from .inputs import TERMS
 
 ACTIONS = "share", "speed", "power", "weight", "server"
 _LEAST_SHARE, _LEAST_SPEED, _LEAST_POWER, _LEAST_CORE = 0.02, 0.05, 1e-4, 0.1
+_HAIR = 0.1
 _WHOLE = 0.97  # from this action up, all is offloaded
 _TINY, _SAFE = 1e-6, 0.9999  # so that rounding never asks for more than a battery holds
 
@@ -27,6 +28,10 @@ class Outlook:
         else:
             share = torch.where(share > _WHOLE, 1.0, (0.5 + 0.5 * share).clamp(min=_LEAST_SHARE))
             power = (2 * power - 2).exp()
+        # A step or a rounding error must not make the local part late by a hair.
+        spare_time = (t["time_left"] - t["rest_time"] - t["local_wait"]).clamp(min=_TINY) * _SAFE
+        needed = 1 - spare_time
+        share = torch.where((share < needed) & (share > needed - _HAIR), needed, share)
         self.share = torch.lerp(t["is_remote"], share, t["splits"])
         self.power = torch.where(t["snr"] > 0, power.clamp(_LEAST_POWER, 1.0), 1.0)
         self.weight, self.server_weight = (2 * weight).exp(), (2 * server).exp()
@@ -40,11 +45,8 @@ class Outlook:
             speed = torch.where(t["splits"] > 0, beside, t["speed"] * (speed + speed**3).exp())
         else:
             speed = 0.6 + 0.4 * speed
-        # A step or a rounding error must not make the local part late by a hair.
-        in_time = (
-            work / (t["time_left"] - t["rest_time"] - t["local_wait"]).clamp(min=_TINY) / _SAFE
-        )
-        speed = torch.where((speed < in_time) & (speed > 0.9 * in_time), in_time, speed)
+        in_time = work / spare_time
+        speed = torch.where((speed < in_time) & (speed > (1 - _HAIR) * in_time), in_time, speed)
         sending = self.power * self.on_air
         spare = t["battery"] - sending * t["sending_draw"]
         affordable = (spare.clamp(min=_TINY) / (work * t["local_draw"] + _TINY)).sqrt() * _SAFE
