@@ -71,12 +71,12 @@ def recipe(name: str) -> dict[str, Any]:
     if name != "general":
         return {"scenario": "highway", "agent": name}
     settings: dict[str, Any] = {
-        "episodes": 300,
-        "episode_tasks": 1500,
+        "episodes": 180,
+        "episode_tasks": 3000,
         "buffer": 400_000,
-        "trials": 480,
+        "trials": 360,
     }
-    settings |= {"rounds": 2, "evaluation_episodes": 10, "keep": "last"}
+    settings |= {"rounds": 1, "evaluation_episodes": 10, "keep": "last"}
     return {"scenario": mixture(), "agent": "ddpg", "settings": settings}
 
 
