@@ -60,7 +60,10 @@ def _price_unit(training: Content, path: Path) -> float:
 def _three_targets(content: Content, path: Path) -> Content:
     """Up to format 2, agents knew three targets and set only a share. They keep to that."""
     if content["agent"] in ("ddpg", "dqn", "sac"):
-        return content | {"three_targets": True}
+        stored = content["training"]["scenarios"]
+        limited = any(each["rsus"]["server"].get("capacity") for each in stored)
+        shape = content["shape"] | {"needs": ["capacity"] * limited}
+        return content | {"three_targets": True, "shape": shape}
     if content["agent"] != "priced":
         return content
     prices = content["weights"]["prices"]

@@ -19,15 +19,15 @@ _ONE_SLOTS_LUCK = 0.3  # a slot's options share their queues, so a few slots pro
 
 # By name: what a checkpoint without it lacks, and whether a scenario needs it.
 NEEDS: dict[str, tuple[str, Callable[[vecsim.Scenario], Any]]] = {
-    "helpers": ("has never used a helper", lambda s: s.has_helpers),
+    "helpers": ("does not know of helpers", lambda s: s.has_helpers),
     "graphs": ("has never met a task graph", lambda s: s.subtask_names),
-    "battery": ("has never had a battery to look after", lambda s: s.vehicles.battery),
+    "battery": ("does not know of batteries", lambda s: s.vehicles.battery),
     "capacity": (
         "has never met a server with a capacity",
         lambda s: any(each.capacity is not None for each in s.site_servers),
     ),
     "server_cpu": (
-        "has never divided a server's CPU",
+        "cannot divide a server's CPU",
         lambda s: any(each.queue in ("ps", "reserved") for each in s.machines),
     ),
     "caching": (

@@ -41,7 +41,7 @@ class _ThreeTargets(Agent):
         """For each (candidate, target, task): a share to offload, and what it will cost."""
 
     def reset(self, scenario: vecsim.Scenario, rng: np.random.Generator) -> None:
-        warn_of_needs(scenario, known=())
+        warn_of_needs(scenario, self.shape["needs"])
         self._watch, self._demand = StrangenessWatch(FEATURES, self.normaliser), demand_of(scenario)
 
     @torch.inference_mode()

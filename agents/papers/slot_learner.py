@@ -16,6 +16,7 @@ import vecsim
 
 from ..agent import Exported
 from ..learner import Learner, Progress, Rows
+from ..needs import warn_of_needs
 from ..settings import Settings
 from ..threads import one_thread
 from ..training import Trainable
@@ -117,6 +118,9 @@ class SlotLearner(Trainable, Learner):
 
     def reset(self, scenario: vecsim.Scenario, rng: np.random.Generator) -> None:
         self.view.check_fit(scenario)
+        warn_of_needs(
+            scenario, known=("capacity", "graphs")
+        )  # its action is only a target and share
         self._history = self._empty_history()
 
     def decide(self, obs: vecsim.Observation) -> vecsim.Decision:

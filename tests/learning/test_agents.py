@@ -48,9 +48,9 @@ def test_the_general_checkpoint_is_never_much_worse_than_priced(name, changes):
 @pytest.mark.parametrize(
     ("name", "lack"),
     [
-        ("v2v", "never used a helper"),
+        ("v2v", "does not know of helpers"),
         ("graphs", "never met a task graph"),
-        ("battery", "never had a battery"),
+        ("battery", "does not know of batteries"),
         ("services", "cannot choose what servers cache, and cannot migrate"),
         ("uav", "cannot fly UAVs, and cannot put servers to sleep"),
     ],

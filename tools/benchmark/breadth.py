@@ -190,7 +190,8 @@ def tools(setup: Setup) -> Table:
             f"compare highway --policy greedy --policy priced --seeds {2 * n} --out study{n}"
         ),
         "`train todm --agent ddpg`, 40 episodes": lambda n: (
-            f"train todm --agent ddpg --agent-set episodes={40 * n} --out {n}.pt"
+            f"train todm --agent ddpg --agent-set episodes={40 * n} --agent-set trials=0 "
+            f"--agent-set updates={500 * n} --out {n}.pt"
         ),
     }
 

@@ -59,7 +59,7 @@ def city(setup: Setup) -> Table:
 
 
 def policies(setup: Setup) -> Table:
-    names = "edge", "greedy", "ddpg.pt"
+    names = "edge", "greedy", "priced", "ddpg.pt"
     vecsim.run(vecsim.load_scenario(LOAD, {"duration": 1}), names[-1])  # imports torch
     found = in_turn(setup.repeats, *(partial(per_task, LOAD, name) for name in names))
     yield "policy", "µs per task", "over `edge`"
@@ -119,19 +119,23 @@ def stepping(setup: Setup) -> Table:
 
 def steps(setup: Setup) -> Table:
     """Gymnasium alone, as a learner uses it: with no trace, and with the resets counted."""
-    yield "scenario", "Gymnasium steps a second"
-    for name in "highway", "todm":
-        stepped = partial(_step, vecsim.OffloadEnv(name), _EPISODES[name], False)
+
+    def rate(env: Any, episodes: int) -> str:
+        stepped = partial(_step, env, episodes, False)
         count = stepped()  # also loads the libraries
-        seconds = median(call(stepped)[0] for _ in range(setup.repeats))
-        yield f"`{name}`", f"{count / seconds:,.0f}"
+        return f"{count / median(call(stepped)[0] for _ in range(setup.repeats)):,.0f}"
+
+    yield "scenario", "`Offload-v0`, steps a second", "`Task-v0`, steps a second"
+    for name in "highway", "todm":
+        envs = vecsim.OffloadEnv(name), vecsim.TaskEnv(name)
+        yield f"`{name}`", *(rate(env, _EPISODES[name]) for env in envs)
 
 
-def _action(env: vecsim.OffloadEnv) -> Any:
+def _action(env: Any) -> Any:
     return np.random.default_rng(0).uniform(-1, 1, env.action_space.shape)
 
 
-def _step(env: vecsim.OffloadEnv, episodes: int, trace: bool) -> int:
+def _step(env: Any, episodes: int, trace: bool) -> int:
     """Repeat one action through whole episodes, and count the steps."""
     action, slots = _action(env), 0
     for seed in range(episodes):
