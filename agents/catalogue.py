@@ -26,7 +26,6 @@ from .priced import PricingAgent
 from .threads import one_thread
 from .tolls import FIRST_RATES, TollKeeper
 
-
 _SURE = 1e9  # below any cost, so that no later correction undoes a pick
 
 

@@ -96,6 +96,7 @@ class StrangenessWatch:
             names = ", ".join(name for name, far in zip(self._names, often, strict=True) if far)
             effect = "so it leaves those tasks to the forecast" if self._falls_back else _RISK
             warnings.warn(
-                f"the checkpoint meets features far outside its training ({names}), {effect}; {_REMEDY}",
+                f"the checkpoint meets features far outside its training ({names}), {effect}; "
+                f"{_REMEDY}",
                 stacklevel=2,
             )

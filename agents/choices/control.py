@@ -72,9 +72,9 @@ class Control(ABC):
     def action(self, obs: vecsim.Observation, options: Options, picks: Picks) -> Any:
         """The control's action. It changes `picks.row` where it cannot follow a pick."""
 
-    @abstractmethod
     def task_credits(self, log: Rows) -> tuple[Array, Array]:
         """For each decision of a task: the key that it counts for, or -1, and the cost."""
+        return np.full(len(log["task"]), -1), np.zeros(len(log["task"]))
 
     def whose_turn(self, obs: vecsim.Observation, count: int) -> Array:
         """Of this many choosers, which are spread evenly over the period."""

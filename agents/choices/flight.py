@@ -19,7 +19,7 @@ _LOOKS = [f"vehicles_{n}" for n in range(len(_VIEWS))] + ["haunts_0", "haunts_1"
 _STATE = *_LOOKS, "endurance"
 _OPTION = tuple(f"more_{name}" for name in _LOOKS)
 _REMEMBERED = 600  # positions of vehicles, which stand for where vehicles tend to be
-_SHARED = 0.02  # of that loss counts for a vehicle that only other sites cover
+_SHARED = 0.02  # a vehicle that only other sites cover counts for this much of an uncovered one
 _LURE = 0.3  # of a far look, as a first guess; a random walk would seldom find distant vehicles
 _CROWD = 50  # vehicles; on a larger map, shares are of this many
 
@@ -87,9 +87,6 @@ class Flight(Control):
         velocities[turn] = _VELOCITIES[option] * uavs.speed[turn]
         self.credit(turn, obs.time, self._flight_costs[turn, option] / self._tasks)
         return {"vx": velocities.real, "vy": velocities.imag}
-
-    def task_credits(self, log: Rows) -> tuple[Array, Array]:
-        return np.full(len(log["task"]), -1), np.zeros(len(log["task"]))
 
     def transitions(self, log: Rows) -> Rows:
         """The saving is that of the episode's mean task in coverage, which is less noisy than the

@@ -10,7 +10,7 @@ from .inputs import TERMS
 
 ACTIONS = "share", "speed", "power", "weight", "server"
 _LEAST_SHARE, _LEAST_SPEED, _LEAST_POWER, _LEAST_CORE = 0.02, 0.05, 1e-4, 0.1
-_HAIR = 0.1
+_HAIR = 0.1  # of the share or the speed
 _WHOLE = 0.97  # from this action up, all is offloaded
 _TINY, _SAFE = 1e-6, 0.9999  # so that rounding never asks for more than a battery holds
 
