@@ -17,7 +17,7 @@ SEEDS = range(1000, 1004)
 def _battery() -> Iterator[tuple[str, str, Any]]:
     for v, theta in product((0.03, 0.06, 0.1, 0.15, 0.2, 0.3), (0.5, 0.75, 1.0, 1.5)):
         yield "lodco", f"V={v} theta={theta}", vecsim.load_policy("lodco", V=v, theta=theta)
-    for v, weight in product((1e9, 1e10, 1e11), (3e11, 1e12, 3e12, 1e13)):
+    for v, weight in product((1e8, 1e9, 1e10), (1e10, 3e10, 1e11, 3e11, 1e12)):
         policy = vecsim.load_policy("lyapunov", V=v, battery_weight=weight)
         yield "lyapunov", f"V={v:g} battery_weight={weight:g}", policy
 
