@@ -83,7 +83,7 @@ class StrangenessWatch:
         )
         if self._watched < _WATCHED:
             self._count(outside)
-        return outside.any(axis=1)
+        return np.asarray(outside.any(axis=1))
 
     def _count(self, outside: NDArray[np.bool_]) -> None:
         self._slots += 1

@@ -37,7 +37,7 @@ def test_the_bundled_checkpoints_beat_priced(name):
 @pytest.mark.filterwarnings("error:on .* the checkpoint", "ignore:the checkpoint meets")
 def test_the_general_checkpoint_is_never_much_worse_than_priced(name, changes):
     scenario = vecsim.shortened(
-        vecsim.load_scenario(name, changes), 300 if name == "graphs" else 1200
+        vecsim.load_scenario(name, changes), {"graphs": 300, "highway": 6000}.get(name, 1200)
     )
     learned, priced = (
         vecsim.run(scenario, p, 1, trace=False).summary for p in ("general.pt", "priced")
@@ -127,7 +127,7 @@ def test_bad_checkpoints_are_refused_and_run_nothing(write, message):
 
 
 def test_out_of_its_depth_a_checkpoint_does_what_the_forecast_advises():
-    scenario = simple(slot=50, duration=50)
+    scenario = simple(slot=50, duration=1000, job__arrivals={"per_slot": 1})
     with pytest.warns(UserWarning, match="leaves those tasks to the forecast"):
         learned, priced = (vecsim.run(scenario, p).summary["cost"] for p in ("ddpg.pt", "priced"))
     assert learned["mean"] == pytest.approx(priced["mean"], rel=1e-4)
