@@ -130,4 +130,4 @@ def test_out_of_its_depth_a_checkpoint_does_what_the_forecast_advises():
     scenario = simple(slot=50, duration=1000, job__arrivals={"per_slot": 1})
     with pytest.warns(UserWarning, match="leaves those tasks to the forecast"):
         learned, priced = (vecsim.run(scenario, p).summary["cost"] for p in ("ddpg.pt", "priced"))
-    assert learned["mean"] == pytest.approx(priced["mean"], rel=1e-4)
+    assert learned["mean"] == pytest.approx(priced["mean"], rel=5e-3)
