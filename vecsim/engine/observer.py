@@ -1,7 +1,7 @@
 """The engine's state at one boundary, as the tables of an `Observation`."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,6 +19,7 @@ from vecsim.world.survey.description import mean_cpu
 from vecsim.world.world import World
 
 _Table = TypeVar("_Table", bound=Table)
+_Inbound = dict[Any, float]
 _UPLOAD_BACKLOG = LOAD.index("upload_backlog")
 _NO_CLOUD = tables.Cloud.empty().read_only()
 
@@ -59,9 +60,9 @@ class Observer:
             tasks.rate = np.where(np.equal(noise, 1), tasks.rate, curve.rates(tasks.snr))
         return self.amended("tasks", tasks, request.time).read_only()
 
-    def servers(self, now: float) -> tables.Servers:
+    def servers(self, now: float, inbound: _Inbound | None = None) -> tables.Servers:
         network = self.system.network
-        load = self._load(network.servers, network.access_points, now)
+        load = self._load(network.servers, network.access_points, inbound, now)
         servers = tables.Servers.of(vars(self._sites) | load)
         if radios := self.system.world.downtime.get("rsu"):
             rsus = np.arange(len(self._sites))
@@ -69,11 +70,11 @@ class Observer:
             servers.on_air.setflags(write=False)
         return self.amended("servers", servers, now)
 
-    def cloud(self, now: float) -> tables.Cloud:
+    def cloud(self, now: float, inbound: _Inbound | None = None) -> tables.Cloud:
         network = self.system.network
         if network.cloud is None:
             return _NO_CLOUD
-        load = self._load([network.cloud], [network.cellular], now)
+        load = self._load([network.cloud], [network.cellular], inbound, now)
         del load["interference"]
         return self.amended("cloud", tables.Cloud.of(vars(self._cloud) | load), now)
 
@@ -84,13 +85,19 @@ class Observer:
                 table = table.of(vars(table) | columns).read_only()
         return table
 
-    def _load(self, servers: list[Any], points: list[Any], now: float) -> dict[str, Array]:
-        network, in_line = self.system.network, list(self.system.lifecycle.waiting_uploads())
-        inbound = inbound_of(network)
-        for part in in_line:
+    def inbound(self) -> _Inbound:
+        """By server, the cycles of the uploads that are active or in line."""
+        inbound = inbound_of(self.system.network)
+        for part in self.system.lifecycle.waiting_uploads():
             inbound[part.server] = inbound.get(part.server, 0.0) + part.cycles
-        load = load_of(servers, points, inbound, now)
-        for part in in_line:
+        return inbound
+
+    def _load(
+        self, servers: list[Any], points: list[Any], inbound: _Inbound | None, now: float
+    ) -> dict[str, Array]:
+        network = self.system.network
+        load = load_of(servers, points, self.inbound() if inbound is None else inbound, now)
+        for part in self.system.lifecycle.waiting_uploads():
             point = network.access_point(part)
             at = -1 if point is None else 0 if point.node == CELLULAR else point.node
             if 0 <= at < len(points) and points[at] is point:
@@ -111,10 +118,14 @@ class _Source:
         return self._observer.tasks(self._request)
 
     def servers(self) -> tables.Servers:
-        return self._observer.servers(self._request.time)
+        return self._observer.servers(self._request.time, self._inbound)
 
     def cloud(self) -> tables.Cloud:
-        return self._observer.cloud(self._request.time)
+        return self._observer.cloud(self._request.time, self._inbound)
+
+    @cached_property
+    def _inbound(self) -> _Inbound:
+        return self._observer.inbound()
 
     def vehicles(self) -> Callable[[], Any]:
         """What depends on the engine's state is taken now, and the rest whenever it is read."""

@@ -72,8 +72,15 @@ class Link(FairShare):
 
     def add_work(self, cycles: dict[Place, float]) -> None:
         """Add, by server, the cycles that are on their way over this link."""
+        server: Any = None
+        run = 0.0  # most of a link's flows are for one server, so they are summed before the dict
         for part in self.flows:
-            cycles[part.server] = cycles.get(part.server, 0.0) + part.cycles
+            if part.server is not server and run:
+                cycles[server], run = cycles.get(server, 0.0) + run, 0.0
+            server = part.server
+            run += part.cycles
+        if run:
+            cycles[server] = cycles.get(server, 0.0) + run
 
     def airtime_left(self, now: float) -> float:
         """The seconds of airtime that all its transfers still need."""
