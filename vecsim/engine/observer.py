@@ -60,7 +60,7 @@ class Observer:
             tasks.rate = np.where(np.equal(noise, 1), tasks.rate, curve.rates(tasks.snr))
         return self.amended("tasks", tasks, request.time).read_only()
 
-    def servers(self, now: float, inbound: _Inbound | None = None) -> tables.Servers:
+    def servers(self, now: float, inbound: _Inbound) -> tables.Servers:
         network = self.system.network
         load = self._load(network.servers, network.access_points, inbound, now)
         servers = tables.Servers.of(vars(self._sites) | load)
@@ -70,7 +70,7 @@ class Observer:
             servers.on_air.setflags(write=False)
         return self.amended("servers", servers, now)
 
-    def cloud(self, now: float, inbound: _Inbound | None = None) -> tables.Cloud:
+    def cloud(self, now: float, inbound: _Inbound) -> tables.Cloud:
         network = self.system.network
         if network.cloud is None:
             return _NO_CLOUD
@@ -93,10 +93,10 @@ class Observer:
         return inbound
 
     def _load(
-        self, servers: list[Any], points: list[Any], inbound: _Inbound | None, now: float
+        self, servers: list[Any], points: list[Any], inbound: _Inbound, now: float
     ) -> dict[str, Array]:
         network = self.system.network
-        load = load_of(servers, points, self.inbound() if inbound is None else inbound, now)
+        load = load_of(servers, points, inbound, now)
         for part in self.system.lifecycle.waiting_uploads():
             point = network.access_point(part)
             at = -1 if point is None else 0 if point.node == CELLULAR else point.node

@@ -106,7 +106,7 @@ class Simulation:
 
     def servers(self) -> Servers:
         """For a process of your own: `Observation.servers`, as they are at this moment."""
-        return self._observer.servers(self.now)
+        return self._observer.servers(self.now, self._observer.inbound())
 
     def fail(self, target: int) -> None:
         """Take a MEC server, or with CLOUD the cloud link, down."""

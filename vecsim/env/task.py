@@ -37,8 +37,8 @@ class _Translator:
         self.view, self.priced, self.observe, self.act = view, priced, observe, act
         self.actions = Actions(view, form)
 
-    def turns(self, obs: Observation, before: Turns | None) -> Turns:
-        return Turns(self.view, self.priced, obs, before.usual_weight if before else 1.0)
+    def turns(self, obs: Observation, usual_weight: float) -> Turns:
+        return Turns(self.view, self.priced, obs, usual_weight)
 
     def has_step(self, obs: Observation) -> bool:
         """Whether there is a task to decide, or a control to set."""
@@ -134,9 +134,7 @@ class TaskEnv(SingleAgentEpisodes):
         """A seed gives the traffic of `vecsim.run` with that seed."""
         self._reset(seed, options)
         self._account, self._own_reward, self._has_ended = Account(), 0.0, False
-        while not self.simulation.done and not self._translator.has_step(self.observation):
-            self._run_on(self._decide_idle())
-        self._turns = self._translator.turns(self.observation, None)
+        self._begin_slot(usual_weight=1.0)
         self._state = self._translator.state(self._turns)
         return self._state, {}
 
@@ -149,9 +147,7 @@ class TaskEnv(SingleAgentEpisodes):
         payment = self._account.pay(task, translator.carry_out(turns, action))
         if turns.is_over and not self.simulation.done:
             self._run_on(turns.decision())
-            while not self.simulation.done and not translator.has_step(self.observation):
-                self._run_on(self._decide_idle())
-            self._turns = translator.turns(self.observation, turns)
+            self._begin_slot(turns.usual_weight)
         if translator.has_step(self.observation):  # or else the run has ended at an idle boundary
             self._state = translator.state(self._turns)
         reward, self._own_reward = self._own_reward if self._reward else -payment, 0.0
@@ -170,6 +166,12 @@ class TaskEnv(SingleAgentEpisodes):
         """A function from this environment's states to its actions, as a policy for any run. With
         `masks` it is called as `act(state, action_masks)`."""
         return TurnPolicy(self._translator, act, masks)
+
+    def _begin_slot(self, usual_weight: float) -> None:
+        """Run on to the next slot that has a step, if any, and begin its turns."""
+        while not self.simulation.done and not self._translator.has_step(self.observation):
+            self._run_on(self._decide_idle())
+        self._turns = self._translator.turns(self.observation, usual_weight)
 
     def _decide_idle(self) -> Decision:
         """For a slot that has no step."""
@@ -212,7 +214,7 @@ class TurnPolicy:
         translator = self.translator
         if not translator.has_step(obs):
             return Decision(LOCAL)
-        turns = Turns(translator.view, translator.priced, obs, self._usual_weight)
+        turns = translator.turns(obs, self._usual_weight)
         for _ in range(max(turns.count, 1)):
             masks = [translator.masks(turns)] if self.masks else []
             translator.carry_out(turns, self.act(translator.state(turns), *masks))
