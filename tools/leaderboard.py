@@ -33,11 +33,12 @@ HALF: dict[str, Any] = {
     "updates": 6000,
     "trials": 0,
 }  # of the default training, for small scenarios
-LASTING = [trained("ddpg", **HALF), trained("ddpg", "discount=0", discount=0, **HALF)]
+UNTRAINED = trained("ddpg", "untrained", episodes=0, trials=0, rounds=1)
+LASTING = [trained("ddpg", **HALF), trained("ddpg", "discount=0", discount=0, **HALF), UNTRAINED]
 HIGHWAY = [
     "dqn.pt",
     trained("sac", episodes=50, updates=6000),
-    trained("ddpg", "untrained", episodes=0, trials=0, rounds=1),
+    UNTRAINED,
     trained("ddpg", "prices only", episodes=0, rounds=1),
     trained("ddpg", "from scratch", forecast=False),
     *(

@@ -4,12 +4,22 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
+from torch import Tensor
+from torch.nn.functional import softplus
 
 import vecsim
 
 from ..learner import Rows
-from .choice import Array, Options, Picks, stacked
-from .control import Control, ControlCritic, control_inputs, round_trips
+from ..networks import correction
+from .choice import Array, Critic, Options, Picks, stacked
+from .control import (
+    Control,
+    ControlCritic,
+    ControlEstimate,
+    control_inputs,
+    round_trips,
+    usual_steps,
+)
 from .tasks.inputs import Units
 
 _AROUND = 17  # the nearest RSUs, whose vehicles a copy may serve
@@ -18,8 +28,21 @@ _FEATURES = "ready_in", "demand", *(f"gain_{n}" for n in range(len(_PATIENCE))),
 _WORTH_A_SWAP = 1.3  # times what it would evict, so that noise moves nothing
 
 
-class _Critic(ControlCritic):
-    features, shared = _FEATURES, len(_FEATURES)
+class _Critic(Critic):
+    """A copy never costs its tasks anything, so its value is a saving, whatever the network says.
+    At first, that saving is in proportion to the demand that the copy would serve."""
+
+    features, terms = _FEATURES, ControlCritic.terms
+
+    def __init__(self, settings: Any) -> None:
+        super().__init__(settings)
+        self.value = correction(len(self.features), settings.hidden, 1)
+        self.steps = usual_steps(settings.discount)
+
+    def forward(self, features: Tensor, terms: Tensor, action: Tensor) -> ControlEstimate:
+        scale = terms[..., 1]
+        saving = self.steps * softplus(self.value(features)[..., 0])
+        return ControlEstimate(-scale * saving, scale)
 
 
 class Caching(Control):

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from torch import Tensor
+from torch import Tensor, nn
 
 import vecsim
 
@@ -28,6 +28,11 @@ class ControlEstimate(NamedTuple):
         return (error.square() / (self.scale + 1e-3)).mean()
 
 
+def usual_steps(discount: float) -> float:
+    """A value is about this many periods' costs. With this factor, outputs stay near 1."""
+    return float((1 - discount) ** -0.5)
+
+
 class ControlCritic(Critic):
     """A duelling network (Wang et al., 2016): the value of the chooser's state, which the first
     `shared` features describe, plus the advantage of the option. Its outputs count in the term
@@ -39,8 +44,8 @@ class ControlCritic(Critic):
     def __init__(self, settings: Any) -> None:
         super().__init__(settings)
         self.value = correction(self.shared, settings.hidden, 1)
-        self.advantage = correction(len(self.features), settings.hidden, 1)
-        self.steps = (1 - settings.discount) ** -0.5  # so that its outputs stay near 1
+        self.advantage: nn.Module = correction(len(self.features), settings.hidden, 1)
+        self.steps = usual_steps(settings.discount)
 
     def forward(self, features: Tensor, terms: Tensor, action: Tensor) -> ControlEstimate:
         both = self.steps * self.value(features[..., : self.shared]) + self.advantage(features)
@@ -53,7 +58,7 @@ class Control(ABC):
     in each `period` (s). They take turns, so that each sees what the others have just done."""
 
     feature: ClassVar[str]  # its name in `Decision.controls`
-    critic: ClassVar[type[ControlCritic]]
+    critic: ClassVar[type[Critic]]
     period: ClassVar[float]
     keys: Array  # of the choosers of the latest `options`
 

@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+import torch
+from torch import Tensor, nn
 
 import vecsim
 
@@ -20,12 +22,31 @@ _STATE = *_LOOKS, "endurance"
 _OPTION = tuple(f"more_{name}" for name in _LOOKS)
 _REMEMBERED = 600  # positions of vehicles, which stand for where vehicles tend to be
 _SHARED = 0.02  # a vehicle that only other sites cover counts for this much of an uncovered one
-_LURE = 0.3  # of a far look, as a first guess; a random walk would seldom find distant vehicles
+# What each look counts for before any training; a random walk would seldom find distant vehicles.
+_FIRST_GUESS = np.array([1.0, 1.0, 0.0, 0.3, 0.0, 0.0])
 _CROWD = 50  # vehicles; on a larger map, shares are of this many
 
 
+class _WeightedLooks(nn.Module):
+    """The weights are above 0, since it never pays to leave more vehicles without coverage."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.logarithms = nn.Parameter(torch.full((len(_OPTION), 1), -3.0))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features[..., len(_STATE) :] @ self.logarithms.exp()
+
+
 class _Critic(ControlCritic):
+    """A UAV decides only some thousand times in a training. A network for the advantage would
+    learn those by heart, so the advantage is a weighted sum of the looks."""
+
     features, shared = _STATE + _OPTION, len(_STATE)
+
+    def __init__(self, settings: Any) -> None:
+        super().__init__(settings)
+        self.advantage = _WeightedLooks()
 
 
 class Flight(Control):
@@ -36,8 +57,7 @@ class Flight(Control):
 
     def __init__(self, obs: vecsim.Observation, units: Units) -> None:
         super().__init__(obs, units)
-        cost = obs.scenario.cost
-        weight = cost.energy_weight if cost.flight_weight is None else cost.flight_weight
+        weight = obs.scenario.cost.per_joule_of_flight
         self._watts = np.array(
             [
                 [vecsim.flight_power(uav.power, uav.speed * abs(each)) for each in _VELOCITIES]
@@ -62,13 +82,15 @@ class Flight(Control):
         self._tasks = np.clip(len(places), 1, _CROWD) * obs.typical.rate * self.seconds + 1e-9
         tables = []
         for uav in turn.tolist():
-            looks = [
+            now = [
                 _missed(obs, uav, places + velocities * min(seconds, 3), seconds, rim)
                 for seconds, rim in _VIEWS
-            ] + [_missed(obs, uav, self._haunts, *view) for view in _VIEWS[2:]]
+            ]
+            looks = np.array(now + [_missed(obs, uav, self._haunts, *view) for view in _VIEWS[2:]])
             columns: dict[str, Any] = {
                 "endurance": np.exp(-uavs.battery[uav] / (self._watts[uav, 0] * 20 + 1e-9)),
-                "known": self._flight_costs[uav] / self._tasks + _LURE * (looks[3] - looks[3][0]),
+                "known": self._flight_costs[uav] / self._tasks
+                + _FIRST_GUESS @ (looks - looks[:, :1]),
                 "scale": 0.05 + looks[2][0],
             }
             for name, look in zip(_LOOKS, looks, strict=True):
@@ -77,8 +99,8 @@ class Flight(Control):
                     f"more_{name}": (look - look[0]) / columns["scale"],
                 }
             tables.append(stacked(_Critic.features + _Critic.terms, columns, len(_VELOCITIES)))
-        now = [_missed(obs, uav, places, 0.0, 0.02)[0] for uav in turn.tolist()]
-        self._missed.append((turn, obs.time - self.seconds / 2, np.array(now)))
+        missed = [_missed(obs, uav, places, 0.0, 0.02)[0] for uav in turn.tolist()]
+        self._missed.append((turn, obs.time - self.seconds / 2, np.array(missed)))
         return Options(np.arange(len(turn)).repeat(len(_VELOCITIES)), np.concatenate(tables))
 
     def action(self, obs: vecsim.Observation, options: Options, picks: Picks) -> Any:

@@ -13,6 +13,7 @@ from tests.helpers import parked, simple
 from tests.properties.test_all_models import mixtures
 from tests.strategies import seeds
 from vecsim_agents.catalogue import Ddpg, Dqn, Sac
+from vecsim_agents.choices.caching import Caching
 from vecsim_agents.choices.choice import next_in_chain
 from vecsim_agents.choices.control import ControlCritic
 from vecsim_agents.choices.tasks.inputs import FEATURES, inputs_of, units_of
@@ -94,6 +95,15 @@ def test_each_method_finds_the_values_of_a_small_chain(agent, discount):
         optimiser.step()
         method.follow()
     assert method(rows)[1].tolist() == approx([2.6 if discount else 1, 2, 0], abs=0.05)
+
+
+def test_a_copy_of_a_service_is_never_valued_as_a_cost():
+    torch.manual_seed(0)
+    critic = Caching.critic(Ddpg.settings_type(hidden=8))
+    for weights in critic.parameters():
+        torch.nn.init.normal_(weights)
+    features, terms = 5 * torch.randn(200, len(critic.features)), torch.rand(200, 2)
+    assert (critic(features, terms, terms[:, :0]).total <= 0).all()
 
 
 @settings(max_examples=20)

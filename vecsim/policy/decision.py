@@ -12,7 +12,6 @@ from vecsim.columns import Array
 from vecsim.errors import DecisionError, suggest
 from vecsim.model.codes import HOLD
 from vecsim.model.tolerance import SHARE_TOLERANCE
-from vecsim.scenario.links import CustomLink
 from vecsim.scenario.scenario import Scenario
 
 # The least allowed and the most. From 0 up, a smaller value counts as the least.
@@ -140,12 +139,11 @@ def _controls(given: Any, checks: Mapping[str, Callable[[Any], Any]]) -> dict[st
 
 
 def _check_power_has_effect(scenario: Scenario) -> None:
-    for link in scenario.links.values():
-        if isinstance(link, CustomLink) and not link.bandwidth:
-            raise DecisionError(
-                f"it sets power, but the channel '{link.name}' gives rates, which power cannot "
-                "change; leave out power, or let the channel give snrs"
-            )
+    if names := scenario.channels_that_give_rates:
+        raise DecisionError(
+            f"it sets power, but the channel '{names[0]}' gives rates, which power cannot "
+            "change; leave out power, or let the channel give snrs"
+        )
 
 
 def _check_channels_exist(given: Any, tasks: Array, scenario: Scenario) -> None:

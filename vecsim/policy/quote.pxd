@@ -5,7 +5,7 @@ from vecsim.policy.forecast cimport TaskOptions
 from vecsim.policy.pricing cimport Pricing
 
 cdef double inf, INSTANT, NEVER, _GAIN, _SMALLEST_STEP
-cdef double LEAST_POWER, LEAST_SPEED, USUAL, _GIGACYCLE, _LEAST_SHARE
+cdef double LEAST_POWER, LEAST_SPEED, USUAL, GIGACYCLE, _LEAST_SHARE
 cdef long LOCAL
 
 @cython.final

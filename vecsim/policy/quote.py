@@ -7,10 +7,9 @@ from vecsim.model.tolerance import INSTANT, NEVER
 from vecsim.policy.candidate import Candidate
 from vecsim.policy.forecast import TaskOptions
 from vecsim.policy.pricing import Pricing
-from vecsim.policy.quote_table import LEAST_POWER, LEAST_SPEED, USUAL
+from vecsim.policy.quote_table import GIGACYCLE, LEAST_POWER, LEAST_SPEED, USUAL
 
 _GAIN = 1e-9  # a step must save this share of the cost, so that rounding decides nothing
-_GIGACYCLE = 1e9  # has a weight of 1 on a core, as a background job does
 _LEAST_SHARE = 0.1  # that a search goes down to; below it, staying on board is as good
 _SMALLEST_STEP = 0.01  # of the share
 
@@ -134,7 +133,7 @@ class Quote:
 
     def best_server_weight(self) -> float:
         """On a core that is shared, too, the short parts go first."""
-        cycles = max(self.share * self.task.cycles, 1.0) / _GIGACYCLE
+        cycles = max(self.share * self.task.cycles, 1.0) / GIGACYCLE
         return min(max(cycles**-2.0, 1e-6), 1e6)
 
     def watts(self, power: float) -> float:

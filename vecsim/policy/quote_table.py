@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 from vecsim.columns import Array, Column, Table, flag, whole
 
+GIGACYCLE = 1e9  # has a weight of 1 on a core, as a background job does
 LEAST_SPEED, LEAST_POWER = 0.05, 1e-4  # that a quote considers, as shares of the most
 USUAL = 0.0  # in place of an upload's favour: the one that it has if all follow the same rule
 

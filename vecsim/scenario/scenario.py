@@ -162,8 +162,13 @@ class Scenario(Section):
     @property
     def takes_power(self) -> bool:
         """False if a custom channel gives rates, which `Decision.power` cannot change."""
+        return not self.channels_that_give_rates
+
+    @property
+    def channels_that_give_rates(self) -> list[str]:
+        """The names of the custom channels that have no SNR."""
         links = self.links.values()
-        return not any(isinstance(each, CustomLink) and not each.bandwidth for each in links)
+        return [each.name for each in links if isinstance(each, CustomLink) and not each.bandwidth]
 
     @property
     def has_helpers(self) -> bool:

@@ -317,3 +317,8 @@ class Cost(Section):
     function: str | None = setting(
         None, description="A registered name, in place of the first three."
     )
+
+    @property
+    def per_joule_of_flight(self) -> float:
+        """`flight_weight`, or its default."""
+        return self.energy_weight if self.flight_weight is None else self.flight_weight

@@ -10,11 +10,11 @@ from vecsim.model.codes import CLOUD, EDGE
 from vecsim.policy.decision import Decision
 from vecsim.policy.observation import Observation
 from vecsim.policy.priced import Greedy, Priced
+from vecsim.policy.quote_table import GIGACYCLE
 from vecsim.policy.rules import Edge
 from vecsim.scenario.scenario import Scenario
 
 _PLACEMENTS: dict[str, Any] = {"greedy": Greedy, "priced": Priced, "edge": Edge}
-_GIGACYCLE = 1e9  # has a weight of 1, as a background job does
 
 
 class SquareRoot:
@@ -53,7 +53,7 @@ class SquareRoot:
         if not len(tasks):
             return placed
         cycles = np.maximum(tasks.cycles * placed.share, 1.0)
-        weight = np.clip((cycles / _GIGACYCLE) ** self.exponent, 1e-6, 1e6)
+        weight = np.clip((cycles / GIGACYCLE) ** self.exponent, 1e-6, 1e6)
 
         # Machines by number: the servers, the cloud, and then one that stands for all the rest.
         target, count = np.broadcast_to(placed.target, len(tasks)), len(obs.servers)

@@ -27,7 +27,7 @@ class Uavs(Feature):
     def __init__(self, sim: Any) -> None:
         super().__init__(sim)
         self._system: System = sim.system
-        system, world, cost = self._system, self._system.world, sim.scenario.cost
+        system, world = self._system, self._system.world
         self._first = world.layout.ground.count
         self._flights = [
             Flight(self._first + index, spec, world.uav_channels[index].course)
@@ -35,7 +35,7 @@ class Uavs(Feature):
         ]
         self._handoffs = Handoffs(world, self._flights)
         self._overlay = system.fleet = Overlay(system, self._handoffs)
-        weight = cost.energy_weight if cost.flight_weight is None else cost.flight_weight
+        weight = sim.scenario.cost.per_joule_of_flight
         self._meter = Meter(system, "flight", weight, self._totals, self._at_boundary)
         for flight in self._flights:
             self._record(flight, 0.0)
