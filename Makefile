@@ -29,5 +29,5 @@ setup: .venv/installed
 # Compiling is left to `build`, which has the Cython of constraints.txt.
 .venv/installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
-	VECSIM_INTERPRETED=1 $(BIN)/python -m pip install --quiet -c constraints.txt -e ".[maps,dask,minari,onnx,dev]"
+	VECSIM_INTERPRETED=1 $(BIN)/python -m pip install --quiet -c constraints.txt -e ".[maps,sumo,dask,minari,onnx,dev]"
 	touch $@

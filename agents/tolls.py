@@ -45,6 +45,6 @@ class TollKeeper:
             usual_cellular * self._uploads[count:]
             + cellular * per_local_time * cloud.upload_backlog
         )
-        own = inbound * servers.inbound / servers.cores * per_second
+        own = inbound * servers.inbound / np.maximum(servers.cores, 1) * per_second
         shared = usual_work * self._backlog + work * backlog
         return vecsim.Tolls(links.tolist() + far.tolist(), (own + shared).tolist())

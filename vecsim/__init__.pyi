@@ -69,16 +69,16 @@ from .scenario.network import BackgroundLoad as BackgroundLoad
 from .scenario.network import Backhaul as Backhaul
 from .scenario.network import Cellular as Cellular
 from .scenario.network import Cloud as Cloud
-from .scenario.network import Cover as Cover
 from .scenario.network import Nearest as Nearest
 from .scenario.network import PerSlotHandoff as PerSlotHandoff
-from .scenario.network import Points as Points
 from .scenario.network import Rsus as Rsus
 from .scenario.network import Server as Server
-from .scenario.network import SiteFile as SiteFile
-from .scenario.network import Spacing as Spacing
 from .scenario.network import V2v as V2v
 from .scenario.outages import Outage as Outage
+from .scenario.placement import Cover as Cover
+from .scenario.placement import Points as Points
+from .scenario.placement import SiteFile as SiteFile
+from .scenario.placement import Spacing as Spacing
 from .scenario.prices import Prices as Prices
 from .scenario.prices import Tariff as Tariff
 from .scenario.roads import Grid as Grid
@@ -126,3 +126,10 @@ from .world.survey.description import shortened as shortened
 
 __version__: str
 __engine__: str  # `compiled` or `interpreted`
+from .scenario.buildings import BuildingFile as BuildingFile
+from .scenario.buildings import MapBuildings as MapBuildings
+from .scenario.buildings import StreetBlocks as StreetBlocks
+from .scenario.links import Urban as Urban
+from .scenario.sites import OwnRadio as OwnRadio
+from .scenario.sites import OwnServer as OwnServer
+from .scenario.vehicles import Sumo as Sumo

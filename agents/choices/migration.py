@@ -41,9 +41,9 @@ class Migration(Control):
             return None
         self._copies, self.keys = copies, self._key(copies.vehicle, copies.service)
         dwell, cell_time, ahead, later = _course(obs, copies)
-        hosts = np.column_stack([copies.server, copies.rsu, ahead])
+        hosts = np.column_stack([copies.server, *obs.servers.edge[[copies.rsu, ahead]]])
         is_new = np.column_stack([hosts[:, 0] >= 0, hosts[:, 1] != hosts[:, 0]])
-        is_new = np.column_stack([is_new, (ahead != copies.server) & (ahead != copies.rsu)])
+        is_new = np.column_stack([is_new, (hosts[:, 2:] != hosts[:, :2]).all(axis=1)])
         owner, kind = is_new.nonzero()
         self._hosts = host = hosts[owner, kind]
         service, source = copies.service[owner], copies.server[owner]

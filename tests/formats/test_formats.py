@@ -98,7 +98,7 @@ def test_a_gap_is_an_absence_and_a_teleport_a_jump():
     [
         (lambda: on_map(RING[:400]), r"map.net.xml, line \d+: cut short"),
         (lambda: on_map(gzip.compress(RING.encode())[:200], "m.gz"), "cannot read"),
-        (lambda: on_map(b"PK\3\4"), "zip archive"),
+        (lambda: on_map(b"PK\3\4"), "not a zip file"),
         (lambda: on_map(FCD), "it is a SUMO trace"),
         (lambda: on_map(RING.replace(' length="90"', "")), "damaged SUMO map"),
         (lambda: on_map("<net version='1.9'/>"), "no road"),

@@ -332,8 +332,8 @@ def test_a_generated_road_is_laid_among_far_sites(road):
 
 def test_init_and_check_name_all_that_they_leave_out():
     write("My drive\ntime,lon,lat,x,y,type,odd\n0,10,50,1,1,bus,\n# stop\n9,10.001,50,2,1,bus,\n")
-    Path("masts.csv").write_text("lon,lat,height\n10,50,30\n")
+    Path("masts.csv").write_text("lon,lat,owner\n10,50,30\n")
     started = cli("init", "town", "--trace", "table.csv", "--sites", "masts.csv")
     for result in started, cli("check", "town/town.yaml"):
         assert "titles, comments and totals: 2; columns: x, y, type, odd\n" in result.stdout
-        assert "left out  columns: height\n" in result.stdout
+        assert "left out  columns: owner\n" in result.stdout

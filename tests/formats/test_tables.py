@@ -124,7 +124,7 @@ def workbook():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: workload(workbook()), "table.csv is not .*Excel"),
+        (lambda: workload(workbook()), "table.csv is cut short or damaged"),
         (lambda: workload(TASKS.encode("utf-16")), "UTF-16"),
         (lambda: workload(""), "it is empty"),
         (lambda: workload(TASKS.splitlines()[0]), "no rows"),

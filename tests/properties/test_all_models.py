@@ -52,6 +52,12 @@ def mixtures(draw):
         changes |= {"rsus.server.background": {"load": 0.3}, "rsus.server.cores": 2}
     if draw(st.booleans()):
         changes |= {"backhaul.rate": 1e7, "backhaul.shared": True}
+    if vecsim.describe(base)["rsus"]["count"] and draw(st.booleans()):
+        changes["rsus.servers"] = [{"at": 0, "cores": 0}]
+        if "rsus.link" not in changes:
+            changes["rsus.radios"] = [{"at": 0, "link": "macro", "height": 30, "radius": 150}]
+    if base.road and "rsus.link" not in changes and draw(st.booleans()):
+        changes["rsus.link"] = "urban"
     if base.cloud and draw(st.booleans()):
         changes["cloud.rate"] = 5e6
     return vecsim.load_scenario(base, changes)

@@ -34,6 +34,11 @@ VARIANTS = {
         "prices": {"local": {"per_cycle": 1e-9}, "edge": TARIFF, "cloud": TARIFF, "v2v": TARIFF},
         "v2v": {},
     },
+    "urban": {
+        "road": "grid",
+        "rsus.placement": {"count": 6},
+        "rsus.link": WEAK | {"kind": "urban"},
+    },
     "sites": {
         "rsus.server.power": {"idle": 5, "busy": 2, "asleep": 1, "wake": 0.2},
         "rsus.server.background": {"load": 0.5, "cycles": 1e9},
@@ -45,6 +50,9 @@ VARIANTS = {
 WORDS = {
     "backhaul.shared": True,
     "cloud.rate": 1e7,
+    "by": "demand",
+    "buildings": {"kind": "streets", "width": 200},
+    "rsus.radios": [{"at": [1], "height": 90}],
     "channels": 3,
     "downlink_power": 1e-4,
     "vehicles.battery": {"capacity": 0.1},
@@ -85,12 +93,19 @@ ALTERNATIVES = (
     "noise_density",
     "file",
     "date_order",
+    "layer",
+    "sight",
 )  # each has a test of its own
 ALTERNATIVES += "kind", "queue", "preemptive", "priority", "on_failure", "repeat", "subtasks"
 ALTERNATIVES += "custom", "neighbours", "function", "0.vehicles", "features"
 ALTERNATIVES += "group", "service", "services", "storage", "eviction", "asleep", "wake"
 # These weigh something that only a later variant has.
-WEIGHTS = {"price_weight": "battery", "infrastructure_weight": "sites", "flight_weight": "sites"}
+WEIGHTS = {
+    "buildings": "urban",
+    "price_weight": "battery",
+    "infrastructure_weight": "sites",
+    "flight_weight": "sites",
+}
 
 
 def leaves(data, path=()):

@@ -53,7 +53,7 @@ def test_a_run_opens_with_the_figures_that_it_stored():
         assert added and all(column.null_count == len(earlier) for column in added)
     tasks = trace.tasks
     assert trace.table("charges").shape == (0, 3)
-    for name in schema.TABLES.keys() - {"charges"}:
+    for name in schema.TABLES.keys() - {"charges", "world/buildings"}:
         assert len(trace.table(name)) == len(pq.read_table(f"town/{name}"))
     dropped = [row for row in tasks.to_pylist() if row["outcome"] == "dropped"]
     assert dropped and trace.select(outcome="dropped").to_pylist() == dropped

@@ -180,7 +180,7 @@ def test_a3_with_shadowing_equals_a_plain_loop(block_tasks, chunk, monkeypatch):
             vehicles = world.vehicles_at(block, time)
             for vehicle, x, y, rsu in vehicles.rows("vehicle", "x", "y", "rsu"):
                 snr = {
-                    site: world.rsu_channel.signal(site, vehicle, time)
+                    site: world.channels.usual.signal(site, vehicle, time)
                     for site, point in enumerate(world.layout.sites.points.tolist())
                     if math.dist((x, y), point) <= 150
                 }

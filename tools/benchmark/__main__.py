@@ -24,6 +24,7 @@ TABLES = {
     "ratio": targets.ratio,
     "memory": targets.memory,
     "city": targets.city,
+    "urban": targets.urban,
     "policies": targets.policies,
     "interference": targets.interference,
     "graphs": targets.graphs,

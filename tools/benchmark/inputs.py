@@ -1,5 +1,6 @@
 """Made-up files for the readers. Each writer returns the settings that use its file."""
 
+import json
 from collections.abc import Iterable, Iterator
 from itertools import product
 from math import isqrt
@@ -70,6 +71,23 @@ def osm(scale: int) -> list[str]:
     )
     path = _write("town.osm", ['<osm version="0.6">', *nodes, *ways, "</osm>"])
     return [f"road={{kind: file, path: '{path}'}}", "rsus.placement={kind: cover, count: 20}"]
+
+
+def buildings(blocks: int) -> dict[str, str]:
+    """26 houses in each of blocks x blocks squares of 200 m, as a scenario's section."""
+    corners = [(12 + 30 * (n % 6), 12 + 36 * (n // 6)) for n in range(30) if n not in range(13, 17)]
+
+    def house(x: float, y: float) -> str:
+        ring = [[x, y], [x + 26, y], [x + 26, y + 32], [x, y + 32], [x, y]]
+        shape = {"type": "Polygon", "coordinates": [ring]}
+        return json.dumps({"type": "Feature", "properties": {"height": 18}, "geometry": shape})
+
+    places = product(range(blocks), range(blocks), corners)
+    houses = ",\n".join(house(200 * a + x, 200 * b + y) for a, b, (x, y) in places)
+    path = _write(
+        f"{blocks}.geojson", ['{"type": "FeatureCollection", "features": [', houses, "]}"]
+    )
+    return {"path": str(path), "coordinates": "metres"}
 
 
 WRITERS = {

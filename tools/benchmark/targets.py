@@ -5,6 +5,7 @@ from itertools import product
 from statistics import median
 from typing import Any
 
+import inputs
 import numpy as np
 from timing import HERE, LOAD, Setup, Table, call, command, in_turn, python, run_command
 
@@ -56,6 +57,31 @@ def city(setup: Setup) -> Table:
     yield "vehicles and RSUs", "CPU for 300,000 tasks, s", "ratio", "peak memory, MB"
     for name, (seconds, times) in zip(sizes, found, strict=True):
         yield name, f"{seconds:.1f}", f"{times:.2f}", f"{peaks[name]:.0f}"
+
+
+def urban(setup: Setup) -> Table:
+    """The same city among buildings; then on ten times its area, for just as long."""
+    town = {"rsus.link.kind": "urban", "buildings": inputs.buildings(14)}
+    large = {
+        "road.blocks": [44, 44],
+        "vehicles.mobility.count": 10_000,
+        "rsus.placement.count": 500,
+    }
+    cities: dict[str, Any] = {
+        "`urban_los`, 1,000 vehicles": {},
+        "`urban`, with 5,096 buildings": town,
+        "`urban`, 10,000 vehicles and 50,336 buildings": town
+        | large
+        | {"buildings": inputs.buildings(44)},
+    }
+
+    def cpu(settings: dict[str, Any]) -> float:
+        return run_command(HERE / "city.yaml", "edge", settings).cpu
+
+    found = in_turn(setup.repeats, *(partial(cpu, each) for each in cities.values()))
+    yield "300 s of the city", "CPU, s", "over the row above"
+    for name, (seconds, times), (_, before) in zip(cities, found, [found[0], *found], strict=False):
+        yield name, f"{seconds:.1f}", f"{times / before:.2f}"
 
 
 def policies(setup: Setup) -> Table:

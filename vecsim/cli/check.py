@@ -73,7 +73,7 @@ def _print(facts: dict[str, Any]) -> None:
         "vehicles": f"{vehicles['count']:,} ({vehicles['kind']}), "
         f"on average {figure(vehicles['mean_on_map'])} on the map",
         "RSUs": f"{rsus['count'] - flying:,}, reaching {figure(rsus['radius'], 'm')}"
-        + " unless their table says otherwise" * ("rsus.placement.path" in facts["inputs"]),
+        + " unless a site has its own radius" * rsus["radii_differ"],
         "coverage": ", ".join(
             f"{percent(share)} of the {what}"
             for what, share in facts["coverage"].items()
@@ -89,7 +89,7 @@ def _print(facts: dict[str, Any]) -> None:
     say(f"{facts['name']} is a valid scenario.")
     for label, text in lines.items():
         say(f"  {label:<9} {text}")
-    _print_links(facts["links"], rsus["count"])
+    _print_links(facts["links"])
     _print_load(facts["load"])
     print_inputs(facts["inputs"])
     for warning in facts["warnings"]:
@@ -107,7 +107,7 @@ def print_inputs(inputs: dict[str, Any]) -> None:
         say(f"  {'left out':<9} {_counts(each['left_out'] | columns) or 'nothing'}")
 
 
-def _print_links(links: dict[str, Any], rsus: int) -> None:
+def _print_links(links: dict[str, Any]) -> None:
     from vecsim.cli.tables import say
 
     if links:
@@ -117,18 +117,20 @@ def _print_links(links: dict[str, Any], rsus: int) -> None:
         efficiency = f" ({figure(link['efficiency'])} bit/s/Hz)" if link["efficiency"] else ""
         say(f"  {_LINKS.get(section, section):<9} {rate}{efficiency}")
         if link["bandwidth"]:
-            say(f"  {'':<9} {_spectrum(section, link, rsus)}")
+            say(f"  {'':<9} {_spectrum(link)}")
+        if "blocked" in link:
+            say(f"  {'':<9} {percent(1 - link['blocked'])} of the driving has its site in sight")
         if link["channels"] > 1:
             say(f"  {'':<9} the uplink has {link['channels']:,} subchannels; that rate is of all")
         if link["split"] == "noma":
             say(f"  {'':<9} under NOMA, senders add to its sum rate, which its load leaves out")
 
 
-def _spectrum(section: str, link: dict[str, Any], rsus: int) -> str:
+def _spectrum(link: dict[str, Any]) -> str:
     band = f"{prefixed(link['bandwidth'], 'Hz')} each way"
     if not link["spectrum"]:
         return f"assumes a band of {band} for every {'helper' if link['shared'] else 'transfer'}"
-    own = ", since every RSU has its own" * (section == "rsus" and link["bands"] == rsus > 1)
+    own = ", since every RSU has its own" * (link["bands"] == link.get("sites", 0) > 1)
     spectrum = prefixed(link["spectrum"], "Hz")
     return f"assumes {spectrum} of spectrum: {plural(link['bands'], 'band')} of {band}{own}"
 

@@ -1,23 +1,17 @@
 """`vecsim init`"""
 
-import os
 import shlex
 from pathlib import Path
-from string import Template
 from typing import Annotated, Any
 
 import typer
 
 from vecsim.cli import options
-from vecsim.cli.check import print_inputs
 from vecsim.cli.reporting import reported
-from vecsim.errors import VecsimError
 from vecsim.ownership import claim_output, writing
 from vecsim.wording import printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_FILE_SECTIONS = "road", "vehicles.mobility", "rsus.placement"
-_LONGEST_RUN = 600.0  # s of a trace, to begin with
 
 
 def _file(meaning: str) -> Any:
@@ -26,9 +20,14 @@ def _file(meaning: str) -> Any:
 
 def init(
     name: Annotated[Path, typer.Argument(metavar="NAME", help="The folder to create.")],
-    road: Annotated[Path | None, _file("A SUMO, OpenStreetMap or GraphML map.")] = None,
-    trace: Annotated[Path | None, _file("SUMO FCD, ns-2 movements or a GPS table.")] = None,
-    sites: Annotated[Path | None, _file("A table of RSU sites.")] = None,
+    road: Annotated[
+        Path | None, _file("A map: OpenStreetMap, SUMO, OpenDRIVE, GraphML or GIS.")
+    ] = None,
+    trace: Annotated[
+        Path | None, _file("A SUMO project, SUMO FCD, ns-2 movements or GPS tracks.")
+    ] = None,
+    sites: Annotated[Path | None, _file("A table or a GIS layer of RSU sites.")] = None,
+    buildings: Annotated[Path | None, _file("Buildings, if the map has none.")] = None,
     overrides: Annotated[
         list[str] | None,
         typer.Option(
@@ -43,8 +42,11 @@ def init(
     with reported():
         scenario, policy = name / f"{name.resolve().name}.yaml", name / "policy.py"
         text = _template("scenario.yaml")
-        if road or trace or sites or overrides:
-            text = _on_files(name, road, trace, sites, overrides or [])
+        if road or trace or sites or buildings or overrides:
+            from vecsim.cli.city import CityFiles, city_scenario
+
+            given = CityFiles(road, trace, sites, buildings)
+            text = city_scenario(_template("city.yaml"), name, given, overrides or [])
         files = {scenario: text, policy: _template("policy.py")}
         for path in files:
             claim_output(path, force)
@@ -63,59 +65,3 @@ def init(
 
 def _template(name: str) -> str:
     return (_TEMPLATES / name).read_text(encoding="utf-8")
-
-
-def _on_files(
-    folder: Path, road: Path | None, trace: Path | None, sites: Path | None, overrides: list[str]
-) -> str:
-    """The scenario's text, once it is known to load. It says what the files gave."""
-    from vecsim.scenario.document import parse_document
-    from vecsim.scenario.loading import load_scenario
-    from vecsim.scenario.overrides import parse_settings, with_override
-    from vecsim.world.layout import lay_out
-    from vecsim.world.survey.check import inputs_of
-
-    def reading(kind: str, file: Path) -> dict[str, Any]:
-        inside = file.resolve().is_relative_to(folder.resolve().parent)
-        path = Path(os.path.relpath(file.resolve(), folder.resolve())) if inside else file.resolve()
-        return {"kind": kind, "path": path.as_posix()}
-
-    streets = None if trace else {"kind": "grid", "blocks": [8, 8], "block_length": "200 m"}
-    driving = {"kind": "drive", "count": 100, "speed": {"uniform": ["30 km/h", "60 km/h"]}}
-    keys: Any = {
-        "road": reading("file", road) if road else streets,
-        "vehicles": {"mobility": reading("trace", trace) if trace else driving},
-        "rsus": {"placement": reading("file", sites) if sites else {"kind": "cover"}},
-    }
-    for key, value in parse_settings(overrides).items():
-        if not key.startswith(tuple(f"{section}." for section in _FILE_SECTIONS)):
-            raise VecsimError(
-                f"--set {key}: init takes keys under {', '.join(_FILE_SECTIONS)}; "
-                "edit the file for others."
-            )
-        keys, _ = with_override(keys, key, value)
-
-    def written(duration: str) -> str:
-        return Template(_template("city.yaml")).substitute(
-            duration=duration,
-            road=f"road: {_flow(keys['road'])}" if keys["road"] else "# A trace needs no road.",
-            mobility=_flow(keys["vehicles"]["mobility"]),
-            placement=_flow(keys["rsus"]["placement"]),
-        )
-
-    data = parse_document(written("duration: 1 us"), "the new scenario").data
-    scenario = load_scenario(data, start=folder)
-    layout = lay_out(scenario)
-    print_inputs(inputs_of(scenario, layout))
-    script = layout.script
-    if script and script.length and script.length <= _LONGEST_RUN:
-        return written("# With no duration, tasks arrive for as long as the trace lasts.")
-    return written(f"duration: {_LONGEST_RUN if trace else 60:g} s   # how long tasks arrive")
-
-
-def _flow(section: dict[str, Any]) -> str:
-    import yaml
-
-    return yaml.safe_dump(
-        section, default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**6
-    ).strip()

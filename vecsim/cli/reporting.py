@@ -1,12 +1,11 @@
-"""How commands report: errors and their exit codes, notes, JSON and progress."""
+"""How commands report: errors and their exit codes, notes and JSON."""
 
 import io
 import json
 import sys
-import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +13,6 @@ import typer
 
 from vecsim.errors import PolicyError, VecsimError
 from vecsim.wording import printable
-
-_QUIET_SECONDS = 1.0  # work that ends sooner shows no progress bar
 
 
 def note(message: object) -> None:
@@ -57,34 +54,3 @@ def reported() -> Iterator[None]:
 def _fail(message: str, error: BaseException, code: int) -> None:
     note("\n".join([message, *getattr(error, "__notes__", ())]))
     raise typer.Exit(code)
-
-
-@contextmanager
-def progress_bar(label: str, total: float) -> Iterator[Callable[[float], None] | None]:
-    """Yield a function to call with the amount done, or None if no terminal would show it."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    due = time.monotonic() + _QUIET_SECONDS
-    show: Callable[[float], None] | None = None
-
-    def update(done: float) -> None:
-        nonlocal due, show
-        if (now := time.monotonic()) >= due:
-            due = now + 0.1
-            show = show or _open_bar(stack, label, total)
-            show(min(done, total))
-
-    with ExitStack() as stack:
-        yield update
-
-
-def _open_bar(stack: ExitStack, label: str, total: float) -> Callable[[float], None]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    bar = stack.enter_context(
-        Progress(console=Console(stderr=True), transient=True, auto_refresh=False)
-    )
-    task = bar.add_task(label, total=total)
-    return lambda done: bar.update(task, completed=done, refresh=True)

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vecsim.cli import options
-from vecsim.cli.reporting import note, print_json, progress_bar, reported
+from vecsim.cli.reporting import note, print_json, reported
 from vecsim.errors import VecsimError
+from vecsim.progress import progress_bar
 from vecsim.registration import register_with_gymnasium
 
 if TYPE_CHECKING:

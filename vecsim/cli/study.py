@@ -9,8 +9,9 @@ from typing import Annotated, Any
 import typer
 
 from vecsim.cli import options
-from vecsim.cli.reporting import note, print_json, progress_bar, reported
+from vecsim.cli.reporting import note, print_json, reported
 from vecsim.files import file_name
+from vecsim.progress import progress_bar
 from vecsim.registration import register_with_gymnasium
 
 STUDIES = Path("studies")

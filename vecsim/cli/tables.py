@@ -33,4 +33,7 @@ def print_summary(summary: display.Summary, by_server: bool = False) -> None:
     if by_server:
         say("")
         print_table(("sent to", *display.HEADER[1:]), display.server_rows(summary))
+        if sites := display.site_rows(summary):
+            say("")
+            print_table(display.SITE_HEADER, sites)
     say("\n".join(["", *display.footnotes(summary), *display.cautions(summary)]))

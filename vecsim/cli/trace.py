@@ -75,7 +75,7 @@ def show(
 
 @app.command()
 def summary(run: options.RunArgument, as_json: options.AsJson = False) -> None:
-    """Print a run's figures, by class and by server."""
+    """Print a run's figures, by class, by server and by site."""
     with reported():
         from vecsim.cli.tables import print_summary
         from vecsim.trace.reader import load_trace
@@ -88,27 +88,30 @@ def summary(run: options.RunArgument, as_json: options.AsJson = False) -> None:
 def export(
     run: options.RunArgument,
     formats: Annotated[
-        list[str] | None, _filter("format", "NAME", "csv (the default), jsonl or perfetto.")
+        list[str] | None,
+        _filter("format", "NAME", "csv (the default), jsonl, perfetto or geojson."),
     ] = None,
     tables: Annotated[
         list[str] | None,
         _filter(
             "table",
             "NAME",
-            "tasks, parts, events, charges or features/NAME; by default all.",
+            "tasks, parts, events, charges or features/NAME; for geojson, sites or misses. "
+            "By default all.",
         ),
     ] = None,
     out: Annotated[
         Path | None,
         typer.Option(
-            metavar="PATH", help="A folder (RUN/export), or one .csv, .jsonl or .json file."
+            metavar="PATH",
+            help="A folder (RUN/export), or one .csv, .jsonl, .json or .geojson file.",
         ),
     ] = None,
     since: Annotated[str | None, _filter("since", "TIME", "Only tasks open from then.")] = None,
     until: Annotated[str | None, _filter("until", "TIME", "Only tasks open by then.")] = None,
     force: options.Force = False,
 ) -> None:
-    """Write the tables as CSV or JSON Lines, or the run as a Perfetto trace."""
+    """Write the tables as CSV or JSON Lines, the run for Perfetto, or its map as GeoJSON."""
     with reported():
         from vecsim.report import export as exporting
 

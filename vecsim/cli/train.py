@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from vecsim.cli import options
-from vecsim.cli.reporting import note, print_json, progress_bar, reported
+from vecsim.cli.reporting import note, print_json, reported
+from vecsim.progress import progress_bar
 from vecsim.registration import register_with_gymnasium
 from vecsim.wording import figure, printable
 

@@ -29,14 +29,21 @@ class Observer:
 
     def __init__(self, system: System) -> None:
         self.system, world = system, system.world
-        self.rules = RulesOnDemand(world.scenario, world.backhaul, _typical(world))
+        self.rules = RulesOnDemand(
+            world.scenario,
+            world.backhaul,
+            _typical(world),
+            world.layout.radios.link.tolist(),
+            world.equipment.edge.tolist(),
+        )
         sites, cloud = world.layout.sites, system.network.cloud
         self._sites = Columns(
             x=sites.x[:-1],
             y=sites.y[:-1],
             radius=sites.radius[:-1],
             on_air=np.ones(sites.count, bool),
-            **world.servers,
+            **world.equipment.servers,
+            edge=world.equipment.edge,
         ).read_only()
         if cloud is not None:
             self._cloud = Columns(cores=np.array([cloud.core_count]), cpu=np.array([cloud.cpu]))
@@ -54,10 +61,11 @@ class Observer:
         system, tasks = self.system, tables.Tasks.of(dict(vars(request.tasks)))
         tasks.local_backlog = backlogs_of(system.network, tasks.vehicle, request.time)
         if system.world.scenario.rsus.interference:
-            points, curve = system.network.access_points, system.world.rsu_channel.curve
+            points, channels = system.network.access_points, system.world.channels
             noise = [points[rsu].uplink.noise() if rsu >= 0 else 1 for rsu in tasks.rsu.tolist()]
             tasks.snr = tasks.snr / noise
-            tasks.rate = np.where(np.equal(noise, 1), tasks.rate, curve.rates(tasks.snr))
+            disturbed = channels.rates(tasks.snr, tasks.rsu)
+            tasks.rate = np.where(np.equal(noise, 1), tasks.rate, disturbed)
         return self.amended("tasks", tasks, request.time).read_only()
 
     def servers(self, now: float, inbound: _Inbound) -> tables.Servers:

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import simpy
 
-from vecsim.columns import Columns
 from vecsim.errors import VecsimError
 from vecsim.files import sha256
 from vecsim.trace.recorder import Recorder, RunFacts
 from vecsim.version import ENGINE, VERSION
+from vecsim.world.buildings.footprints import outlines_of
+from vecsim.world.inputs import files_read
 from vecsim.world.roads.road import shapes_of
 from vecsim.world.world import World
 
@@ -55,22 +56,16 @@ def make_recorder(
         "scenario": scenario.to_dict(),
         "inputs": {
             key: {"path": str(path), "sha256": sha256(path)}
-            for key, path in scenario.input_files.items()
+            for key, path in files_read(scenario).items()
         },
+        "frame": layout.frame and layout.frame.describe(),
+        "trace_start": layout.trace_start if layout.trace else None,
         "versions": versions(),
     }
-    sites = layout.sites
     names = layout.script.names if layout.script else None
     writer = RunWriter(facts, manifest, out, force, names)
-    rsus = Columns(
-        rsu=np.arange(sites.count),
-        x=sites.x[:-1],
-        y=sites.y[:-1],
-        radius=sites.radius[:-1],
-        **world.servers,
-    )
     try:
-        writer.begin(shapes_of(layout.road), rsus)
+        writer.begin(shapes_of(layout.road), outlines_of(layout.buildings), world.equipment.table())
     except BaseException:
         writer.discard()
         raise

@@ -194,6 +194,7 @@ class Simulation:
         if self._result is None:
             self._leave_boundary()
             system, slot = self.system, round(self.time / self.scenario.slot)
+            self._recorder.add_sites(system.utilisation.by_site(self.time))
             system.abandon(self.time)
             system.record()
             figures = {name: feature.figures() for name, feature in self.features.items()}

@@ -4,6 +4,7 @@ from typing import Any
 
 from vecsim.engine.accounting.charges import ChargeBook
 from vecsim.engine.accounting.open_tasks import OpenTasks
+from vecsim.engine.accounting.utilisation import Utilisation
 from vecsim.engine.hooks import Hooks
 from vecsim.engine.kernel.clock import Clock
 from vecsim.engine.parts.task import Task
@@ -34,6 +35,7 @@ class System:
         kind = SerialLifecycle if scenario.vehicles.uploads == "serial" else PartLifecycle
         self.lifecycle = kind(self.clock, world, self.hooks, self.open_tasks.records, self.model)
         self.network = self.lifecycle.network
+        self.utilisation = Utilisation(self.clock, world, self.network.access_points)
         self.waiting = WaitingTasks(world, self.lifecycle)
         self.admission = Admission(scenario, self.open_tasks)
         self.dispatcher = Dispatcher(scenario, self.lifecycle, self.waiting, self.admission)

@@ -128,7 +128,7 @@ class Episodes:
     def _frames(self) -> "Frames":
         from vecsim.env.frames import Frames
 
-        return Frames(self.simulation.world.layout)
+        return Frames(self.scenario)
 
 
 class SingleAgentEpisodes(Episodes, gymnasium.Env[Any, Any]):

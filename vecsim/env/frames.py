@@ -10,8 +10,8 @@ from vecsim.policy.observation import Observation
 from vecsim.report.charts import PALETTE
 from vecsim.report.figures import STYLE, legend_above
 from vecsim.report.map_figure import draw_scene
-from vecsim.report.scene import scene_of_layout
-from vecsim.world.layout import Layout
+from vecsim.report.scene import scene_of_scenario
+from vecsim.scenario.scenario import Scenario
 
 _KINDS = {"served": PALETTE[2], "no RSU": PALETTE[8], "has a task": PALETTE[1]}
 
@@ -19,11 +19,11 @@ _KINDS = {"served": PALETTE[2], "no RSU": PALETTE[8], "has a task": PALETTE[1]}
 class Frames:
     """The map is drawn once, and only the vehicles and the time for each frame."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, scenario: Scenario) -> None:
         with mpl.rc_context(STYLE):
             self.canvas = FigureCanvasAgg(Figure((6.4, 4.8), dpi=100))
             self.ax = ax = self.canvas.figure.add_subplot()
-            draw_scene(scene_of_layout(layout), ax, show_tracks=False)
+            draw_scene(scene_of_scenario(scenario), ax, show_tracks=False)
             self.dots = [
                 ax.plot([], [], "o", color=each, ms=3.5, mew=0)[0] for each in _KINDS.values()
             ]

@@ -9,7 +9,7 @@ from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.distributions import expected, largest, smallest
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.tasks import Arrivals
-from vecsim.scenario.vehicles import Flow
+from vecsim.scenario.vehicles import Flow, Sumo
 from vecsim.world.workload.demand import steady_rate
 from vecsim.world.workload.profile import Profile
 from vecsim.world.world import World
@@ -18,8 +18,12 @@ from vecsim.world.world import World
 def most_vehicles(scenario: Scenario) -> int:
     """On the map at once."""
     world = World(scenario, seed=0)
-    if world.layout.script:
-        return max(world.layout.script.most_at_once, 1)
+    if script := world.layout.typical_script:
+        most = max(script.most_at_once, 1)
+        # Under another seed, SUMO's jams may hold many more.
+        return (
+            _rarely_passed(2 * most, most) if isinstance(scenario.vehicles.mobility, Sumo) else most
+        )
     mean = world.mean_vehicles
     return (
         _rarely_passed(mean, mean)

@@ -27,6 +27,9 @@ class Edge:
     length: float  # in metres as the map states it, which may differ from the shape's; or NaN
     speed_limit: float = math.inf
     drawn_length: float = math.nan  # in metres, of the part that `length` measures, if not all
+    lanes: int = 1
+    kind: str = "road"  # OpenStreetMap's `highway`, such as "primary"
+    ends_at_signal: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,19 @@ class RoadMap:
     read: dict[str, Any]  # counts of what the file holds
     left_out: dict[str, int]  # and of what was not used, by reason
     offset: tuple[float, float] = (0.0, 0.0)  # that was added to projected coordinates
+    unused_columns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Footprints:
+    """The outlines of buildings."""
+
+    shapes: Array  # of shapely's polygons
+    height: Array  # in metres; NaN where the file does not say
+    coordinates: str
+    left_out: dict[str, int]
+    offset: tuple[float, float] = (0.0, 0.0)  # that was added to projected coordinates
+    unused_columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

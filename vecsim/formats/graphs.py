@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,8 @@ def read_graph(graph: Mapping[str, Any], source: str) -> RoadMap:
             ) from None
         edges += found
         left_out.update(sorted(street.left_out) if found else [streets.NOT_FOR_CARS])
+    signals = set(graph.get("signals", ()))
+    edges = [replace(each, ends_at_signal=True) if each.end in signals else each for each in edges]
     read = {"format": "graph", "nodes": len(graph["nodes"]), "ways": len(graph["edges"])}
     coordinates = _coordinates(graph["crs"], source)
     return RoadMap(edges, streets.free_turns(edges), coordinates, read, dict(left_out))
@@ -64,11 +67,15 @@ def _street(*tags: tuple[str, str]) -> streets.Street:
     values = {key: _listed(value) for key, value in tags}
     first = {key: each[0] for key, each in values.items()}
     others = (first | {key: value} for key, each in values.items() for value in each[1:])
-    is_open, limits, left_out = zip(*map(streets.street, (first, *others)), strict=True)
+    is_open, limits, left_out, lanes, kinds = zip(
+        *map(streets.street, (first, *others)), strict=True
+    )
     return streets.Street(
         tuple(map(all, zip(*is_open, strict=True))),
         tuple(map(min, zip(*limits, strict=True))),
         frozenset().union(*left_out),
+        tuple(map(min, zip(*lanes, strict=True))),
+        kinds[0],
     )
 
 
@@ -97,10 +104,21 @@ def _edges(
     if not (np.isfinite(shape).all() and own_limit > 0) or length < 0 or length == math.inf:
         raise ValueError("it has no valid shape, length or speed")
     limits = street.speed_limits if own_limit == math.inf else (own_limit, own_limit)
-    if is_open[0]:
-        yield Edge(f"{start}-{end}", start, end, shape, length, limits[along])
-    if is_open[1]:
-        yield Edge(f"{end}-{start}", end, start, shape[::-1], length, limits[1 - along])
+    for drivable, side, a, b, points in (
+        (is_open[0], along, start, end, shape),
+        (is_open[1], 1 - along, end, start, shape[::-1]),
+    ):
+        if drivable:
+            yield Edge(
+                f"{a}-{b}",
+                a,
+                b,
+                points,
+                length,
+                limits[side],
+                lanes=street.lanes[side],
+                kind=street.kind,
+            )
 
 
 def _shape(ends: Array, linestring: str) -> Array:

@@ -17,7 +17,10 @@ _UNIT_AS_ENDING = re.compile(
     r"(.+)[_ ]([mun]?s|k?m|ft|kmh|[km]ph|[kmg]?(?:hz|bits?|bytes)|[kmg]i?b|[kmg]cycles)",
     re.IGNORECASE,
 )
+_NUMBER_OR_TIME = r"\s*[-+]?\.?\d[\d\s:./TZ+-]*([,eE][-+\d]+)?\s*"
+_GEOMETRY = r"(?s).*[\d\[].*"
 NO_COLUMN = "none"
+GEOMETRIES = "point", "lat_lon", "polyline"  # the roles that have both coordinates in one cell
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Table(dict[str, Cells]):
 
     def __init__(self, headers: list[str], left_out: dict[str, int]) -> None:
         self.headers, self.left_out = headers, left_out
+        self.coordinates: str | None = None  # of x and y, if they are a GIS file's geometry
 
     def discard(self, *roles: str) -> None:
         """Count these roles' columns as unused."""
@@ -65,6 +69,12 @@ class ColumnFinder:
         self.mapped = {role: name for role, name in given.items() if name.lower() != NO_COLUMN}
         self.usual = {role: each for role, each in request.names.items() if role not in given}
         self.by_position = bool(self.mapped) and all(map(str.isdecimal, self.mapped.values()))
+
+    def naming(self, columns: Mapping[str, str]) -> "ColumnFinder":
+        """As if the scenario had named these columns."""
+        spec: Any = self.spec
+        named = spec.model_copy(update={"columns": spec.columns.model_copy(update=columns)})
+        return ColumnFinder(self.path, named, self.request)
 
     def places(self, row: Sequence[str]) -> dict[str, int]:
         """Each role's column, if this row is the header."""
@@ -97,22 +107,22 @@ class ColumnFinder:
 
     def is_data(self, row: Sequence[str], places: Mapping[str, int]) -> bool:
         """Whether the cells that must hold numbers or times do."""
-        needed = [
-            row[places[role]] for group in self.request.needs for role in group if role in places
-        ]
+        needed = {role for group in self.request.needs for role in group} & places.keys()
         return all(
-            re.fullmatch(r"\s*[-+]?\.?\d[\d\s:./TZ+-]*([,eE][-+\d]+)?\s*", cell) for cell in needed
+            re.fullmatch(_GEOMETRY if role in GEOMETRIES else _NUMBER_OR_TIME, row[places[role]])
+            for role in needed
         )
 
-    def refusal(self, row: Sequence[str]) -> ScenarioError:
+    def refusal(self, row: Sequence[str], role: str = "") -> ScenarioError:
+        """For a header that lacks columns, or only that of this `role`."""
         key, names = f"{self.request.key}.columns", [each.strip()[:30] for each in row[:20]]
         if missing := sorted(self.mapped.keys() - self.places(row).keys()):
             name = self.mapped[missing[0]]
             return ScenarioError(
                 f"{self.path} has no column '{name}' ({key}.{missing[0]}); {suggest(name, names)}"
             )
-        needs = ", or for ".join(map(" and ".join, self.request.needs))
-        role = self.request.needs[0][-1]
+        needs = role or ", or for ".join(map(" and ".join, self.request.needs[:2]))
+        role = role or self.request.needs[0][-1]
         return ScenarioError(
             f"{self.path}: found no columns for {needs} among {', '.join(names)}. Name them under "
             f"{key}, like {{{role}: NAME}}, or by position from 1 if there is no header."

@@ -4,6 +4,9 @@ import bz2
 import gzip
 import io
 import re
+import shutil
+import tempfile
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,11 +23,21 @@ MAX_ROWS = 30_000_000
 MAX_RATIO = 150  # real maps and traces shrink 5 to 40 times
 _ANY_RATIO_BELOW = 50 * 10**6
 
+GIS = "json", "shp", "zipped shp", "gpkg", "<kml>", "kmz", "<gpx>"
+TABLES = "text", "parquet", "xlsx"
+SUMO_PROJECT = "<configuration>", "<sumoConfiguration>"
+SUMO_SHAPES = "<additional>", "<shapes>"
+TO_GIS = "QGIS can save most GIS files as a GeoPackage, and so can: ogr2ogr out.gpkg FILE"
+
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open}
 _SIGNATURES = {
     "parquet": rb"PAR1",
     "pbf": rb"....\n\tOSMHeader",
     "zip": rb"PK\x03\x04",
+    "archive": rb"7z\xbc\xaf|Rar!|\xfd7zXZ|\x28\xb5\x2f\xfd|.{257}ustar",
+    "shp": rb"\0\0\x27\x0a",
+    "gpkg": rb"SQLite format 3\0",
+    "o5m": rb"\xff\xe0\x04o5",
     "xls": rb"\xd0\xcf\x11\xe0",
     "xml": rb"(\xef\xbb\xbf)?\s*<|\xff\xfe<\0",
     "utf-16": rb"\xff\xfe|\xfe\xff",
@@ -42,15 +55,33 @@ _MEANINGS = {
     "<fcd-export>": "a SUMO trace, which belongs under vehicles.mobility",
     "ns-2": "an ns-2 movement file, which belongs under vehicles.mobility",
     "<adag>": "a Pegasus workflow, which belongs under subtasks",
-    "<routes>": "SUMO routes; run sumo with --fcd-output to get a trace from them",
-    "zip": "an Excel or OpenDocument workbook, or a zip archive; save it as CSV, or unpack it",
-    "xls": "an Excel workbook; save it as CSV",
+    "<OpenDRIVE>": "an OpenDRIVE map, which belongs under road",
+    "<routes>": "SUMO routes; give their .sumocfg as vehicles.mobility: {kind: sumo, path: ...}",
+    **dict.fromkeys(
+        SUMO_PROJECT, "a SUMO project; give it as vehicles.mobility: {kind: sumo, path: ...}"
+    ),
+    **dict.fromkeys(SUMO_SHAPES, "a SUMO file of shapes or additions; shapes go under buildings"),
+    **dict.fromkeys(["zip", "archive"], "an archive; unpack it, and give the file that is in it"),
+    "ods": "an OpenDocument workbook; save it as .xlsx or as CSV",
+    "xls": "a workbook of an old kind, or with a password; save it as a plain .xlsx or as CSV",
+    "o5m": "OpenStreetMap data as o5m; convert it with: osmium cat FILE -o map.osm.pbf",
     "utf-16": "UTF-16 text; save it in UTF-8 (a table as CSV)",
+    "empty": "empty; save or download it again",
+}
+_KINDS = {
+    "xlsx": "a workbook",
     "parquet": "a Parquet table",
     "binary": "binary data of an unknown kind",
     "json": "JSON",
     "text": "plain text, such as a table",
-    "empty": "empty",
+    **dict.fromkeys(GIS[1:], "a GIS file"),
+}
+# A member of a zip archive that tells what the archive is.
+_MEMBERS = {
+    "xlsx": r"xl/workbook\.xml",
+    "ods": r"content\.xml",
+    "zipped shp": r"(?!__macosx).*\.shp",
+    "kmz": r"(?!__macosx).*\.kml",
 }
 
 
@@ -64,10 +95,7 @@ class _Limited(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         self.count += (count := self.file.readinto(buffer))
         if self.count > self.limit:
-            raise ScenarioError(
-                f"{self.path} unpacks to over {self.limit / 1e6:,.0f} MB, which is the limit for a "
-                "file of its size; if it is real, unpack it or cut it down first."
-            )
+            raise _too_large(self.path, self.limit)
         return count
 
 
@@ -94,17 +122,62 @@ def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
         yield io.TextIOWrapper(file, "utf-8-sig", "backslashreplace", newline="")
 
 
-def format_of(path: Path, accepted: Any, meaning: str) -> str:
-    """One of the `accepted` formats; XML is known by its root element, such as `<net>`."""
+@contextmanager
+def scratch_copy(path: Path, name: str) -> Iterator[Path]:
+    """For a library that goes by a file's name, and would unpack the file with no limit."""
+    with tempfile.TemporaryDirectory(prefix="vecsim-") as scratch:
+        with open_bytes(path, MAX_MAP_BYTES) as source, Path(scratch, name).open("wb") as target:
+            shutil.copyfileobj(source, target)
+        yield Path(scratch, name)
+
+
+@contextmanager
+def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
+    """An archive whose members are within the limits."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            limit = min(MAX_MAP_BYTES, max(MAX_RATIO * path.stat().st_size, _ANY_RATIO_BELOW))
+            if sum(each.file_size for each in archive.infolist()) > limit:
+                raise _too_large(path, limit)
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise ScenarioError(f"cannot read {path}: {error}. Give the whole file.") from None
+
+
+def format_of(path: Path, accepted: Any, meaning: str, remedy: str = "Give such a file.") -> str:
+    """One of the `accepted` formats. `remedy` is for a file that nothing in vecsim asks for."""
+    if (found := detected_format(path)) in accepted:
+        return found
+    if found in _MEANINGS:
+        raise ScenarioError(f"{path} is not {meaning}: it is {_MEANINGS[found]}.")
+    other = _KINDS.get(found, f"XML that begins with {found}")
+    raise ScenarioError(f"{path} is not {meaning}: it is {other}. {remedy}")
+
+
+def detected_format(path: Path) -> str:
+    """By the file's content. XML is known by its root element, such as `<net>`."""
     with open_bytes(path) as file:
         head = file.read(2**16)
     found = next(name for name, start in _SIGNATURES.items() if re.match(start, head, re.DOTALL))
-    if found == "xml":
-        found = f"<{_root_element(path)}>"
-    if found not in accepted:
-        other = _MEANINGS.get(found, f"XML that begins with {found}")
-        raise ScenarioError(f"{path} is not {meaning}: it is {other}.")
-    return found
+    if found == "zip":
+        with open_zip(path) as archive:
+            names = "\n".join(archive.namelist())
+        kinds = (kind for kind, name in _MEMBERS.items() if re.search(f"(?im)^{name}$", names))
+        return next(kinds, found)
+    return f"<{_root_element(path)}>" if found == "xml" else found
+
+
+def _too_large(path: Path, limit: int) -> ScenarioError:
+    return ScenarioError(
+        f"{path} unpacks to over {limit / 1e6:,.0f} MB, which is the limit for a "
+        "file of its size; if it is real, unpack it or cut it down first."
+    )
+
+
+def refuse_layer(layer: str | None, path: Path, key: str) -> None:
+    """For a file that has neither layers nor sheets."""
+    if layer is not None:
+        raise ScenarioError(f"{key}.layer: {path} has no layers or sheets; remove this key.")
 
 
 def damaged_xml(path: Path, line: object, reason: object) -> ScenarioError:

@@ -2,10 +2,10 @@
 
 import math
 import mmap
-import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,11 +13,14 @@ from xml.parsers import expat
 
 import numpy as np
 
+from vecsim.columns import Array
 from vecsim.errors import ScenarioError
 from vecsim.formats import streets
 from vecsim.formats.data import DEGREES, Edge, RoadMap
-from vecsim.formats.opening import MAX_MAP_BYTES, library, open_bytes
+from vecsim.formats.opening import library, scratch_copy
 from vecsim.formats.osm_turns import Restriction, allowed_turns
+
+_STOP_LINE = 35 / 111_200  # degrees of latitude; so many metres before a junction at most
 
 Places = dict[int, tuple[float, float]]
 Deleted = set[tuple[str, int]]  # each object's type (`n`, `w` or `r`) and id
@@ -29,30 +32,35 @@ class _Way(NamedTuple):
     street: streets.Street
 
 
-def read_osm(path: Path, kind: str) -> RoadMap:
-    """The streets open to cars, and the turns between them. `kind` is `osm` or `pbf`."""
+@contextmanager
+def opened_osm(path: Path, kind: str) -> Iterator[tuple[Any, Path, Deleted]]:
+    """Yield osmium, a copy of the file that it can read, and the objects that were deleted."""
     osmium = library("osmium", f"{path}, an OpenStreetMap file,")
     damage = RuntimeError, ValueError, LookupError, expat.ExpatError, osmium.InvalidLocationError
-    with tempfile.TemporaryDirectory(prefix="vecsim-") as scratch:
-        # osmium goes by a file's name, and would unpack it with no limit.
-        plain = Path(scratch, f"map.{kind}")
-        with open_bytes(path, MAX_MAP_BYTES) as source, plain.open("wb") as target:
-            shutil.copyfileobj(source, target)
+    with scratch_copy(path, f"map.{kind}") as plain:
         try:
-            deleted = _deleted_in_editor(plain) if kind == "osm" else set()
-            highways, restrictions = _ways_and_restrictions(osmium, plain, deleted)
-            ways = [way for way in highways if any(way.street.open)]
-            uses = Counter(node for way in ways for node in way.nodes)
-            wanted = uses.keys() - {number for type_, number in deleted if type_ == "n"}
-            places, barriers = _nodes(osmium, plain, wanted)
+            yield osmium, plain, _deleted_in_editor(plain) if kind == "osm" else set()
         except damage as error:
             raise ScenarioError(
                 f"{path} is cut short or damaged ({error}). Download or export it again."
             ) from None
+
+
+def read_osm(path: Path, kind: str) -> RoadMap:
+    """The streets open to cars, and the turns between them. `kind` is `osm` or `pbf`."""
+    with opened_osm(path, kind) as (osmium, plain, deleted):
+        highways, restrictions = _ways_and_restrictions(osmium, plain, deleted)
+        ways = [way for way in highways if any(way.street.open)]
+        uses = Counter(node for way in ways for node in way.nodes)
+        places, tagged = read_nodes(osmium, plain, set(uses), deleted)
+    barriers = {node for node, tags in tagged.items() if streets.stops_cars(tags)}
+    signals = {
+        node: tags for node, tags in tagged.items() if tags.get("highway") == "traffic_signals"
+    }
     junctions = barriers | {node for node, count in uses.items() if count > 1}
     way_of, edges = [], []
     for way in ways:
-        for edge in _edges(way, places, junctions):
+        for edge in _edges(way, places, junctions, signals):
             way_of.append(way.id)
             edges.append(edge)
     turns, unused_restrictions = allowed_turns(edges, way_of, restrictions, barriers)
@@ -102,18 +110,23 @@ def _ways_and_restrictions(
     return list(ways.values()), list(restrictions.values())
 
 
-def _nodes(osmium: Any, path: Path, wanted: set[int]) -> tuple[Places, set[int]]:
-    """Their places, and the barriers among them. Overpass writes nodes after their ways."""
-    places, barriers = {}, set()
+def read_nodes(
+    osmium: Any, path: Path, wanted: set[int], deleted: Deleted
+) -> tuple[Places, dict[int, streets.Tags]]:
+    """Their places, and the tags of those that have any. Overpass writes nodes after their ways."""
+    wanted = wanted - {number for type_, number in deleted if type_ == "n"}
+    places, tagged = {}, dict[int, streets.Tags]()
     for node in osmium.FileProcessor(path, osmium.osm.NODE):
         if node.id in wanted and node.visible and node.location.valid():
             places[node.id] = node.lon, node.lat
-            if "barrier" in node.tags and streets.stops_cars(dict(node.tags)):
-                barriers.add(node.id)
-    return places, barriers
+            if len(node.tags):
+                tagged[node.id] = dict(node.tags)
+    return places, tagged
 
 
-def _edges(way: _Way, places: Places, junctions: set[int]) -> Iterator[Edge]:
+def _edges(
+    way: _Way, places: Places, junctions: set[int], signals: dict[int, streets.Tags]
+) -> Iterator[Edge]:
     """A way is cut at its junctions, and wherever the file lacks a node."""
     for known, run in groupby(way.nodes, places.__contains__):
         if not known or len(nodes := [node for node, _ in groupby(run)]) < 2:
@@ -125,11 +138,19 @@ def _edges(way: _Way, places: Places, junctions: set[int]) -> Iterator[Edge]:
                 [("forward", stretch), ("backward", stretch[::-1])]
             ):
                 if way.street.open[side]:
-                    yield Edge(
-                        f"{way.id}#{first} {name}",
-                        str(order[0]),
-                        str(order[-1]),
-                        np.array([places[node] for node in order]),
-                        math.nan,
-                        way.street.speed_limits[side],
+                    shape = np.array([places[node] for node in order])
+                    ends = str(order[0]), str(order[-1])
+                    edge = way.street.edge(side, f"{way.id}#{first} {name}", *ends, shape)
+                    stops = any(
+                        _stops(signals[node], name, places[node], shape[-1])
+                        for node in order[1:]
+                        if node in signals
                     )
+                    yield replace(edge, ends_at_signal=True) if stops else edge
+
+
+def _stops(signal: streets.Tags, direction: str, place: tuple[float, float], end: Array) -> bool:
+    """Mappers put a signal on its junction, or on the stop line shortly before it."""
+    east = (end[0] - place[0]) * math.cos(math.radians(place[1]))
+    faces = signal.get("traffic_signals:direction", "both") in (direction, "both")
+    return faces and math.hypot(east, end[1] - place[1]) < _STOP_LINE

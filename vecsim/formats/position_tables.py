@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from vecsim.columns import Array, Columns
 from vecsim.errors import ScenarioError
 from vecsim.formats.cells import Cells
 from vecsim.formats.data import DEGREES, METRES, NOT_VEHICLES, UNSTATED, Recording
-from vecsim.formats.headers import NO_COLUMN, Request, Table
+from vecsim.formats.geometry_cells import spread_geometries
+from vecsim.formats.headers import GEOMETRIES, NO_COLUMN, Request, Table
 from vecsim.formats.interleaving import refuse_interleaved
 from vecsim.formats.table import read_table
 from vecsim.formats.times import seconds
 from vecsim.scenario import units
-from vecsim.scenario.network import SiteFile
+from vecsim.scenario.placement import SiteFile
 from vecsim.scenario.vehicles import Replay
 
 _ANGLE = units.Dimension("an angle", "11.3 or 11.3°", {"°": 1, "deg": 1, "degrees": 1, "WGS84": 1})
@@ -26,6 +28,8 @@ _PLACE = {
     "lat": "lat latitude",
     "x": "vehiclex x personx posx xpos positionx xcoord easting",
     "y": "vehicley y persony posy ypos positiony ycoord northing",
+    "point": "wkt geometry geom thegeom point position",
+    "lat_lon": "latlon latlng latlong",
 }
 TIME = {
     "time": "timesteptime time timestamp datetime t timestep ts epoch unixtime",
@@ -36,19 +40,29 @@ _TRACE = {
     **TIME,
     **_PLACE,
     "time": f"{TIME['time']} frame frameid",
-    "vehicle": f"{VEHICLE} nodeid userid personid id name",
+    "vehicle": f"{VEHICLE} trackfid nodeid userid personid id name",
+    "polyline": "polyline",
     "speed": "vehiclespeed speed personspeed velocity",
     "type": "vehicletype persontype type",
     "lane": "vehiclelane lane",
     "edge": "vehicleedge personedge edge",
     "angle": "vehicleangle personangle angle",
 }
-_SITES = _PLACE | {"radius": "radius range coverage", "cores": "cores", "cpu": "cpu cpuspeed"}
+_SITES = _PLACE | {
+    "name": "name sitename site siteid id",
+    "type": "type sitetype kind",
+    "radius": "radius range coverage",
+    "height": "height antennaheight",
+    "band": "band",
+    "cores": "cores",
+    "cpu": "cpu cpuspeed",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class SiteList:
-    sites: Columns  # x, y; and radius, cores and cpu, which are NaN where not given
+    sites: Columns  # x, y; radius, height, cores and cpu, or NaN; name, type and band, or no text
+    headers: dict[str, str]  # by role
     coordinates: str
     left_out: dict[str, int]
     unused_columns: tuple[str, ...]
@@ -62,13 +76,20 @@ def request(key: str, names: Mapping[str, str], *needs: str) -> Request:
 
 def read_trace_table(spec: Replay) -> Recording:
     """The samples of a GPS log or of SUMO's FCD, in the file's own coordinates."""
-    asked = request("vehicles.mobility", _TRACE, "time x y", "time lon lat")
+    asked = request(
+        "vehicles.mobility",
+        _TRACE,
+        "time x y",
+        "time lon lat",
+        *(f"time {each}" for each in GEOMETRIES),
+    )
     cells = read_table(spec.path, spec, asked)
+    elapsed = spread_geometries(cells)
     x, y, coordinates = _places(cells, spec)
     vehicle, names = (
         cells["vehicle"].names() if "vehicle" in cells else (np.zeros(len(x), int), ["0"])
     )
-    time = seconds(cells, vehicle, spec.date_order)
+    time = seconds(cells, vehicle, spec.date_order) + elapsed
     speed, speed_has_unit = (
         _speeds(cells["speed"], spec) if "speed" in cells else (x * np.nan, False)
     )
@@ -109,12 +130,16 @@ def read_trace_table(spec: Replay) -> Recording:
 
 
 def read_sites(spec: SiteFile) -> SiteList:
-    cells = read_table(spec.path, spec, request("rsus.placement", _SITES, "x y", "lon lat"))
+    cells = read_table(
+        spec.path, spec, request("rsus.placement", _SITES, "x y", "lon lat", "point", "lat_lon")
+    )
+    spread_geometries(cells)
     x, y, coordinates = _places(cells, spec)
     sites = {"x": x, "y": y}
     for role, dimension, least, remedy in (
         ("radius", units.LENGTH, 2, "write it like 300 m"),
-        ("cores", units.NUMBER, 1, "give a whole number from 1 to 10,000"),
+        ("height", units.LENGTH, 0, "write it like 25 m"),
+        ("cores", units.NUMBER, 0, "give a whole number up to 10,000, or 0 for no server"),
         ("cpu", units.FREQUENCY, 1e5, "write it like 5 GHz, or set rsus.placement.units.cpu"),
     ):
         sites[role] = values = cells[role].numbers(dimension) if role in cells else x * np.nan
@@ -124,14 +149,27 @@ def read_sites(spec: SiteFile) -> SiteList:
                 cells[role].refuse(
                     (values % 1 > 0) | (values > 10_000), "is no count of cores", remedy
                 )
+    for role in "name", "type", "band":
+        words = cells[role].text.to_pylist() if role in cells else [""] * len(x)
+        sites[role] = np.array(
+            [" ".join(normalize("NFKC", each).split()) for each in words], object
+        )
     placed = ~np.isnan(x + y)
     next(iter(cells.values())).warn(~placed, "with no place")
     left_out = cells.left_out | {"rows with no place": int((~placed).sum())}
-    return SiteList(Columns(**sites).take(placed), coordinates, left_out, cells.unused)
+    return SiteList(
+        Columns(**sites).take(placed),
+        {role: each.header for role, each in cells.items()},
+        coordinates,
+        left_out,
+        cells.unused,
+    )
 
 
 def _places(cells: Table, spec: Replay | SiteFile) -> tuple[Array, Array, str]:
     """Longitude and latitude win over x and y, unless the scenario asks for those."""
+    if cells.coordinates:
+        return cells["x"].bare_numbers(), cells["y"].bare_numbers(), cells.coordinates
     asks_for_xy = spec.columns.x or spec.coordinates not in (None, DEGREES)
     if cells.keys() >= {"lon", "lat"} and not (asks_for_xy and cells.keys() >= {"x", "y"}):
         cells.discard("x", "y")

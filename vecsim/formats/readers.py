@@ -4,7 +4,7 @@ from pathlib import Path
 
 from vecsim.errors import ScenarioError
 from vecsim.formats.data import Movements, Recording, RoadMap
-from vecsim.formats.opening import format_of, open_bytes
+from vecsim.formats.opening import GIS, TABLES, TO_GIS, format_of, open_bytes, refuse_layer
 from vecsim.formats.sumo_samples import smoothed, without_unknown_positions
 from vecsim.formats.workflow import Workflow
 from vecsim.scenario.vehicles import Replay
@@ -13,10 +13,15 @@ MAX_WORKFLOW_BYTES = 50 * 10**6
 MAX_DOT_BYTES = 10**6  # pydot takes most of a minute for this much
 
 
-def read_map(path: Path) -> RoadMap:
-    match format_of(
-        path, ("<net>", "<graphml>", "<osm>", "pbf"), "a SUMO, OpenStreetMap or GraphML map"
-    ):
+def read_map(path: Path, layer: str | None = None) -> RoadMap:
+    """The roads that a map's file holds."""
+    kind = format_of(path, ("<net>", "<graphml>", "<osm>", "pbf", *GIS), "a map of roads", TO_GIS)
+    if kind in GIS:
+        from vecsim.formats.gis.roads import read_gis_roads
+
+        return read_gis_roads(path, kind, layer)
+    refuse_layer(layer, path, "road")
+    match kind:
         case "<net>":
             from vecsim.formats.sumo_net import read_sumo_net
 
@@ -25,7 +30,7 @@ def read_map(path: Path) -> RoadMap:
             from vecsim.formats.graphs import read_graphml
 
             return read_graphml(path)
-        case kind:
+        case _:
             from vecsim.formats.osm import read_osm
 
             return read_osm(path, kind.strip("<>"))
@@ -71,18 +76,19 @@ def read_trace(spec: Replay) -> Recording | Movements:
 
 
 def _read_trace(spec: Replay) -> Recording | Movements:
-    accepted = "<fcd-export>", "ns-2", "text", "parquet"
-    kind = format_of(spec.path, accepted, "a SUMO FCD trace, an ns-2 movement file or a table")
+    accepted = "<fcd-export>", "ns-2", *TABLES, *GIS
+    remedy = "Save it as CSV, with columns for the vehicle, the time and the place."
+    kind = format_of(spec.path, accepted, "a trace of vehicles", remedy)
     if spec.activity and kind != "ns-2":
         raise ScenarioError(
             f"vehicles.mobility.activity goes with ns-2 movements, which {spec.path} does not "
             "hold; remove it."
         )
     stated = any(value for _, value in (*spec.columns, *spec.units)) or spec.date_order
-    if stated and kind not in ("text", "parquet"):
+    if (stated or spec.layer) and kind in accepted[:2]:
         raise ScenarioError(
-            f"vehicles.mobility: columns, units and date_order go with a table, which {spec.path} "
-            "is not; remove them."
+            f"vehicles.mobility: columns, units, date_order and layer go with a table, which "
+            f"{spec.path} is not; remove them."
         )
     match kind:
         case "<fcd-export>":

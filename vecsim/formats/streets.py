@@ -1,10 +1,12 @@
 """What OpenStreetMap's tags mean for a car, and the turns at plain junctions."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from vecsim.columns import Array
 from vecsim.formats.data import Edge
 from vecsim.formats.speed_limits import speed_limit
 
@@ -26,6 +28,7 @@ _SOLID_BARRIERS = {
     *("block", "bollard", "bus_trap", "chain", "cycle_barrier", "debris", "fence"),
     *("jersey_barrier", "kissing_gate", "planter", "stile", "sump_buster", "turnstile", "wall"),
 }
+_MOST_LANES = 8
 _DIRECTIONS = "forward", "backward"
 _ONEWAY = {  # whether each direction is open; T and F are Geofabrik's, which OSMnx takes too
     **dict.fromkeys(("yes", "true", "1", "F"), (True, False)),
@@ -45,6 +48,13 @@ class Street(NamedTuple):
     open: tuple[bool, ...] = (False, False)
     speed_limits: tuple[float, ...] = (math.inf, math.inf)  # m/s
     left_out: frozenset[str] = frozenset()  # the reasons for which some of its tags are not used
+    lanes: tuple[int, ...] = (1, 1)
+    kind: str = "road"
+
+    def edge(self, side: int, name: str, start: str, end: str, shape: Array) -> Edge:
+        """Its forward (0) or backward (1) direction, between two junctions, as it is drawn."""
+        limit, lanes = self.speed_limits[side], self.lanes[side]
+        return Edge(name, start, end, shape, math.nan, limit, lanes=lanes, kind=self.kind)
 
 
 def street(tags: Tags) -> Street:
@@ -65,7 +75,7 @@ def street(tags: Tags) -> Street:
         key.endswith(":conditional") and {*key.split(":")} <= _CONDITIONAL_WORDS for key in tags
     ):
         left_out.add("conditional rules of ways")
-    return Street(is_open, limits, frozenset(left_out))
+    return Street(is_open, limits, frozenset(left_out), _lanes(tags, is_open), tags["highway"])
 
 
 def stops_cars(tags: Tags) -> bool:
@@ -82,6 +92,19 @@ def for_cars(tags: Tags, key: str, direction: str = "") -> str | None:
         if value := tags.get(f"{mode}:{direction}") or tags.get(mode):
             return value
     return None
+
+
+def _lanes(tags: Tags, is_open: tuple[bool, ...]) -> tuple[int, ...]:
+    """`lanes` counts both directions."""
+
+    def stated(key: str) -> int:
+        found = re.match(r"\d\d?(?!\d)", tags.get(key, ""))
+        return int(found[0]) if found else 0
+
+    each = stated("lanes") // max(sum(is_open), 1) or (2 if tags["highway"] == "motorway" else 1)
+    return tuple(
+        min(stated(f"lanes:{direction}") or each, _MOST_LANES) for direction in _DIRECTIONS
+    )
 
 
 def _admits_cars(tags: Tags, direction: str) -> bool | None:

@@ -15,7 +15,7 @@ from vecsim.formats.opening import MAX_ROWS, damaged_xml, open_bytes, too_many_r
 _IN_JUNCTIONS = "mesoscopic positions inside junctions"
 
 
-def read_sumo_fcd(path: Path) -> Recording:
+def read_sumo_fcd(path: Path, may_be_empty: bool = False) -> Recording:
     """The vehicles' samples. Persons and containers are not vehicles, and are passed over."""
     numbers: dict[str, int] = {}
     times: list[float] = []
@@ -38,7 +38,7 @@ def read_sumo_fcd(path: Path) -> Recording:
                 last_places[vehicle] = x, y
             values.extend((vehicle, times[-1], x, y, float(attributes.get("speed", "nan"))))
         elif name == "timestep":
-            times.append(_seconds(attributes["time"]))
+            times.append(sumo_seconds(attributes["time"]))
             if len(values) > 5 * MAX_ROWS:
                 raise too_many_rows(path)
         elif name in ("person", "container"):
@@ -58,14 +58,14 @@ def read_sumo_fcd(path: Path) -> Recording:
                 f"{path}, line {parser.CurrentLineNumber}: {problem}. "
                 "Each timestep needs a time, and each vehicle an id, x and y."
             ) from None
-    if not numbers:
+    if not (numbers or may_be_empty):
         raise ScenarioError(f"{path} holds no vehicles; give a trace that has some.")
     vehicle, time, x, y, speed = np.frombuffer(values).reshape(-1, 5).T
     samples = Columns(vehicle=vehicle.astype(int), time=time, x=x, y=y, speed=speed)
     return Recording(list(numbers), samples, np.unique(times), left_out=left_out)
 
 
-def _seconds(text: str) -> float:
+def sumo_seconds(text: str) -> float:
     """Plain seconds, or `[days:]hours:minutes:seconds` as `--human-readable-time` writes."""
     fields = text.split(":")[::-1]
     seconds = sum(float(f) * unit for f, unit in zip(fields, (1, 60, 3600, 86400), strict=False))

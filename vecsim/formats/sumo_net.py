@@ -84,4 +84,14 @@ def _edge(road: Any) -> Edge:
     # Its length is that of its lanes, which stop short of the junctions' centres.
     lanes = [polyLength(lane.getShape3D()) for lane in road.getLanes()]
     drawn = sum(lanes) / len(lanes) or road.getLength()
-    return Edge(road.getID(), start.getID(), end.getID(), shape, road.getLength(), limit, drawn)
+    return Edge(
+        road.getID(),
+        start.getID(),
+        end.getID(),
+        shape,
+        road.getLength(),
+        limit,
+        drawn,
+        len(lanes),
+        ends_at_signal=road.getTLS() is not None,
+    )

@@ -1,4 +1,4 @@
-"""The one reader of tables, CSV or Parquet: it finds the header and the columns asked for."""
+"""The one reader of tables, in any format: it finds the header and the columns asked for."""
 
 from pathlib import Path
 
@@ -7,7 +7,15 @@ import pyarrow as pa
 
 from vecsim.errors import ScenarioError
 from vecsim.formats.headers import ColumnFinder, Request, Table
-from vecsim.formats.opening import MAX_ROWS, format_of, open_bytes, too_many_rows
+from vecsim.formats.opening import (
+    GIS,
+    MAX_ROWS,
+    TABLES,
+    format_of,
+    open_bytes,
+    refuse_layer,
+    too_many_rows,
+)
 from vecsim.formats.text_table import read_text
 from vecsim.scenario.tables import TableFile
 
@@ -15,9 +23,18 @@ from vecsim.scenario.tables import TableFile
 def read_table(path: Path, spec: TableFile, request: Request) -> Table:
     """By role, the columns that were found. Titles, comments and totals are only counted."""
     finder = ColumnFinder(path, spec, request)
-    if format_of(path, ("text", "parquet"), "a CSV or Parquet table") == "parquet":
-        return _read_parquet(finder)
-    return read_text(finder)
+    accepted = (*TABLES, *GIS) if "x" in request.names else TABLES
+    kind = format_of(path, accepted, "a table", "Save it as CSV, Parquet or .xlsx.")
+    if kind == "xlsx":
+        from vecsim.formats.workbook import read_workbook
+
+        return read_workbook(finder)
+    if kind in GIS:
+        from vecsim.formats.gis.points import read_points
+
+        return read_points(finder, kind)
+    refuse_layer(spec.layer, path, request.key)
+    return _read_parquet(finder) if kind == "parquet" else read_text(finder)
 
 
 def _read_parquet(finder: ColumnFinder) -> Table:

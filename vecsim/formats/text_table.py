@@ -14,10 +14,11 @@ import pyarrow.compute as pc
 from vecsim.columns import Array
 from vecsim.errors import ScenarioError
 from vecsim.formats.headers import ColumnFinder, Table
+from vecsim.formats.known_tables import with_known_layout
 from vecsim.formats.opening import MAX_ROWS, open_text, too_many_rows
 
 _SEPARATORS = ",;\t| "
-_HEAD_LINES = 100  # in which the header must stand
+HEAD_LINES = 100  # in which the header must stand
 _LONGEST_LINE = 2**17
 _CHUNK = 50_000
 _TOTALS = {"total", "totals", "grand total", "sum", "average"}
@@ -28,27 +29,31 @@ _Start = tuple[str, int, list[str], dict[str, int]]
 
 
 def read_text(finder: ColumnFinder) -> Table:
+    """The columns that `finder` looks for, from a file of text."""
+    with open_text(finder.path) as file:
+        return read_lines(_lines(file, finder.path), finder)
+
+
+def read_lines(lines: Iterator[str], finder: ColumnFinder, row_word: str = "line") -> Table:
+    """The same from lines of text. `row_word` is what messages call one."""
     path = finder.path
-    with open_text(path) as file:
-        lines = _lines(file, path)
-        head = list(islice(lines, _HEAD_LINES))
-        separator, skipped, header, places = _find_header(head, finder)
-        reader = _reader(chain(head[skipped:], lines), separator)
-        left_out = {
-            _REMARKS: sum(bool(line.strip(_SEPARATORS + "\r\n")) for line in head[:skipped])
-        }
-        first = header or next(_reader(head[skipped:], separator))
-        left_out[_REMARKS] -= bool(header)
-        rows = _data_rows(reader, header, first, skipped, path, left_out)
-        places = finder.to_read(places, len(first))
-        chunks: list[list[pa.Array]] = [[] for _ in places]
-        numbers: list[Array] = []
-        while chunk := list(islice(rows, _CHUNK)):
-            if len(numbers) * _CHUNK > MAX_ROWS:
-                raise too_many_rows(path)
-            numbers.append(np.array([row[-1] for row in chunk], np.int32))
-            for column, place in zip(chunks, places.values(), strict=True):
-                column.append(pa.array([row[place] for row in chunk], pa.string()))
+    head = list(islice(lines, HEAD_LINES))
+    finder, head = with_known_layout(finder, head)
+    separator, skipped, header, places = find_header(head, finder)
+    reader = _reader(chain(head[skipped:], lines), separator)
+    left_out = {_REMARKS: sum(bool(line.strip(_SEPARATORS + "\r\n")) for line in head[:skipped])}
+    first = header or next(_reader(head[skipped:], separator))
+    left_out[_REMARKS] -= bool(header)
+    rows = _data_rows(reader, header, first, skipped, path, left_out)
+    places = finder.to_read(places, len(first))
+    chunks: list[list[pa.Array]] = [[] for _ in places]
+    numbers: list[Array] = []
+    while chunk := list(islice(rows, _CHUNK)):
+        if len(numbers) * _CHUNK > MAX_ROWS:
+            raise too_many_rows(path)
+        numbers.append(np.array([row[-1] for row in chunk], np.int32))
+        for column, place in zip(chunks, places.values(), strict=True):
+            column.append(pa.array([row[place] for row in chunk], pa.string()))
     columns = [pa.chunked_array(each, pa.string()) for each in chunks]
     line_numbers = np.concatenate(numbers or [np.empty(0, int)])
     semicolons = separator == ";"
@@ -57,7 +62,7 @@ def read_text(finder: ColumnFinder) -> Table:
     )
     header = header or [f"column {each + 1}" for each in range(len(first))]
     signs = {"has_semicolons": semicolons, "has_decimal_commas": commas}
-    return finder.cells(header, places, columns, line_numbers, left_out, **signs)
+    return finder.cells(header, places, columns, line_numbers, left_out, row_word=row_word, **signs)
 
 
 def _lines(file: io.TextIOWrapper, path: Path) -> Iterator[str]:
@@ -75,7 +80,7 @@ def _reader(lines: Any, separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _find_header(head: list[str], finder: ColumnFinder) -> _Start:
+def find_header(head: list[str], finder: ColumnFinder) -> _Start:
     """A title may have a usual name in it too, so the row that best fits the data below wins."""
     candidates: list[tuple[tuple[bool, int], _Start]] = []
     near_misses = [((0, 0), list[str]())]

@@ -5,8 +5,8 @@ ctypedef fused Numbers:
     object
 
 cdef class LinkBudget:
-    cdef double _snr_at_1m, _falloff, _height_squared
-    cdef Numbers snr(self, Numbers dx, Numbers dy)
+    cdef double _snr_at_1m, _falloff
+    cdef Numbers snr(self, Numbers dx, Numbers dy, Numbers dz)
 
 cdef class RateCurve:
     cdef public double power, noise_share, enough_snr

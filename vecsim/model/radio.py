@@ -12,7 +12,6 @@ from vecsim.scenario.links import (
     Efficiency,
     LinkSpec,
     LogDistance,
-    Macro,
     RadioLink,
     StandardLink,
 )
@@ -22,9 +21,10 @@ THERMAL_NOISE = -174.0  # dBm/Hz
 # Path loss in dB = a + b log10(metres) + c log10(GHz), from 3GPP TR 37.885 and TR 36.885.
 _PATH_LOSS = {
     "highway_los": (32.4, 20.0, 20.0),
-    "urban_los": (38.77, 16.7, 18.2),
+    **dict.fromkeys(["urban_los", "urban"], (38.77, 16.7, 18.2)),
     "urban_nlos": (36.85, 30.0, 18.9),
-    "macro": (128.1 - 3 * 37.6, 37.6, 0.0),  # stated for kilometres
+    # Stated for kilometres and 2 GHz. TR 36.942, 4.5.2, gives the term for other frequencies.
+    "macro": (128.1 - 3 * 37.6 - 21 * math.log10(2), 37.6, 21.0),
 }
 
 
@@ -50,13 +50,11 @@ class LinkBudget:
             noise = noise_power(link.bandwidth, link.noise_figure)
         self._snr_at_1m = link.power * gain / noise
         self._falloff = -exponent / 2  # applied to squared distances, which need no root
-        self._height_squared = (link.station_height - link.vehicle_height) ** 2
 
-    def snr(self, dx: Any, dy: Any) -> Any:
+    def snr(self, dx: Any, dy: Any, dz: Any) -> Any:
         """Before shadowing, at this offset (m) from the station. Nearer than 1 m counts as 1 m."""
-        squared = dx * dx + dy * dy + self._height_squared
-        if self._height_squared < 1.0:
-            squared = squared + (1 - squared) * (squared < 1)  # max(), for numbers and arrays
+        squared = dx * dx + dy * dy + dz * dz
+        squared = squared + (1 - squared) * (squared < 1)  # max(), for numbers and arrays
         return self._snr_at_1m * squared**self._falloff
 
 
@@ -145,6 +143,5 @@ def narrowed_rate(link: LinkSpec, rate: float, snr: float, band: float) -> float
 def _standard_gain(link: Any) -> tuple[float, float]:
     """The gain at 1 m with both antennas, and the path-loss exponent."""
     loss, per_decade, per_frequency_decade = _PATH_LOSS[link.kind]
-    if not isinstance(link, Macro):
-        loss += per_frequency_decade * math.log10(link.frequency / 1e9)
+    loss += per_frequency_decade * math.log10(link.frequency / 1e9)
     return from_decibels(link.vehicle_gain + link.station_gain - loss), per_decade / 10

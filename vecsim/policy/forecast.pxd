@@ -13,7 +13,7 @@ cdef class Rules:
     cdef public object backhaul, reach, typical
     cdef public dict sharing, derived
     cdef public double slot, price_unit
-    cdef public long uavs
+    cdef public list links, edge
     cdef public bint shares_cores
 
 @cython.final

@@ -40,12 +40,20 @@ class Typical(NamedTuple):
 
 class Rules:
     """What a forecast needs of a scenario, which is the same in every slot. Features may keep
-    what they derive from the scenario in `derived`."""
+    what they derive from the scenario in `derived`. For each site, `links` has its key in
+    `Scenario.links`, and `edge` the server that EDGE means there."""
 
-    def __init__(self, scenario: Scenario, backhaul: BackhaulPaths, typical: Typical) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        backhaul: BackhaulPaths,
+        typical: Typical,
+        links: list[str],
+        edge: list[int],
+    ) -> None:
         self.model, self.routing, self.backhaul = CostModel(scenario), Routing(scenario), backhaul
         self.sharing = {name: Sharing(link) for name, link in scenario.links.items()}
-        self.uavs = len(scenario.uavs)  # the last rows of `obs.servers`
+        self.links, self.edge = [*links, "rsus"], [*edge, NO_RSU]  # NO_RSU finds the last
         self.reach, self.typical, self.slot = Reach(backhaul), typical, scenario.slot
         self.price_unit = self.model.price_unit
         self.shares_cores = any(each.queue == "ps" for each in scenario.machines)
@@ -83,9 +91,9 @@ class Forecast:
     ) -> None:
         self.is_wide, others = is_wide, None
         if is_wide:
-            others = rules.reach.wide(tasks.rsu.tolist(), servers, rules.typical.cycles)
+            others = rules.reach.wide(servers_at(rules, tasks), servers, rules.typical.cycles)
         elif rules.reach.neighbours:
-            others = rules.reach.near(tasks.rsu.tolist())
+            others = rules.reach.near(servers_at(rules, tasks))
         self.rules, self.model, self.task_table = rules, rules.model, tasks
         self._tariffs = rules.model.tariffs.tolist() if rules.model.tariffs is not None else None
         self._server_rows, self._cloud_rows = servers.rows(*_STATE), cloud.rows(*_STATE)
@@ -106,7 +114,7 @@ class Forecast:
 
     def at_server(self, task: TaskOptions, target: int) -> Candidate:
         """A task's candidate at any server: EDGE, CLOUD or an index."""
-        server = task.rsu if target == EDGE else target
+        server = self.rules.edge[task.rsu] if target == EDGE else target
         candidate = Candidate(task.row, target, self._server(server), task.cycles)
         node = self.rules.routing.link(task.rsu, server)
         if node == CELLULAR:
@@ -208,7 +216,7 @@ class Forecast:
             else:
                 number = len(self._server_rows) if target == CLOUD else target
                 state = ServerState(
-                    number, values[0], values[1], self.model.remote_power(values[1])
+                    number, max(values[0], 1.0), values[1], self.model.remote_power(values[1])
                 )
                 state.room, state.backlog, state.wait, state.inbound = values[2:6]
             self._servers[target] = state
@@ -220,9 +228,7 @@ class Forecast:
             if node == CELLULAR:
                 state = LinkState(len(self._server_rows), self.rules.sharing["cellular"])
             else:
-                sharing, uav = self.rules.sharing, node - len(self._server_rows) + self.rules.uavs
-                own = sharing.get(f"uavs.{uav}") if node >= 0 and uav >= 0 else None
-                state = LinkState(node, own or sharing["rsus"])
+                state = LinkState(node, self.rules.sharing[self.rules.links[node]])
             values = self._row_of(node == CELLULAR, node)
             if values is not None:
                 state.uploads, state.downloads, state.upload_backlog = values[6:]
@@ -233,6 +239,11 @@ class Forecast:
         if far:
             return self._cloud_rows[0] if self._cloud_rows else None
         return self._server_rows[index] if index >= 0 else None
+
+
+def servers_at(rules: Rules, tasks: Tasks) -> list[int]:
+    """The server that EDGE means for each task, or NO_RSU."""
+    return [rules.edge[rsu] for rsu in tasks.rsu.tolist()]
 
 
 def _clear(server: Any, link: Any) -> None:

@@ -177,7 +177,7 @@ class Observation:
         _ = self.vehicles
         self.freeze()
         state = {name: each for name, each in vars(self).items() if "forecast" not in name}
-        rules = RulesOnDemand(self.scenario, self.backhaul, self._rules.typical)
+        rules = RulesOnDemand(*self._rules.given)
         return state | {"_vehicles": None, "_rules": rules}
 
     def __deepcopy__(self, memo: Memo) -> Self:
@@ -193,10 +193,17 @@ class Observation:
 class RulesOnDemand:
     """Makes a run's `Rules` when they are first needed."""
 
-    def __init__(self, scenario: Scenario, backhaul: BackhaulPaths, typical: Typical) -> None:
-        self._scenario, self._backhaul, self.typical = scenario, backhaul, typical
+    def __init__(
+        self,
+        scenario: Scenario,
+        backhaul: BackhaulPaths,
+        typical: Typical,
+        links: list[str],
+        edge: list[int],
+    ) -> None:
+        self.typical, self.given = typical, (scenario, backhaul, typical, links, edge)
         self._rules: Rules | None = None
 
     def __call__(self) -> Rules:
-        self._rules = self._rules or Rules(self._scenario, self._backhaul, self.typical)
+        self._rules = self._rules or Rules(*self.given)
         return self._rules

@@ -196,14 +196,17 @@ def _needed_for_exactness(scenario: Scenario) -> list[str]:
             or (cloud and cloud.rate)
             or any(each.channels > 1 or each.split == "noma" or each.is_live for each in links)
         ),
-        "at most one RSU": len(world.servers) <= 1,
+        "at most one RSU, with no rsus.radios": len(world.equipment.servers) <= 1
+        and not rsus.radios,
         "an RSU link that is split per_slot, or unshared": rsus.link.split == "per_slot"
         or not rsus.link.shared
         or scenario.admit == 1,
         "rates that hold for a whole slot": parked
         or read_once
         or not any(map(changes_within_a_slot, links)),
-        "a server capacity of no more than its cores": (most_at_once <= world.servers.cores).all(),
+        "a server capacity of no more than its cores": (
+            most_at_once <= world.equipment.servers.cores
+        ).all(),
         "a cloud of unlimited cores on an unshared cellular link": not cloud
         or (cloud.cores == "unlimited" and scenario.cloud_via_cellular and not links[-1].shared),
         "either no admission and no trimming, or admit: 1 with a budget": (

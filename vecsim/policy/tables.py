@@ -89,6 +89,7 @@ class Servers(Cloud):
     x: Annotated[Array, Column("m", "Its position, to the east.")]
     y: Annotated[Array, Column("m", "Its position, to the north.")]
     radius: Annotated[Array, Column("m", "How far it reaches.")]
+    edge: Annotated[Array, whole("The server that EDGE means here: its own, or else the nearest.")]
     on_air: Annotated[Array, flag("Whether its radio works.")]
     interference: Annotated[Array, Column("", "From other cells, over its noise.")]
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from vecsim.errors import VecsimError, suggest
 from vecsim.ownership import claim_output, writing
+from vecsim.report.geojson import LAYERS, frame_of, write_geojson
 from vecsim.report.perfetto import write_perfetto
 from vecsim.report.text_files import write_csv, write_json_lines
 from vecsim.trace.analysis.query import Query
@@ -18,8 +19,9 @@ from vecsim.trace.run_like import RunLike, as_trace
 from vecsim.trace.storage import schema
 from vecsim.trace.storage.arrow import numbers, to_numpy
 
-_SUFFIXES = {"csv": ".csv", "jsonl": ".jsonl", "perfetto": ".json"}
+_SUFFIXES = {"csv": ".csv", "jsonl": ".jsonl", "perfetto": ".json", "geojson": ".geojson"}
 _TABLES = "tasks", "parts", "events"
+_MAP = "map"  # both layers in one file
 
 
 def export(
@@ -32,9 +34,10 @@ def export(
     until: float | None = None,
     force: bool = False,
 ) -> list[Path]:
-    """Write tables as `csv` (the default) or `jsonl`, or the run for `perfetto`.
+    """Write tables as `csv` (the default) or `jsonl`, a `perfetto` trace, or a `geojson` map.
 
-    `tables` are `tasks`, `parts`, `events`, `charges` and `features/<name>`; by default all.
+    `tables` are `tasks`, `parts`, `events`, `charges` and `features/<name>`; for GeoJSON they are
+    `sites` and `misses`. By default all are written.
     `out` is a folder, by default `export` in the run's; or one file, whose suffix gives its
     format. With `since` or `until`, only the tasks that were open in that time are written,
     and the charges and features' rows of that time.
@@ -43,16 +46,26 @@ def export(
     during = -math.inf if since is None else since, math.inf if until is None else until
     target = trace.folder / schema.EXPORT if out is None else Path(out)
     logged = [name for name in trace.table_names if name not in schema.TABLES]
-    chosen = _known("table", tables, [*_TABLES, "charges", *logged])
+    chosen = _known("table", tables, [*_TABLES, "charges", *logged, *LAYERS])
     charged = any(map(len, trace.table_pieces("charges")))
     usual = [*_TABLES, *["charges"] * charged, *logged]
     plan = _plan(target, _known("format", formats, [*_SUFFIXES]), chosen, usual)
+    for format, table in plan.values():
+        if format == "geojson":
+            frame_of(trace)
+        if format != "perfetto" and (format == "geojson") != (table in (*LAYERS, _MAP)):
+            raise VecsimError(
+                f"the table {table} cannot be written as {format}; geojson takes sites and misses, "
+                "and csv and jsonl take the others."
+            )
     for path in plan:
         claim_output(path, force, named=path == target)
     for path, (format, table) in plan.items():
         with writing(path, record=path != target or trace.holds(path)) as scratch:
             if format == "perfetto":
                 write_perfetto(trace, during, scratch)
+            elif format == "geojson":
+                write_geojson(trace, LAYERS if table == _MAP else [table], during, scratch)
             else:
                 pieces = _pieces(trace, table, during)
                 (write_csv if format == "csv" else write_json_lines)(pieces, scratch)
@@ -77,11 +90,16 @@ def _plan(
         if out.suffix.lower() == suffix and not out.is_dir():
             if len(formats) > 1 or len(tables) > 1:
                 raise VecsimError(f"{out} can hold one table in one format; give --out a folder.")
-            return {out: ((formats or [format])[0], (tables or ["tasks"])[0])}
+            format = (formats or [format])[0]
+            return {out: (format, (tables or [_MAP if format == "geojson" else "tasks"])[0])}
     return {
         out / f"{table.replace('/', '-')}{_SUFFIXES[format]}": (format, table)
         for format in formats or ["csv"]
-        for table in ([format] if format == "perfetto" else tables or usual)
+        for table in (
+            [format]
+            if format == "perfetto"
+            else tables or (LAYERS if format == "geojson" else usual)
+        )
     }
 
 

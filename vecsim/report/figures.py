@@ -35,12 +35,15 @@ _DASHES = "-", "--", ":", "-."
 
 
 def on_axes(paint: Callable[[Axes], None], ax: Axes | None) -> Axes:
-    """Paint on the given axes or, for a script or a notebook to show, on new ones of pyplot's."""
+    """Paint on the given axes or, for a script or a notebook to show, on new ones of pyplot's.
+
+    A painter that needs more room than a chart has the attribute `inches`.
+    """
     with mpl.rc_context(STYLE):
         if ax is None:
             from matplotlib import pyplot
 
-            ax = pyplot.figure().add_subplot()
+            ax = pyplot.figure(figsize=getattr(paint, "inches", None)).add_subplot()
         paint(ax)
     return ax
 
@@ -60,7 +63,7 @@ def save_figures(
         claim_output(path, force, named)
     with mpl.rc_context(STYLE):
         for name, paint in painters.items():
-            figure = Figure()
+            figure = Figure(getattr(paint, "inches", None))
             paint(figure.add_subplot())
             for kind in formats:
                 with writing(paths[name, kind], record=not named) as scratch:

@@ -1,23 +1,26 @@
 """A scene drawn with matplotlib."""
 
-from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
-from matplotlib.patches import Circle
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Circle, Patch, PathPatch
+from matplotlib.path import Path
 
 from vecsim.columns import run_starts
 from vecsim.report.charts import PALETTE
 from vecsim.report.figures import legend_above, on_axes
-from vecsim.report.scene import Scene, polylines, scene_of_layout
+from vecsim.report.scene import Scene, polylines, scene_of_scenario
 from vecsim.scenario.loading import ScenarioLike, load_scenario
-from vecsim.world.survey.check import sample_driving
-from vecsim.world.world import World
+from vecsim.wording import printable
 
 _BLUE, _RED, _GREEN, _PURPLE = *PALETTE[:3], PALETTE[7]
-_MOST_LABELS = 40
+_ORANGE, _WALL, _LIT = "#e07b00", "#cfcbc4", "#bfe0fa"
+_LARGEST = 6.5  # inches
+_MOST_LABELS = 60
 
 
 def plot_scenario(scenario: ScenarioLike, ax: Axes | None = None) -> Axes:
@@ -25,33 +28,52 @@ def plot_scenario(scenario: ScenarioLike, ax: Axes | None = None) -> Axes:
     return on_axes(scenario_painter(scenario), ax)
 
 
-def scenario_painter(scenario: ScenarioLike) -> Callable[[Axes], None]:
-    world = World(load_scenario(scenario), seed=0)
-    driving = sample_driving(world)
-    tracks = np.unique(np.column_stack([driving.x, driving.y]), axis=0)
-    scene = scene_of_layout(world.layout, tracks)
-    return partial(draw_scene, scene, show_tracks=True)
+@dataclass(frozen=True)
+class MapPainter:
+    """Draws a scene, and says how large a figure of its own should be."""
+
+    scene: Scene
+    show_tracks: bool | None = None
+
+    @property
+    def inches(self) -> tuple[float, float]:
+        """The map's own shape, with room for the axes and the legend."""
+        across, up = np.subtract(*self.scene.bounds[::-1])
+        scale = min(_LARGEST / across, _LARGEST / up)
+        return max(across * scale + 0.8, 4.6), up * scale + 1.2
+
+    def __call__(self, ax: Axes) -> None:
+        draw_scene(self.scene, ax, self.show_tracks)
+
+
+def scenario_painter(scenario: ScenarioLike) -> MapPainter:
+    """For a scenario's map, with the traffic of seed 0."""
+    return MapPainter(scene_of_scenario(load_scenario(scenario)), show_tracks=True)
 
 
 def draw_scene(scene: Scene, ax: Axes, show_tracks: bool | None = None) -> None:
     """By default, tracks are shown only if there are no roads. A UAV is where its path ends."""
-    sites, flights, legend = scene.sites, scene.flights, {}
+    sites, flights, legend = scene.sites, scene.flights, _draw_buildings(scene, ax)
     sites = sites.extended(x=sites.x.copy(), y=sites.y.copy())
     last = flights.take(np.roll(run_starts(flights.uav), -1))
     sites.x[last.uav], sites.y[last.uav] = last.x, last.y
     discs = [Circle((x, y), radius) for x, y, radius in sites.rows("x", "y", "radius")]
-    ax.add_collection(PatchCollection(discs, fc=f"{_BLUE}12", ec=f"{_BLUE}66", lw=0.5))
+    fill = f"{_BLUE}12" if scene.in_sight is None else "none"
+    ax.add_collection(PatchCollection(discs, fc=fill, ec=f"{_BLUE}55", lw=0.4))
     if len(scene.roads):
         [legend["road"]] = ax.plot(*scene.roads.T, color="#777777", lw=0.6)
     if len(scene.tracks) and (not len(scene.roads) if show_tracks is None else show_tracks):
         size = float(np.clip(40 / np.sqrt(len(scene.tracks)), 0.5, 3))
         ax.plot(*scene.tracks.T, "o", color=_GREEN, ms=size, mew=0, alpha=0.6, rasterized=True)
         [legend["vehicles"]] = ax.plot([], [], "o", color=_GREEN, ms=3)
+    if len(queues := scene.queues):
+        area = 1.5 + 12 * queues.seconds / queues.seconds.max()
+        legend["queues"] = ax.scatter(queues.x, queues.y, area, _ORANGE, lw=0, zorder=2.5)
     if len(failures := scene.failures):
         most = failures.count.max()
         area = 2 + 40 * failures.count / most
         dots = ax.scatter(failures.x, failures.y, area, _RED, alpha=0.65, lw=0, zorder=3)
-        legend[f"misses (up to {most:,})"] = dots  # type: ignore[assignment]
+        legend[f"misses (up to {most:,})"] = dots
     size = 4.5 if len(sites) <= _MOST_LABELS else 2.5
     flies = np.isin(np.arange(len(sites)), flights.uav)
     if len(fixed := sites.take(~flies)):
@@ -62,8 +84,35 @@ def draw_scene(scene: Scene, ax: Axes, show_tracks: bool | None = None) -> None:
         paths = polylines(flights.uav, flights.x, flights.y)
         [legend["its path"]] = ax.plot(*paths.T, color=_PURPLE, lw=1, zorder=4)
     if len(sites) <= _MOST_LABELS:
-        for rsu, point in enumerate(sites.rows("x", "y")):
-            ax.annotate(str(rsu), point, (2, 4), textcoords="offset points", size=6.5, color=_BLUE)
+        for rsu, x, y, name in sites.rows("rsu", "x", "y", "name"):
+            label = printable(name[:20], in_line=True) or str(rsu)
+            ax.annotate(
+                label,
+                (x, y),
+                (2, 4),
+                textcoords="offset points",
+                size=6.5,
+                color=_BLUE,
+                parse_math=False,
+            )
     (left, bottom), (right, top) = scene.bounds
     ax.set(xlim=(left, right), ylim=(bottom, top), xlabel="x (m)", ylabel="y (m)", aspect="equal")
     legend_above(ax, list(legend.values()), legend)
+
+
+def _draw_buildings(scene: Scene, ax: Axes) -> dict[str, Any]:
+    """And the ground that they do not hide. It returns their entries of the legend."""
+    legend: dict[str, Any] = {}
+    if (seen := scene.in_sight) is not None:
+        (left, bottom), (right, top) = scene.bounds
+        colours, extent = ListedColormap(["none", _LIT]), (left, right, bottom, top)
+        ax.imshow(seen, colours, vmin=0, vmax=1, origin="lower", extent=extent, zorder=0)
+        legend["in sight of an RSU"] = Patch(fc=_LIT)
+    if scene.buildings:
+        corners = scene.buildings.outlines
+        codes = np.where(run_starts(corners.ring), Path.MOVETO, Path.LINETO)
+        outline = Path(np.column_stack([corners.x, corners.y]), codes)
+        ax.add_artist(PathPatch(outline, fc=_WALL, lw=0, zorder=0.5))
+        legend["buildings"] = Patch(fc=_WALL)
+        ax.grid(False)
+    return legend

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from vecsim.errors import VecsimError, suggest
 from vecsim.report.digest import digest_of
 from vecsim.report.figures import FORMATS, draw, on_axes, save_figures
-from vecsim.report.map_figure import draw_scene
+from vecsim.report.map_figure import MapPainter
 from vecsim.report.run_charts import RUN_CHARTS, chart_names
 from vecsim.report.scene import scene_of
 from vecsim.trace.reader import Trace
@@ -57,5 +57,5 @@ def _painter(trace: Trace, name: str) -> Callable[[Axes], None]:
             f"this run's scenario lacks the model that '{name}' shows; {suggest(name, known)}"
         )
     if name == "map":
-        return lambda ax: draw_scene(scene_of(trace), ax)
+        return MapPainter(scene_of(trace))
     return lambda ax: draw(RUN_CHARTS[name](digest_of(trace)), ax)

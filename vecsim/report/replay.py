@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from vecsim.columns import Array, Columns, run_starts
-from vecsim.report.scene import Scene
+from vecsim.report.scene import Scene, polylines
 from vecsim.trace.reader import Trace
+from vecsim.world.buildings.footprints import outlines_of
 
 _MOST_POINTS = 360_000  # of all vehicles' tracks; 16 bytes each in the page
 _MOST_CHANGES = 100_000
@@ -43,6 +44,12 @@ def replay_data(trace: Trace, scene: Scene, end: float) -> tuple[dict[str, Any],
         notes.append("Only some of the roads are drawn.")
         roads = roads[np.isnan(roads[:, 0]).cumsum() % (1 + len(roads) // _MOST_ROAD_POINTS) == 0]
 
+    corners = outlines_of(scene.buildings)
+    outlines = polylines(corners.ring, corners.x, corners.y)
+    if len(outlines) > _MOST_ROAD_POINTS:
+        notes.append("Only the largest buildings are drawn.")
+        outlines = _largest(corners, _MOST_ROAD_POINTS)
+
     flights = scene.flights.extended(vehicle=scene.flights.uav)
     if len(flights) > _MOST_FLIGHT_POINTS:
         notes.append("The paths of UAVs are thinned.")
@@ -64,6 +71,9 @@ def replay_data(trace: Trace, scene: Scene, end: float) -> tuple[dict[str, Any],
         "size": (far_corner - corner).tolist(),
         "cell": scene.cell,
         "roads": _packed(roads - corner),
+        "buildings": _packed(outlines - corner),
+        "sight": _as_bits(scene.in_sight),
+        "queues": placed(scene.queues, "seconds"),
         "sites": placed(scene.sites, "radius"),
         "failures": placed(scene.failures, "count"),
         "points": placed(points, "time"),
@@ -107,6 +117,23 @@ def _as_dots(points: Array) -> Array:
     """Without a road map, the places that vehicles visited stand in for one."""
     points = points[:: 1 + len(points) // 20_000]
     return np.stack([points, points + 0.01, points * np.nan], axis=1).reshape(-1, 2)
+
+
+def _largest(corners: Columns, most: int) -> Array:
+    """The outlines of the buildings with the longest walls, up to about `most` points."""
+    walls = np.hypot(np.diff(corners.x), np.diff(corners.y)) * (np.diff(corners.ring) == 0)
+    order = (-np.bincount(corners.building[1:], walls)).argsort()
+    kept = order[np.bincount(corners.building)[order].cumsum() <= 0.8 * most]
+    corners = corners.take(np.isin(corners.building, kept))
+    return polylines(corners.ring, corners.x, corners.y)
+
+
+def _as_bits(pixels: Array | None) -> dict[str, Any] | None:
+    """A picture of truth values, with its top row first."""
+    if pixels is None:
+        return None
+    bits = base64.b64encode(np.packbits(pixels[::-1]).tobytes()).decode()
+    return {"width": pixels.shape[1], "height": pixels.shape[0], "bits": bits}
 
 
 def _packed(values: Array) -> str:

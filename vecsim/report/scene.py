@@ -1,4 +1,4 @@
-"""What a map shows: roads, RSUs, the paths of UAVs, and the places where tasks failed."""
+"""What a map shows: roads, buildings, RSUs, queues, the paths of UAVs, and where tasks failed."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,21 +7,38 @@ import numpy as np
 
 from vecsim.columns import Array, Columns, concat, run_starts
 from vecsim.report.digest import digest_of
+from vecsim.report.sight import ground_in_sight
+from vecsim.scenario.scenario import Scenario
+from vecsim.scenario.vehicles import Parked
 from vecsim.trace.reader import Trace
-from vecsim.world.layout import Layout
+from vecsim.world.buildings.footprints import Buildings
+from vecsim.world.mobility.sources import sample_driving
 from vecsim.world.roads.road import shapes_of
+from vecsim.world.world import World
 
 _CELLS_ACROSS = 70
+_STANDING = 0.5  # m/s
+_CAR = 7.5  # m of a queue
 _MOST_TRACK_POINTS = 60_000
 
 
 @dataclass(frozen=True)
 class Scene:
     roads: Array  # rows of (x, y), with a row of NaN between lines
-    sites: Columns  # x, y, radius
+    sites: Columns  # as in a run's table `world/sites`
     tracks: Array  # as roads: where vehicles drove, or stood
     misses: Array  # rows of (x, y)
     flights: Columns  # uav (a row of `sites`), time, x, y: the corners of each UAV's path, in order
+    queues: Columns  # x, y, seconds: where vehicles stood on their way, and for how long in all
+    buildings: Buildings | None
+    scenario: Scenario
+
+    @cached_property
+    def in_sight(self) -> Array | None:
+        """As `ground_in_sight` gives it."""
+        if not self.buildings:
+            return None
+        return ground_in_sight(self.buildings, self.sites, self.scenario, self.bounds)
 
     @cached_property
     def bounds(self) -> tuple[Array, Array]:
@@ -54,34 +71,57 @@ def polylines(line: Array, x: Array, y: Array) -> Array:
     return np.insert(np.column_stack([x, y]), run_starts(line).nonzero()[0][1:], np.nan, axis=0)
 
 
-def scene_of_layout(layout: Layout, tracks: Array | None = None) -> Scene:
+def scene_of_scenario(scenario: Scenario, seed: int = 0) -> Scene:
     """A scenario's map, with no run."""
-    nothing, sites = np.empty((0, 2)), layout.sites
+    world = World(scenario, seed)
+    layout, sites = world.layout, world.equipment.table()
+    driving = sample_driving(world.mobility, world.mean_vehicles, world.duration)
+    each = world.mean_vehicles * world.duration / max(len(driving), 1)
     shapes = shapes_of(layout.road)
-    places = Columns(x=sites.x[:-1], y=sites.y[:-1], radius=sites.radius[:-1])
     return Scene(
         roads=polylines(shapes.edge, shapes.x, shapes.y),
-        sites=places,
-        tracks=layout.corners if tracks is None else tracks,
-        misses=nothing,
-        flights=_at_their_starts(places, sites.count - layout.ground.count),
+        sites=sites,
+        tracks=np.unique(np.column_stack([driving.x, driving.y]), axis=0),
+        misses=np.empty((0, 2)),
+        flights=_at_their_starts(sites, len(world.scenario.uavs)),
+        queues=_queues(driving.extended(seconds=np.full(len(driving), each)), world.scenario),
+        buildings=layout.buildings,
+        scenario=world.scenario,
     )
 
 
 def scene_of(trace: Trace) -> Scene:
+    """A run's map."""
     digest, roads = digest_of(trace), trace.columns("world/roads")
-    legs = trace.columns("world/legs", ["x", "y"])
+    legs, outlines = trace.columns("world/legs"), trace.columns("world/buildings")
+    seconds = legs.end.clip(max=trace.summary["duration"]) - legs.start
+    stays = legs.extended(speed=np.hypot(legs.vx, legs.vy), seconds=seconds.clip(min=0))
     legs = legs.take(slice(None, None, 1 + len(legs) // _MOST_TRACK_POINTS))
     flights = _at_their_starts(digest.sites, len(trace.scenario.uavs))
     if len(flights) and (flown := digest.logged("uavs")):
         flights = concat([flights, flown])
+    specs = trace.site_specs
+    names = np.array([each or "" for each in specs.names], object)
     return Scene(
         roads=polylines(roads.edge, roads.x, roads.y),
-        sites=digest.sites,
+        sites=digest.sites.extended(name=names, link=np.array(specs.links, object)),
         tracks=np.column_stack([legs.x, legs.y]),
         misses=np.column_stack([digest.misses.x, digest.misses.y]),
         flights=flights.take(flights.uav.argsort(kind="stable")),
+        queues=_queues(stays, trace.scenario),
+        buildings=Buildings.from_outlines(outlines) if len(outlines) else None,
+        scenario=trace.scenario,
     )
+
+
+def _queues(stays: Columns, scenario: Scenario) -> Columns:
+    """From places with a speed and the seconds spent there, gathered by the length of a car."""
+    drives = not isinstance(scenario.vehicles.mobility, Parked)
+    stays = stays.take((stays.speed < _STANDING) & (stays.seconds > 0) & drives)
+    _, first, group = np.unique(
+        np.round((stays.x + 1j * stays.y) / _CAR), return_index=True, return_inverse=True
+    )
+    return Columns(x=stays.x[first], y=stays.y[first], seconds=np.bincount(group, stays.seconds))
 
 
 def _at_their_starts(sites: Columns, uavs: int) -> Columns:

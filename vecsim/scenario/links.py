@@ -24,6 +24,7 @@ from vecsim.scenario.fields import (
 _Power = Annotated[float, Measure(units.POWER, positive=True)]
 _AntennaGain = Annotated[float, Measure(units.DECIBELS, low=-100, high=100)]
 
+_Carrier = Annotated[Frequency, setting(description="The frequency of the carrier.")]
 _StationHeight = Annotated[Height, setting(description="The station's antenna above ground.")]
 _StationGain = Annotated[_AntennaGain, setting(description="The gain of the station's antenna.")]
 _NoiseFigure = Annotated[Decibels, setting(description="Added to thermal noise of -174 dBm/Hz.")]
@@ -67,6 +68,16 @@ class _Link(Section):
     def has_snr(self) -> bool:
         """Whether its rate follows from a signal-to-noise ratio."""
         return getattr(self, "bandwidth", None) is not None
+
+    @property
+    def can_interfere(self) -> bool:
+        """Whether uploads in other cells can disturb its own."""
+        return self.has_snr and self.shared and self.split != "per_slot"
+
+    @property
+    def carrier(self) -> float | None:
+        """Its frequency in Hz, if it states one. Only links on one carrier disturb each other."""
+        return getattr(self, "frequency", None)
 
     @property
     def is_live(self) -> bool:
@@ -179,7 +190,7 @@ class StandardLink(RadioLink):
 
 
 class _V2xLink(StandardLink):
-    frequency: Frequency = setting("5.9 GHz", description="The carrier.")
+    frequency: _Carrier = setting("5.9 GHz")
 
 
 class HighwayLos(_V2xLink):
@@ -200,12 +211,36 @@ class UrbanNlos(_V2xLink):
 
     kind: Literal["urban_nlos"] = "urban_nlos"
     shadowing: _Shadowing = setting("4 dB")
+    decorrelation: _Decorrelation = setting("13 m")
+
+
+class Urban(_V2xLink):
+    """`urban_los` where the vehicle sees the station, and `urban_nlos` where `buildings` are in
+    the way. This is decided anew as they move."""
+
+    kind: Literal["urban"] = "urban"
+    nlos_shadowing: Decibels = setting(
+        "4 dB", description="The standard deviation of shadowing, behind a building."
+    )
+    nlos_decorrelation: Length = setting(
+        "13 m", description="The `decorrelation` of shadowing, behind a building."
+    )
+    vehicles_block: bool = setting(
+        True, description="Whether other vehicles weaken a line of sight, as in TR 37.885."
+    )
+
+    def behind_a_building(self) -> UrbanNlos:
+        """The same radio, with no line of sight."""
+        own = {"shadowing": self.nlos_shadowing, "decorrelation": self.nlos_decorrelation}
+        shared = {key: getattr(self, key) for key in UrbanNlos.model_fields if key != "kind"}
+        return UrbanNlos.model_construct(None, **shared | own)
 
 
 class Macro(StandardLink):
     """A cellular base station on a mast."""
 
     kind: Literal["macro"] = "macro"
+    frequency: _Carrier = setting("2 GHz")
     station_height: _StationHeight = setting("25 m")
     station_gain: _StationGain = setting("8 dBi")
     noise_figure: _NoiseFigure = setting("5 dB")
@@ -237,4 +272,4 @@ class LogDistance(RadioLink):
         return self
 
 
-LinkSpec = HighwayLos | UrbanLos | UrbanNlos | Macro | LogDistance | FixedRate | CustomLink
+LinkSpec = HighwayLos | Urban | UrbanLos | UrbanNlos | Macro | LogDistance | FixedRate | CustomLink

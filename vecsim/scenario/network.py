@@ -12,7 +12,6 @@ from vecsim.scenario.fields import (
     DataRate,
     Decibels,
     Frequency,
-    InputFile,
     Kinds,
     Length,
     Measure,
@@ -27,13 +26,10 @@ from vecsim.scenario.fields import (
     setting,
 )
 from vecsim.scenario.links import LinkSpec, RadioLink
+from vecsim.scenario.placement import MAX_RSUS, Placement
 from vecsim.scenario.site_power import SitePower
-from vecsim.scenario.tables import COLUMNS_HELP, UNITS_HELP, Coordinates, SiteColumns, SiteUnits
+from vecsim.scenario.sites import OwnRadio, OwnServer, RsuIndex, RsuIndices
 
-MAX_RSUS = 20_000
-
-RsuIndex = Annotated[int, Whole(0, MAX_RSUS)]
-RsuIndices = Annotated[tuple[RsuIndex, ...], OneOrMany]
 _Link = Annotated[LinkSpec, Kinds(LinkSpec)]
 _Cores = Annotated[
     int | Literal["unlimited"],
@@ -41,44 +37,6 @@ _Cores = Annotated[
     setting(description="A count, or `unlimited`."),
 ]
 _Cpu = Annotated[Frequency, setting(description="The speed of each core.")]
-
-
-class Spacing(Section):
-    """RSUs at even distances, 10 m from the road's centre line."""
-
-    kind: Literal["spacing"] = "spacing"
-    every: Annotated[float, Measure(units.LENGTH, low=1, positive=True)] = setting(
-        "500 m", description="On a highway the first stands at half this distance."
-    )
-
-
-class Cover(Section):
-    """RSUs on the points of the road (or else of the trajectories) that cover most."""
-
-    kind: Literal["cover"] = "cover"
-    count: Annotated[int, Whole(0, MAX_RSUS)] | None = setting(
-        None, description="By default, as many as it takes to cover all."
-    )
-
-
-class Points(Section):
-    """RSUs where you say."""
-
-    kind: Literal["points"] = "points"
-    at: tuple[Point, ...] = setting(description="One `[x, y]` per RSU; `[]` for none.")
-
-
-class SiteFile(Section):
-    """RSUs at the sites in a table, which may give each a radius, cores and cpu of its own."""
-
-    kind: Literal["file"] = "file"
-    path: InputFile = setting(description="CSV or Parquet, with x and y or longitude and latitude.")
-    coordinates: Coordinates = None
-    columns: SiteColumns = setting({}, description=COLUMNS_HELP)
-    units: SiteUnits = setting({}, description=UNITS_HELP)
-
-
-Placement = Spacing | Cover | Points | SiteFile
 
 
 class _Handoff(Section):
@@ -188,22 +146,13 @@ class Server(_Machine):
         return self
 
 
-class OwnServer(Section):
-    """What differs at some RSUs."""
-
-    at: RsuIndices = setting(description="Their indices.")
-    cores: Annotated[int, Whole(1, 10_000)] | None = setting(
-        None, description="By default the usual."
-    )
-    cpu: Frequency | None = setting(None, description="Likewise.")
-
-
 class Interference(Section):
     """Uploads disturb the other cells that use the same band."""
 
     reuse: Annotated[int, Whole(1, MAX_RSUS)] = setting(
         1,
-        description="The number of bands. RSU i uses band i modulo this, at its whole `bandwidth`.",
+        description="The number of bands on each carrier, each with the link's whole `bandwidth`. "
+        "Sites that are near each other get different bands.",
     )
     range: Length | None = setting(
         None, description="RSUs further apart do not disturb each other; by default 4 x `radius`."
@@ -223,25 +172,56 @@ class Rsus(Section):
     )
     server: Server = setting({}, description="The MEC server at each RSU.")
     servers: Annotated[tuple[OwnServer, ...], OneOrMany] = setting(
-        [], description="Those that differ."
+        [], description="The servers that differ from `server`. A later entry overrules an earlier."
+    )
+    radios: Annotated[tuple[OwnRadio, ...], OneOrMany] = setting(
+        [], description="The radios that differ. A later entry overrules an earlier."
     )
     interference: Interference | None = setting(None, description="Absent unless given.")
 
     @model_validator(mode="after")
     def _a3_needs_a_signal(self) -> Self:
-        if isinstance(self.handoff, A3) and not isinstance(self.link, RadioLink):
-            raise error_at(
-                "handoff.kind",
-                f"a3 compares signal strengths, and a {self.link.kind} link has none; "
-                "use nearest, or a radio link such as urban_los",
-            )
-        link = self.link
-        if self.interference and not (link.has_snr and link.shared and link.split != "per_slot"):
-            raise error_at(
-                "interference",
-                "this needs a radio link whose airtime is shared, or one with split: noma; use one",
-            )
+        for link in self.links.values():
+            if isinstance(self.handoff, A3) and not isinstance(link, RadioLink):
+                raise error_at(
+                    "handoff.kind",
+                    f"a3 compares signal strengths, and a {link.kind} link has none; "
+                    "use nearest, or a radio link such as urban_los",
+                )
         return self
+
+    @model_validator(mode="after")
+    def _bands_fit_together(self) -> Self:
+        if not self.interference:
+            for index, each in enumerate(self.radios):
+                if each.band is not None:
+                    raise error_at(
+                        f"radios.{index}.band",
+                        "without rsus.interference every site has a band of its own; add that",
+                    )
+            return self
+        bands: dict[float | None, tuple[object, ...]] = {}
+        for key, link in self.links.items():
+            if not link.can_interfere:
+                raise error_at(
+                    "interference",
+                    f"this needs a radio link whose airtime is shared, or one with split: noma; "
+                    f"use one for {key}.link",
+                )
+            band = tuple(getattr(link, name) for name in ("bandwidth", "channels", "power"))
+            if bands.setdefault(link.carrier, band) != band:
+                raise error_at(
+                    f"{key.removeprefix('rsus.')}.link",
+                    "links on one carrier disturb each other, and must agree in bandwidth, "
+                    "channels and power; make those equal, or give this link another frequency",
+                )
+        return self
+
+    @property
+    def links(self) -> dict[str, LinkSpec]:
+        """By their section: rsus, and rsus.radios.N for sites with a link of their own."""
+        own = {f"rsus.radios.{n}": each.link for n, each in enumerate(self.radios) if each.link}
+        return {"rsus": self.link} | own
 
 
 class Cellular(Section):

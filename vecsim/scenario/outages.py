@@ -14,7 +14,7 @@ from vecsim.scenario.fields import (
     error_at,
     setting,
 )
-from vecsim.scenario.network import RsuIndices
+from vecsim.scenario.sites import SiteNames
 
 FAILING = "rsu", "server", "cloud"
 
@@ -28,8 +28,8 @@ class Outage(Section):
         min_length=1,
         description="`rsu` (its radio), `server` or `cloud` (its link); or several.",
     )
-    at: RsuIndices | None = setting(
-        None, description="The indices of RSUs or UAVs; by default all, each by itself."
+    at: SiteNames | None = setting(
+        None, description="The indices or names of RSUs or UAVs; by default all, each by itself."
     )
     during: tuple[Annotated[tuple[Time, Time], XYPair], ...] = setting(
         [], description="A list of `[start, end]`."

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from vecsim.scenario.fields import InputFile, Length, Section, Whole, XYPair, setting
-from vecsim.scenario.tables import Coordinates
+from vecsim.scenario.tables import Coordinates, Layer
 
 _EDGE_KEYS = (  # and their subkeys, such as `maxspeed:forward`
     *("geometry", "length", "speed_limit", "maxspeed", "speed_kph"),
     *("highway", "access", "service", "oneway", "from", "to", "osmid", "reversed"),
-    *("area", "junction", "motorcar", "motor_vehicle", "vehicle", "zone", "source"),
+    *("area", "junction", "motorcar", "motor_vehicle", "vehicle", "zone", "source", "lanes"),
 )
 _Blocks = Annotated[int, Whole(1, 200)]
 
@@ -38,7 +38,10 @@ class RoadFile(Section):
     """A real map."""
 
     kind: Literal["file"] = "file"
-    path: InputFile = setting(description="A SUMO `.net.xml`, `.osm`, `.osm.pbf` or OSMnx GraphML.")
+    path: InputFile = setting(
+        description="OpenStreetMap, SUMO `.net.xml`, OpenDRIVE, GraphML, or a GIS file of lines."
+    )
+    layer: Layer = None
     coordinates: Coordinates = None
 
 
@@ -54,7 +57,10 @@ def plain_graph(graph: Any) -> dict[str, Any]:
     defaults = graph.graph.get("edge_default", {})  # GraphML's <default> values
     edges = [(str(a), str(b), _road_keys(defaults | data)) for a, b, data in graph.edges(data=True)]
     crs = str(graph.graph.get("crs") or "")
-    return {"directed": graph.is_directed(), "crs": crs, "nodes": nodes, "edges": edges}
+    plain = {"directed": graph.is_directed(), "crs": crs, "nodes": nodes, "edges": edges}
+    kinds = graph.nodes(data="highway")
+    signals = [str(node) for node, kind in kinds if "traffic_signals" in str(kind)]
+    return plain | ({"signals": signals} if signals else {})
 
 
 def _road_keys(data: dict[Any, Any]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, model_validator
 
 from vecsim.errors import suggest
+from vecsim.scenario.buildings import BuildingSpec
 from vecsim.scenario.custom import NamedCustom
 from vecsim.scenario.distributions import expected
 from vecsim.scenario.fields import (
@@ -28,7 +29,9 @@ from vecsim.scenario.roads import RoadSpec, graph_as_section
 from vecsim.scenario.services import Service, check_services
 from vecsim.scenario.tasks import Budget, Cost, Power, TaskClass, check_arrival_groups
 from vecsim.scenario.uavs import Uav, check_uavs
-from vecsim.scenario.vehicles import Vehicles
+from vecsim.scenario.vehicles import Replay, Sumo, Vehicles
+
+DEFAULT_DURATION = 60.0  # s
 
 
 def default_slot(mean_deadlines: Iterable[float]) -> float:
@@ -63,6 +66,9 @@ class Scenario(Section):
     )
     road: Annotated[RoadSpec, Kinds(RoadSpec), BeforeValidator(graph_as_section)] | None = setting(
         None, description="By default a highway, if the vehicles or RSUs need a road."
+    )
+    buildings: Annotated[BuildingSpec, Kinds(BuildingSpec)] | None = setting(
+        None, description="For a link of the kind `urban`; by default `map`."
     )
     vehicles: Vehicles = setting(description="Who makes the tasks.")
     rsus: Rsus = setting({}, description="Roadside units and their servers.")
@@ -120,6 +126,15 @@ class Scenario(Section):
             self._derive("slot", default_slot(deadlines))
         return self
 
+    @model_validator(mode="after")
+    def _traffic_fits_the_rest(self) -> Self:
+        mobility = self.vehicles.mobility
+        if isinstance(mobility, Sumo) and mobility.path and self.road:
+            raise error_at("road", "a SUMO project has its own road; remove this section")
+        if isinstance(mobility, Replay) and mobility.start == "random" and not self.duration:
+            raise error_at("vehicles.mobility.start", "random needs a duration; give one")
+        return self
+
     @property
     def slot_is_derived(self) -> bool:
         """Whether `slot` follows from the deadlines, since none was given."""
@@ -143,10 +158,10 @@ class Scenario(Section):
 
     @property
     def links(self) -> dict[str, LinkSpec]:
-        """The links that it has, by their section: rsus, cellular, v2v, or uavs.N for a UAV with
-        a link of its own."""
-        sections = {"rsus": self.rsus, "cellular": self.cellular, "v2v": self.v2v}
-        links = {name: section.link for name, section in sections.items() if section}
+        """The links that it has, by their section: rsus, cellular and v2v; and rsus.radios.N or
+        uavs.N for sites with a link of their own."""
+        sections = {"cellular": self.cellular, "v2v": self.v2v}
+        links = self.rsus.links | {name: each.link for name, each in sections.items() if each}
         return links | {f"uavs.{n}": uav.link for n, uav in enumerate(self.uavs) if uav.link}
 
     @property
@@ -182,6 +197,7 @@ class Scenario(Section):
         """The files that the scenario reads, by the key that names each."""
         sections = {
             "road": self.road,
+            "buildings": self.buildings,
             "vehicles.mobility": self.vehicles.mobility,
             "rsus.placement": self.rsus.placement,
         }

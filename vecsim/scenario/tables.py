@@ -34,6 +34,13 @@ DateOrder = Annotated[
     Annotated[Literal["day_first", "month_first"], AnyCase] | None,
     setting(description="`day_first` or `month_first`, for dates such as 01/02/2024."),
 ]
+Label = Annotated[
+    str, BeforeValidator(lambda each: str(each).strip() if type(each) in (str, int) else each)
+]
+Layer = Annotated[
+    Label | None,
+    setting(description="The layer of a GIS file or the sheet of a workbook, if several fit."),
+]
 _Column = Annotated[str, BeforeValidator(_column)] | None
 
 
@@ -49,6 +56,9 @@ class TraceColumns(ByRole):
     y: _Column = None
     lon: _Column = None
     lat: _Column = None
+    point: _Column = None
+    lat_lon: _Column = None
+    polyline: _Column = None
     speed: _Column = None
     type: _Column = None
 
@@ -57,6 +67,7 @@ class TraceUnits(ByRole):
     time: str | None = None
     x: str | None = None
     y: str | None = None
+    polyline: str | None = None
     speed: str | None = None
 
 
@@ -65,7 +76,13 @@ class SiteColumns(ByRole):
     y: _Column = None
     lon: _Column = None
     lat: _Column = None
+    point: _Column = None
+    lat_lon: _Column = None
+    name: _Column = None
+    type: _Column = None
     radius: _Column = None
+    height: _Column = None
+    band: _Column = None
     cores: _Column = None
     cpu: _Column = None
 
@@ -74,6 +91,7 @@ class SiteUnits(ByRole):
     x: str | None = None
     y: str | None = None
     radius: str | None = None
+    height: str | None = None
     cpu: str | None = None
 
 
@@ -101,6 +119,8 @@ class TableFile(Protocol):
     def columns(self) -> ByRole: ...
     @property
     def units(self) -> ByRole: ...
+    @property
+    def layer(self) -> str | None: ...
 
 
 COLUMNS_HELP = "For a table: a header, a position from 1, or `none`."

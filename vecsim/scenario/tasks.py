@@ -32,7 +32,14 @@ from vecsim.scenario.fields import (
     setting,
 )
 from vecsim.scenario.subtasks import GraphFiles, ListOrFiles, Subtask, check_listed
-from vecsim.scenario.tables import COLUMNS_HELP, TIMED_UNITS_HELP, DateOrder, TaskColumns, TaskUnits
+from vecsim.scenario.tables import (
+    COLUMNS_HELP,
+    TIMED_UNITS_HELP,
+    DateOrder,
+    Layer,
+    TaskColumns,
+    TaskUnits,
+)
 
 QUANTITIES = "size", "cycles", "result", "deadline"  # of a task; a table may give them
 _KINDS_OF_ARRIVAL = "poisson", "periodic", "per_slot", "at", "file", "custom"
@@ -103,7 +110,8 @@ class Arrivals(Section):
     )
     at: Annotated[tuple[Time, ...], OneOrMany] | None = setting(None, description="At these times.")
     file: InputFile | None = setting(
-        None, description="A table with a row for each task of the whole fleet, CSV or Parquet."
+        None,
+        description="A table with a row for each task of the whole fleet: CSV, Parquet or `.xlsx`.",
     )
     custom: NamedCustom | None = setting(None, description="A registered name.")
     group: str | None = setting(
@@ -121,13 +129,16 @@ class Arrivals(Section):
     columns: TaskColumns = setting({}, description=COLUMNS_HELP)
     units: TaskUnits = setting({}, description=TIMED_UNITS_HELP)
     date_order: DateOrder = None
+    layer: Layer = None
 
     @model_validator(mode="after")
     def _exactly_one(self) -> Self:
         if sum(getattr(self, kind) is not None for kind in _KINDS_OF_ARRIVAL) != 1:
             raise ValueError(f"give exactly one of {', '.join(_KINDS_OF_ARRIVAL)}")
-        if not self.file and (self.date_order or any(v for _, v in (*self.columns, *self.units))):
-            raise ValueError("columns, units and date_order go with file; remove them")
+        if not self.file and (
+            self.date_order or self.layer or any(v for _, v in (*self.columns, *self.units))
+        ):
+            raise ValueError("columns, units, date_order and layer go with file; remove them")
         if self.group and self.per_slot is None:
             raise error_at("group", "this goes with per_slot; remove it")
         times = [*(time for time, _ in self.profile), self.repeat or math.inf]

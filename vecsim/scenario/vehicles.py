@@ -1,8 +1,8 @@
 """The `vehicles` section."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import ValidationInfo, model_validator
 
 from vecsim.scenario import units
 from vecsim.scenario.battery import Battery
@@ -17,7 +17,9 @@ from vecsim.scenario.fields import (
     OneOrMany,
     Point,
     Random,
+    Reader,
     Section,
+    Time,
     Whole,
     error_at,
     setting,
@@ -27,6 +29,7 @@ from vecsim.scenario.tables import (
     TIMED_UNITS_HELP,
     Coordinates,
     DateOrder,
+    Layer,
     TraceColumns,
     TraceUnits,
 )
@@ -34,6 +37,12 @@ from vecsim.scenario.tables import (
 MAX_VEHICLES = 1_000_000
 _Offset = Annotated[float, Measure(units.TIME)]
 _SPEED_HELP = "Drawn per vehicle; a lower speed limit holds it back."
+
+
+class _OffsetOrRandom(Reader):
+    def read(self, value: Any, info: ValidationInfo) -> Any:
+        is_random = str(value).strip().lower() == "random"
+        return "random" if is_random else Measure(units.TIME).number(value)
 
 
 class Drive(Section):
@@ -63,16 +72,20 @@ class Replay(Section):
 
     kind: Literal["trace"] = "trace"
     path: InputFile = setting(
-        description="SUMO FCD (XML, CSV or Parquet), ns-2 movements, or a GPS table."
+        description="SUMO FCD, ns-2 movements, a GPS table, or a GIS file such as GPX."
     )
+    layer: Layer = None
     activity: InputFile | None = setting(
         None, description="For ns-2 movements: a file that says when each node starts and stops."
     )
-    start: _Offset = setting(
-        "0 s", description="The time after the first sample at which to begin."
+    start: Annotated[float | Literal["random"], _OffsetOrRandom()] = setting(
+        "0 s",
+        description="The time after the first sample at which to begin. With `random`, each "
+        "seed takes its own window of the scenario's `duration`.",
     )
     end: _Offset | None = setting(
-        None, description="And at which to end; by default the last sample."
+        None,
+        description="The time after the first sample at which to end; by default the last sample.",
     )
     max_gap: Interval | None = setting(
         None,
@@ -91,8 +104,32 @@ class Replay(Section):
 
     @model_validator(mode="after")
     def _ends_after_its_start(self) -> Self:
-        if self.end is not None and self.end <= self.start:
+        if self.end is not None and self.end <= (0 if self.start == "random" else self.start):
             raise error_at("end", "must come after start")
+        return self
+
+
+class Sumo(Section):
+    """SUMO drives the vehicles, so that they follow each other, and queue at signals. Give either
+    `path` or `rate`."""
+
+    kind: Literal["sumo"] = "sumo"
+    path: InputFile | None = setting(
+        None, description="Your own SUMO project, a `.sumocfg`. It also gives the road."
+    )
+    rate: Annotated[float, Measure(units.EVENT_RATE, positive=True, high=1000)] | None = setting(
+        None, description="Vehicles that set out on the whole `road`, each on one random trip."
+    )
+    start: Time | None = setting(
+        None,
+        description="How long SUMO runs before time 0. By default 0 s for a project; with `rate`, "
+        "it is the time that the roads need to fill.",
+    )
+
+    @model_validator(mode="after")
+    def _a_project_or_a_rate(self) -> Self:
+        if (self.path is None) == (self.rate is None):
+            raise ValueError("give either path, for a SUMO project, or rate, such as 3000/h")
         return self
 
 
@@ -103,7 +140,7 @@ class Parked(Section):
     at: tuple[Point, ...] = setting(description="One `[x, y]` per vehicle.")
 
 
-Mobility = Drive | Flow | Replay | Parked | Custom
+Mobility = Drive | Flow | Replay | Sumo | Parked | Custom
 _Cpu = Annotated[Quantity, Random(units.FREQUENCY, positive=True)]
 
 
@@ -115,6 +152,9 @@ class VehicleType(Section):
         1, description="How common it is, against the other types' shares."
     )
     cpu: _Cpu | None = setting(None, description="By default that of all vehicles.")
+    speed: Annotated[Quantity, Random(units.SPEED, high=1000, positive=True)] | None = setting(
+        None, description="The speed that it wants to drive. By default that of `mobility`."
+    )
     helps: bool = setting(True, description="Whether it takes other vehicles' work, under `v2v`.")
 
 
@@ -132,6 +172,20 @@ class Vehicles(Section):
     uploads: Annotated[Literal["parallel", "serial"], AnyCase] = setting(
         "parallel", description="With `serial`, a vehicle sends one at a time, oldest first."
     )
+
+    @model_validator(mode="after")
+    def _only_generated_traffic_takes_speeds(self) -> Self:
+        mobility = self.mobility
+        generated = isinstance(mobility, Drive | Flow) or (
+            isinstance(mobility, Sumo) and mobility.rate
+        )
+        for index, each in enumerate(self.types):
+            if each.speed is not None and not generated:
+                raise error_at(
+                    f"types.{index}.speed",
+                    f"this mobility ({mobility.kind}) sets the speeds itself; remove this key",
+                )
+        return self
 
     @property
     def type_names(self) -> list[str]:

@@ -25,6 +25,7 @@ from vecsim.study.parcels import unpack
 from vecsim.study.scratch import Scratch
 from vecsim.study.sources import Hashes, isolated
 from vecsim.training.start import train
+from vecsim.world.sumo import cache
 
 _EPISODE_STRIDE = 2**64  # far from both the seeds that users type and those of training
 
@@ -66,6 +67,7 @@ class Job:
     trace: Path | None = None  # a folder to create
     checkpoint: bytes | None = None  # what training gave, to evaluate
     metrics: tuple[str, ...] = ()  # to work out from each episode's trace
+    cache: Path | None = None  # where SUMO's traffic for it is
 
 
 @dataclass
@@ -76,10 +78,16 @@ class Outcome:
     trace: bytes | None = None  # zipped, from a worker that cannot reach the study's folder
 
 
+def episode_seed(seed: int, episode: int) -> int:
+    """The seed of one of a cell's episodes, counted from 0."""
+    return seed + episode * _EPISODE_STRIDE
+
+
 def work(job: Job, places: Mapping[str, str] | None = None) -> Outcome:
     """`places` says where the study's files are, if they are not where the job names them."""
     with (
         closing(Scratch()) as scratch,
+        cache.lent(job.cache, places or {}),
         redirect_stdout(sys.stderr),
         warnings.catch_warnings(record=True) as warned,
     ):
@@ -99,7 +107,7 @@ def _evaluate(job: Job, scratch: Path, places: Mapping[str, str]) -> Outcome:
     if job.checkpoint:
         trained.write_bytes(job.checkpoint)
     for episode in range(job.episodes):
-        seed, out = job.seed + episode * _EPISODE_STRIDE, None if episode else job.trace
+        seed, out = episode_seed(job.seed, episode), None if episode else job.trace
         out = out or (passing if job.metrics else None)
         seed_global_generators(seed)
         with job.recipe.opened(places) as (given, settings):

@@ -27,6 +27,7 @@ from vecsim.study.parcels import Parcel, pack
 from vecsim.study.policy_specs import PolicySpec, declared_files, policy_specs_of
 from vecsim.study.sources import Hashes, source_hash, users_modules
 from vecsim.study.spec import MAX_CELLS, PolicyEntry, Study
+from vecsim.world.inputs import files_read
 from vecsim.world.survey.description import describe
 
 
@@ -136,7 +137,7 @@ def _points(study: Study, document: Document, folder: Path) -> list[Point]:
         with _located(document, ("grid",)):
             scenario = load_scenario(source, study.set | overrides, folder) if overrides else base
         values = dict(zip(study.grid, (_written(value) for value, _ in combination), strict=True))
-        files = scenario.input_files.items()
+        files = files_read(scenario).items()
         inputs = {key: {"path": str(path), "sha256": hashes.of(path)} for key, path in files}
         points.append(Point(values, scenario, inputs))
     return points

@@ -20,6 +20,8 @@ from vecsim.study.result import StudyResult
 from vecsim.study.scratch import Scratch, remove_abandoned
 from vecsim.study.spec import StudyLike, load_study_spec
 from vecsim.study.store import Store
+from vecsim.study.traffic import prepare_traffic
+from vecsim.world.sumo import cache
 
 Progress = Callable[[float], None]
 
@@ -100,7 +102,8 @@ def execute(
     folder = temporary.path if temporary else Path(out or "")
     manifest = _manifest(plan) | ({"sent": list(map(str, plan.files))} if scheduler else {})
     _check(folder, manifest, force, fresh)  # before the lock, to leave a refused folder untouched
-    with closing(_pool(plan, jobs, scheduler)) as pool:
+    cached = prepare_traffic(plan, jobs)
+    with closing(_pool(plan, jobs, scheduler, cached)) as pool:
         make_folder(folder)
         with locked(folder):
             earlier = _check(folder, manifest, force, fresh)
@@ -147,12 +150,12 @@ def _would_lose_results(folder: Path, manifest: dict[str, Any]) -> bool:
     return finished(manifest) < finished(store.read_manifest())
 
 
-def _pool(plan: Plan, jobs: int | None, scheduler: str | None) -> Pool:
+def _pool(plan: Plan, jobs: int | None, scheduler: str | None, cached: set[Path]) -> Pool:
     if not scheduler:
         return LocalPool(jobs, len(plan.cells))
     from vecsim.study.cluster import DaskPool
 
-    return DaskPool(scheduler, plan.files)
+    return DaskPool(scheduler, {*plan.files, *cached})
 
 
 class _Schedule:
@@ -178,7 +181,16 @@ class _Schedule:
     def run(self, on_progress: Progress) -> None:
         for key, (cell, *_) in self._after.items():  # first, since they take longest
             scenario = self.plan.points[cell.point].scenario
-            self.pool.submit(Job(key, scenario, cell.recipe, cell.training_seed, trains=True))
+            self.pool.submit(
+                Job(
+                    key,
+                    scenario,
+                    cell.recipe,
+                    cell.training_seed,
+                    trains=True,
+                    cache=cache.folder(),
+                )
+            )
         for cell in self._ready:
             self._evaluate(cell)
         total = len(self._ready) + sum(1 + len(cells) for cells in self._after.values())
@@ -215,7 +227,15 @@ class _Schedule:
         trace = self.store.trace_in_progress(cell.key) if study.traces else None
         run = cell.key, scenario, cell.recipe, cell.seed
         self.pool.submit(
-            Job(*run, False, study.episodes, trace, checkpoint, self.plan.traced_metrics)
+            Job(
+                *run,
+                False,
+                study.episodes,
+                trace,
+                checkpoint,
+                self.plan.traced_metrics,
+                cache.folder(),
+            )
         )
 
 

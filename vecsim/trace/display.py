@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+from operator import itemgetter
 from typing import Any
 
 from vecsim.wording import figure, percent, plural, seconds
@@ -9,6 +10,12 @@ from vecsim.wording import figure, percent, plural, seconds
 Summary = Mapping[str, Any]
 
 HEADER = "", "tasks", "on time", "mean", "p50", "p95", "p99", "energy", "cost"
+_UTILISATIONS = {
+    "cores": "core_utilisation",
+    "uplink": "uplink_utilisation",
+    "downlink": "downlink_utilisation",
+}
+SITE_HEADER = "utilisation", *_UTILISATIONS
 FEATURE_UNITS = {
     **dict.fromkeys(["services.hit_rate", "sleep.asleep"], "%"),
     **dict.fromkeys(["sleep.energy", "uavs.energy"], "J"),
@@ -74,10 +81,33 @@ def footnotes(summary: Summary) -> list[str]:
         f"Outcomes: {', '.join(outcomes)}.",
         f"Sent to: {', '.join(shares)}.",
         "Latency is of the tasks that finished; energy and cost are per task.",
+        *_busiest_sites(summary),
         *_price(summary),
         *_features(summary),
         *_charges(summary),
     ]
+
+
+def site_title(site: Summary) -> str:
+    """For an entry of the summary's `sites`: its index, and its name if it has one."""
+    return f"RSU {site['rsu']}" + (f" ({site['name']})" if site["name"] else "")
+
+
+def site_rows(summary: Summary) -> list[list[str]]:
+    """For SITE_HEADER. A run of format 1 has none."""
+    return [
+        [site_title(site), *(percent(site[key]) for key in _UTILISATIONS.values())]
+        for site in summary.get("sites", ())
+    ]
+
+
+def _busiest_sites(summary: Summary) -> list[str]:
+    said = []
+    for what, key in list(_UTILISATIONS.items())[:2]:
+        if sites := [each for each in summary.get("sites", ()) if each[key]]:
+            site = max(sites, key=itemgetter(key))
+            said.append(f"{what} {percent(site[key])} at {site_title(site)}")
+    return [f"Highest utilisation: {', '.join(said)}."] if said else []
 
 
 def _price(summary: Summary) -> list[str]:

@@ -16,7 +16,7 @@ from vecsim.columns import Columns, concat, declared
 from vecsim.errors import VecsimError
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
-from vecsim.scenario.vehicles import Replay
+from vecsim.scenario.vehicles import Replay, Sumo
 from vecsim.trace.analysis.batches import Batch, by_task, complete, joined, of_tasks
 from vecsim.trace.analysis.events import derive_events, event_table
 from vecsim.trace.analysis.handoffs import count_handoffs
@@ -126,6 +126,7 @@ class Trace:
             for group in figures, *figures["classes"].values(), *figures["servers"].values():
                 del group["price"]
         else:
+            figures["sites"] = self.manifest.get("sites", [])
             figures["features"] = self.manifest.get("features", {})
         return {
             "status": self.status,
@@ -227,10 +228,11 @@ class Trace:
     @cached_property
     def site_specs(self) -> SiteSpecs:
         """The scenario's link and server for each site."""
-        return SiteSpecs(self.scenario, len(self.columns("world/sites", ["rsu"])))
+        sites = self.table("world/sites")
+        return SiteSpecs(self.scenario, sites["link"].to_pylist(), sites["name"].to_pylist())
 
     def search(self, query: Query) -> Matches:
-        named = isinstance(self.scenario.vehicles.mobility, Replay)
+        named = isinstance(self.scenario.vehicles.mobility, Replay | Sumo)
         return search(self.folder, query, self.scenario.class_names, named)
 
     def columns(self, table: str, names: Sequence[str] | None = None) -> Columns:

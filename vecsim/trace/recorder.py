@@ -34,6 +34,7 @@ class Recorder:
         self._outcomes: list[Outcomes] = []
         self._first_seen = np.empty(0)  # by vehicle
         self._figures: dict[str, dict[str, float | None]] = {}
+        self._sites: list[dict[str, Any]] = []
         self._handoffs = 0
         self._terminated = False
         self._latest_changes: Table | None = None  # counted once it is known how far they ran
@@ -81,6 +82,10 @@ class Recorder:
                 else:
                     kept[name] = int(value) if isinstance(value, Integral) else float(value)
 
+    def add_sites(self, sites: list[dict[str, Any]]) -> None:
+        """For each site, the figures that it has in the summary."""
+        self._sites = sites
+
     def add_incidents(self, incidents: Sequence[tuple[float, ...]]) -> None:
         """Rows of time (s), task, the part's number or NaN, an index into INCIDENTS, and node."""
 
@@ -125,6 +130,7 @@ class Recorder:
             **summary,
             "vehicles": vehicles,
             "handoffs": self._handoffs,
+            "sites": self._sites,
             "features": self._figures,
         }
 

@@ -40,6 +40,7 @@ class Tasks(Outcomes):
     result: Annotated[Array, TASKS["result"]]
     chosen_share: Annotated[Array, TASKS["chosen_share"]]
     rsu: Annotated[Array, TASKS["rsu"]]
+    blocked: Annotated[Array, TASKS["blocked"]]
     x: Annotated[Array, TASKS["x"]]
     y: Annotated[Array, TASKS["y"]]
     t_decision: Annotated[Array, TASKS["t_decision"]]

@@ -1,11 +1,11 @@
-"""The part of the world that is the same under every seed: the map, the RSUs, and what files hold.
+"""What a run stands on: the map, the RSUs, the buildings, and what files hold.
 
-Each piece is built once per process, however many runs use it.
+Each piece is built once per process, however many runs use it. Only traffic differs by seed.
 """
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,37 +13,36 @@ from vecsim.columns import Array
 from vecsim.errors import ScenarioError
 from vecsim.formats.data import TaskRequest, edition
 from vecsim.model.tolerance import INSTANT
-from vecsim.scenario.custom import Custom
 from vecsim.scenario.fields import LONGEST_TIME
-from vecsim.scenario.network import Cover, Placement, Points, SiteFile, Spacing
-from vecsim.scenario.roads import Grid, Highway, RoadSpec
-from vecsim.scenario.scenario import Scenario
-from vecsim.scenario.vehicles import Drive, Flow, Mobility, Parked, Replay
-from vecsim.world.coverage import placement
-from vecsim.world.coverage.site_list import listed_sites, road_among
+from vecsim.scenario.links import Urban
+from vecsim.scenario.scenario import DEFAULT_DURATION, Scenario
+from vecsim.world.buildings.footprints import Buildings
+from vecsim.world.coverage.radios import Radios, radios_of
 from vecsim.world.coverage.sites import Sites
-from vecsim.world.mobility.replay import Replayed, replayed
-from vecsim.world.mobility.script import Script, parked
+from vecsim.world.mobility.replay import Replayed
+from vecsim.world.mobility.script import Script
 from vecsim.world.roads.frame import Frame
-from vecsim.world.roads.road import Road, grid, highway
+from vecsim.world.roads.road import Road
 from vecsim.world.shared import Shared
+from vecsim.world.siting import corners_of, road_of, sites_of
+from vecsim.world.traffic import Traffic, traffic_of
 from vecsim.world.workload.task_list import TaskList, listed_tasks
 
 if TYPE_CHECKING:
-    from vecsim.formats.position_tables import SiteList
     from vecsim.formats.workload_table import TaskTable
-
-DEFAULT_DURATION = 60.0  # s
-_remembered = lru_cache(maxsize=32)
 
 
 @dataclass(frozen=True, eq=False)
 class Layout(Shared):
     road: Road | None
+    buildings: Buildings | None
     trace: Replayed | None
-    script: Script | None  # unless the traffic is generated
+    trace_start: float  # s; the time of the trace that is the run's time 0
+    script: Script | None  # unless the traffic is generated as the run goes
+    typical_script: Script | None  # which stands for those of all seeds
     ground: Sites  # the RSUs that stand still
     sites: Sites  # those, and then the UAVs at their starts
+    radios: Radios
     task_lists: list[TaskList | None]  # by class
     frame: Frame | None
     corners: Array  # of the roads, or else of the driving
@@ -51,122 +50,46 @@ class Layout(Shared):
     duration: float
 
 
-def lay_out(scenario: Scenario) -> Layout:
-    mobility, rsus, road_spec = scenario.vehicles.mobility, scenario.rsus, scenario.road
-    needs_road = isinstance(mobility, Drive | Flow) or isinstance(rsus.placement, Spacing)
-    needs_road |= isinstance(mobility, Custom) and not isinstance(rsus.placement, Points | SiteFile)
-    if road_spec is None and needs_road:
-        road_spec = Highway()
-    road = _road(road_spec, edition(getattr(road_spec, "path", None))) if road_spec else None
-    is_generated = isinstance(road_spec, Highway | Grid) and isinstance(mobility, Drive | Flow)
-    if road and is_generated and isinstance(listed := rsus.placement, SiteFile):
-        road = _road_among(_site_table(listed, edition(listed.path)), listed, rsus.radius, road)
-    trace = None
-    if isinstance(mobility, Replay):
-        whole = mobility.model_copy(update={"start": 0.0, "end": None})
-        trace = _trace(whole, (edition(mobility.path), edition(mobility.activity)), road)
-    script = _script(mobility, trace)
+def lay_out(scenario: Scenario, seed: int = 0) -> Layout:
+    """The layout for a run with this seed."""
+    road = road_of(scenario)
+    traffic = traffic_of(scenario, road, seed)
+    trace, typical = traffic.trace, traffic.typical
     frame = trace.frame if trace else road.frame if road else None
-    where = rsus.placement or (Spacing() if isinstance(road_spec, Highway) else Cover())
-    if isinstance(where, SiteFile):
-        sites = _listed_sites(where, edition(where.path), rsus.radius, road, script, frame)
-    else:
-        sites = _sites(where, rsus.radius, road_spec, road, None if road else script)
-    task_lists = [_task_list(scenario, index, trace) for index in range(len(scenario.tasks))]
-    corners = _corners(road or script)
+    ground = sites_of(scenario, road, traffic, frame)
+    frame = frame or (ground.facts or {}).get("frame")
+    task_lists = [_task_list(scenario, index, traffic) for index in range(len(scenario.tasks))]
+    corners = corners_of(road or typical)
     x, y = (scenario.cellular and scenario.cellular.at) or corners.mean(0)
-    duration = _duration(scenario, script, task_lists)
-    mast, all_sites = (float(x), float(y)), _with_uavs(sites, scenario)
-    return Layout(road, trace, script, sites, all_sites, task_lists, frame, corners, mast, duration)
+    uavs, buildings = scenario.uavs, None
+    if (
+        scenario.buildings
+        or getattr(scenario.rsus.placement, "sight", False)
+        or any(isinstance(each, Urban) for each in scenario.links.values())
+    ):
+        from vecsim.world.buildings.sources import buildings_of
+
+        buildings = buildings_of(scenario, road, frame, corners)
+    radii = [uav.radius or scenario.rsus.radius for uav in uavs]
+    return Layout(
+        road=road,
+        buildings=buildings,
+        trace=trace,
+        trace_start=traffic.start,
+        script=traffic.script,
+        typical_script=typical,
+        ground=ground,
+        sites=ground.with_more(np.array([uav.at for uav in uavs]), radii) if uavs else ground,
+        radios=radios_of(ground, scenario.rsus, uavs),
+        task_lists=task_lists,
+        frame=frame,
+        corners=corners,
+        base_station=(float(x), float(y)),
+        duration=_duration(scenario, traffic.script, task_lists),
+    )
 
 
-def _with_uavs(ground: Sites, scenario: Scenario) -> Sites:
-    if not (uavs := scenario.uavs):
-        return ground
-    points = np.vstack([ground.points, [uav.at for uav in uavs]])
-    radius = np.append(ground.radius[:-1], [uav.radius or scenario.rsus.radius for uav in uavs])
-    return Sites(points, radius, facts=ground.facts)
-
-
-@_remembered
-def _road(spec: RoadSpec, _edition: object) -> Road:
-    if isinstance(spec, Highway):
-        return highway(spec)
-    if isinstance(spec, Grid):
-        return grid(spec)
-    from vecsim.world.roads.maps import mapped_road
-
-    return mapped_road(spec)
-
-
-@_remembered
-def _trace(spec: Replay, _edition: object, road: Road | None) -> Replayed:
-    return replayed(spec, road)
-
-
-@lru_cache(maxsize=4)  # each window is a copy
-def _script(spec: Mobility, trace: Replayed | None) -> Script | None:
-    if isinstance(spec, Parked):
-        return parked(spec.at)
-    if not (trace and isinstance(spec, Replay)):
-        return None
-    if not (length := trace.script.length):
-        raise ScenarioError(f"{spec.path} has only one time step; give a longer trace.")
-    for key, time in ("start", spec.start + 2 * INSTANT), ("end", spec.end or 0):
-        if time > length + INSTANT:
-            raise ScenarioError(
-                f"vehicles.mobility.{key}: the trace {spec.path} is over after {length:g} s; "
-                "count from its first sample."
-            )
-    return trace.script.between(spec.start, spec.end or length)
-
-
-@_remembered
-def _sites(
-    where: Placement,
-    radius: float,
-    road_spec: RoadSpec | None,
-    road: Road | None,
-    script: Script | None,
-) -> Sites:
-    points: Array
-    match where, road_spec, road, script:
-        case Points(at=at), _, _, _:
-            points = np.array(at, float).reshape(-1, 2)
-        case Spacing(every=every), Highway(length=length), _, _:
-            points = placement.along_highway(length, every)
-        case Spacing(every=every), _, Road() as streets, _:
-            points = placement.along_streets(streets, every)
-        case Cover(count=count), _, Road() as streets, _:
-            points = placement.covering_road(streets, radius, count)
-        case Cover(count=count), _, _, Script() as driving:
-            visited = driving.places()
-            points = placement.covering(visited, np.ones(len(visited)), radius, count)
-    return Sites(points, radius)
-
-
-@_remembered
-def _site_table(spec: SiteFile, _edition: object) -> "SiteList":
-    from vecsim.formats.position_tables import read_sites  # loads pyarrow
-
-    return read_sites(spec)
-
-
-@_remembered
-def _listed_sites(
-    spec: SiteFile,
-    site_edition: object,
-    radius: float,
-    road: Road | None,
-    script: Script | None,
-    frame: Frame | None,
-) -> Sites:
-    corners = np.concatenate([_corners(each) for each in (road, script) if each])
-    made_up = not (road and road.facts) and not (script and script.names)
-    return listed_sites(_site_table(spec, site_edition), spec, radius, corners, frame, made_up)
-
-
-def _task_list(scenario: Scenario, index: int, trace: Replayed | None) -> TaskList | None:
+def _task_list(scenario: Scenario, index: int, traffic: Traffic) -> TaskList | None:
     spec, key = scenario.tasks[index], f"tasks.{index}.arrivals"
     if not spec.arrivals.file:
         return None
@@ -180,23 +103,19 @@ def _task_list(scenario: Scenario, index: int, trace: Replayed | None) -> TaskLi
             f"{spec.arrivals.file} has no deadlines, and on_deadline: drop needs them; "
             "give the class a deadline."
         )
-    return _listed_tasks(table, spec.arrivals, key, scenario.vehicles.mobility, trace)
+    return _listed_tasks(
+        table, spec.arrivals, key, scenario.vehicles.mobility, traffic.trace, traffic.start
+    )
 
 
-@_remembered
+@lru_cache(maxsize=32)
 def _task_table(asked: TaskRequest, _edition: object) -> "TaskTable":
     from vecsim.formats.workload_table import read_workload  # loads pyarrow
 
     return read_workload(asked)
 
 
-_road_among = _remembered(road_among)
 _listed_tasks = lru_cache(maxsize=4)(listed_tasks)
-
-
-def _corners(mapped: Road | Script | None) -> Array:
-    points: Any = mapped.points if isinstance(mapped, Road) else mapped.corners if mapped else []
-    return np.array([np.min(points, 0), np.max(points, 0)]) if len(points) else np.zeros((2, 2))
 
 
 def _duration(scenario: Scenario, script: Script | None, lists: list[TaskList | None]) -> float:

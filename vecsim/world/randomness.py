@@ -15,6 +15,16 @@ from vecsim.world.hashing import scramble
 
 _MASK = 2**64 - 1
 _STEP = 0x9E3779B97F4A7C15  # 2^64 / the golden ratio
+TRAINING_TRAFFICS = range(2**31 - 8, 2**31)
+
+
+def traffic_seed(seed: int) -> int:
+    """The seed that SUMO gets, which has 31 bits. A training draws thousands of larger seeds, and
+    those share a few traffics, so that SUMO need not run for each episode."""
+    episode, own = divmod(seed, 2**64)  # a study's further episodes lie so far apart
+    if own >= 2**31:
+        return TRAINING_TRAFFICS[seed % len(TRAINING_TRAFFICS)]
+    return (own + 1_000_003 * episode) % 2**31
 
 
 def identity(item: Array, count: Array) -> Array:

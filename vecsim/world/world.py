@@ -11,7 +11,6 @@ from vecsim.columns import (
     Array,
     Column,
     Columns,
-    concat,
     flag,
     whole,
 )
@@ -19,23 +18,20 @@ from vecsim.copying import Memo
 from vecsim.errors import ScenarioError
 from vecsim.model.codes import AWAY, NO_RSU
 from vecsim.model.tolerance import INSTANT, first_tick
-from vecsim.scenario.custom import Custom
 from vecsim.scenario.network import A3, PerSlotHandoff
 from vecsim.scenario.scenario import Scenario, default_slot
-from vecsim.scenario.vehicles import Drive, Flow
 from vecsim.world.coverage.a3 import A3Rule
 from vecsim.world.coverage.backhaul import BackhaulPaths
-from vecsim.world.coverage.moving import MovingChannel
+from vecsim.world.coverage.equipment import Equipment
 from vecsim.world.coverage.nearest import NearestRule
 from vecsim.world.coverage.outages import plan_outages
 from vecsim.world.coverage.per_slot import PerSlotRule
 from vecsim.world.coverage.serving import Coverage, CoverageTracker, HandoffRule
-from vecsim.world.coverage.sites import Servers
 from vecsim.world.layout import lay_out
-from vecsim.world.mobility.drivers import FixedFleet, FlowingFleet
-from vecsim.world.mobility.motion import MobilitySource, Motion, Window
+from vecsim.world.mobility.motion import Motion, Window
+from vecsim.world.mobility.sources import make_mobility
 from vecsim.world.mobility.vehicle_types import VehicleTypes
-from vecsim.world.propagation.channel import RadioChannel, StationChannel
+from vecsim.world.propagation.channel import StationChannel
 from vecsim.world.propagation.helpers import Helpers
 from vecsim.world.propagation.models import make_channel
 from vecsim.world.propagation.signal_source import SignalSource
@@ -93,23 +89,29 @@ class Block:
 class World:
     """With `looks_ahead`, it also draws the tasks past the duration, for `later_tasks`.
 
-    `servers`, `server_specs`, `link_specs` and `channels` are by site, with the UAVs last. Its
-    coverage is that of the RSUs on the ground, over which the engine lays the UAVs.
+    Its coverage is that of the RSUs on the ground, over which the engine lays the UAVs.
     """
 
     def __init__(self, scenario: Scenario, seed: int, looks_ahead: bool = False) -> None:
         self._looks_ahead = looks_ahead
         self.scenario = scenario = _with_final_slot(with_graphs_read(scenario))
-        self.layout = layout = lay_out(scenario)
+        self.layout = layout = lay_out(scenario, seed)
         self.duration = layout.duration
-        self._equip_sites(Stream(seed, "shadowing"))
+        self.equipment = Equipment(scenario, layout, Stream(seed, "shadowing"))
+        self.channels, buildings = self.equipment.channels, layout.buildings
         self.cellular_channel: StationChannel | None = None
         if scenario.cellular:
             mast, stream = np.array([layout.base_station]), Stream(seed, "cellular shadowing")
-            self.cellular_channel = make_channel(scenario.cellular.link, mast, scenario, stream)
-        self.mobility, self.mean_vehicles = self._make_mobility(seed)
+            self.cellular_channel = make_channel(
+                scenario.cellular.link, mast, scenario, stream, buildings
+            )
+        self.mobility, self.mean_vehicles = make_mobility(
+            scenario.vehicles, layout.road, layout.script, self.duration, seed
+        )
         self.types = VehicleTypes(scenario.vehicles, seed)
-        self.helpers = Helpers(scenario.v2v, scenario, self.types, seed) if scenario.v2v else None
+        self.helpers = (
+            Helpers(scenario.v2v, scenario, self.types, seed, buildings) if scenario.v2v else None
+        )
         self.backhaul = BackhaulPaths(scenario, layout.sites)
         self.demands = [
             demand_of(scenario, index, listed, self.mean_vehicles, self.duration)
@@ -120,7 +122,7 @@ class World:
         self.drain = scenario.drain_time(max(each.longest_deadline for each in self.demands))
         self._check_size()
         horizon = self.duration + scenario.slot + self.drain
-        self.downtime = plan_outages(scenario, layout.sites.count, horizon, seed)
+        self.downtime = plan_outages(scenario, layout.sites, horizon, seed)
         self._coverage = CoverageTracker(self._make_handoff_rule())
         self._workload = Workload(scenario, layout, self.types, seed)
         self._block_slots = max(1, int(self._block_seconds() / scenario.slot))
@@ -148,47 +150,18 @@ class World:
         visits = block.motion.visits
         visit = ((visits.start <= time + INSTANT) & (visits.end >= time)).nonzero()[0]
         state = self._state(block.motion, block.coverage, visit, np.full(len(visit), time))
-        state = state.extended(blocked=self.rsu_channel.blocked(state)).take(state.rsu != AWAY)
+        state = state.take(state.rsu != AWAY)
+        state.blocked = self.channels.blocked(state, state.rsu)
         return state.select(
             "vehicle", "x", "y", "vx", "vy", "rsu", "cpu", "vehicle_type", "blocked"
         )
 
-    def measure(self, senders: Columns, rsu: Array) -> tuple[Array, Array]:
-        """Each sender's rate (bit/s) and SNR at its RSU or UAV."""
-        rate, snr = np.zeros((2, len(rsu)))
-        source = np.maximum(rsu - self.layout.ground.count, -1)
-        for each in set(source.tolist()):
-            rows = (source == each).nonzero()[0]
-            channel = self.rsu_channel if each < 0 else self.uav_channels[each]
-            rate[rows], snr[rows] = channel.measure(senders.take(rows), rsu[rows])
-        return rate, snr
-
-    def _equip_sites(self, stream: Stream) -> None:
-        scenario, ground = self.scenario, self.layout.ground
-        rsus, uavs = scenario.rsus, scenario.uavs
-        links = [uav.link_in_the_air(rsus) for uav in uavs]
-        servers = [uav.server or rsus.server for uav in uavs]
-        self.link_specs = [rsus.link] * ground.count + links
-        self.server_specs = [rsus.server] * ground.count + servers
-        flying = Servers(
-            cores=np.array([each.core_count for each in servers]),
-            cpu=np.array([each.cpu for each in servers]),
-        )
-        self.servers = concat([ground.servers(rsus), flying]).read_only()
-        self.rsu_channel = make_channel(rsus.link, self.layout.sites.points, scenario, stream)
-        self.uav_channels = [
-            MovingChannel(make_channel(link, np.array([uav.at]), scenario, stream), uav.at)
-            for uav, link in zip(uavs, links, strict=True)
-        ]
-        self.channels = [self.rsu_channel] * ground.count + [*self.uav_channels]
-
     def _block(self, boundaries: range, window: Window) -> Block:
         motion = Motion(self.mobility.legs(window), window)
         followers: list[SignalSource | None] = [
-            self.rsu_channel,
+            *self.channels.distinct,
             self.cellular_channel,
             self.helpers,
-            *self.uav_channels,
         ]
         for follower in filter(None, followers):
             follower.follow(motion)
@@ -216,7 +189,7 @@ class World:
         rsu = np.maximum(state.rsu, NO_RSU)
         senders, covered = state.select("vehicle", "time", "x", "y", "driven"), rsu >= 0
         rate, snr, cellular_rate, cellular_snr = np.zeros((4, len(tasks)))
-        rate[covered], snr[covered] = self.rsu_channel.measure(senders.where(covered), rsu[covered])
+        rate[covered], snr[covered] = self.channels.measure(senders.where(covered), rsu[covered])
         if cellular := self.cellular_channel:
             cellular_rate, cellular_snr = cellular.measure(senders, np.zeros_like(rsu))
         return BlockTasks(
@@ -230,7 +203,7 @@ class World:
             rsu=rsu,
             time_left=tasks.deadline - (time - tasks.created),
             dwell=self.layout.sites.time_to_leave(rsu, state),
-            blocked=self.rsu_channel.blocked(state),
+            blocked=self.channels.blocked(state, rsu),
             rate=rate,
             snr=snr,
             cellular_rate=cellular_rate,
@@ -261,25 +234,11 @@ class World:
         bits = sum(each.rate * each.size.mean for each in self.demands)
         return scenario.budget.data / bits if bits and not scenario.admit else math.inf
 
-    def _make_mobility(self, seed: int) -> tuple[MobilitySource, float]:
-        spec, road, script = self.scenario.vehicles.mobility, self.layout.road, self.layout.script
-        if isinstance(spec, Drive) and road:
-            return FixedFleet(spec, road, seed), spec.count
-        if isinstance(spec, Flow) and road:
-            flow = FlowingFleet(spec, road, seed)
-            return flow, flow.mean_count
-        if isinstance(spec, Custom):
-            source = spec.build("mobility", Stream(seed, "mobility").generator())
-            return source, source.mean_count
-        assert script is not None
-        return script, script.mean_count(self.duration)
-
     def _make_handoff_rule(self) -> HandoffRule:
         spec, sites = self.scenario.rsus.handoff, self.layout.ground
         downtime = self.downtime.get("rsu")
         if isinstance(spec, A3):
-            assert isinstance(self.rsu_channel, RadioChannel)
-            return A3Rule(spec, sites, self.rsu_channel, self.scenario.refresh, downtime)
+            return A3Rule(spec, sites, self.channels, self.scenario.refresh, downtime)
         if isinstance(spec, PerSlotHandoff):
             return PerSlotRule(sites, self.scenario.slot, downtime)
         return NearestRule(sites, downtime)

@@ -4,6 +4,8 @@ $duration
 # slot: 50 ms   # the policy is asked this often; by default a tenth of the shortest deadline
 
 $road
+# With `map`, they are the map's own, or else all ground between the streets is built on.
+$buildings
 
 vehicles:
   mobility: $mobility
@@ -11,14 +13,17 @@ vehicles:
 
 rsus:
   placement: $placement
-  radius: 250 m
-  link: {kind: urban_los, bandwidth: 20 MHz}   # or urban_nlos, highway_los, macro
-  handoff: {kind: nearest, interruption: 50 ms}   # or a3
+  radius: 200 m
+  # `urban` finds the line of sight among the buildings; `urban_los` assumes that there always is one.
+  link: {kind: $link, bandwidth: 10 MHz}
+  # 3 bands of 10 MHz each way take 60 MHz. Europe has 70 MHz for road traffic at 5.9 GHz.
+  interference: {reuse: 3}
+  handoff: {kind: a3, interruption: 50 ms}   # to the strongest RSU; or nearest
   server: {cores: 4, cpu: 5 GHz}
 
 backhaul: {rate: 1 Gbit/s, latency: 2 ms}
 cellular:   # takes over where no RSU reaches
-  link: {kind: fixed_rate, rate: 100 Mbit/s}
+  link: {kind: macro, bandwidth: 20 MHz}   # one mast at the map's centre, in a 2 GHz band
 cloud: {cores: unlimited, cpu: 10 GHz, latency: 40 ms}
 
 tasks:

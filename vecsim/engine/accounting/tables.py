@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from vecsim.columns import Array, Column, Table, whole
+from vecsim.columns import Array, Column, Table, flag, whole
 
 _Time = Annotated[Array, Column("s", "A time, or NaN if the part never got so far.")]
 _Seconds = Annotated[Array, Column("s", "A duration.")]
@@ -82,6 +82,7 @@ class TaskFacts(Table):
     task_class: _Code
     vehicle_type: _Code
     rsu: _Code
+    blocked: Annotated[Array, flag("Whether an obstacle hid its RSU.")]
     created: _Time
     deadline: _Seconds
     size: _Bits

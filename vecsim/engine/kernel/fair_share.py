@@ -38,6 +38,11 @@ class FairShare(Alarm):
         self.total_weight, self.crowd = 0.0, 1.0
         self.virtual = self.updated = 0.0
         self.next_end = self.next_refresh = inf
+        self.busy_since = self.busy_before = 0.0  # a time, and the seconds that it worked till then
+
+    def busy_time(self, now: float) -> float:
+        """The seconds so far in which it had a flow."""
+        return self.busy_before + (now - self.busy_since if self.flows else 0.0)
 
     def finished(self, flow: Any, now: float) -> None:
         """A flow has ended."""
@@ -59,6 +64,7 @@ class FairShare(Alarm):
             self.virtual += (now - self.updated) / self.crowd
         else:
             self.virtual = self.total_weight = 0.0
+            self.busy_since = now
         self.updated = now
         self.total_weight += flow.weight
         self.insert(flow)
@@ -105,6 +111,8 @@ class FairShare(Alarm):
     def plan(self) -> None:
         """Set the alarm for the next end or refresh."""
         if not self.flows:
+            if self.next_end < inf:  # its last flow has just left
+                self.busy_before += self.updated - self.busy_since
             self.next_end = inf
             return
         if self.shared:

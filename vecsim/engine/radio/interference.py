@@ -2,9 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
-from vecsim.columns import Array
 from vecsim.engine.parts.part import Part
 from vecsim.engine.radio.airtime import AirtimeLink
 from vecsim.engine.radio.crosstalk import Crosstalk
@@ -91,11 +88,3 @@ class InterferedLink(AirtimeLink):
             leak = reading.leaks[neighbour]
             total += leak * (part.weight if group is None else part.weight + group.weight)
         return total / self.total_weight if total else 0.0
-
-
-def pair_cells(links: list[Any], points: Array, reuse: int, reach: float) -> None:
-    """Pair the uplinks at these (x, y) that share one of `reuse` bands, within `reach` (m)."""
-    for index, link in enumerate(links):
-        later = np.arange(index + reuse, len(links), reuse)
-        for other in later[np.hypot(*(points[later] - points[index]).T) <= reach].tolist():
-            link.pair_with(links[other])

@@ -58,6 +58,7 @@ class Link(FairShare):
                 self.next_reading = self.reading_after(now)
             if end < self.next_reading:
                 part.airtime += part.remaining / rate
+                self.busy_before += end - now
                 medium.steps.finish(part, end)
                 return
         self.send(part, rate, now)

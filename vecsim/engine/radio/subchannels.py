@@ -51,6 +51,10 @@ class DividedLink(Link):
             airtime += link.airtime_left(now)
         return airtime / len(self.subchannels)
 
+    def busy_time(self, now: float) -> float:
+        """The mean over its subchannels."""
+        return sum([link.busy_time(now) for link in self.subchannels]) / len(self.subchannels)
+
     def airtime_for(self, part: Part, now: float) -> float:
         """What a part would add to `airtime_left`."""
         return Link.airtime_for(self, part, now) / len(self.subchannels)

@@ -124,7 +124,7 @@ class WaitingTasks:
         cellular_rate, cellular_snr = _rate_and_snr(
             self._lifecycle.network.cellular, vehicle.id, now
         )
-        channel = self._world.rsu_channel
+        channel = self._world.channels.usual
         place = channel.locate(vehicle.id, now)
         return (
             row.task.id, row.subtask, vehicle.id, task_class, vehicle_type, created, deadline,
@@ -141,8 +141,8 @@ class WaitingTasks:
             columns[name] = columns[name].astype(np.int64)
         tasks, sites = Columns.of(columns), self._world.layout.sites
         tasks.dwell = sites.time_to_leave(tasks.rsu, tasks)
-        senders = Columns(vehicle=tasks.vehicle, time=np.full(len(rows), now))
-        tasks.blocked = self._world.rsu_channel.blocked(senders)
+        senders = tasks.select("vehicle", "x", "y").extended(time=np.full(len(rows), now))
+        tasks.blocked = self._world.channels.blocked(senders, tasks.rsu)
         return tasks
 
 

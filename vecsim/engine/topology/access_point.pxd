@@ -6,6 +6,6 @@ from vecsim.engine.radio.link cimport Link, Medium
 @cython.final
 cdef class AccessPoint:
     cdef public long node
-    cdef public Server server
+    cdef public Server server, edge
     cdef public bint hands_off
     cdef public Link uplink, downlink

@@ -9,6 +9,7 @@ from vecsim.scenario.links import LinkSpec
 
 class AccessPoint:
     """`node` names it in the trace. `server` is the one that it reaches with no backhaul, if any.
+    `edge` is the one that EDGE means there.
 
     It `hands_off` if its transfers go with their vehicle when that changes its RSU.
     """
@@ -17,5 +18,6 @@ class AccessPoint:
         self, node: int, spec: LinkSpec, medium: Medium, server: Any, interfered: bool = False
     ) -> None:
         self.node, self.server, self.hands_off = node, server, node >= 0
+        self.edge = server
         self.uplink, self.downlink = open_links(spec, medium, interfered)
         self.uplink.access_point = self.downlink.access_point = self

@@ -7,7 +7,6 @@ from vecsim.engine.compute.schedulers import scheduler
 from vecsim.engine.compute.server import Server
 from vecsim.engine.kernel.clock import Agenda
 from vecsim.engine.parts.part import Part, Steps
-from vecsim.engine.radio.interference import pair_cells
 from vecsim.engine.radio.link import Medium
 from vecsim.engine.topology.access_point import AccessPoint
 from vecsim.engine.topology.vehicle import Vehicle
@@ -21,19 +20,24 @@ class Network:
     are None where the scenario has none. `backhaul` gives the wired paths."""
 
     def __init__(self, clock: Agenda, world: World, lifecycle: Steps) -> None:
-        scenario, rsus = world.scenario, world.scenario.rsus
+        scenario, equipment = world.scenario, world.equipment
         self._clock, self._lifecycle = clock, lifecycle
         self.routing, self.backhaul = Routing(scenario), world.backhaul
         self.vehicles: dict[int, Vehicle] = {}
         self.servers: list[Server] = []
         self.access_points: list[AccessPoint] = []
-        for index, (cores, cpu) in enumerate(world.servers.rows("cores", "cpu")):
-            medium = Medium(clock, lifecycle, world.channels[index], index, scenario.refresh)
-            server = self.add_server(world.server_specs[index], cores, cpu)
-            link, interfered = world.link_specs[index], _is_interfered(world, index)
+        for index, (cores, cpu) in enumerate(equipment.servers.rows("cores", "cpu")):
+            channel = world.channels.by_site[index]
+            medium = Medium(clock, lifecycle, channel, index, scenario.refresh)
+            # A site with no server has one with no room, so that both keep one index.
+            server = self.add_server(equipment.server_specs[index], max(cores, 1), cpu)
+            link, interfered = equipment.link_specs[index], world.layout.radios.band[index] >= 0
             self.access_points.append(AccessPoint(index, link, medium, server, interfered))
-        if rsus.interference:
-            _pair_sites([each.uplink for each in self.access_points], world, rsus.interference)
+        uplinks: list[Any] = [each.uplink for each in self.access_points]
+        for site, other in equipment.interfering_pairs():
+            uplinks[site].pair_with(uplinks[other])
+        for point, edge in zip(self.access_points, equipment.edge.tolist(), strict=True):
+            point.edge = self.servers[edge]
 
         self.cellular: Any = None
         self.cloud: Any = None
@@ -65,7 +69,7 @@ class Network:
             return None
         point = vehicle.access_point
         if point is not None and (target == EDGE or target >= 0):
-            server = point.server if target == EDGE else self.servers[target]
+            server = point.edge if target == EDGE else self.servers[target]
             if server is not None and server.room() > 0.0:
                 return server
         if self.cloud is None or self.cloud.room() <= 0.0:
@@ -80,19 +84,3 @@ class Network:
         if self.cellular is not None and self.routing.link(vehicle.rsu, part.target) == CELLULAR:
             return self.cellular
         return vehicle.access_point
-
-
-def _is_interfered(world: World, site: int) -> bool:
-    """A UAV with a link of its own has a band of its own."""
-    scenario, uav = world.scenario, site - world.layout.ground.count
-    return scenario.rsus.interference is not None and (uav < 0 or scenario.uavs[uav].link is None)
-
-
-def _pair_sites(uplinks: list[Any], world: World, spec: Any) -> None:
-    """A UAV may come near any site, so it is paired with all on its band."""
-    ground, reach = world.layout.ground, spec.range or 4 * world.scenario.rsus.radius
-    pair_cells(uplinks[: ground.count], ground.points, spec.reuse, reach)
-    for uav in range(ground.count, len(uplinks)):
-        for other in range(uav % spec.reuse, uav, spec.reuse):
-            if _is_interfered(world, uav) and _is_interfered(world, other):
-                uplinks[other].pair_with(uplinks[uav])

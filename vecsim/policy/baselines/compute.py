@@ -57,7 +57,7 @@ class SquareRoot:
 
         # Machines by number: the servers, the cloud, and then one that stands for all the rest.
         target, count = np.broadcast_to(placed.target, len(tasks)), len(obs.servers)
-        server = np.where(target == EDGE, tasks.rsu, target)
+        server = np.where(target == EDGE, np.append(obs.servers.edge, -1)[tasks.rsu], target)
         machine = np.where(target == CLOUD, count, np.where(server >= 0, server, count + 1))
         cloud = obs.cloud.cores * obs.cloud.cpu if len(obs.cloud) else [np.inf]
         speeds = np.concatenate([obs.servers.cores * obs.servers.cpu, cloud, [np.inf]])

@@ -105,7 +105,7 @@ class Lyapunov:
             np.minimum(level / (watts[best] + 1e-12), slot)[usable],
         )
         sent = rate * _granted_airtime(obs, tasks.rsu, wanted, gain)
-        return [local, sent, frequency, _radiated(obs, shares[best])]
+        return [local, sent, frequency, _radiated(obs, tasks.rsu, shares[best])]
 
 
 class Lodco:
@@ -176,7 +176,7 @@ class Lodco:
             np.where(runs, np.where(remote[best], EDGE, LOCAL), HOLD),
             frequency=tasks.cpu * np.append(speeds, np.ones(len(shares)))[best],
             power=(
-                _radiated(obs, np.append(np.ones(len(speeds)), shares)[best])
+                _radiated(obs, tasks.rsu, np.append(np.ones(len(speeds)), shares)[best])
                 if _sets_power(obs)
                 else None
             ),
@@ -193,25 +193,42 @@ def _battery(tasks: Any, theta: float | None) -> tuple[Array, Array]:
 
 def _sets_power(obs: Observation) -> bool:
     """Power has no effect on a link without an SNR, and a custom one of that kind refuses it."""
-    return bool(rate_curve(obs.scenario.rsus.link).power) and obs.scenario.takes_power
+    return obs.scenario.takes_power and all(
+        each.has_snr for each in obs.scenario.rsus.links.values()
+    )
+
+
+def _links(obs: Observation, rsu: Array) -> list[tuple[Any, Any]]:
+    """Each link that sites have, with the rows of `rsu` that use it."""
+    scenario = obs.scenario
+    if not (scenario.rsus.radios or scenario.uavs):
+        return [(scenario.rsus.link, slice(None))]
+    keys = np.array(obs.forecast.rules.links)[rsu]
+    return [(scenario.links[key], keys == key) for key in set(keys.tolist())]
 
 
 def _rates_by_power(obs: Observation, tasks: Any) -> tuple[Array, Array]:
     """The shares of full power to choose from, and each row's rate (bit/s) to its RSU at each."""
     if not _sets_power(obs):
         return np.ones(1), tasks.rate[:, None]
-    curve = rate_curve(obs.scenario.rsus.link)
-    return _POWER_SHARES, curve.rates(tasks.snr[:, None] * _POWER_SHARES)
+    rates = np.empty((len(tasks), len(_POWER_SHARES)))
+    for link, rows in _links(obs, tasks.rsu):
+        signals = tasks.snr[rows, None] * _POWER_SHARES if link.has_snr else tasks.rate[rows, None]
+        rates[rows] = rate_curve(link).rates(signals)
+    return _POWER_SHARES, rates
 
 
-def _radiated(obs: Observation, shares: Array) -> Array:
-    return shares * rate_curve(obs.scenario.rsus.link).power
+def _radiated(obs: Observation, rsu: Array, shares: Array) -> Array:
+    watts = np.empty(len(rsu))
+    for link, rows in _links(obs, rsu):
+        watts[rows] = shares[rows] * rate_curve(link).power
+    return watts
 
 
 def _bits_at_server(obs: Observation, vehicles: Any, density: Array) -> Array:
     """Each vehicle's equal share of the work at its server, as bits of its own."""
     servers = obs.servers
-    cycles = np.append(servers.backlog * servers.cores * servers.cpu, 0.0)
+    cycles = np.append((servers.backlog * servers.cores * servers.cpu)[servers.edge], 0.0)
     sharing = np.bincount(vehicles.rsu + 1)[vehicles.rsu + 1]
     return cycles[vehicles.rsu] / sharing / density
 

@@ -72,7 +72,7 @@ class _Caching(_ServicePolicy):
             self._chosen = np.zeros(self._scores.shape, bool)
         new = (tasks.task > self._last_task) & (tasks["service"] >= 0) & (tasks.rsu >= 0)
         self._last_task = tasks.task.max(initial=self._last_task)
-        self.update(obs, tasks.rsu[new], tasks["service"][new])
+        self.update(obs, obs.servers.edge[tasks.rsu[new]], tasks["service"][new])
         eligible = (self._scores > 0) & ~services.per_vehicle & (services.size <= storage[:, None])
         order = np.lexsort((~self._chosen, -self._scores))  # in a tie, what is there stays
         needed = np.take_along_axis(eligible * services.size, order, 1).cumsum(axis=1)
@@ -142,8 +142,8 @@ class ThresholdMigration(_ServicePolicy):
         copies, sites = obs.placements, obs.servers
         movable = manual[obs.services.section[copies.service]] & (copies.ready_in == 0)
         copies = copies.take(movable & (copies.rsu >= 0))
-        host, rsu = copies.server, copies.rsu
-        apart = np.hypot(sites.x[host] - sites.x[rsu], sites.y[host] - sites.y[rsu])
+        host, wanted = copies.server, sites.edge[copies.rsu]
+        apart = np.hypot(sites.x[host] - sites.x[wanted], sites.y[host] - sites.y[wanted])
         return {"move": copies.take(apart > self.distance).rows("service", "vehicle", "rsu")}
 
 

@@ -124,7 +124,7 @@ class SleepWhenIdle:
         sites, servers, rsu = obs.features["sleep"], obs.servers, obs.tasks.rsu
         idle = (servers.parts + servers.inbound == 0) & ~sites.waking
         sleep = sites.asleep | (idle & (sites.idle_time >= self.idle_time - INSTANT))
-        sleep[rsu[rsu >= 0]] = False
+        sleep[servers.edge[rsu[rsu >= 0]]] = False
         return replace(self._offloading.decide(obs), controls={"sleep": sleep})
 
 

@@ -10,6 +10,9 @@
   const [roads, sites, failures, points, firstPoint, changes, firstChange] =
     ["roads", "sites", "failures", "points", "firstPoint", "changes", "firstChange"].map(unpack);
   const [flights, firstFlight] = ["flights", "firstFlight"].map(unpack);
+  const [buildings, queues] = ["buildings", "queues"].map(unpack);
+  const longestQueue = queues.reduce((most, value, i) => (i % 3 === 2 ? Math.max(most, value) : most), 0);
+  const sight = data.sight && sightPicture(data.sight);
   const flies = (site) => firstFlight[site + 1] > firstFlight[site];
   const mostFailures = failures.reduce((most, value, i) => (i % 3 === 2 ? Math.max(most, value) : most), 0);
 
@@ -19,6 +22,26 @@
   const screenX = (x) => view.left + x * view.scale;
   const screenY = (y) => view.bottom - y * view.scale;
   const colourOf = (rsu) => COLOURS[rsu % COLOURS.length];
+
+  function sightPicture({ width, height, bits }) {
+    const picture = Object.assign(document.createElement("canvas"), { width, height });
+    const pixels = new ImageData(width, height), bytes = atob(bits);
+    for (let i = 0; i < width * height; i++) {
+      if (bytes.charCodeAt(i >> 3) & (128 >> (i & 7))) pixels.data.set([86, 180, 233, 80], 4 * i);
+    }
+    picture.getContext("2d").putImageData(pixels, 0, 0);
+    return picture;
+  }
+
+  // The pen lifts at each row of NaN.
+  function trace(pen, lines) {
+    pen.beginPath();
+    for (let i = 0; i < lines.length; i += 2) {
+      if (Number.isNaN(lines[i])) continue;
+      if (i && !Number.isNaN(lines[i - 2])) pen.lineTo(screenX(lines[i]), screenY(lines[i + 1]));
+      else pen.moveTo(screenX(lines[i]), screenY(lines[i + 1]));
+    }
+  }
 
   function resetView() {
     const width = canvas.clientWidth, [across, up] = data.size;
@@ -49,16 +72,20 @@
     const pen = backdrop.getContext("2d");
     pen.clearRect(0, 0, view.width, view.height);
     pen.lineWidth = 1;
+    if (sight) pen.drawImage(sight, screenX(0), screenY(data.size[1]), ...data.size.map((each) => each * view.scale));
+    trace(pen, buildings);
+    pen.fillStyle = "#d9d5ce";
+    pen.fill();
     for (let i = 0; i < sites.length; i += 3) if (!flies(i / 3)) drawCoverage(pen, i / 3);
     const lineWidth = Math.min(Math.max(1.5, 6 * view.scale), 8);
     Object.assign(pen, { strokeStyle: "#bcc3cb", lineWidth, lineCap: "round" });
-    pen.beginPath();
-    for (let i = 0; i < roads.length; i += 2) {
-      if (Number.isNaN(roads[i])) continue; // the pen lifts between roads
-      if (i && !Number.isNaN(roads[i - 2])) pen.lineTo(screenX(roads[i]), screenY(roads[i + 1]));
-      else pen.moveTo(screenX(roads[i]), screenY(roads[i + 1]));
-    }
+    trace(pen, roads);
     pen.stroke();
+    pen.fillStyle = "#e07b00";
+    for (let i = 0; i < queues.length; i += 3) {
+      circle(pen, queues[i], queues[i + 1], 1 + 3 * Math.sqrt(queues[i + 2] / longestQueue));
+      pen.fill();
+    }
     pen.fillStyle = "#d5000055";
     for (let i = 0; byId("show-misses").checked && i < failures.length; i += 3) {
       const largest = Math.max(9, (data.cell * view.scale) / 2);

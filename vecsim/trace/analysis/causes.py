@@ -6,7 +6,7 @@ from vecsim.columns import Array
 from vecsim.model.codes import DECLINED, DROPPED, LATE, LEFT, UNFINISHED
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.analysis.batches import Batch
-from vecsim.trace.analysis.spans import STEPS, Spans
+from vecsim.trace.analysis.spans import STEPS, Spans, spans
 from vecsim.trace.records import Tasks
 
 # Time lost to waiting, and time that the work needs even on an idle system. Ties go to the first.
@@ -94,3 +94,8 @@ def main_causes(tasks: Tasks, delays: Array) -> Array:
     return np.select(
         [*outcomes, (tasks.outcome == DROPPED) & early], causes, rounded.argmax(axis=1)
     )
+
+
+def causes_of(batch: Batch) -> Array:
+    """`main_causes` for the tasks of a batch."""
+    return main_causes(batch.tasks, delays(batch, spans(batch)))

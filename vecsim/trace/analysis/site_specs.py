@@ -11,16 +11,21 @@ from vecsim.scenario.uavs import Uav
 
 @dataclass(frozen=True)
 class SiteSpecs:
-    """A run has `count` sites, of which the scenario's UAVs are the last."""
+    """For each site, with the UAVs last: its key in `Scenario.links`, and its name, or None."""
 
     scenario: Scenario
-    count: int
+    links: list[str | None]
+    names: list[str | None]
+
+    @property
+    def count(self) -> int:
+        """Of the sites."""
+        return len(self.links)
 
     def link(self, node: int) -> LinkSpec:
         """The link of a site, or with CELLULAR or SIDELINK that link."""
-        scenario = self.scenario
-        section = {CELLULAR: scenario.cellular, SIDELINK: scenario.v2v}.get(node) or self._uav(node)
-        return (section and section.link) or scenario.rsus.link
+        key = self.links[node] if node >= 0 else {CELLULAR: "cellular", SIDELINK: "v2v"}.get(node)
+        return self.scenario.links.get(key or "", self.scenario.rsus.link)
 
     def server(self, site: int) -> Server:
         """The MEC server of a site."""

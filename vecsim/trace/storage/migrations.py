@@ -78,6 +78,8 @@ def _differences_from_format_1(policy: Data, scenario: Scenario) -> Iterator[str
         yield "shadowing and fading have other random values"
     if isinstance(scenario.rsus.handoff, A3):
         yield "a3 handoff now times each neighbour apart"
+    if scenario.rsus.interference and scenario.rsus.interference.reuse > 1:
+        yield "bands now go by the sites' places, and not by their indices"
     if policy["kind"] in ("file", "object"):
         yield (
             "a policy's weight under split: per_slot, its power on a cellular link, the "

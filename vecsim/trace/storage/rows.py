@@ -75,6 +75,7 @@ def task_rows(tasks: Tasks, scenario: Scenario, names: Sequence[str] | None) -> 
         vehicle_type=_labels_or_nulls(tasks.vehicle_type, scenario.vehicles.type_names),
         price=tasks.price,
         wait_battery=numbers(tasks.wait_battery, tasks.wait_battery != 0),
+        blocked=tasks.blocked,
     )
     return to_arrow(stored)
 
@@ -140,6 +141,15 @@ def charge_rows(charges: Sequence[Charge]) -> pa.Table:
     return to_arrow(schema.Charges(time=time, name=labels(codes, words.tolist()), amount=amount))
 
 
+def site_rows(sites: Table) -> pa.Table:
+    """The rows of `world/sites`. A name may be empty, and a band -1."""
+    stored, each = schema.Sites.of(dict(sites)), np.arange(len(sites))
+    stored.name = labels(each, stored.name.tolist(), stored.name != "")
+    stored.link = labels(each, stored.link.tolist())
+    stored.band = numbers(stored.band, stored.band >= 0)
+    return to_arrow(stored)
+
+
 def outage_rows(outages: Table) -> pa.Table:
     """The rows of `world/outages`, from a table whose `what` indexes FAILING."""
     stored = schema.Outages.of(dict(outages))
@@ -164,7 +174,7 @@ def coded(table: pa.Table, scenario: Scenario) -> Columns:
     columns = {
         name: to_codes(table[name], words[name]) if name in words else to_numpy(table[name])
         for name in table.column_names
-        if name not in ("vehicle_name", "name")  # free text, which has no codes
+        if name not in ("vehicle_name", "name", "link")  # free text, which has no codes
     }
     for prefix in "", "chosen_":
         if f"{prefix}target" in columns:

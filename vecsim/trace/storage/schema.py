@@ -127,6 +127,15 @@ class StoredTasks(Table):
         Array, _real("", "What it paid for cycles and bits, under the scenario's prices.", since=2)
     ]
     wait_battery: Annotated[Array, _wait("Of its wait for decisions, what its battery caused")]
+    blocked: Annotated[
+        Array,
+        Column(
+            "",
+            "Whether a building or a blockage hid its RSU at its first boundary.",
+            "bool",
+            since=2,
+        ),
+    ]
 
 
 class StoredParts(Table):
@@ -245,8 +254,22 @@ class Sites(Table):
     x: Annotated[Array, _real("m", "East.")]
     y: Annotated[Array, _real("m", "North.")]
     radius: Annotated[Array, _real("m", "How far it reaches.")]
-    cores: Annotated[Array, _real("", "Of its server; inf if unlimited.")]
-    cpu: Annotated[Array, _real("Hz", "The speed of each.")]
+    cores: Annotated[Array, _real("", "Of its server; inf if unlimited, and 0 if it has none.")]
+    cpu: Annotated[Array, _real("Hz", "The speed of each core.")]
+    name: Annotated[Array, _text("From the table of sites.", null=True, since=2)]
+    link: Annotated[Array, _text("The section that has its link, such as `rsus`.", since=2)]
+    height: Annotated[Array, _real("m", "Of its antenna, on a radio link.", null=True, since=2)]
+    band: Annotated[Array, _index("Sites with the same number interfere.", null=True, since=2)]
+
+
+class Buildings(Table):
+    """The outlines of the buildings, if the scenario has any."""
+
+    building: Annotated[Array, _index("Its number.", since=2)]
+    ring: Annotated[Array, _index("An outline or a courtyard; its rows are its corners.", since=2)]
+    x: Annotated[Array, _real("m", "East.", since=2)]
+    y: Annotated[Array, _real("m", "North.", since=2)]
+    height: Annotated[Array, _real("m", "Of the building.", since=2)]
 
 
 class Legs(Table):
@@ -329,6 +352,7 @@ TABLES = {
     "incidents": INCIDENTS,
     "charges": layout(Charges),
     "world/roads": layout(Roads),
+    "world/buildings": layout(Buildings),
     "world/sites": layout(Sites),
     "world/legs": layout(Legs),
     "world/serving": layout(Serving),

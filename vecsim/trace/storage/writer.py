@@ -130,13 +130,14 @@ class RunWriter(_Batches):
         twin._tasks.add(self._tasks.first())
         return twin
 
-    def begin(self, roads: Table, sites: Table) -> None:
+    def begin(self, roads: Table, buildings: Table, sites: Table) -> None:
         """Write the manifest and the map, after which the folder opens as a run."""
         self._write_manifest("incomplete", None, None)
         for files in self._files.values():
             make_folder(files.folder)
         self._files["world/roads"].append(to_arrow(schema.Roads.of(dict(roads))))
-        self._files["world/sites"].append(to_arrow(schema.Sites.of(dict(sites))))
+        self._files["world/buildings"].append(to_arrow(schema.Buildings.of(dict(buildings))))
+        self._files["world/sites"].append(rows.site_rows(sites))
 
     def add_world(self, legs: Table, start: float, changes: Table) -> None:
         super().add_world(legs, start, changes)
@@ -184,7 +185,8 @@ class RunWriter(_Batches):
             write_json(destination.folder / schema.SUMMARY, summary, destination.record)
             stored = *self._files.values(), *(log.files for log in self._logs.values())
             self._manifest["rows"] = {files.name: files.rows for files in stored if files.rows}
-            self._manifest["features"] = summary["features"]  # no table could give them again
+            # No table could give these again.
+            self._manifest |= {key: summary[key] for key in ("sites", "features")}
             self._write_manifest(status, message, time)
             if replace:
                 destination.replace_earlier()

@@ -15,7 +15,7 @@ from vecsim.world.coverage.outages import Downtime
 from vecsim.world.coverage.serving import Associations
 from vecsim.world.coverage.sites import Sites, index_of
 from vecsim.world.mobility.motion import Motion, Window
-from vecsim.world.propagation.channel import RadioChannel
+from vecsim.world.propagation.mixed import SiteChannels
 
 _CHUNK = 8192  # ticks x vehicles measured at once; about what the CPU's cache holds
 
@@ -38,7 +38,7 @@ class A3Rule:
         self,
         spec: A3,
         sites: Sites,
-        channel: RadioChannel,
+        channel: SiteChannels,
         refresh: float,
         downtime: Downtime | None,
     ) -> None:

@@ -37,24 +37,30 @@ class MovingChannel(StationChannel):
         self._start_x, self._start_y = start
 
     def signals(self, senders: Columns, station: Array) -> Array:
-        x, y = self._moved(senders.x, senders.y, senders.time)
-        return self.fixed.signals(senders.extended(x=x, y=y), np.zeros(len(x), int))
+        return self.fixed.signals(self._all_moved(senders), np.zeros(len(senders), int))
 
-    def snr(self, senders: Columns) -> Array:
+    def snr(self, senders: Columns, station: Array | None = None) -> Array:
         """On a radio link: each sender's SNR before fading."""
         radio: Any = self.fixed
-        x, y = self._moved(senders.x, senders.y, senders.time)
-        return radio.snr(senders.extended(x=x, y=y), np.zeros(len(x), int))
+        return radio.snr(self._all_moved(senders), np.zeros(len(senders), int))
 
     def signal_at(
         self, station: int, vehicle: int, time: float, x: float, y: float, driven: float
     ) -> float:
-        x, y = self._moved(x, y, time)
+        x, y, station_x, station_y = self._moved(x, y, time)
+        self.fixed.put(station_x, station_y)
         return self.fixed.signal_at(0, vehicle, time, x, y, driven)
 
     def blocked(self, senders: Columns) -> Array:
-        return self.fixed.blocked(senders)
+        return self.fixed.blocked(
+            self._all_moved(senders).extended(rsu=np.zeros(len(senders), int))
+        )
 
-    def _moved(self, x: Any, y: Any, time: Any) -> tuple[Any, Any]:
+    def _all_moved(self, senders: Columns) -> Columns:
+        x, y, station_x, station_y = self._moved(senders.x, senders.y, senders.time)
+        return senders.extended(x=x, y=y, station_x=station_x, station_y=station_y)
+
+    def _moved(self, x: Any, y: Any, time: Any) -> tuple[Any, Any, Any, Any]:
+        """A sender's place as `fixed` sees it, and where the station really is."""
         station_x, station_y = self.course.at(time)
-        return x - station_x + self._start_x, y - station_y + self._start_y
+        return x - station_x + self._start_x, y - station_y + self._start_y, station_x, station_y

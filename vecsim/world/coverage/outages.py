@@ -17,6 +17,7 @@ from vecsim.columns import (
 from vecsim.errors import ScenarioError
 from vecsim.scenario.outages import FAILING, Outage
 from vecsim.scenario.scenario import Scenario
+from vecsim.world.coverage.sites import Sites
 from vecsim.world.randomness import Stream, identity
 
 MAX_OUTAGES = 5_000_000
@@ -50,16 +51,15 @@ class Downtime:
         return self._keys.searchsorted(pair_key(unit, time), "right")
 
 
-def plan_outages(scenario: Scenario, rsus: int, horizon: float, seed: int) -> dict[str, Downtime]:
+def plan_outages(
+    scenario: Scenario, sites: Sites, horizon: float, seed: int
+) -> dict[str, Downtime]:
     """By what fails, for those that ever do."""
     periods: dict[str, list[Outages]] = {what: [] for what in FAILING}
     for number, spec in enumerate(scenario.outages):
-        if spec.at and max(spec.at) >= rsus:
-            raise ScenarioError(f"outages.{number}.at: there are {rsus} RSUs; count from 0.")
+        at = sites.named(range(sites.count) if spec.at is None else spec.at, f"outages.{number}.at")
         for what in spec.what:
-            units = np.array(
-                [0] if what == "cloud" else range(rsus) if spec.at is None else spec.at, int
-            )
+            units = np.array([0]) if what == "cloud" else at
             periods[what].append(
                 _periods(spec, units, horizon, Stream(seed, "outages", str(number)))
             )

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vecsim.columns import Array, spans
+from vecsim.columns import Array, Columns, spans
 from vecsim.errors import ScenarioError
-from vecsim.scenario.network import MAX_RSUS
+from vecsim.scenario.placement import MAX_RSUS
 from vecsim.world.roads.road import Road
 
 if TYPE_CHECKING:
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 ROADSIDE = 10.0  # m from the centre line
 _MOST_SAMPLES = 500_000
+_FAIR_SHARES = 1.25  # that one site may serve; with just one, the thin traffic would get no site
+_MOVES = 12
+_UNCOVERED = 2.0  # times as strongly as a covered place, one that is not pulls at its nearest site
 
 
 def along_highway(length: float, every: float) -> Array:
@@ -41,8 +44,13 @@ def along_streets(road: Road, every: float) -> Array:
     return np.array(sites)
 
 
+def along(road: Road, radius: float) -> Columns:
+    """Points of the road that are close enough together to judge a coverage of this radius."""
+    return road.sample(max(min(radius / 10, 25), road.length / _MOST_SAMPLES))
+
+
 def covering_road(road: Road, radius: float, count: int | None) -> Array:
-    samples = road.sample(max(min(radius / 10, 25), road.length / _MOST_SAMPLES))
+    samples = along(road, radius)
     return covering(np.column_stack([samples.x, samples.y]), samples.length, radius, count)
 
 
@@ -75,6 +83,43 @@ def covering(points: Array, weights: Array, radius: float, count: int | None) ->
             gain[best] = -np.inf
         if count is None:
             return points[picked]
+
+
+def sharing_demand(places: Array, radius: float, count: int | None) -> Array:
+    """For `places` that each stand for an equal demand: sites that serve about equal shares.
+
+    Each pick goes where most unserved demand is in reach, and serves the nearest of it up to a fair
+    share, so a busy place gets several. Each site then moves to the middle of what is nearest to it
+    (Lloyd's method), since that is what it will really serve.
+    """
+    if not (count and len(places)):
+        return covering(places, np.ones(len(places)), radius, count)
+    from scipy.spatial import KDTree
+
+    points, weights = _merged(places, np.ones(len(places)), radius / 10, count)
+    covers, unserved, picked = _within_reach(points, radius), weights.copy(), list[int]()
+    first, reached_count, gain = covers.indptr[:-1], np.diff(covers.indptr), covers @ weights
+    for _ in range(count):
+        picked.append(best := _best(gain, unserved > 0))
+        reached = covers.indices[covers.indptr[best] : covers.indptr[best + 1]]
+        reached = reached[np.hypot(*(points[reached] - points[best]).T).argsort(kind="stable")]
+        room = _FAIR_SHARES * weights.sum() / count - (
+            unserved[reached].cumsum() - unserved[reached]
+        )
+        served = np.minimum(unserved[reached], room.clip(min=0))
+        unserved[reached] -= served
+        losers = covers.indices[spans(first[reached], reached_count[reached])]
+        np.subtract.at(gain, losers, served.repeat(reached_count[reached]))
+        gain[best] = -np.inf
+    sites, tree = np.array(picked), KDTree(points)
+    for _ in range(_MOVES):
+        distance, site = KDTree(points[sites]).query(points)
+        pull = weights * np.where(distance > radius, _UNCOVERED, 1)
+        sums = np.array([np.bincount(site, pull * each, count) for each in (*points.T, 1)])
+        moved = tree.query((sums[:2] / sums[2]).T)[1]
+        is_free = (np.bincount(moved)[moved] == 1) & ~np.isin(moved, sites)
+        sites = np.where(is_free, moved, sites)
+    return points[sites]
 
 
 def _within_reach(points: Array, radius: float) -> "csr_array":

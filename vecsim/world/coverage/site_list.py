@@ -1,5 +1,6 @@
 """The sites of a table, placed on the scenario's map."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ import numpy as np
 from vecsim.columns import Array, Columns
 from vecsim.errors import ScenarioError
 from vecsim.formats.data import DEGREES, METRES
-from vecsim.scenario.network import MAX_RSUS, SiteFile
+from vecsim.scenario.placement import MAX_RSUS, SiteFile
 from vecsim.world.coverage.sites import Sites
 from vecsim.world.roads.frame import Frame, frame_around, settled, swapped
 from vecsim.world.roads.road import Road
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from vecsim.formats.position_tables import SiteList
 
 _KEY = "rsus.placement"
+_OWN = "name", "type", "band", "height", "cores", "cpu"
 _MARGIN = 500.0  # m beyond its radius from the map, a site is left out
 
 
@@ -32,6 +34,9 @@ def listed_sites(
     geographic sites are centred on it."""
     sites, coordinates = _completed(listed, spec, radius)
     read = {"sites": len(sites), "coordinates": coordinates}
+
+    if types := Counter(filter(None, sites.type.tolist())).most_common(8):
+        read["types"] = ", ".join(f"{name} ({count:,})" for name, count in types)
 
     def near_the_map(x: Array, y: Array) -> Array:
         return _are_near(np.column_stack([x, y]), sites.radius, corners)
@@ -69,12 +74,14 @@ def listed_sites(
             f"{spec.path} has over {MAX_RSUS:,} sites on the map, which is the limit; keep fewer."
         )
     facts = {
+        "frame": frame,
         "read": read,
         "unused_columns": listed.unused_columns,
+        "headers": listed.headers,
         "left_out": listed.left_out | {"sites far from the map": int((~near).sum())},
     }
     kept = sites.take(near)
-    return Sites(np.column_stack([x, y])[near], kept.radius, kept.select("cores", "cpu"), facts)
+    return Sites(np.column_stack([x, y])[near], kept.radius, kept.select(*_OWN), facts)
 
 
 def road_among(listed: "SiteList", spec: SiteFile, radius: float, road: Road) -> Road:

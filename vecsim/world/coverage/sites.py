@@ -1,14 +1,17 @@
 """The RSUs' positions, with an index that finds the few near a point."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Annotated, Any
+from unicodedata import normalize
 
 import numpy as np
 
-from vecsim.columns import Array, Column, Columns, Table, spans
-from vecsim.errors import ScenarioError
+from vecsim.columns import Array, Column, Columns, Table, concat, spans
+from vecsim.errors import ScenarioError, suggest
 from vecsim.scenario.network import Rsus
+from vecsim.scenario.sites import SomeSites
 from vecsim.world.mobility.motion import time_within
 from vecsim.world.shared import Shared
 
@@ -20,7 +23,7 @@ _MOST_CELLS_ACROSS = 500
 class Servers(Table):
     """The MEC servers, one at each RSU."""
 
-    cores: Annotated[Array, Column("", "How many cores it has; infinite if they are unlimited.")]
+    cores: Annotated[Array, Column("", "Its cores; infinite if unlimited, and 0 with no server.")]
     cpu: Annotated[Array, Column("Hz", "The speed of each core.")]
 
 
@@ -32,10 +35,11 @@ class Sites(Shared):
         self,
         points: Array,
         radius: Array | float,
-        own_servers: Columns | None = None,
+        listed: Columns | None = None,
         facts: dict[str, Any] | None = None,
     ) -> None:
-        self.own_servers = own_servers  # cores and cpu, NaN where a site has the usual
+        # What a table gives: name, type and band, or empty text; height, cores and cpu, or NaN.
+        self.listed = listed or _unlisted(len(points))
         self.facts = facts  # of a table of sites: what was read, and what left out
         self.count = len(points)
         self.points = points
@@ -47,18 +51,62 @@ class Sites(Shared):
         servers = {"cores": spec.server.core_count, "cpu": spec.server.cpu}
         columns = {name: np.full(self.count, usual) for name, usual in servers.items()}
         for name, column in columns.items():
-            if self.own_servers:
-                np.copyto(column, self.own_servers[name], where=~np.isnan(self.own_servers[name]))
-            for own in spec.servers:
-                if max(own.at, default=0) >= self.count:
-                    raise ScenarioError(f"rsus.servers: there are {self.count} RSUs; count from 0.")
-                column[list(own.at)] = getattr(own, name) or column[list(own.at)]
+            np.copyto(column, self.listed[name], where=~np.isnan(self.listed[name]))
+            self.overrule(column, name, spec.servers, "rsus.servers")
         return Servers(**columns).read_only()
+
+    def overrule(self, column: Array, name: str, entries: Sequence[SomeSites], key: str) -> Array:
+        """Write the value `name` of each entry under `key` into the rows of its sites."""
+        for index, entry in enumerate(entries):
+            rows = self.chosen_by(entry, f"{key}.{index}")
+            if (value := getattr(entry, name)) is not None:
+                column[rows] = value
+        return column
+
+    def chosen_by(self, entry: SomeSites, key: str) -> Array:
+        """The indices of the sites that an entry under this `key` chooses."""
+        if entry.type is None:
+            return self.named(entry.at or (), f"{key}.at")
+        return _rows_with(entry.type, self.listed.type, "type", f"{key}.type")
+
+    def named(self, given: Sequence[int | str], key: str) -> Array:
+        """The indices of sites that are given by index or by name."""
+        found: list[int] = []
+        for each in given:
+            if isinstance(each, str) and (not each.isdecimal() or each in self.listed.name):
+                found += _rows_with(each, self.listed.name, "name", key).tolist()
+            elif int(each) < self.count:
+                found.append(int(each))
+            else:
+                quotes = " Put a name in quotes." * (str(each) in self.listed.name)
+                raise ScenarioError(f"{key}: there are {self.count} RSUs; count from 0.{quotes}")
+        return np.array(found, int)
+
+    def with_more(self, points: Array, radius: Sequence[float]) -> "Sites":
+        """These sites, and then others at these rows of (x, y)."""
+        listed = concat([self.listed, _unlisted(len(points))])
+        radii = np.append(self.radius[:-1], radius)
+        return Sites(np.vstack([self.points, points]), radii, listed, self.facts)
 
     def time_to_leave(self, rsu: Array, vehicles: Columns) -> Array:
         """Until each vehicle would pass its RSU's radius, if it kept its course; 0 with no RSU."""
         dx, dy = vehicles.x - self.x[rsu], vehicles.y - self.y[rsu]
         return np.where(rsu >= 0, time_within(dx, dy, vehicles, self.radius[rsu]), 0.0)
+
+
+def _unlisted(count: int) -> Columns:
+    words = {name: np.full(count, "", object) for name in ("name", "type", "band")}
+    return Columns(**words, **{name: np.full(count, np.nan) for name in ("height", "cores", "cpu")})
+
+
+def _rows_with(word: str, column: Array, role: str, key: str) -> Array:
+    folded = " ".join(normalize("NFKC", word).casefold().split())
+    rows = np.flatnonzero([each.casefold() == folded for each in column.tolist()])
+    if not (len(rows) and word):
+        known = sorted(set(column.tolist()) - {""})
+        remedy = suggest(word, known) if known else f"only a table of sites can give a {role}."
+        raise ScenarioError(f"{key}: no site has the {role} '{word}'; {remedy}")
+    return rows
 
 
 class SiteIndex(Shared):

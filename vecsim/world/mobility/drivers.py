@@ -17,6 +17,7 @@ from vecsim.errors import ScenarioError
 from vecsim.scenario.distributions import expected, pick
 from vecsim.scenario.vehicles import MAX_VEHICLES, Drive, Flow
 from vecsim.world.mobility.motion import Legs, Window
+from vecsim.world.mobility.vehicle_types import VehicleTypes
 from vecsim.world.randomness import Stream, identity
 from vecsim.world.roads.road import Road
 from vecsim.world.roads.routes import ARRIVED, Trips, plan_routes
@@ -42,10 +43,9 @@ class Fleet(Table):
 class Drivers(ABC):
     """What `drive` and `flow` share."""
 
-    def __init__(self, spec: Drive | Flow, road: Road, seed: int) -> None:
+    def __init__(self, spec: Drive | Flow, road: Road, types: VehicleTypes, seed: int) -> None:
         self.routes = plan_routes(road, max(expected(spec.speed), _CRAWL))
-        self.speed = spec.speed
-        self.speeds = Stream(seed, "speed")
+        self.speed, self.types = spec.speed, types
         self.choices = Stream(seed, "route")
         self.lanes = Stream(seed, "lane")
         self.head_starts = Stream(seed, "head start")
@@ -120,7 +120,7 @@ class Drivers(ABC):
         )
 
     def _draw_speed(self, items: Array) -> Array:
-        return self.speeds.sample(self.speed, items).clip(min=_CRAWL)
+        return self.types.speed(items, self.speed).clip(min=_CRAWL)
 
     def _draw_trip(self, items: Array) -> Trips:
         trips = self.routes.trips
@@ -148,8 +148,8 @@ class Drivers(ABC):
 class FixedFleet(Drivers):
     """`drive`: vehicles go on to a new destination or, on a road with ends, are replaced."""
 
-    def __init__(self, spec: Drive, road: Road, seed: int) -> None:
-        super().__init__(spec, road, seed)
+    def __init__(self, spec: Drive, road: Road, types: VehicleTypes, seed: int) -> None:
+        super().__init__(spec, road, types, seed)
         self.count = spec.count
         if self.routes.closed:
             self._moves = self._draw_moves(np.arange(spec.count), np.zeros(spec.count, int))
@@ -193,8 +193,8 @@ class FixedFleet(Drivers):
 class FlowingFleet(Drivers):
     """`flow`: vehicles enter as a Poisson process, and leave at the end of one trip."""
 
-    def __init__(self, spec: Flow, road: Road, seed: int) -> None:
-        super().__init__(spec, road, seed)
+    def __init__(self, spec: Flow, road: Road, types: VehicleTypes, seed: int) -> None:
+        super().__init__(spec, road, types, seed)
         self.rate = spec.rate
         self.gaps = Stream(seed, "entry")
         pool = np.arange(_POOL) + 2**62  # apart from the numbers that vehicles will use
@@ -207,6 +207,7 @@ class FlowingFleet(Drivers):
                 f"and the limit is {MAX_VEHICLES:,}; lower the rate, or raise the slowest speed."
             )
         picked = self._by_duration(durations, self.gaps.generator().poisson(self.mean_count))
+        picked = self._of_their_types(picked, types.of(pool), durations)
         self._under_way = speed[picked], trips.take(picked)
         self.next_vehicle, self.last_entry = len(picked), 0.0
 
@@ -231,6 +232,15 @@ class FlowingFleet(Drivers):
 
     def _first_trips(self) -> tuple[Array, Trips]:
         return self._under_way
+
+    def _of_their_types(self, picked: Array, kinds: Array, durations: Array) -> Array:
+        """A vehicle's number gives its type, so it must have a trip at the speed of that type."""
+        own = self.types.of(np.arange(len(picked)))
+        if any(each.speed is not None for each in self.types.spec.types):
+            for kind in set(own.tolist()) & set(kinds.tolist()):
+                anew = self._by_duration(durations * (kinds == kind), len(picked))
+                picked = np.where(own == kind, anew, picked)
+        return picked
 
     def _after_arrival(self, fleet: Fleet, arrived: Array, last_piece: Array) -> Fleet:
         return fleet.take(fleet.piece != ARRIVED)

@@ -94,7 +94,8 @@ def sample_legs(legs: Legs, end: float, count: int) -> Columns:
         time=time,
         x=legs.x + legs.vx * elapsed,
         y=legs.y + legs.vy * elapsed,
-        driven=legs.odometer + np.hypot(legs.vx, legs.vy) * elapsed,
+        speed=(speed := np.hypot(legs.vx, legs.vy)),
+        driven=legs.odometer + speed * elapsed,
     )
 
 

@@ -1,6 +1,7 @@
 """From a recorded trace to legs in the scenario's frame."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ def replayed(spec: Replay, road: Road | None) -> Replayed:
         read = {"vehicles": len(names), "samples": len(time), "coordinates": found.coordinates}
         if found.may_hold_persons:
             read["persons"] = "no column tells them from vehicles"
-        legs, read["gaps"], read["jumps"] = _joined(found, spec)
+        legs, read["gaps"], read["jumps"] = _joined(found, (first, last), spec)
         del time
     del found  # a long trace is held only once
     script = Script(_by_start(legs), names, round(last - first, 6))
@@ -64,6 +65,12 @@ def replayed(spec: Replay, road: Road | None) -> Replayed:
     read["seconds"] = script.length
     facts = {"read": read, "left_out": left_out, "unused_columns": unused_columns}
     return Replayed(script, frame, first, facts)
+
+
+def script_of(recording: Recording, span: tuple[float, float], step: float) -> Script:
+    """From a simulator's samples, taken every `step` over this `span` of its clock (s)."""
+    legs, *_ = _joined(_in_order(recording), span, Replay.model_construct(path=Path()))
+    return Script(_by_start(legs), recording.names, round(span[1] + step - span[0], 6))
 
 
 def _in_order(recording: Recording) -> Recording:
@@ -96,7 +103,9 @@ def _without_repeats(recording: Recording, spec: Replay) -> Recording:
     return replace(recording, samples=samples.take(kept), left_out=left_out)
 
 
-def _joined(recording: Recording, spec: Replay) -> tuple[Columns, int, int]:
+def _joined(
+    recording: Recording, span: tuple[float, float], spec: Replay
+) -> tuple[Columns, int, int]:
     """Each vehicle's samples joined by straight legs, but never across a gap or a jump; and how
     many of each there are."""
     samples = recording.samples
@@ -108,8 +117,8 @@ def _joined(recording: Recording, spec: Replay) -> tuple[Columns, int, int]:
     del dt
     jumps = _is_jump(samples.speed, np.hypot(vx, vy), spec.max_speed)
     vx[jumps] = vy[jumps] = 0
-    start = (samples.time - samples.time.min()).round(6)  # epoch times are no finer than this
-    stays = start == start.max()  # those present at the end stand still during the drain
+    start = (samples.time - span[0]).round(6)  # epoch times are no finer than this
+    stays = samples.time == span[1]  # those present at the end stand still during the drain
     end = np.where(joined, np.roll(start, -1), start)
     end[stays] = np.inf
     place = samples.select("vehicle", "x", "y")

@@ -1,34 +1,50 @@
-"""What each vehicle is: its type, and its CPU."""
+"""What each vehicle is: its type, its CPU and its speed."""
 
 import numpy as np
 
 from vecsim.columns import Array
-from vecsim.scenario.vehicles import Vehicles
-from vecsim.world.randomness import Stream
+from vecsim.scenario.distributions import Quantity
+from vecsim.scenario.vehicles import Drive, Sumo, Vehicles
+from vecsim.world.randomness import Stream, traffic_seed
 
 
 class VehicleTypes:
     def __init__(self, spec: Vehicles, seed: int) -> None:
         self.spec = spec
-        self._types, self._cpus = Stream(seed, "type"), Stream(seed, "cpu")
+        # SUMO drives a vehicle as its type does, so the type goes with the traffic.
+        of_traffic = traffic_seed(seed) if isinstance(spec.mobility, Sumo) else seed
+        self._types, self._speeds = Stream(of_traffic, "type"), Stream(of_traffic, "speed")
+        self._cpus = Stream(seed, "cpu")
+        # In a fixed fleet, a newcomer keeps the speed of the vehicle that it replaces.
+        has_speeds = any(each.speed is not None for each in spec.types)
+        self._seats = spec.mobility.count if isinstance(spec.mobility, Drive) and has_speeds else 0
         self._bounds = np.cumsum([each.share for each in spec.types])
 
     def of(self, vehicle: Array) -> Array:
         """An index into the scenario's types, or -1 if it has none."""
         if not self.spec.types:
             return np.full(len(vehicle), -1)
+        if self._seats:
+            vehicle = vehicle % self._seats
         return self._bounds.searchsorted(self._types.uniform(vehicle) * self._bounds[-1])
 
     def cpu(self, vehicle: Array) -> Array:
-        cpu = self._cpus.sample(self.spec.cpu, vehicle)
-        for index, each in enumerate(self.spec.types):
-            if each.cpu is not None:
-                own = self.of(vehicle) == index
-                cpu[own] = self._cpus.sample(each.cpu, vehicle[own])
-        return cpu
+        return self._drawn("cpu", self.spec.cpu, self._cpus, vehicle)
+
+    def speed(self, vehicle: Array, usual: Quantity) -> Array:
+        """How fast each wants to drive (m/s), if that is `usual` for a type that does not say."""
+        return self._drawn("speed", usual, self._speeds, vehicle)
 
     def are_among(self, vehicle: Array, names: tuple[str, ...]) -> Array:
         return np.array([each.name in names for each in self.spec.types])[self.of(vehicle)]
 
     def help(self, vehicle: Array) -> Array:
         return np.array([*(each.helps for each in self.spec.types), True])[self.of(vehicle)]
+
+    def _drawn(self, key: str, usual: Quantity, stream: Stream, vehicle: Array) -> Array:
+        values = stream.sample(usual, vehicle)
+        for index, each in enumerate(self.spec.types):
+            if (quantity := getattr(each, key)) is not None:
+                own = self.of(vehicle) == index
+                values[own] = stream.sample(quantity, vehicle[own])
+        return values

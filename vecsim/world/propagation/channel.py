@@ -35,6 +35,11 @@ class StationChannel(SignalSource):
         place = self.locate(vehicle, time)
         return self.signal_at(station, vehicle, time, place.x, place.y, place.driven)
 
+    def put(self, x: float, y: float) -> None:
+        """For a station that moves, and whose senders are given by their offsets from it: where
+        it really is (m) in the next `signal_at`. For many senders, the columns `station_x` and
+        `station_y` say so."""
+
     def rates(self, senders: Columns, station: Array) -> Array:
         """Each sender's rate with the whole link, in bit/s."""
         return self.curve.rates(self.signals(senders, station))
@@ -50,7 +55,7 @@ class StationChannel(SignalSource):
         return self.curve.rates(signals), snrs
 
     def blocked(self, senders: Columns) -> Array:
-        """Whether an obstacle weakens each sender's signal."""
+        """Whether an obstacle weakens each sender's signal to its `rsu`, which may be -1."""
         return np.zeros(len(senders), bool)
 
 
@@ -72,13 +77,16 @@ class FixedChannel(StationChannel):
 
 
 class RadioChannel(StationChannel):
+    """`stations` has rows of (x, y), and `heights` the height of each antenna, all in metres."""
+
     def __init__(
-        self, link: RadioLink, stations: Array, scenario: Scenario, stream: Stream
+        self, link: RadioLink, stations: Array, heights: Array, scenario: Scenario, stream: Stream
     ) -> None:
         varies = changes_within_a_slot(link) or bool(link.blockage)
         SignalSource.__init__(self, rate_curve(link), varies)
         self._budget = LinkBudget(link)
-        self.place_stations(stations)
+        (self._x, self._y), self._rise = stations.T, heights - link.vehicle_height
+        self._stations = np.column_stack([stations, self._rise]).tolist()
         self._shadowing: Any = None
         self._fades: Any = None
         if link.shadowing:
@@ -90,11 +98,6 @@ class RadioChannel(StationChannel):
         self._key = scramble(stream.key) >> 1
         self._when_blocked = from_decibels(-link.blockage.loss) if link.blockage else 1.0
 
-    def place_stations(self, stations: Array) -> None:
-        """Say where the stations are, as rows of (x, y)."""
-        self._x, self._y = stations.T
-        self._stations = stations.tolist()
-
     def blocked(self, senders: Columns) -> Array:
         if self._blockage is None:
             return np.zeros(len(senders), bool)
@@ -103,7 +106,8 @@ class RadioChannel(StationChannel):
 
     def snr(self, senders: Columns, station: Array) -> Array:
         """Before fading, which a handoff does not follow."""
-        snr = self._budget.snr(senders.x - self._x[station], senders.y - self._y[station])
+        dx, dy = senders.x - self._x[station], senders.y - self._y[station]
+        snr = self._budget.snr(dx, dy, self._rise[station])
         if self._shadowing is not None:
             snr *= self._shadowing.gains(senders.vehicle, station, senders.driven)
         if self._blockage is not None:
@@ -119,15 +123,22 @@ class RadioChannel(StationChannel):
     def signal_at(
         self, station: int, vehicle: int, time: float, x: float, y: float, driven: float
     ) -> float:
-        station_x, station_y = self._stations[station]
-        snr = self._budget.snr(x - station_x, y - station_y)
+        snr = self.snr_at(station, vehicle, time, x, y, driven)
+        return snr if self._fades is None else snr * self._fades.gain(vehicle, station, time)
+
+    def snr_at(
+        self, station: int, vehicle: int, time: float, x: float, y: float, driven: float
+    ) -> float:
+        """`snr` for one sender."""
+        station_x, station_y, rise = self._stations[station]
+        snr = self._budget.snr(x - station_x, y - station_y, rise)
         if self._shadowing is not None:
             snr *= self._shadowing.gain(vehicle, station, driven)
         if self._blockage is not None and self._is_blocked(
             vehicle, int((time + 2 * INSTANT) / self._slot)
         ):
             snr *= self._when_blocked
-        return snr if self._fades is None else snr * self._fades.gain(vehicle, station, time)
+        return snr
 
     def _is_blocked(self, vehicle: Any, slot: Any) -> Any:
         draw = scramble(scramble(vehicle + self._key) ^ slot) >> 12

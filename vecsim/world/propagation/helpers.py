@@ -19,10 +19,14 @@ from vecsim.world.randomness import Stream
 class Helpers(SignalSource):
     """As a source of signals, its stations are the helpers' numbers."""
 
-    def __init__(self, spec: V2v, scenario: Scenario, types: VehicleTypes, seed: int) -> None:
+    def __init__(
+        self, spec: V2v, scenario: Scenario, types: VehicleTypes, seed: int, buildings: Any
+    ) -> None:
         self.spec, self.types = spec, types
         # A sender is placed by its offset from the helper, which stands for the one station.
-        self.channel = make_channel(spec.link, np.zeros((1, 2)), scenario, Stream(seed, "sidelink"))
+        self.channel = make_channel(
+            spec.link, np.zeros((1, 2)), scenario, Stream(seed, "sidelink"), buildings
+        )
         SignalSource.__init__(self, self.channel.curve, self.channel.varies)
         self._reach, self._dx, self._dy, self._driven = spec.range + 1e-6, 0.0, 0.0, 0.0
         x, y = np.array(spec.parked, float).reshape(-1, 2).T
@@ -57,6 +61,8 @@ class Helpers(SignalSource):
             vehicle=_pair(own.vehicle, helper.vehicle),
             time=np.full(len(row), time),
             driven=own.driven + helper.driven,
+            station_x=helper.x,
+            station_y=helper.y,
         )
         rate, snr = self.channel.measure_now(senders, 0 * row)
         return Columns(
@@ -91,6 +97,7 @@ class Helpers(SignalSource):
             x, y, self._driven = place.x, place.y, self._driven + place.driven
         self._dx -= x
         self._dy -= y
+        self.channel.put(x, y)
 
     def _present(self, time: float) -> Columns:
         motion, just_after = self.motion, time + INSTANT

@@ -3,17 +3,20 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from vecsim.columns import Array, Columns
 from vecsim.errors import ScenarioError
 from vecsim.model.radio import rate_curve
-from vecsim.scenario.links import CustomLink, FixedRate, LinkSpec
+from vecsim.scenario.links import CustomLink, FixedRate, LinkSpec, Urban
 from vecsim.scenario.scenario import Scenario
 from vecsim.world.propagation.channel import FixedChannel, RadioChannel, StationChannel
 from vecsim.world.randomness import Stream
+
+if TYPE_CHECKING:
+    from vecsim.world.buildings.footprints import Buildings
 
 
 class Channel:
@@ -85,11 +88,22 @@ def _problem_with(model: object, link: CustomLink) -> str | None:
 
 
 def make_channel(
-    link: LinkSpec, stations: Array, scenario: Scenario, stream: Stream
+    link: LinkSpec,
+    stations: Array,
+    scenario: Scenario,
+    stream: Stream,
+    buildings: "Buildings | None",
+    heights: Array | None = None,
 ) -> StationChannel:
-    """For stations at these rows of (x, y)."""
+    """For stations at these rows of (x, y). Their `heights` (m) are NaN where the link's holds."""
     if isinstance(link, CustomLink):
         return _OwnChannel(link, stations, stream)
     if isinstance(link, FixedRate):
         return FixedChannel(link)
-    return RadioChannel(link, stations, scenario, stream)
+    own = np.full(len(stations), np.nan) if heights is None else heights
+    heights = np.nan_to_num(own, nan=link.station_height)
+    if isinstance(link, Urban):
+        from vecsim.world.propagation.urban.channel import UrbanChannel
+
+        return UrbanChannel(link, stations, heights, scenario, stream, buildings)
+    return RadioChannel(link, stations, heights, scenario, stream)

@@ -28,6 +28,14 @@ class Frame:
         x, y = _transformer(coordinates, self.crs).transform(x, y)
         return np.asarray(x) + self.offset[0], np.asarray(y) + self.offset[1]
 
+    def degrees(self, x: Array, y: Array) -> tuple[Array, Array]:
+        """The longitudes and latitudes of points of the frame."""
+        return _transformer(self.crs, DEGREES).transform(x - self.offset[0], y - self.offset[1])
+
+    def describe(self) -> dict[str, Any]:
+        """As plain data: a point of the frame is one of the `crs`, plus the `offset`."""
+        return {"crs": self.crs, "offset": list(self.offset)}
+
 
 def frame_around(x: Array, y: Array, coordinates: str, centre: Any = (0.0, 0.0)) -> Frame:
     """A transverse Mercator projection with the points' middle at `centre`. Within 100 km of it,

@@ -3,12 +3,15 @@
 import json
 import math
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from vecsim.columns import Array
 from vecsim.errors import ScenarioError
 from vecsim.formats.data import METRES, Edge, RoadMap
+from vecsim.formats.opening import detected_format
 from vecsim.formats.readers import read_map
 from vecsim.scenario.fields import MAP_SIZE
 from vecsim.scenario.roads import RoadFile, RoadGraph
@@ -20,14 +23,19 @@ _EDGES_JUDGED = 1000
 
 def mapped_road(spec: RoadFile | RoadGraph) -> Road:
     source = spec.path if isinstance(spec, RoadFile) else "road.graph"
-    found = read_map(spec.path) if isinstance(spec, RoadFile) else _read_graph(spec.graph)
+    if isinstance(spec, RoadFile):
+        found = read_map(path := _readable(spec.path), spec.layer)
+    else:
+        found = _read_graph(spec.graph)
     if not found.edges:
         raise ScenarioError(
             f"{source} has no road that is open to passenger cars; use another map."
         )
     x, y = np.concatenate([edge.shape for edge in found.edges]).T
     frame: Frame | None = None
-    if found.read["format"] == "SUMO map":  # always in metres, whatever it was projected from
+    if (
+        is_sumos := found.read["format"] == "SUMO map"
+    ):  # always in metres, whatever it was projected from
         frame = (
             None if found.coordinates == METRES else Frame(found.coordinates, found.offset, True)
         )
@@ -41,8 +49,17 @@ def mapped_road(spec: RoadFile | RoadGraph) -> Road:
     if found.read["format"] == "graph":
         _check_lengths(found.edges, shapes, source)
     edges = list(map(_with_shape, found.edges, shapes))
-    facts = {"read": found.read | {"edges": len(edges)}, "left_out": found.left_out}
-    return Road(edges, found.turns, frame=frame, facts=facts)
+    facts: dict[str, Any] = {"read": found.read | {"edges": len(edges)}, "left_out": found.left_out}
+    facts |= {"path": source, "unused_columns": found.unused_columns}
+    return Road(edges, found.turns, frame=frame, facts=facts, sumo_net=path if is_sumos else None)
+
+
+def _readable(path: Path) -> Path:
+    if detected_format(path) != "<OpenDRIVE>":
+        return path
+    from vecsim.world.sumo.network import from_opendrive
+
+    return from_opendrive(path)
 
 
 def _read_graph(text: str) -> RoadMap:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
@@ -41,6 +42,7 @@ class Road(Shared):
     lane_offsets: tuple[float, ...] = (0.0,)  # to the right of an edge's shape
     frame: Frame | None = None  # if the map says where on Earth it is
     facts: dict[str, Any] | None = None  # of a real map: what was read, and what left out
+    sumo_net: Path | None = None  # the file that it was read from, if that is a network of SUMO's
 
     @property
     def length(self) -> float:
@@ -129,8 +131,10 @@ def shapes_of(road: Road | None) -> Columns:
 def highway(spec: Highway) -> Road:
     shape = np.array([[0.0, 0.0], [spec.length, 0.0]])
     edges = [
-        Edge("eastbound", "west", "east", shape, spec.length),
-        Edge("westbound", "east", "west", shape[::-1], spec.length),
+        Edge("eastbound", "west", "east", shape, spec.length, lanes=spec.lanes, kind="motorway"),
+        Edge(
+            "westbound", "east", "west", shape[::-1], spec.length, lanes=spec.lanes, kind="motorway"
+        ),
     ]
     return Road(edges, [], tuple((lane + 0.5) * LANE_WIDTH for lane in range(spec.lanes)))
 

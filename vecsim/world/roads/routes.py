@@ -28,7 +28,10 @@ class Routes(Shared):
     """`next_edge[destination, edge]` is ARRIVED on the destination's own edge. The routes are
     `closed` if every destination leads on to every other."""
 
-    def __init__(self, road: Road, next_edge: Array, trips: Trips, closed: bool) -> None:
+    def __init__(
+        self, road: Road, destinations: Array, next_edge: Array, trips: Trips, closed: bool
+    ) -> None:
+        self.destinations = destinations  # the edge of each
         self.road, self.next_edge, self.trips, self.closed = road, next_edge, trips, closed
         self.pieces = pieces = road.pieces
         # By edge. ARRIVED is -1, so as an index it finds the last row, and stays ARRIVED.
@@ -64,8 +67,8 @@ def plan_routes(road: Road, usual_speed: float) -> Routes:
     distance = pieces.length * pieces.stretch
     edge_time = np.bincount(pieces.edge, distance / pieces.speed_limit.clip(max=usual_speed))
     if not road.turns:  # each edge is a route, and no graph library need be loaded
-        trips = Trips(origin=edges, destination=np.zeros_like(edges), duration=edge_time)
-        return Routes(road, np.full((1, len(edges)), ARRIVED), trips, False)
+        trips = Trips(origin=edges, destination=edges, duration=edge_time)
+        return Routes(road, edges, np.broadcast_to(ARRIVED, (len(edges),) * 2), trips, False)
 
     from scipy.sparse import csr_array
 
@@ -80,7 +83,7 @@ def plan_routes(road: Road, usual_speed: float) -> Routes:
     duration = edge_time[origin] + time_left[destination, origin]
     trips = Trips(origin=origin, destination=destination, duration=duration)
     trips = trips.take((origin != ARRIVED) & np.isfinite(duration))
-    return Routes(road, next_edge, trips, closed)
+    return Routes(road, destinations, next_edge, trips, closed)
 
 
 def _ends_of_trips(

@@ -4,23 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.columns import Array, Columns
+from vecsim.columns import Array, Columns, run_starts
 from vecsim.model.cost import CostModel
 from vecsim.model.queues import UNORDERED, discipline
+from vecsim.scenario.links import Urban
 from vecsim.scenario.loading import ScenarioLike, load_scenario
-from vecsim.scenario.scenario import Scenario
+from vecsim.scenario.network import A3
 from vecsim.world.coverage.sites import Sites, index_of
-from vecsim.world.layout import Layout
-from vecsim.world.mobility.motion import Window, sample_legs
+from vecsim.world.mobility.sources import sample_driving
 from vecsim.world.survey.description import facts_of
+from vecsim.world.survey.input_facts import inputs_of
 from vecsim.world.survey.link_facts import link_facts
 from vecsim.world.survey.model_facts import background_load, model_facts
-from vecsim.world.workload.graph_files import graph_facts
-from vecsim.world.workload.task_list import made_of
+from vecsim.world.survey.uplink_load import uplink_load
 from vecsim.world.world import World
 
 _SAMPLES = 20_000
-_VEHICLE_SECONDS = 100_000  # of generated traffic, which starts in its steady state
 
 
 def check(scenario: ScenarioLike) -> dict[str, Any]:
@@ -31,8 +30,8 @@ def check(scenario: ScenarioLike) -> dict[str, Any]:
             discipline(machine.queue)
     CostModel(world.scenario)  # these two refuse a name that nobody has registered
     facts, road, sites = facts_of(world), world.layout.road, world.layout.sites
-    driving = sample_driving(world)
-    rsu = _nearest(sites, driving)
+    driving = sample_driving(world.mobility, world.mean_vehicles, world.duration)
+    rsu = serving_sites(world, driving)
     coverage = {"road": None, "driving": float((rsu >= 0).mean()) if len(rsu) else None}
     if road:
         along = road.sample(max(road.length / _SAMPLES, 1.0))
@@ -40,9 +39,13 @@ def check(scenario: ScenarioLike) -> dict[str, Any]:
     frame = world.layout.frame
     links, load = link_facts(world, driving, rsu), _load(world, facts, driving, rsu)
     models, warnings = model_facts(world, links, load)
+    if world.scenario.buildings and not any(
+        isinstance(each, Urban) for each in world.scenario.links.values()
+    ):
+        warnings.append("the buildings hide no signal, since no link is of the kind urban.")
     return facts | {
         "inputs": inputs_of(world.scenario, world.layout),
-        "frame": frame and {"crs": frame.crs, "offset": frame.offset},
+        "frame": frame and frame.describe(),
         "coverage": coverage,
         "links": links,
         "load": load,
@@ -51,11 +54,21 @@ def check(scenario: ScenarioLike) -> dict[str, Any]:
     }
 
 
-def sample_driving(world: World) -> Columns:
-    end = world.duration
-    if not world.layout.script:
-        end = min(end, _VEHICLE_SECONDS / max(world.mean_vehicles, 10))
-    return sample_legs(world.mobility.legs(Window(0.0, end)), end, _SAMPLES)
+def serving_sites(world: World, driving: Columns) -> Array:
+    """About which site would serve each of these samples, or -1: the strongest in range under
+    `a3`, and otherwise the nearest."""
+    sites = world.layout.sites
+    if not isinstance(world.scenario.rsus.handoff, A3):
+        return _nearest(sites, driving)
+    at, site = index_of(sites, look_ahead=False).pairs(driving.x, driving.y)
+    in_range = (
+        np.hypot(driving.x[at] - sites.x[site], driving.y[at] - sites.y[site]) <= sites.radius[site]
+    )
+    at, site, serving = at[in_range], site[in_range], np.full(len(driving), -1)
+    order = np.lexsort((-world.channels.snr(driving.take(at), site), at))
+    strongest = order[run_starts(at[order])]
+    serving[at[strongest]] = site[strongest]
+    return serving
 
 
 def _nearest(sites: Sites, points: Columns) -> Array:
@@ -79,49 +92,19 @@ def _load(world: World, facts: dict[str, Any], driving: Columns, rsu: Array) -> 
         return load
     load["local"] = cycles / capacity["local"]
     if count:
-        offered = np.bincount(rsu[covered], minlength=count) / len(rsu) * cycles
-        speeds = world.servers.cores * world.servers.cpu
+        offered = (
+            np.bincount(world.equipment.edge[rsu[covered]], minlength=count) / len(rsu) * cycles
+        )
+        speeds = world.equipment.servers.cores * world.equipment.servers.cpu
         offered += background_load(world) * np.where(np.isfinite(speeds), speeds, 0)
-        airtime = bits / len(rsu) / world.measure(driving.take(covered), rsu[covered])[0]
-        uplinks = np.bincount(rsu[covered], airtime, count)
-        load |= {"edge": offered.sum() / speeds.sum(), "busiest_edge": (offered / speeds).max()}
-        if len(uplinks := uplinks[[link.shared for link in world.link_specs]]):
+        if speeds.any():
+            busiest = (offered[speeds > 0] / speeds[speeds > 0]).max()
+            load |= {"edge": offered.sum() / speeds.sum(), "busiest_edge": busiest}
+        uplinks = uplink_load(world, driving.take(covered), rsu[covered], bits / len(rsu))
+        if len(uplinks := uplinks[[link.shared for link in world.equipment.link_specs]]):
             load |= {"uplink": uplinks.mean(), "busiest_uplink": uplinks.max()}
     if capacity["cloud"]:
         load["cloud"] = 0.0 if capacity["cloud"] == "unlimited" else cycles / capacity["cloud"]
     if world.cellular_channel and world.scenario.cellular and world.scenario.cellular.link.shared:
         load["cellular"] = np.mean(bits / world.cellular_channel.rates(driving, 0 * rsu))
     return {tier: None if each is None else float(each) for tier, each in load.items()}
-
-
-def inputs_of(scenario: Scenario, layout: Layout) -> dict[str, Any]:
-    """By the key that names a file: what was `read`, what was `left_out`, by reason, and a
-    table's `unused_columns`."""
-    found = {
-        "road.path": layout.road and layout.road.facts,
-        "vehicles.mobility.path": layout.trace and layout.trace.facts,
-        "rsus.placement.path": layout.sites.facts,
-    }
-    for index, listed in enumerate(layout.task_lists):
-        if listed:
-            within = int((listed.rows.time < layout.duration).sum())
-            lost = {"rows after the end": len(listed.rows) - within}
-            if layout.script:
-                lost["rows at a time when their vehicle is off the map"] = within - made_of(
-                    listed, layout.script, layout.duration
-                )
-            found[f"tasks.{index}.arrivals.file"] = listed.facts | {
-                "left_out": listed.facts["left_out"] | lost
-            }
-    found |= graph_facts(scenario)
-    files = scenario.input_files
-    return {
-        key: {
-            "path": str(files.get(key, "graph")),
-            "read": facts["read"],
-            "left_out": {reason: count for reason, count in facts["left_out"].items() if count},
-            "unused_columns": list(facts.get("unused_columns", ())),
-        }
-        for key, facts in found.items()
-        if facts
-    }

@@ -22,7 +22,7 @@ def facts_of(world: World) -> dict[str, Any]:
     road, script, cloud = layout.road, layout.script, scenario.cloud
     capacity = {
         "local": world.mean_vehicles * mean_cpu(scenario.vehicles),
-        "edge": float((world.servers.cores * world.servers.cpu).sum()),
+        "edge": float((world.equipment.servers.cores * world.equipment.servers.cpu).sum()),
         "cloud": cloud.core_count * cloud.cpu if cloud else 0.0,
     }
     return {
@@ -36,7 +36,11 @@ def facts_of(world: World) -> dict[str, Any]:
             "count": script.count if script else round(world.mean_vehicles),
             "mean_on_map": world.mean_vehicles,
         },
-        "rsus": {"count": layout.sites.count, "radius": scenario.rsus.radius},
+        "rsus": {
+            "count": layout.sites.count,
+            "radius": scenario.rsus.radius,
+            "radii_differ": bool((layout.ground.radius[:-1] != scenario.rsus.radius).any()),
+        },
         "tasks": {
             "expected": world.task_rate * world.duration,
             "rates": dict(zip(scenario.class_names, (each.rate for each in demands), strict=True)),
@@ -74,7 +78,7 @@ def shortened(scenario: Scenario, tasks: float, where: float = 0.0) -> Scenario:
     duration = scenario.warmup + max(tasks / max(world.task_rate, 1e-30), scenario.slot)
     if duration >= world.duration:
         return scenario
-    if isinstance(mobility := scenario.vehicles.mobility, Replay):
+    if isinstance(mobility := scenario.vehicles.mobility, Replay) and mobility.start != "random":
         start = mobility.start + where * (world.duration - duration)
         return load_scenario(scenario, {"duration": duration, "vehicles.mobility.start": start})
     return scenario.model_copy(update={"duration": duration})

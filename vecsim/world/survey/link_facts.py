@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from vecsim.columns import Array, Columns
-from vecsim.scenario.links import LinkSpec
+from vecsim.scenario.fields import MAP_SIZE
+from vecsim.scenario.links import LinkSpec, Urban
 from vecsim.world.world import World
 
 _SIDELINK_SAMPLES = 2000
@@ -17,21 +18,20 @@ def link_facts(world: World, driving: Columns, rsu: Array) -> dict[str, Any]:
     Each has `median_rate` (bit/s, alone on the link), `efficiency` (the same in bit/s/Hz),
     `bandwidth` (Hz, each way), its `split` and `channels`, the number of `bands`, and the
     `spectrum` of them all (Hz, uplink and downlink together).
+    A link of sites has their number, `sites`; an urban one has the share of the driving that is
+    `blocked` from its site.
     A figure that has no meaning is None.
     """
     scenario, facts = world.scenario, {}
-    first = world.layout.ground.count
-    own = {first + n: (f"uavs.{n}", uav.link) for n, uav in enumerate(scenario.uavs) if uav.link}
-
-    def rates_at(rows: Array) -> Array:
-        return world.measure(driving.take(rows), rsu[rows])[0]
-
-    if count := world.layout.sites.count - len(own):
-        rates = rates_at((rsu >= 0) & ~np.isin(rsu, list(own)))
-        reuse = scenario.rsus.interference.reuse if scenario.rsus.interference else count
-        facts["rsus"] = _facts(scenario.rsus.link, rates, min(reuse, count))
-    for site, (section, link) in own.items():
-        facts[section] = _facts(link, rates_at(rsu == site), 1)
+    radios, links = world.layout.radios, scenario.links
+    for section in dict.fromkeys(radios.link.tolist()):
+        sites = np.flatnonzero(radios.link == section)
+        senders, at = driving.take(rows := np.isin(rsu, sites)), rsu[rows]
+        bands = len(set(radios.band[sites].tolist())) if radios.band[sites[0]] >= 0 else len(sites)
+        facts[section] = _facts(links[section], world.channels.measure(senders, at)[0], bands)
+        facts[section]["sites"] = len(sites)
+        if isinstance(links[section], Urban) and len(at):
+            facts[section]["blocked"] = float(world.channels.blocked(senders, at).mean())
     if scenario.cellular and world.cellular_channel:
         rates = world.cellular_channel.rates(driving, 0 * rsu)
         facts["cellular"] = _facts(scenario.cellular.link, rates, 1)
@@ -40,6 +40,7 @@ def link_facts(world: World, driving: Columns, rsu: Array) -> dict[str, Any]:
         pair = np.arange(_SIDELINK_SAMPLES)
         apart, zero = (pair + 0.5) / len(pair) * helpers.spec.range, 0.0 * pair
         senders = Columns(vehicle=pair, time=zero, x=apart, y=zero, driven=zero)
+        senders.station_x = senders.station_y = zero + 10 * MAP_SIZE  # far from any building
         facts["v2v"] = _facts(helpers.spec.link, helpers.channel.rates(senders, 0 * pair), None)
     return facts
 

@@ -34,7 +34,7 @@ def model_facts(world: World, links: Facts, load: Facts) -> tuple[Facts, list[st
 
 def background_load(world: World) -> Array:
     """For each site, the share of its server that background jobs keep busy."""
-    loads = [spec.background for spec in world.server_specs]
+    loads = [spec.background for spec in world.equipment.server_specs]
     return np.array(
         [each.load if each and each.is_at(site) else 0.0 for site, each in enumerate(loads)]
     )
@@ -84,7 +84,7 @@ class _Survey:
         scenario, hop = self._scenario, self._world.backhaul.hop
         if not scenario.services:
             return None
-        rooms = [spec.storage for spec in self._world.server_specs]
+        rooms = [spec.storage for spec in self._world.equipment.server_specs]
         room = max((math.inf if each is None else each for each in rooms), default=math.inf)
         shared = [each for each in scenario.services if not each.per_vehicle]
         for each in shared:
@@ -131,7 +131,9 @@ class _Survey:
         }
 
     def sleep(self) -> Facts | None:
-        if not (powers := [spec.power for spec in self._world.server_specs if spec.power]):
+        if not (
+            powers := [spec.power for spec in self._world.equipment.server_specs if spec.power]
+        ):
             return None
         weight = self._scenario.cost.infrastructure_weight
         if not weight:

@@ -11,7 +11,7 @@ from vecsim.errors import ScenarioError
 from vecsim.formats.data import DAY
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.tasks import Arrivals
-from vecsim.scenario.vehicles import Drive, Mobility, Parked, Replay
+from vecsim.scenario.vehicles import Drive, Mobility, Parked, Sumo
 from vecsim.world.mobility.motion import Motion, Visits, Window
 from vecsim.world.mobility.replay import Replayed
 from vecsim.world.mobility.script import Script
@@ -32,16 +32,23 @@ class TaskList(Shared):
 
 
 def listed_tasks(
-    table: "TaskTable", spec: Arrivals, key: str, mobility: Mobility, trace: Replayed | None
+    table: "TaskTable",
+    spec: Arrivals,
+    key: str,
+    mobility: Mobility,
+    trace: Replayed | None,
+    start: float,
 ) -> TaskList:
-    time, skipped = table.rows.time, mobility.start if isinstance(mobility, Replay) else 0.0
+    """`start` (s) is the time of the trace at which the run begins."""
+    is_generated = isinstance(mobility, Sumo) and not mobility.path  # then no file has its clock
+    time, skipped, trace = table.rows.time, *((0.0, None) if is_generated else (start, trace))
     first, last = table.span
     zero = first if table.is_dated else 0.0
     if trace:
         # Of two clocks with no dates, only one may have passed midnight.
-        for start in trace.first_time + DAY * np.array([1, -1, 0] if table.is_dated else [0]):
-            if first <= start + (trace.script.length or 0) and last >= start:
-                zero = start  # the two files have one clock
+        for began in trace.first_time + DAY * np.array([1, -1, 0] if table.is_dated else [0]):
+            if first <= began + (trace.script.length or 0) and last >= began:
+                zero = began  # the two files have one clock
     if zero or skipped:
         time = (time - zero - skipped).round(6)
     seat_of, seats = _seats(table.names, spec, key, mobility, trace)

@@ -15,7 +15,7 @@ class Background(Feature):
         super().__init__(sim)
         servers, stream = sim.system.network.servers, Stream(sim.seed, "background")
         self._sources = []
-        for server, spec in zip(servers, sim.world.server_specs, strict=True):
+        for server, spec in zip(servers, sim.world.equipment.server_specs, strict=True):
             if (load := spec.background) is None:
                 continue
             if load.at and max(load.at) >= len(servers):

@@ -17,7 +17,7 @@ class LiveChannels(Feature):
     def __init__(self, sim: Any) -> None:
         super().__init__(sim)
         self._network, world = sim.system.network, sim.world
-        sources = [*world.channels, world.cellular_channel, world.helpers]
+        sources = [*world.channels.distinct, world.cellular_channel, world.helpers]
         found = [_live_model(each) for each in sources]
         self._models = list({id(each): each for each in found if each is not None}.values())
         sim.system.dispatcher.told_of_controls.append(self._follow)

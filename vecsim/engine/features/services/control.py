@@ -97,7 +97,8 @@ class Control:
         for vehicle in self._vehicles.values():
             if vehicle.rsu >= 0 and marked[vehicle.rsu]:
                 movable = (each for each in self._hosts.of(vehicle) if self._manual[each])
-                action.move.extend((each, vehicle.id, vehicle.rsu) for each in movable)
+                server = self._hosts.edge[vehicle.rsu]
+                action.move.extend((each, vehicle.id, server) for each in movable)
 
     def _service(self, given: Any) -> int:
         if isinstance(given, str):
@@ -121,7 +122,7 @@ class Control:
         if not (isinstance(given, Integral) and 0 <= int(given) < len(self._caches)):
             last = len(self._caches) - 1
             raise ValueError(f"there is no server {given}; give an index from 0 to {last}")
-        return int(given)
+        return int(self._hosts.edge[int(given)])  # a site with no server stands for the nearest
 
     def _placement(self, service: int, server: int) -> tuple[int, int]:
         size, storage = self._catalogue.table.size[service], self._caches[server].storage

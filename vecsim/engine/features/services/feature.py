@@ -35,7 +35,7 @@ class Services(Feature):
         sizes = catalogue.table.size.tolist()
         self._caches = [
             Cache(server, spec, sizes, carrier, world.backhaul.hop)
-            for server, spec in enumerate(world.server_specs)
+            for server, spec in enumerate(world.equipment.server_specs)
         ]
         hosts = Hosts(world, catalogue, carrier)
         self._requests = requests = Requests(system, catalogue, self._caches, hosts, carrier)

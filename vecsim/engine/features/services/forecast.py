@@ -22,7 +22,7 @@ def send_to_hosts(obs: Any, forecast: Forecast) -> None:
         host = hosts.get((services[task.row], task.vehicle))
         if host is None:
             continue
-        if host != task.rsu:
+        if host != forecast.rules.edge[task.rsu]:
             candidate = task.remote[0] = forecast.at_server(task, host)
             candidate.target = EDGE
         for candidate in task.remote[2:]:

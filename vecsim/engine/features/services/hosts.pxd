@@ -9,6 +9,7 @@ cdef long READY
 cdef class Hosts:
     cdef Carrier _carrier
     cdef object _backhaul, _types
+    cdef public list edge
     cdef list _sizes, _follows
     cdef dict _by_type, _copies
     @cython.locals(copies=dict, copy=Copy)

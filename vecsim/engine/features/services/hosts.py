@@ -14,6 +14,7 @@ class Hosts:
     def __init__(self, world: Any, catalogue: Any, carrier: Carrier) -> None:
         self._carrier, self._backhaul, self._types = carrier, world.backhaul, world.types
         scenario, table = world.scenario, catalogue.table
+        self.edge = world.equipment.edge.tolist()  # the server for the vehicles at each RSU
         self._sizes = table.size.tolist()
         self._follows = [spec.migration == "follow" for spec in catalogue.specs]
         self._by_type: dict[int, list[int]] = {}  # the services of each type of vehicle
@@ -33,7 +34,7 @@ class Hosts:
         copies = self._copies[vehicle.id] = {}
         kind = -1 if -1 in self._by_type else self._types.of(np.array([vehicle.id]))[0]
         for service in self._by_type[kind]:
-            copy = Copy(service, self._sizes[service], vehicle.first_rsu, vehicle.id)
+            copy = Copy(service, self._sizes[service], self.edge[vehicle.first_rsu], vehicle.id)
             copy.state, copies[service] = READY, copy
         return copies
 
@@ -52,7 +53,7 @@ class Hosts:
         if vehicle.rsu >= 0:
             for copy in list(self.of(vehicle).values()):
                 if self._follows[copy.service]:
-                    self.move(copy, vehicle.rsu, now)
+                    self.move(copy, self.edge[vehicle.rsu], now)
 
     def vehicle_left(self, vehicle: Vehicle, now: float) -> None:
         """Its copies end with it, and so do their moves."""

@@ -25,7 +25,9 @@ class Sleep(Feature):
         system, no_power = sim.system, SitePower()
         self._sites = [
             Site(server, spec.power or no_power, system.lifecycle, self.record)
-            for server, spec in zip(system.network.servers, system.world.server_specs, strict=True)
+            for server, spec in zip(
+                system.network.servers, system.world.equipment.server_specs, strict=True
+            )
         ]
         weight = sim.scenario.cost.infrastructure_weight
         self._meter = Meter(system, "infrastructure", weight, self._totals, self._end_slot)

@@ -30,7 +30,7 @@ class Uavs(Feature):
         system, world = self._system, self._system.world
         self._first = world.layout.ground.count
         self._flights = [
-            Flight(self._first + index, spec, world.uav_channels[index].course)
+            Flight(self._first + index, spec, world.equipment.uav_channels[index].course)
             for index, spec in enumerate(sim.scenario.uavs)
         ]
         self._handoffs = Handoffs(world, self._flights)
@@ -111,8 +111,7 @@ class Uavs(Feature):
             rsu = np.where(rsu >= self._first, rsu, table["rsu"])
             return {"rsu": rsu, "blocked": self._blocked(table, rsu, now)}
         if name == "tasks" and (table["rsu"] >= self._first).any():
-            blocked = self._blocked(table, table["rsu"], now)
-            return {"dwell": self._dwell(table, now), "blocked": blocked}
+            return {"dwell": self._dwell(table, now)}
         return None
 
     def close(self, now: float) -> None:
@@ -176,10 +175,6 @@ class Uavs(Feature):
         return dwell
 
     def _blocked(self, vehicles: Table, rsu: Array, now: float) -> Array:
-        """The column as the world has it, but for the UAVs that have a link of their own."""
-        blocked = vehicles["blocked"].copy()
-        for flight, channel in zip(self._flights, self._system.world.uav_channels, strict=True):
-            if flight.spec.link and len(rows := (rsu == flight.rsu).nonzero()[0]):
-                senders = vehicles.select("vehicle", "x", "y").take(rows)
-                blocked[rows] = channel.blocked(senders.extended(time=np.full(len(rows), now)))
-        return blocked
+        """Whether an obstacle weakens each vehicle's signal to this RSU or UAV."""
+        senders = vehicles.select("vehicle", "x", "y").extended(time=np.full(len(rsu), now))
+        return self._system.world.channels.blocked(senders, rsu)

@@ -1,7 +1,5 @@
 """The scenario's handoff rule, applied between a vehicle's RSU on the ground and the UAVs."""
 
-from typing import Any
-
 import numpy as np
 
 from vecsim.columns import Array, Columns, grown
@@ -52,9 +50,10 @@ class Handoffs:
         inside[~self.on_air(now)] = False
         scores, covered = np.zeros((1 + len(inside), len(ground))), ground >= 0
         if self._a3:
-            radio: Any = world.rsu_channel
-            scores[0, covered] = radio.snr(vehicles.take(covered), ground[covered])
-            for row, channel, heard in zip(scores[1:], world.uav_channels, inside, strict=True):
+            scores[0, covered] = world.channels.snr(vehicles.take(covered), ground[covered])
+            for row, channel, heard in zip(
+                scores[1:], world.equipment.uav_channels, inside, strict=True
+            ):
                 row[heard] = channel.snr(vehicles.take(heard))
         else:
             dx, dy = vehicles.x - sites.x[ground], vehicles.y - sites.y[ground]

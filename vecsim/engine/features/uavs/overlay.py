@@ -15,7 +15,7 @@ from vecsim.scenario.network import A3, Nearest, PerSlotHandoff
 from vecsim.world.coverage.serving import CoverageChanges
 from vecsim.world.world import Block
 
-_REWRITTEN = "rsu", "rate", "snr"  # the columns of a task that change if a UAV serves it
+_REWRITTEN = "rsu", "rate", "snr", "blocked"  # the columns of a task that change if a UAV serves it
 
 
 class Overlay(Process):
@@ -141,7 +141,9 @@ class Overlay(Process):
         self._next_boundary += 1
         start, stop = tasks.boundary.searchsorted((boundary, boundary + 1)).tolist()
         if len(rows := self._serve(tasks, start, stop, now)):
-            self._system.open_tasks.amend(tasks.task[rows], rsu=tasks.rsu[rows])
+            self._system.open_tasks.amend(
+                tasks.task[rows], rsu=tasks.rsu[rows], blocked=tasks.blocked[rows]
+            )
 
     def _serve(self, tasks: Table, start: int, stop: int, now: float) -> Array:
         """Among some rows, find the tasks that UAVs serve. Write their RSU, rate and SNR into the
@@ -150,8 +152,9 @@ class Overlay(Process):
         rows = (rsu >= self._first).nonzero()[0]
         if len(rows):
             rsu, rows = rsu[rows], rows + start
-            rate, snr = self._world.measure(self._vehicles(tasks["visit"][rows], now), rsu)
-            for name, values in zip(_REWRITTEN, (rsu, rate, snr), strict=True):
+            senders, channels = self._vehicles(tasks["visit"][rows], now), self._world.channels
+            found = rsu, *channels.measure(senders, rsu), channels.blocked(senders, rsu)
+            for name, values in zip(_REWRITTEN, found, strict=True):
                 tasks[name][rows] = values
         return rows
 

@@ -1,0 +1,1 @@
+"""GIS files, which pyogrio reads: GeoJSON, Shapefile, GeoPackage, KML and GPX."""

@@ -1,0 +1,115 @@
+"""A layer of points, or of tracks with their times, as a table."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pyarrow as pa
+
+from vecsim.errors import ScenarioError
+from vecsim.formats.data import DEGREES
+from vecsim.formats.gis.layers import LINES, POINTS, Features, read_features
+from vecsim.formats.headers import ColumnFinder, Table
+from vecsim.formats.opening import MAX_MAP_BYTES, damaged_xml, library, open_bytes, open_zip
+
+_OF_THE_PLACE = "x", "y", "lon", "lat", "point", "lat_lon", "polyline"
+_TIMES = "coordtimes", "times", "timestamps"  # an attribute with a time for each corner of a line
+
+
+def read_points(finder: ColumnFinder, kind: str) -> Table:
+    """The attributes are the columns, and the geometry gives x and y."""
+    path, key = finder.path, finder.request.key
+    if named := sorted(finder.mapped.keys() & _OF_THE_PLACE):
+        raise ScenarioError(f"{key}.columns.{named[0]}: {path} has its own geometry; remove this.")
+    if "time" in finder.request.names:
+        features = _fixes(path, kind, finder.spec.layer, key)
+    else:
+        features = read_features(path, kind, POINTS, finder.spec.layer, key, ("waypoints",))
+    names = features.attributes.column_names
+    places = {role: at for role, at in finder.places(names).items() if role not in _OF_THE_PLACE}
+    columns = [features.attributes[names[at]] for at in places.values()]
+    places |= {"x": len(names), "y": len(names) + 1}
+    if not finder.suffices(places):
+        raise finder.refusal(names, "time")
+    points = library("shapely", "a GIS file").get_coordinates(features.shapes)
+    columns += [pa.chunked_array([each]) for each in points.T]
+    header = [*names, "x of the geometry", "y of the geometry"]
+    table = finder.cells(
+        header, places, columns, features.numbers, features.left_out, row_word="feature"
+    )
+    table.coordinates = features.coordinates
+    return table
+
+
+def _fixes(path: Path, kind: str, layer: str | None, key: str) -> Features:
+    if kind in ("<kml>", "kmz") and not layer and (tracks := _kml_tracks(path, kind)):
+        return _as_points(tracks, DEGREES)
+    try:
+        lines = read_features(path, kind, LINES, layer, key)
+    except ScenarioError:
+        return read_features(path, kind, POINTS, layer, key, ("track_points",))
+    timed = [each for each in lines.attributes.column_names if each.lower() in _TIMES]
+    if not timed:
+        return read_features(path, kind, POINTS, layer, key, ("track_points",))
+    shapely, tracks = library("shapely", "a GIS file"), []
+    for number, line, row in zip(
+        lines.numbers, lines.shapes, lines.attributes.to_pylist(), strict=True
+    ):
+        corners, times = shapely.get_coordinates(line).tolist(), row[timed[0]]
+        tracks.append(
+            (f"{path}, feature {number}", times if isinstance(times, list) else [], corners)
+        )
+    return _as_points(tracks, lines.coordinates)
+
+
+_Track = tuple[str, list[object], list[list[float]]]  # where it is in the file, times, and points
+
+
+def _as_points(tracks: list[_Track], coordinates: str) -> Features:
+    for place, times, corners in tracks:
+        if len(times) != len(corners):
+            raise ScenarioError(
+                f"{place} has {len(corners)} points and {len(times)} times; give each point a time."
+            )
+    track = np.repeat(np.arange(len(tracks)), [len(times) for _, times, _ in tracks])
+    table = pa.table(
+        {"vehicle": track, "time": [str(each) for _, times, _ in tracks for each in times]}
+    )
+    points = np.array([each for *_, corners in tracks for each in corners]).reshape(-1, 2)
+    return Features(
+        library("shapely", "a GIS file").points(points), table, track + 1, coordinates, {}
+    )
+
+
+def _kml_tracks(path: Path, kind: str) -> list[_Track]:
+    """GDAL reads a `gx:Track` as a plain line, without its times."""
+    if kind == "kmz":
+        with open_zip(path) as archive:
+            content = archive.read(
+                next(n for n in archive.namelist() if n.lower().endswith(".kml"))
+            )
+    else:
+        with open_bytes(path, MAX_MAP_BYTES) as file:
+            content = file.read()
+    try:
+        marks = ElementTree.fromstring(content).iterfind(".//{*}Placemark")
+        tracks: list[_Track] = [
+            (
+                f"{path}, placemark {number}",
+                [each.text for each in mark.iterfind(".//{*}Track/{*}when")],
+                [_lon_lat(each.text or "") for each in mark.iterfind(".//{*}Track/{*}coord")],
+            )
+            for number, mark in enumerate(marks, 1)
+        ]
+    except ElementTree.ParseError as error:
+        raise damaged_xml(path, error.position[0], error) from None
+    except ValueError as error:
+        raise ScenarioError(
+            f"{path}: a track has a point that is not two numbers ({error}); mend it."
+        ) from None
+    return [each for each in tracks if each[2]]
+
+
+def _lon_lat(text: str) -> list[float]:
+    lon, lat = map(float, text.replace(",", " ").split()[:2] or ["nan", "nan"])
+    return [lon, lat]

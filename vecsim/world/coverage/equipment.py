@@ -1,0 +1,91 @@
+"""What stands at each site in one run: its link, its channel and its server."""
+
+import numpy as np
+
+from vecsim.columns import Array, Columns, concat
+from vecsim.scenario.scenario import Scenario
+from vecsim.world.coverage.bands import interfering_pairs
+from vecsim.world.coverage.moving import MovingChannel
+from vecsim.world.coverage.sites import Servers
+from vecsim.world.layout import Layout
+from vecsim.world.propagation.mixed import SiteChannels
+from vecsim.world.propagation.models import make_channel
+from vecsim.world.randomness import Stream
+
+_NO_SERVER = {"capacity": 0, "power": None, "background": None}
+
+
+class Equipment:
+    """All is by site, with the UAVs last. `edge` has the server that EDGE means at each site."""
+
+    def __init__(self, scenario: Scenario, layout: Layout, stream: Stream) -> None:
+        rsus, uavs, self._layout = scenario.rsus, scenario.uavs, layout
+        ground, radios, buildings = layout.ground, layout.radios, layout.buildings
+        self._reach = (rsus.interference and rsus.interference.range) or 4 * rsus.radius
+
+        flying = [uav.server or rsus.server for uav in uavs]
+        in_the_air = Servers(
+            cores=np.array([each.core_count for each in flying]),
+            cpu=np.array([each.cpu for each in flying]),
+        )
+        self.servers = concat([ground.servers(rsus), in_the_air]).read_only()
+        has_server, absent = (
+            self.servers.cores[: ground.count] > 0,
+            rsus.server.model_copy(update=_NO_SERVER),
+        )
+        self.server_specs = [
+            rsus.server if each else absent for each in has_server.tolist()
+        ] + flying
+        self.edge = np.arange(layout.sites.count)
+        self.edge[: ground.count] = _nearest_servers(ground.points, has_server)
+        self.edge.setflags(write=False)
+
+        links, keys = rsus.links, radios.link[: ground.count].tolist()
+        aloft = [uav.link_in_the_air(rsus) for uav in uavs]
+        self.link_specs = [links[key] for key in keys] + aloft
+        fixed = {
+            key: make_channel(link, layout.sites.points, scenario, stream, buildings, radios.height)
+            for key, link in links.items()
+        }
+        self.uav_channels = [
+            MovingChannel(
+                make_channel(link, np.array([uav.at]), scenario, stream, buildings), uav.at
+            )
+            for uav, link in zip(uavs, aloft, strict=True)
+        ]
+        self.channels = SiteChannels(
+            fixed["rsus"], [fixed[key] for key in keys] + self.uav_channels
+        )
+
+    def table(self) -> Columns:
+        """The columns of a run's table `world/sites`."""
+        sites, radios = self._layout.sites, self._layout.radios
+        usual = np.array([getattr(link, "station_height", np.nan) for link in self.link_specs])
+        return Columns(
+            rsu=np.arange(sites.count),
+            x=sites.x[:-1],
+            y=sites.y[:-1],
+            radius=sites.radius[:-1],
+            **self.servers,
+            name=sites.listed.name,
+            link=radios.link,
+            height=np.where(np.isnan(usual + radios.height), usual, radios.height),
+            band=radios.band,
+        )
+
+    def interfering_pairs(self) -> list[tuple[int, int]]:
+        """The pairs of sites whose uploads disturb each other."""
+        layout = self._layout
+        return interfering_pairs(
+            layout.sites.points, layout.radios.band, self._reach, layout.ground.count
+        )
+
+
+def _nearest_servers(points: Array, has_server: Array) -> Array:
+    """For each site: itself, or the nearest site with a server if it has none."""
+    nearest, hosts = np.arange(len(points)), has_server.nonzero()[0]
+    if 0 < len(hosts) < len(points):
+        from scipy.spatial import KDTree
+
+        nearest[~has_server] = hosts[KDTree(points[hosts]).query(points[~has_server])[1]]
+    return nearest

@@ -1,0 +1,1 @@
+"""Traffic that SUMO drives, and maps that its netconvert reads."""
