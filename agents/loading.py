@@ -52,7 +52,8 @@ def _kind(content: dict[str, Any], path: Path, learner: type | None) -> type[Age
         if learner is None or learner.__name__ != wanted:
             raise vecsim.VecsimError(
                 f"{path} holds the weights of your class {wanted}, and a checkpoint never runs "
-                f"code. Name the class: --policy FILE.py:{wanted} --policy-set checkpoint={path}"
+                f"code. Give FILE.py:{wanted} as `policy`, and {path} as "
+                "policy_settings['checkpoint']."
             )
         return agent_for(learner)
     if learner is not None:

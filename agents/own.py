@@ -54,7 +54,7 @@ class OwnAgent(Trainable):
             )
             raise vecsim.VecsimError(
                 f"agent {cls.kind.__name__}: {error}. Its constructor must take an observation "
-                f"space and an action space first. Its settings (--agent-set) are: {known}."
+                f"space and an action space first. Its settings are: {known}."
             ) from None
         shape = cls.shape_for(scenarios[0])
         for scenario in scenarios[1:]:

@@ -65,7 +65,7 @@ class PricingAgent(Trainable):
 
 
 class PricedSettings(Settings):
-    trials: int = Field(144, ge=0, description="Episodes in which prices are tried.")
+    trials: int = Field(144, ge=0, description="The episodes in which prices are tried.")
     every_server: bool = Field(True, description="As for the policy `priced`.")
     allocate: bool = Field(True, description="As for the policy `priced`.")
 

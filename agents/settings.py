@@ -14,9 +14,11 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     rounds: int = Field(
-        4, ge=1, le=10_000, description="Of training, each ending in an evaluation."
+        4, ge=1, le=10_000, description="The rounds of training. Each ends in an evaluation."
     )
-    evaluation_episodes: int = Field(2, ge=1, le=10_000, description="In each evaluation.")
+    evaluation_episodes: int = Field(
+        2, ge=1, le=10_000, description="The episodes in each evaluation."
+    )
     episode_tasks: int = Field(
         10_000, ge=1, description="An episode with more tasks than about this many is cut short."
     )
@@ -31,4 +33,4 @@ class Settings(BaseModel):
             key = str(error["loc"][0])
             unknown = f"unknown setting; {vecsim.suggest(key, cls.model_fields)}"
             reason = error["msg"] if key in cls.model_fields else unknown
-            raise vecsim.VecsimError(f"--agent-set {key}: {reason}") from None
+            raise vecsim.VecsimError(f"settings['{key}']: {reason}") from None

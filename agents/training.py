@@ -158,8 +158,8 @@ class _Training:
             state = {}
         if "identity" not in state:
             raise vecsim.VecsimError(
-                f"{path} is not the snapshot of a training, so even --force does not replace it. "
-                "Move or delete it, or choose another --out."
+                f"{path} is not the snapshot of a training, so even `force=True` does not "
+                "replace it. Move or delete it, or choose another `out`."
             )
         outdated = state["version"] < checkpoint.FORMAT_VERSION
         if outdated or state["identity"] != [self._identity, self.settings.model_dump()]:
@@ -168,11 +168,12 @@ class _Training:
             if outdated:
                 raise vecsim.VecsimError(
                     f"{path} is from a training that was cut off under an earlier vecsim's rules, "
-                    "so it cannot be resumed; choose another name, or add --force to start again."
+                    "so it cannot be resumed; choose another name, or add `force=True` to "
+                    "start again."
                 )
             raise vecsim.VecsimError(
                 f"{path} is from another training, which was cut off; repeat its command to "
-                "resume it, choose another name, or add --force."
+                "resume it, choose another name, or add `force=True`."
             )
         self.agent.load_state_dict(state["weights"])
         if self.loop:
@@ -188,7 +189,7 @@ def _usable(name: str) -> torch.device:
     except (RuntimeError, AssertionError, ImportError) as error:
         reason = str(error).splitlines()[0][:80]
         raise vecsim.VecsimError(
-            f"--device {name} cannot be used here ({reason}); try cpu."
+            f"`device` {name} cannot be used here ({reason}); try cpu."
         ) from None
     return torch.device(name)
 

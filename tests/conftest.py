@@ -75,6 +75,7 @@ def open_page(browser):
 
     def open_file(path):
         page.goto(Path(path).resolve().as_uri())
+        page.wait_for_selector("body[data-ready]")
         return page
 
     yield open_file

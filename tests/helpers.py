@@ -115,3 +115,10 @@ def start(*arguments):
     # A shell's background job ignores Ctrl-C, and its children would too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def agrees_with_its_row(story):
+    """Whether a critical path has the task's `t_` columns, of which `t_outage` is three steps."""
+    path = dict(story.critical_path)
+    path["outage"] += path.pop("handoff") + path.pop("no_coverage")
+    return path == pytest.approx({step: story.task[f"t_{step}"] for step in path}, abs=1e-7)

@@ -12,6 +12,7 @@ from .env.paper_views import TodmView as TodmView
 from .env.parallel import ParallelOffloadEnv as ParallelOffloadEnv
 from .env.recording import record as record
 from .env.task import TaskEnv as TaskEnv
+from .errors import ArgumentError as ArgumentError
 from .errors import BacklogError as BacklogError
 from .errors import DecisionError as DecisionError
 from .errors import PolicyError as PolicyError
@@ -48,6 +49,9 @@ from .report.plots import plot as plot
 from .report.plots import save_plots as save_plots
 from .report.run_report import write_report as write_report
 from .scenario.battery import Battery as Battery
+from .scenario.buildings import BuildingFile as BuildingFile
+from .scenario.buildings import MapBuildings as MapBuildings
+from .scenario.buildings import StreetBlocks as StreetBlocks
 from .scenario.custom import Custom as Custom
 from .scenario.distributions import Choice as Choice
 from .scenario.distributions import Exponential as Exponential
@@ -61,6 +65,7 @@ from .scenario.links import FixedRate as FixedRate
 from .scenario.links import HighwayLos as HighwayLos
 from .scenario.links import LogDistance as LogDistance
 from .scenario.links import Macro as Macro
+from .scenario.links import Urban as Urban
 from .scenario.links import UrbanLos as UrbanLos
 from .scenario.links import UrbanNlos as UrbanNlos
 from .scenario.loading import load_scenario as load_scenario
@@ -88,6 +93,8 @@ from .scenario.roads import RoadGraph as RoadGraph
 from .scenario.scenario import Scenario as Scenario
 from .scenario.services import Service as Service
 from .scenario.site_power import SitePower as SitePower
+from .scenario.sites import OwnRadio as OwnRadio
+from .scenario.sites import OwnServer as OwnServer
 from .scenario.subtasks import GraphFiles as GraphFiles
 from .scenario.subtasks import Subtask as Subtask
 from .scenario.tables import ByRole as ByRole
@@ -102,6 +109,7 @@ from .scenario.vehicles import Drive as Drive
 from .scenario.vehicles import Flow as Flow
 from .scenario.vehicles import Parked as Parked
 from .scenario.vehicles import Replay as Replay
+from .scenario.vehicles import Sumo as Sumo
 from .scenario.vehicles import Vehicles as Vehicles
 from .scenario.vehicles import VehicleType as VehicleType
 from .study.result import StudyResult as StudyResult
@@ -126,10 +134,3 @@ from .world.survey.description import shortened as shortened
 
 __version__: str
 __engine__: str  # `compiled` or `interpreted`
-from .scenario.buildings import BuildingFile as BuildingFile
-from .scenario.buildings import MapBuildings as MapBuildings
-from .scenario.buildings import StreetBlocks as StreetBlocks
-from .scenario.links import Urban as Urban
-from .scenario.sites import OwnRadio as OwnRadio
-from .scenario.sites import OwnServer as OwnServer
-from .scenario.vehicles import Sumo as Sumo

@@ -34,7 +34,7 @@ def flag(meaning: str) -> Column:
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
 class Table:
-    """Named arrays of one length. Read a column as `table.size` or `table["size"]`.
+    """Named `columns` of one length. Read a column as `table.size` or `table["size"]`.
 
     `len(table)` counts rows, and `dict(table)` gives the columns. A subclass declares its columns,
     as in `size: Annotated[Array, Column("bit", "The input.")]`, so that a misspelt one fails the
@@ -46,7 +46,7 @@ class Table:
 
     @classmethod
     def of(cls, columns: dict[str, Array]) -> Self:
-        """A table that takes this dictionary as its own, without a copy."""
+        """A table that takes the dict `columns` as its own, without a copy."""
         table = cls.__new__(cls)
         table.__dict__ = columns
         return table
@@ -80,25 +80,25 @@ class Table:
         return self.__dict__.keys()
 
     def take(self, rows: Array | slice) -> Self:
-        """The rows picked by indices, a mask or a slice."""
+        """The `rows` that are picked by indices, a mask or a slice."""
         if isinstance(rows, np.ndarray) and rows.dtype == bool:
             rows = rows.nonzero()[0]  # search the mask once, not once per column
         return self.of({name: column[rows] for name, column in self.__dict__.items()})
 
     def where(self, mask: Array) -> Self:
-        """Like `take`, but with no copy if the mask leaves nothing out."""
+        """Like `take`, but with no copy if the `mask` leaves nothing out."""
         return self if mask.all() else self.take(mask)
 
     def select(self, *names: str) -> Self:
-        """A table with only these columns."""
+        """A table with only the columns of these `names`."""
         return self.of({name: self.__dict__[name] for name in names})
 
     def extended(self, **columns: Array) -> "Columns":
-        """A table with these columns added or replaced."""
+        """A table with these `columns` added or replaced."""
         return Columns.of(self.__dict__ | columns)
 
     def rows(self, *names: str) -> list[tuple[Any, ...]]:
-        """The named columns as tuples of Python numbers, which loops read faster than arrays."""
+        """The columns of these `names` as tuples of Python numbers, which loops read faster."""
         return list(zip(*(self.__dict__[name].tolist() for name in names), strict=True))
 
     def read_only(self) -> Self:

@@ -1,4 +1,7 @@
-"""The errors that vecsim raises on purpose."""
+"""The errors that vecsim raises on purpose.
+
+A message names an argument as Python does. `cli.spelling` turns those names into options.
+"""
 
 import traceback
 from collections.abc import Iterable
@@ -7,7 +10,11 @@ from pathlib import Path
 
 
 class VecsimError(Exception):
-    """Something the user can put right. The message names the place and the remedy."""
+    """A mistake that the user can put right. The message names the place and the remedy."""
+
+
+class ArgumentError(VecsimError, TypeError, ValueError):
+    """A function was given an argument of the wrong kind, or one that it does not have."""
 
 
 class ScenarioError(VecsimError):
@@ -41,7 +48,7 @@ class PolicyError(Exception):
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A remedy for a misspelt name: the nearest known one, or else all of them."""
+    """A remedy for a misspelt `word`: the nearest of the `known` names, or else all of them."""
     names = list(known)
     if nearest := get_close_matches(word, names, n=1):
         return f"did you mean '{nearest[0]}'?"

@@ -31,7 +31,7 @@ def atomic(path: Path, scratch_folder: Path | None = None) -> Iterator[Path]:
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
         raise WriteError(
-            f"cannot write {path}: {reason}. Free some space, or choose another place with --out."
+            f"cannot write {path}: {reason}. Free some space, or choose another place with `out`."
         ) from error
     finally:
         scratch.unlink(missing_ok=True)
@@ -54,11 +54,11 @@ def locked(path: Path) -> Iterator[None]:
         lock.acquire()
     except Timeout:
         raise VecsimError(
-            f"another vecsim is writing {path}; wait for it to end, or choose another --out."
+            f"another vecsim is writing {path}; wait for it to end, or choose another `out`."
         ) from None
     except OSError as error:
         raise WriteError(
-            f"cannot write {path}: {error.strerror}. Choose another place with --out."
+            f"cannot write {path}: {error.strerror}. Choose another place with `out`."
         ) from error
     try:
         yield
@@ -78,7 +78,7 @@ def claim_file(path: Path, force: bool) -> None:
     if path.is_dir():
         raise VecsimError(f"{path} is a folder; give the name of a file.")
     if path.exists() and not force:
-        raise VecsimError(f"{path} already exists; choose another name, or add --force.")
+        raise VecsimError(f"{path} already exists; choose another name, or add `force=True`.")
     make_folder(path.parent)
     remove_scratch(path.parent, path.name)
 
@@ -88,7 +88,7 @@ def make_folder(path: Path) -> None:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise VecsimError(
-            f"cannot create the folder {path}: {error.strerror}. Choose another place with --out."
+            f"cannot create the folder {path}: {error.strerror}. Choose another place with `out`."
         ) from error
 
 

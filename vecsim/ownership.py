@@ -107,7 +107,7 @@ def in_the_way(path: Path) -> VecsimError:
     """The error for a user's file that has the name of one that vecsim must write."""
     return VecsimError(
         f"{path} already exists, and vecsim has no record of writing it as it is now, so even "
-        "--force does not replace it. Move or delete it, or write to another place."
+        "`force=True` does not replace it. Move or delete it, or write to another place."
     )
 
 

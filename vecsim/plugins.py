@@ -5,6 +5,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
+from vecsim.arguments import checked
 from vecsim.errors import ScenarioError, VecsimError, suggest
 
 # Each names a learner with `check(scenarios, settings)` and `train_on(job)`.
@@ -25,12 +26,16 @@ def plugins(group: str) -> dict[str, EntryPoint]:
     return {entry.name: entry for entry in entry_points(group=group)}
 
 
+@checked
 def register(role: str, name: str, model: Callable[..., Any]) -> None:
     """Give a model of your own a name that scenarios and studies can use.
 
-    `role` is channel, mobility, arrivals, queue, cost, feature or metric. A metric is a function
-    that takes a `Trace` and returns a number or None. An installed package can do the same with an
-    entry point in the group `vecsim.ROLE`.
+    An installed package can do the same with an entry point in the group `vecsim.ROLE`.
+
+    :param role: `channel`, `mobility`, `arrivals`, `queue`, `cost`, `feature` or `metric`.
+    :param name: The name, in which letter case does not matter.
+    :param model: The class or the function. A metric is a function that takes a `Trace` and returns
+        a number or None.
     """
     if role not in ROLES:
         raise VecsimError(f"unknown role '{role}'; {suggest(role, ROLES)}")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from vecsim.arguments import checked
 from vecsim.engine.runner import run
 from vecsim.errors import VecsimError
 from vecsim.files import sha256
@@ -27,21 +28,27 @@ class Recipe:
     policy: FoundPolicy
 
 
+@checked
 def rerun(
     stored: RunLike,
     policy: PolicyLike | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
     force: bool = False,
+    overrides: Mapping[str, Any] | None = None,
 ) -> Result:
-    """Repeat a stored run exactly, or warn of what has changed if it has an earlier format.
+    """Repeat a stored run exactly. If the run has an earlier format, a warning says what has
+    changed.
 
-    A policy that is Python code must be given again, as `policy`. `out` and `force` are as for
-    `run`.
+    :param stored: A `Result`, a `Trace`, or the path of a run's folder.
+    :param policy: By default the stored one. A policy that is Python code must be given again.
+    :param out: The folder for the new trace. By default it is a temporary folder.
+    :param force: Whether `out` may hold an earlier run.
+    :param overrides: Changes to the stored scenario, as for `load_scenario`.
     """
     folder = Path(stored) if isinstance(stored, str | os.PathLike) else as_trace(stored).folder
     manifest = load_manifest(folder)  # a run whose tables are damaged can still be repeated
-    recipe = recipe_of(manifest, folder, policy, {}, {})
+    recipe = recipe_of(manifest, folder, policy, {}, overrides or {})
     return run(recipe.scenario, recipe.policy, manifest["seed"], out=out, force=force)
 
 
@@ -60,7 +67,7 @@ def recipe_of(
         inputs = manifest["inputs"]
         for key, file in inputs.items():
             if not any(f"{key}.".startswith(f"{changed}.") for changed in overrides):
-                _require(file, key, folder, f"--set {key}=FILE")
+                _require(file, key, folder, f"overrides['{key}']")
         scenario = load_scenario(dict(manifest["scenario"]), overrides)
         for key, path in scenario.input_files.items():
             _mention_change(path, inputs.get(key, {}), key)
@@ -99,20 +106,20 @@ def _policy(
     if kind not in ("checkpoint", "bundled"):
         raise VecsimError(
             f"{folder} was run with the policy {name}, which is Python code, and a run "
-            "folder never runs code. Name it again with --policy."
+            "folder never runs code. Name it again with `policy`."
         )
     if kind == "bundled":
         found = from_checkpoint(name, settings, bundled_only=True)
         if version == FORMAT_VERSION:
-            _require({**stored, "path": found.file}, "the policy", folder, "--policy FILE")
+            _require({**stored, "path": found.file}, "the policy", folder, "`policy`")
         elif found.describe()["sha256"] != stored["sha256"]:
             warnings.warn(
                 f"the bundled {name} has been trained again since {folder} was run, and today's "
-                "is used; to use a copy of the earlier one, name it with --policy FILE",
+                "is used; to use a copy of the earlier one, name it with `policy`",
                 stacklevel=2,
             )
         return found
-    _require(stored, "the policy", folder, "--policy FILE")
+    _require(stored, "the policy", folder, "`policy`")
     return replace(from_checkpoint(stored["path"], settings), name=name)
 
 

@@ -62,7 +62,7 @@ class Sleep(Control):
             "wake_time": self._wake_time / self.units.time,
             "rent": self._rent * self.seconds,
             "backlog": backlog,
-            "own_load": 3 * demand / capacity,
+            "own_load": 3 * demand / np.maximum(capacity, 1),  # a site may have no server
             "others_load": np.minimum(3 * demand.sum() / (others + 1), 10),
             "others_backlog": (backlog.sum() - backlog) / np.maximum(awake.sum() - awake, 1),
             "speed": servers.cpu / usual.cpu,

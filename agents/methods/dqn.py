@@ -10,7 +10,7 @@ from .method import Method, MethodSettings, Networks
 
 
 class DqnSettings(MethodSettings):
-    levels: int = Field(5, ge=2, le=1000, description="Of each action, to choose from.")
+    levels: int = Field(5, ge=2, le=1000, description="The levels of each part of an action.")
 
 
 class Dqn(Method):

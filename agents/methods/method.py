@@ -20,22 +20,34 @@ from ..settings import Settings
 
 
 class MethodSettings(Settings):
-    episodes: int = Field(100, ge=0, description="How many to train the networks for.")
+    episodes: int = Field(100, ge=0, description="The episodes for which the networks are trained.")
     updates: int = Field(
         12_000, ge=1, description="Gradient steps in all, but at most one for every 4 decisions."
     )
     batch: int = Field(512, ge=1, le=65_536, description="Transitions in each gradient step.")
     buffer: int = Field(100_000, ge=1, le=10**7, description="Transitions in each replay buffer.")
     hidden: int = Field(64, ge=1, le=4096, description="Units in each of two hidden layers.")
-    learning_rate: float = Field(2e-3, gt=0, description="At the start; it falls towards 0.")
-    discount: float = Field(0.95, ge=0, lt=1, description="Of the value of the next decision.")
+    learning_rate: float = Field(
+        2e-3, gt=0, description="The learning rate at the start. It then falls towards 0."
+    )
+    discount: float = Field(
+        0.95, ge=0, lt=1, description="The discount on the value of the next decision."
+    )
     soft_update: float = Field(0.04, gt=0, le=1, description="How fast target networks follow.")
-    forecast: bool = Field(True, description="Start from the forecast; if false, from nothing.")
+    forecast: bool = Field(
+        True, description="Whether the networks start from the forecast, or from nothing."
+    )
     share_noise: float = Field(
-        0.2, ge=0, description="The sd of exploring actions in [-1, 1], at the start."
+        0.2,
+        ge=0,
+        description="The standard deviation of the exploring noise at the start, on actions in "
+        "[-1, 1].",
     )
     random_targets: float = Field(
-        0.05, ge=0, le=1, description="How often an option is explored, at the start."
+        0.05,
+        ge=0,
+        le=1,
+        description="The share of decisions that explore a random option, at the start.",
     )
     trials: int = Field(
         360,

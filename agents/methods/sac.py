@@ -15,7 +15,9 @@ from .method import Method, MethodSettings, Networks
 
 
 class SacSettings(MethodSettings):
-    entropy: float = Field(-1.0, description="That the temperature holds each action to.")
+    entropy: float = Field(
+        -1.0, description="The entropy of each action that the temperature aims for."
+    )
 
 
 class Sac(Method):

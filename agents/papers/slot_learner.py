@@ -62,7 +62,7 @@ class SlotSettings(Settings):
             return super().read(given)
         if not cls.tuned:
             raise vecsim.VecsimError(
-                "--agent-set preset: this agent has no tuned preset; leave the key out, or train "
+                "settings['preset']: this agent has no tuned preset; leave the key out, or train "
                 "todm-ddpg or nlddpg, which have one."
             )
         return super().read({**cls.tuned, **given})

@@ -150,7 +150,7 @@ def test_own_states_and_actions(kind):
         ({"fields": "frequncy"}, "did you mean 'frequency'"),
         ({"fields": "power"}, "'power' has no effect in"),
         ({"fields": ["uavs"]}, "'uavs' has no effect in"),
-        ({"observe": len}, "observe must be a pair"),
+        ({"observe": len}, "`observe` must be a pair"),
         ({"act": (len, spaces.Discrete(2)), "action": "discrete"}, "action has no effect beside"),
     ],
 )

@@ -1,72 +1,18 @@
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 from matplotlib import pyplot
 from pytest import approx
 
 import vecsim
 from tests.helpers import cli, driving, parked, simple, write_fcd
 from tests.strategies import policies, scenarios, seeds
-from vecsim.report import replay
+from vecsim.report.charts import log_ticks
 from vecsim.report.digest import digest_of
 from vecsim.report.run_charts import RUN_CHARTS
-
-HOSTILE = ["</script><b>", "[red]x", "=1+1", "$x^$ <img src=x onerror=alert(1)>"]
-
-
-def slide_to(page, time):
-    page.locator("#time").fill(str(time))
-    return page.locator("#clock").inner_text()
-
-
-def test_the_report_works_in_a_browser(open_page):
-    vecsim.run(vecsim.load_scenario("city", {"duration": 10}), "edge", out="run")
-    assert [cli("report", "run").exit_code for _ in "ab"] == [0, 2]
-    page = open_page("run/report.html")
-    assert page.locator("[data-chart] .main-svg").count() >= len(RUN_CHARTS)
-    before = page.locator("#map").screenshot()
-    assert slide_to(page, 7).startswith("7.0 s · vehicles 150")
-    assert page.locator("#map").screenshot() != before
-    task = page.locator("details.task").first
-    assert not task.locator(".timeline").is_visible()
-    task.locator("summary").click()
-    assert "Critical path" in task.locator(".timeline").inner_text()
-    task.get_by_text("Show on the map").click()
-    paused = page.locator("#clock").inner_text()
-    page.locator("#play").click()
-    page.wait_for_function(f"() => document.getElementById('clock').value != {paused!r}")
-
-
-def test_the_replay_shows_handoffs_from_the_run_folder_alone(open_page):
-    vecsim.run(driving(duration=20), out="run")
-    Path("trace.xml").unlink()
-    shutil.move("run", "moved")
-    page = open_page(vecsim.write_report("moved"))
-    assert [slide_to(page, time)[-1] for time in (4.5, 5.5, 6.5, 15.5)] == ["0", "1", "0", "1"]
-
-
-def test_names_stay_text_in_the_page_and_the_figures(open_page):
-    classes = [{"name": name, "arrivals": {"at": 0}, "size": 1, "cycles": 1e9} for name in HOSTILE]
-    mobility = write_fcd({HOSTILE[0]: [(0, 0, 0), (9, 0, 0)]})
-    result = vecsim.run(simple(name=HOSTILE[0], tasks=classes, vehicles__mobility=mobility))
-    page = open_page(vecsim.write_report(result, "page.html"))
-    assert page.locator("[data-chart=latency] .legendtext").all_text_contents() == HOSTILE
-    assert all(name in page.locator("main").inner_text() for name in HOSTILE)
-    assert page.locator("h1").inner_text().startswith(HOSTILE[0])
-    assert page.locator("img").count() == 0
-    for shown in result, result.trace, result.trace.explain(0):
-        assert "&lt;/script&gt;" in shown._repr_html_() and "</script" not in shown._repr_html_()
-    assert vecsim.save_plots(result, "out", ["latency", "placement"], ["png"])[0].exists()
-
-
-def test_a_large_replay_is_sampled_and_says_so(open_page, monkeypatch):
-    monkeypatch.setattr(replay, "_MOST_AT_ONCE", 50)
-    result = vecsim.run(vecsim.load_scenario("city", {"duration": 1}))
-    page = open_page(vecsim.write_report(result, "page.html"))
-    assert "a random sample of 50 of 150 vehicles" in page.locator("#replay").inner_text()
 
 
 def test_the_charts_by_hand():
@@ -112,3 +58,62 @@ def test_figures_as_files_and_as_axes(changes, open_page):
     assert vecsim.plot("run", "map").get_xlabel() == "x (m)"
     pyplot.close("all")
     assert open_page(vecsim.write_report("run")).locator("#map").is_visible()
+
+
+def chart_of(name, scenario, policy="edge"):
+    return RUN_CHARTS[name](digest_of(vecsim.run(scenario, policy).trace))
+
+
+def test_a_graph_on_two_tiers_is_not_all_on_an_rsu():
+    steps = [
+        {"name": "a", "size": 1e6, "cycles": 1e9},
+        {"name": "b", "cycles": 1e9, "after": ["a"]},
+    ]
+    job = {"name": "job", "arrivals": {"at": [0]}, "subtasks": steps}
+    scenario = simple(tasks=[job], cloud={"cpu": "4 GHz"})
+
+    def one_each(obs):
+        return vecsim.Decision(np.where(obs.tasks.subtask == 0, vecsim.EDGE, vecsim.CLOUD))
+
+    assert list(chart_of("placement", scenario, one_each).stacks) == ["on an RSU and in the cloud"]
+    assert list(chart_of("placement", scenario).stacks) == ["all on an RSU"]
+    for policy, place in (one_each, "several places"), ("edge", "server 0"):
+        result = vecsim.run(scenario, policy)
+        assert list(result.summary["servers"]) == [place]
+        (result.folder / "summary.json").unlink()
+        with pytest.warns(match="worked out again"):
+            assert result.trace.summary["servers"] == result.summary["servers"]
+
+
+def test_a_task_that_is_lost_before_its_decision_is_not_local():
+    mobility = write_fcd({"car": [(0, 0, 0), (0.5, 0, 0)], "bus": [(1, 0, 0), (9, 0, 0)]})
+    scenario = simple(vehicles__mobility=mobility, job__arrivals={"at": [0.25]}, duration=2)
+    assert list(chart_of("placement", scenario).stacks) == ["never placed"]
+    vecsim.run(scenario, out="run")
+    said = cli("trace", "summary", "run").stdout
+    assert "not placed" in said and "nowhere (lost before a decision) 100.0%" in said
+    assert "local" not in said
+
+
+def test_a_handoff_is_not_called_an_outage():
+    stacks = chart_of("breakdown", driving(job__size="80 Mbit")).stacks
+    assert stacks["handoff"] == approx([250]) and "failed attempt" not in stacks
+
+
+def test_one_unfinished_task_does_not_stretch_the_time_axes():
+    quick = {"name": "quick", "arrivals": {"at": [0, 10]}, "size": 1, "cycles": 1e9}
+    endless = quick | {"name": "endless", "arrivals": {"at": [0]}, "cycles": 1e15}
+    digest = digest_of(vecsim.run(simple(tasks=[quick, endless], duration=30), "edge").trace)
+    assert (digest.end, digest.open_at_end) == (30, 1)
+
+
+@given(st.floats(1e-7, 1e7), st.floats(1.01, 1e12))
+def test_a_log_axis_has_a_readable_number_of_ticks(low, ratio):
+    ticks = log_ticks(low, low * ratio)
+    assert 2 <= len(ticks) <= 8 and low * 0.999 < min(ticks) < max(ticks) < low * ratio * 1.001
+
+
+def test_the_map_figure_names_sites_at_any_count():
+    scenario = simple(sites=[[100 * (n % 10), 100 * (n // 10)] for n in range(100)])
+    assert len(vecsim.plot_scenario(scenario).texts) == 100
+    pyplot.close("all")

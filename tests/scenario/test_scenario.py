@@ -138,10 +138,10 @@ def test_overrides():
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
-        ("rsus.server.core=2", "with --set rsus.server.core: .*did you mean 'cores'"),
+        ("rsus.server.core=2", r"overrides\['rsus.server.core'\]: .*did you mean 'cores'"),
         ("tasks.jb.size=2", "no item 'jb'; did you mean 'job'"),
         ("slot", "key=value"),
-        ("slot.x=3", "with --set slot.x: slot"),
+        ("slot.x=3", r"overrides\['slot.x'\]: slot"),
     ],
 )
 def test_bad_overrides(setting, message):

@@ -183,7 +183,7 @@ def test_a_sweep_writes_its_tables_figures_and_report(study, open_page):
     assert cli("plot", "studies/study", "energy", "--format", "svg").exit_code == 0
     assert "energy per task" in Path("studies/study/figures/energy.svg").read_text("utf-8")
     assert cli("report", "studies/study").exit_code == 0
-    assert open_page("studies/study/report.html").locator(".legendtext").count() == 3
+    assert open_page("studies/study/report.html").locator(".legend button").count() == 3
 
 
 def test_edits_are_never_answered_from_stale_results(study):

@@ -6,7 +6,7 @@ from hypothesis import given
 from pytest import approx
 
 import vecsim
-from tests.helpers import cli, driving, fixed, parked, simple, write_fcd
+from tests.helpers import agrees_with_its_row, cli, driving, fixed, parked, simple, write_fcd
 from tests.strategies import policies, scenarios, seeds
 from vecsim.trace.storage import writer
 
@@ -131,7 +131,7 @@ def test_every_task_is_explained_and_its_breakdown_sums(scenario, policy, seed):
         task, path = story.task, story.critical_path
         assert sum(path.values()) == approx(task["settled"] - task["created"], abs=1e-7)
         if task["latency"] is not None:
-            assert path == approx({step: task[f"t_{step}"] for step in path}, abs=1e-7)
+            assert agrees_with_its_row(story)
         for part in story.parts:
             edges = [(span.start, span.end) for span in part.spans]
             assert np.diff(np.ravel(edges))[1::2] == approx(0, abs=1e-7)  # no gap, no overlap

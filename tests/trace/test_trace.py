@@ -83,7 +83,7 @@ def test_a_temporary_trace_lasts_as_long_as_it_is_used():
 def test_only_an_earlier_run_is_ever_overwritten():
     vecsim.run(simple(parked=parked(3)), out="run")
     Path("run/notes.txt").write_text("mine")
-    with pytest.raises(vecsim.VecsimError, match="--force"):
+    with pytest.raises(vecsim.VecsimError, match="force=True"):
         vecsim.run(simple(), out="run")
     assert vecsim.run(simple(), out="run", force=True).trace.tasks.num_rows == 1
     assert Path("run/notes.txt").read_text() == "mine"

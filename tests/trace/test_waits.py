@@ -10,7 +10,7 @@ from hypothesis import given
 from pytest import approx
 
 import vecsim
-from tests.helpers import cli, driving, parked, simple
+from tests.helpers import agrees_with_its_row, cli, driving, parked, simple
 from tests.properties.test_all_models import mixtures, policies
 from tests.strategies import seeds
 from vecsim.trace.storage.buffer import RowBuffer
@@ -78,7 +78,7 @@ def test_a_wait_is_stored_explained_and_exported(kind):
     assert (story.cause.kind, story.verdict) == (kind, verdict)
     assert trace.parts[f"wait_{kind}"].to_pylist() == approx([end - start])
     assert task["t_decision" if kind == "battery" else "t_fetch"] == approx(end - start)
-    assert story.critical_path == approx({step: task[f"t_{step}"] for step in story.critical_path})
+    assert agrees_with_its_row(story)
     assert sum(story.critical_path.values()) == approx(task["latency"])
     [wait, _] = story.parts[0].spans
     assert (wait.step, wait.start, wait.end) == (kind, approx(start), approx(end))
@@ -194,7 +194,7 @@ def test_explanations_and_events_agree_with_the_tasks_under_all_models(scenario,
         task, path = story.task, story.critical_path
         assert sum(path.values()) == approx(task["settled"] - task["created"], abs=1e-7)
         if task["latency"] is not None:
-            assert path == approx({step: task[f"t_{step}"] for step in path}, abs=1e-7)
+            assert agrees_with_its_row(story)
         for part in story.parts:
             edges = np.ravel([(span.start, span.end) for span in part.spans])
             assert np.diff(edges)[1::2] == approx(0, abs=1e-7)  # no gap, no overlap

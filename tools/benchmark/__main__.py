@@ -15,6 +15,7 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command line does
 
 import breadth
+import everywhere
 import targets
 from timing import Setup
 
@@ -34,6 +35,7 @@ TABLES = {
     "models": breadth.models,
     "lasting": breadth.lasting,
     "interfaces": breadth.interfaces,
+    "features": everywhere.features,
     "loads": breadth.loads,
     "readers": breadth.readers,
     "tools": breadth.tools,

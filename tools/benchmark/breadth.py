@@ -18,7 +18,7 @@ _BUNDLED = (
 _SCALES = 1, 10
 _SIZES = "usual, s", "ten times, s", "growth"
 
-_MODELS: dict[str, dict[str, Any]] = {
+MODELS: dict[str, dict[str, Any]] = {
     "none": {},
     "`queue: edf`, pre-emptive": {"rsus.server.queue": "edf", "rsus.server.preemptive": True},
     "`queue: ps`": {"rsus.server.queue": "ps"},
@@ -52,7 +52,7 @@ _MODELS: dict[str, dict[str, Any]] = {
     },
 }
 
-_LASTING: dict[str, dict[str, Any]] = {
+LASTING: dict[str, dict[str, Any]] = {
     "none": {},
     "`queue: reserved`": {"rsus.server.queue": "reserved"},
     "a background load of 0.2": {"rsus.server.background": {"load": 0.2}},
@@ -101,9 +101,9 @@ def models(setup: Setup) -> Table:
         load = vecsim.load_scenario(LOAD, {"duration": 30, **settings})
         return per_task(load, "v2v" if load.v2v else "edge") / (len(load.subtask_names) or 1)
 
-    found = in_turn(setup.repeats, *(partial(cost, each) for each in _MODELS.values()))
+    found = in_turn(setup.repeats, *(partial(cost, each) for each in MODELS.values()))
     yield "added to the benchmark", "µs per task", "ratio"
-    for name, (micros, times) in zip(_MODELS, found, strict=True):
+    for name, (micros, times) in zip(MODELS, found, strict=True):
         yield name, f"{micros:.1f}", f"{times:.2f}"
 
 
@@ -112,9 +112,9 @@ def lasting(setup: Setup) -> Table:
         load = vecsim.load_scenario(LOAD, {"duration": 30 * scale, **settings})
         return per_task(load, "cloud" if load.backhaul.shared else "edge")
 
-    found = in_turn(setup.repeats, *(partial(cost, each) for each in _LASTING.values()))
+    found = in_turn(setup.repeats, *(partial(cost, each) for each in LASTING.values()))
     yield "added to the benchmark", "µs per task", "ratio", "growth at ten times the duration"
-    for (name, settings), (micros, times) in zip(_LASTING.items(), found, strict=True):
+    for (name, settings), (micros, times) in zip(LASTING.items(), found, strict=True):
         yield name, f"{micros:.1f}", f"{times:.2f}", f"{10 * cost(settings, 10) / micros:.1f}"
 
 

@@ -11,12 +11,13 @@ from typing import Any
 
 import typer
 
+from vecsim.cli.spelling import as_options
 from vecsim.errors import PolicyError, VecsimError
 from vecsim.wording import printable
 
 
 def note(message: object) -> None:
-    print(printable(message), file=sys.stderr)
+    print(printable(as_options(str(message))), file=sys.stderr)
 
 
 def say_written(paths: Iterable[Path]) -> None:
@@ -41,7 +42,7 @@ def reported() -> Iterator[None]:
     except VecsimError as error:
         _fail(f"error: {error}", error, 2)
     except PolicyError as error:
-        note(error.own_traceback())
+        print(printable(error.own_traceback()), file=sys.stderr)  # code, so not respelt
         _fail(f"error: {error}", error, 1)
     except BrokenPipeError:
         raise  # typer ends quietly, as `| head` expects

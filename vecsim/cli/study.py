@@ -135,7 +135,7 @@ def _run(
         for grid in result.grids():
             say("")
             print_table(grid.header, grid.rows, grid.labels)
-        for line in "", *result.notes:
+        for line in "", *result.conclusion, *result.notes:
             say(line)
         if not result.store.unfinished:
             say(f"Tables and figures: {out}")

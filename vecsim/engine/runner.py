@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from vecsim.arguments import checked
 from vecsim.engine.kernel.clock import ProcessSteps
 from vecsim.engine.simulation import Simulation
 from vecsim.errors import PolicyError, VecsimError, WriteError
@@ -20,9 +21,10 @@ from vecsim.trace.result import Result
 from vecsim.world.randomness import Stream
 
 
+@checked
 def run(
     scenario: ScenarioLike,
-    policy: PolicyLike | FoundPolicy = "greedy",
+    policy: PolicyLike = "greedy",
     seed: int = 0,
     *,
     out: str | os.PathLike[str] | None = None,
@@ -32,13 +34,23 @@ def run(
     on_progress: Callable[[float], None] | None = None,
     processes: Sequence[Callable[[Simulation], ProcessSteps]] = (),
 ) -> Result:
-    """Simulate a scenario under a policy.
+    """Simulate a scenario under a policy, and return the `Result`.
 
-    The trace goes to the folder `out`, which `force` allows to be an earlier run's; that run is
-    replaced only once this one is complete. Without `out` the trace goes to a temporary folder that
-    lasts as long as the result; with `trace=False` only the summary is kept. A run that fails or is
-    interrupted after its first decision keeps what it had, marked so. `processes` are as for
-    `Simulation`.
+    A run that fails or is interrupted after its first decision keeps what it had, and is marked so.
+
+    :param scenario: A YAML file, the name of a bundled scenario, a dict of keys, or a `Scenario`.
+    :param policy: A built-in name, a checkpoint, `file.py:Name`, a class, an object with a method
+        `decide`, or a function of an `Observation`.
+    :param seed: It decides the traffic, the tasks and all other random values.
+    :param out: The folder for the trace. By default it is a temporary folder, which lasts as long
+        as the result.
+    :param force: Whether `out` may hold an earlier run. That run is replaced only once this one is
+        complete.
+    :param trace: With False only the summary is kept, which is faster.
+    :param policy_settings: The keyword arguments for the policy.
+    :param on_progress: A function that is given the simulated time (s) as the run goes on.
+    :param processes: Generator functions. Each is given the `Simulation`, and runs as a SimPy
+        process.
     """
     scenario, found = load_scenario(scenario), find_policy(policy, policy_settings)
     with _interrupts(on_progress) as guard, _rare_collections():

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import simpy
 
+from vecsim.arguments import checked
 from vecsim.copying import Memo, copy_with
 from vecsim.engine.catalogue import start_features
 from vecsim.engine.controller import Controller
@@ -34,18 +35,26 @@ class Simulation:
             sim.step(policy.decide(sim.observe()))
         print(sim.result.summary)
 
-    The trace goes to the folder `out`, or else to a temporary one; with `trace=False` only the
-    summary is kept. `idle_slots=False` skips the boundaries that have no task. `on_progress` is
-    given the simulated time whenever the run could be stopped cleanly. Each of `processes` is a
-    generator function, which is given the simulation and runs as a SimPy process on its `env`.
-    `features` has the run's features by name.
-
     Between two steps, `copy.deepcopy` gives an independent run that goes on just as this one would.
-    The copy keeps only a summary, which covers the whole run, and reports no progress.
+    The copy keeps only a summary, which covers the whole run, and it reports no progress.
+
+    :param scenario: A YAML file, the name of a bundled scenario, a dict of keys, or a `Scenario`.
+    :param seed: It decides the traffic, the tasks and all other random values.
+    :param out: The folder for the trace. By default it is a temporary folder.
+    :param force: Whether `out` may hold an earlier run.
+    :param trace: With False only the summary is kept.
+    :param idle_slots: With False the run does not stop at boundaries that have no task.
+    :param on_progress: A function that is given the simulated time (s) whenever the run could be
+        stopped cleanly.
+    :param processes: Generator functions. Each is given the simulation, and runs as a SimPy process
+        on its `env`.
+    :param policy: What the manifest says of the policy: its `name`, `kind` and `settings`.
+    :ivar features: The run's features, by name.
     """
 
     _looks_ahead = False
 
+    @checked
     def __init__(
         self,
         scenario: ScenarioLike,
@@ -62,7 +71,7 @@ class Simulation:
         self.seed = checked_seed(seed)
         self.world = world = World(load_scenario(scenario), self.seed, self._looks_ahead)
         self.scenario = world.scenario
-        self._policy = policy or {"name": "stepped", "kind": "object", "settings": {}}
+        self._policy = {"name": "stepped", "kind": "object", "settings": {}, **(policy or {})}
         self._on_progress = on_progress
         self.features: dict[str, Any] = {}
         self._request: DecisionRequest | None = None
@@ -91,7 +100,7 @@ class Simulation:
 
     @property
     def time(self) -> float:
-        """Of the latest boundary, in seconds."""
+        """The time of the latest boundary (s)."""
         return self._controller.time
 
     @property
@@ -109,23 +118,29 @@ class Simulation:
         return self._observer.servers(self.now, self._observer.inbound())
 
     def fail(self, target: int) -> None:
-        """Take a MEC server, or with CLOUD the cloud link, down."""
+        """Take a MEC server down. `target` is its index, or `CLOUD` for the cloud link."""
         self.features["failures"].fail(target, self.now)
 
     def repair(self, target: int) -> None:
-        """End the outage of a MEC server, or with CLOUD of the cloud link."""
+        """End an outage. `target` is a MEC server's index, or `CLOUD` for the cloud link."""
         self.features["failures"].repair(target, self.now)
 
     def charge(self, name: str, amount: float) -> None:
-        """Add a cost that belongs to no task. It counts in the total cost and in rewards."""
+        """Add a cost that belongs to no task. It counts in the total cost and in rewards.
+
+        :param name: What the cost is for, as the summary lists it.
+        :param amount: The cost, on the same scale as a task's.
+        """
         self.system.charges.add(self.now, name, amount)
 
     @property
     def done(self) -> bool:
+        """Whether the run is over."""
         return self._result is not None
 
     @property
     def result(self) -> Result:
+        """The `Result`, once the run is over."""
         if self._result is None:
             raise VecsimError("the run is not over; step it until it is done, or call stop().")
         return self._result
@@ -140,7 +155,8 @@ class Simulation:
         return observation
 
     def check(self, decision: Decision) -> CheckedDecision:
-        """Raise the `DecisionError` that `step` would raise for this decision, if any."""
+        """Raise the `DecisionError` that `step` would raise for this `decision`, if there is
+        one."""
         if self._result is not None or (request := self._request) is None:
             raise VecsimError("the run is over; make a new Simulation.")
         tasks, system = request.table["task"][request.rows], self.system
@@ -158,7 +174,7 @@ class Simulation:
             ) from None
 
     def step(self, decision: Decision) -> None:
-        """Carry out a decision, and run on to the next boundary or to the end."""
+        """Carry out a `decision`, and run on to the next boundary or to the end."""
         checked, request = self.check(decision), self._request
         assert request is not None
         self._leave_boundary()
@@ -167,7 +183,11 @@ class Simulation:
         self._advance()
 
     def stop(self, status: str = "interrupted", message: str | None = None) -> Result:
-        """End the run here. Tasks that are still open count as unfinished."""
+        """End the run here, and return its `Result`. Tasks that are still open count as unfinished.
+
+        :param status: What the summary and the manifest say of the run.
+        :param message: A reason, for the manifest.
+        """
         return self._close(status, message, replace=True)
 
     def abort(self, error: BaseException, between_events: bool = True) -> None:
@@ -175,6 +195,8 @@ class Simulation:
 
         An earlier run in the folder `out` stays as it was. A run that has decided no task leaves
         nothing. One that is not `between_events` cannot be closed, and stays `incomplete`.
+
+        :meta private:
         """
         if not self.done:
             if not self._has_decided:

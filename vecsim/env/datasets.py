@@ -41,7 +41,7 @@ def claim_dataset(out: Path, force: bool) -> None:
     if out.exists() and not out.is_dir():
         raise VecsimError(f"{out} is a file; give the name of a folder.")
     if not force and any(not is_bookkeeping(each) for each in out.glob("*")):
-        raise VecsimError(f"{out} already exists; choose another name, or add --force.")
+        raise VecsimError(f"{out} already exists; choose another name, or add `force=True`.")
     data = [
         *out.glob("data/metadata.json"),
         *out.glob("data/*/metadata.json"),

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from vecsim.arguments import checked
 from vecsim.env.episodes import SingleAgentEpisodes
 from vecsim.env.fields import Fields, FieldsLike
 from vecsim.env.paper_views import NlddpgView, TodmView
 from vecsim.env.sizes import most_tasks, most_vehicles
 from vecsim.env.slot_view import FEATURES, SlotView
-from vecsim.env.spaces import Actions, Own, checked_own, refuse_unused, state_space
+from vecsim.env.spaces import Actions, Own, refuse_unused, state_space
 from vecsim.env.view import View
 from vecsim.errors import VecsimError, suggest
 from vecsim.policy.decision import Decision
@@ -62,6 +63,7 @@ class OffloadEnv(SingleAgentEpisodes):
 
     features: tuple[str, ...] = FEATURES
 
+    @checked
     def __init__(
         self,
         scenario: ScenarioLike = "highway",
@@ -77,7 +79,6 @@ class OffloadEnv(SingleAgentEpisodes):
         render_mode: str | None = None,
     ) -> None:
         super().__init__(scenario, overrides, render_mode)
-        observe, act = checked_own(observe, "observe"), checked_own(act, "act")
         if act:
             refuse_unused("act", action=action != "continuous")
         if act and observe:
@@ -96,13 +97,17 @@ class OffloadEnv(SingleAgentEpisodes):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """A seed gives the traffic of `vecsim.run` with that seed."""
+        """Begin an episode, and return the first state and an info dict.
+
+        :param seed: It gives the traffic of `vecsim.run` with that seed.
+        :param options: `trace`, `out` and `force` keep the episode's trace, as for `vecsim.run`.
+        """
         self._reset(seed, options)
         self._total_cost, self._settled = 0.0, 0
         return self._translator.state(self.observation), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """Decide the slot's tasks, and run on to the next boundary."""
+        """Decide the slot's tasks with this `action`, and run on to the next boundary."""
         _ = self.simulation  # refuses an episode that has not begun
         paid, settled = self._advance(self._translator.decision(self.observation, action))
         # Lists, since vector environments cannot stack arrays of different lengths.
@@ -121,8 +126,9 @@ class OffloadEnv(SingleAgentEpisodes):
         reward = float(self._reward(self.observation)) if self._reward else -cost
         return self._translator.state(self.observation), reward, *self._ending(), info
 
+    @checked
     def as_policy(self, act: Callable[[Any], Any]) -> Policy:
-        """A function from this environment's states to its actions, as a policy for any run."""
+        """Return a policy for any run, from a function `act` of this environment's states."""
         return WrappedPolicy(self._translator, act)
 
 

@@ -17,7 +17,11 @@ from vecsim.world.survey.description import describe
 
 
 class FleetView(View):
-    """It has inputs for each vehicle. `shape` is what `shape_for` gave."""
+    """The base of the states that have inputs for each vehicle of a fixed fleet.
+
+    :param shape: What `shape_for` gave for the scenario.
+    :param normalise: Whether the state is normalised as in the paper.
+    """
 
     state_range = -1e30, 1e30
 
@@ -27,7 +31,7 @@ class FleetView(View):
 
     @classmethod
     def shape_for(cls, scenario: Scenario) -> dict[str, Any]:
-        """The sizes, and the scales for normalising."""
+        """Return a `scenario`'s sizes, and the scales for normalising, in SI units."""
         facts = describe(scenario)
         if facts["vehicles"]["kind"] not in ("drive", "parked"):
             raise VecsimError(
@@ -45,6 +49,7 @@ class FleetView(View):
         }
 
     def check_fit(self, scenario: Scenario) -> None:
+        """Raise a `VecsimError` if the `scenario` has other sizes than this view."""
         found = self.shape_for(scenario)
         for key, noun in ("vehicles", "vehicles"), ("rsus", "RSUs"), ("admit", "as its admit"):
             if found[key] != self.shape[key]:
@@ -55,6 +60,7 @@ class FleetView(View):
                 )
 
     def heads_in_use(self, obs: Observation) -> Array:
+        """For each head of a discrete action, 1 if it has an effect on this `obs`, or else 0."""
         return np.ones(self.heads)
 
     def _seat(self, vehicle: Array) -> Array:
@@ -78,8 +84,12 @@ class FleetView(View):
 
 
 class TodmView(FleetView):
-    """The state of Eq. 30, normalised by Algorithm 1. The action of Eq. 31: for each vehicle, MEC
-    or cloud, and a share."""
+    """The TODM paper's state (Eq. 30, normalised by Algorithm 1) and action (Eq. 31). For each
+    vehicle, the action chooses MEC or cloud, and a share.
+
+    :param shape: What `shape_for` gave for the scenario.
+    :param normalise: Whether the state is normalised as in the paper.
+    """
 
     def __init__(self, shape: Mapping[str, Any], normalise: bool) -> None:
         super().__init__(shape, normalise)
@@ -88,6 +98,7 @@ class TodmView(FleetView):
         self.heads, self.options = self.vehicles, 2 * len(SHARES)
 
     def state(self, obs: Observation) -> Array:
+        """Return the state vector for the observation `obs`."""
         request, loads = self.heads_in_use(obs), []
         for column in "size", "cycles":
             load, (low, high) = self._by_seat(obs.tasks, column), self.shape[column]
@@ -100,19 +111,27 @@ class TodmView(FleetView):
         )
 
     def heads_in_use(self, obs: Observation) -> Array:
+        """For each vehicle, 1 if it has a task in `obs`, or else 0."""
         return np.bincount(self._seat(obs.tasks.vehicle), minlength=self.vehicles).clip(max=1)
 
     def decision(self, obs: Observation, action: Array) -> Decision:
+        """Return the `Decision` for `obs` from an `action`, a vector of numbers from 0 to 1."""
         to_edge, share = action.reshape(2, -1)[:, self._seat(obs.tasks.vehicle)]
         return Decision(np.where(to_edge >= 0.5, EDGE, CLOUD), share)
 
     def as_action(self, choices: Array) -> Array:
+        """Return the action vector that these discrete `choices`, one for each head, stand for."""
         to_edge, level = np.divmod(choices, len(SHARES))
         return np.concatenate([to_edge, SHARES[level]])
 
 
 class NlddpgView(FleetView):
-    """The state of Eq. 15, normalised by Eq. 16. The action of Eq. 17: a vehicle, and its share."""
+    """The NLDDPG paper's state (Eq. 15, normalised by Eq. 16) and action (Eq. 17). The action
+    chooses one vehicle, and its share.
+
+    :param shape: What `shape_for` gave for the scenario.
+    :param normalise: Whether the state is normalised as in the paper.
+    """
 
     def __init__(self, shape: Mapping[str, Any], normalise: bool) -> None:
         super().__init__(shape, normalise)
@@ -121,6 +140,7 @@ class NlddpgView(FleetView):
 
     @classmethod
     def shape_for(cls, scenario: Scenario) -> dict[str, Any]:
+        """As for `FleetView`. The `scenario` must admit one task in a slot."""
         if scenario.admit != 1:
             raise VecsimError(
                 f"NLDDPG's action picks one task a slot, and {scenario.name} does not say "
@@ -129,6 +149,7 @@ class NlddpgView(FleetView):
         return super().shape_for(scenario)
 
     def state(self, obs: Observation) -> Array:
+        """Return the state vector for the observation `obs`."""
         size = self._by_seat(obs.tasks, "size")
         if self.normalise:
             size = size / (size.sum() or 1)
@@ -136,9 +157,11 @@ class NlddpgView(FleetView):
         return np.concatenate([self._budget_left(obs), self._vehicle_places(obs), size, blocked])
 
     def decision(self, obs: Observation, action: Array) -> Decision:
+        """Return the `Decision` for `obs` from an `action`, a vector of numbers from 0 to 1."""
         picked = min(int(action[0] * self.vehicles), self.vehicles - 1)
         return Decision(EDGE, float(action[1]), self._seat(obs.tasks.vehicle) == picked)
 
     def as_action(self, choices: Array) -> Array:
+        """Return the action vector that these discrete `choices`, one for each head, stand for."""
         vehicle, level = divmod(int(choices[0]), len(SHARES))
         return np.array([(vehicle + 0.5) / self.vehicles, SHARES[level]])

@@ -9,13 +9,14 @@ import numpy as np
 import pettingzoo
 from gymnasium import spaces
 
+from vecsim.arguments import checked
 from vecsim.columns import Array
 from vecsim.env.dealer import CONTROLLER, ByAgent, Dealer
 from vecsim.env.episodes import METADATA, Bill, Episodes
 from vecsim.env.fields import Fields, FieldsLike
 from vecsim.env.sizes import most_tasks, most_vehicles
 from vecsim.env.slot_view import FEATURES, SERVER_FEATURES, SlotView
-from vecsim.env.spaces import Own, checked_own, refuse_unused
+from vecsim.env.spaces import Own, refuse_unused
 from vecsim.env.teams import ByRsu, ByVehicle
 from vecsim.errors import VecsimError
 from vecsim.policy.decision import Decision
@@ -48,6 +49,7 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
     metadata = METADATA | {"name": "vecsim_offload_v0"}
     features: tuple[str, ...] = FEATURES
 
+    @checked
     def __init__(
         self,
         scenario: ScenarioLike = "highway",
@@ -67,7 +69,6 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
         if agents not in ("rsu", "vehicle"):
             raise VecsimError(f"unknown agents '{agents}'; choose from rsu, vehicle")
         vehicles = most_vehicles(self.scenario) if max_vehicles is None else max_vehicles
-        observe, act = checked_own(observe, "observe"), checked_own(act, "act")
         sites = lay_out(self.scenario).sites.count
         team = ByRsu(sites) if agents == "rsu" else ByVehicle(vehicles)
         if max_tasks is None:
@@ -101,14 +102,21 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
         return np.concatenate([servers, *own], dtype=np.float32)
 
     def observation_space(self, agent: str) -> Any:
+        """The space of the states of the `agent` with this name."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Any:
+        """The space of the actions of the `agent` with this name."""
         return self.action_spaces[agent]
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
+        """Begin an episode, and return the first state and an info dict for each agent.
+
+        :param seed: It gives the traffic of `vecsim.run` with that seed.
+        :param options: `trace`, `out` and `force` keep the episode's trace, as for `vecsim.run`.
+        """
         self._begin(seed, options)
         self._dealer.team.reset()
         self.agents = list(self.possible_agents)
@@ -143,8 +151,11 @@ class ParallelOffloadEnv(Episodes, pettingzoo.ParallelEnv[str, Array, Any]):  # 
         self._states = dealer.states(self.observation)
         return self._states, rewards, terminated, truncated, infos
 
+    @checked
     def as_policy(self, act: Callable[[ByAgent], Mapping[str, Any]]) -> Policy:
-        """A function from the agents' states to their actions, as a policy for any run."""
+        """Return a policy for any run, from a function `act` that maps the agents' states to
+        actions.
+        """
         return TeamPolicy(deepcopy(self._dealer), act)
 
     def _charges(self, bill: Bill) -> Array:

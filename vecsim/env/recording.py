@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from vecsim.arguments import checked
 from vecsim.columns import Array
 from vecsim.engine.runner import ask_policy
 from vecsim.engine.simulation import checked_seed
@@ -30,9 +31,10 @@ from vecsim.world.randomness import Stream
 _NAME = re.compile(r"[\w-]+-v\d+")  # as Minari wants a dataset's id
 
 
+@checked
 def record(
     scenario: ScenarioLike,
-    policy: PolicyLike | FoundPolicy,
+    policy: PolicyLike,
     out: str | os.PathLike[str],
     *,
     episodes: int = 1,
@@ -47,6 +49,8 @@ def record(
 
     The runs are exactly the policy's. A warning names what the stored actions cannot express.
 
+    :param scenario: As for `run`.
+    :param policy: As for `run`, with these `policy_settings`.
     :param out: The dataset's folder. Minari wants its name to end in a version, as `priced-v0`.
     :param episodes: How many runs, with the seeds from `seed` up.
     :param action: As for `TaskEnv`. A discrete action is the nearest to what the policy did.

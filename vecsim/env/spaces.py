@@ -22,17 +22,6 @@ def state_space(view: View) -> spaces.Box:
     return spaces.Box(*view.state_range, (view.state_size,), np.float32)
 
 
-def checked_own(given: Any, option: str) -> Own | None:
-    """An `observe` or `act` option."""
-    if given is None:
-        return None
-    if isinstance(given, tuple | list) and len(given) == 2:
-        function, space = given
-        if callable(function) and isinstance(space, spaces.Space):
-            return function, space
-    raise VecsimError(f"{option} must be a pair: your function, and its Gymnasium space.")
-
-
 def refuse_unused(option: str, **others: bool) -> None:
     """Refuse the options that were given beside one that takes their place."""
     for name in (name for name, is_given in others.items() if is_given):

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from vecsim.arguments import checked
 from vecsim.columns import Array
 from vecsim.env.controls import STATE_LIMIT
 from vecsim.env.episodes import SingleAgentEpisodes
 from vecsim.env.fields import Fields, FieldsLike
 from vecsim.env.knobs import given_fields
 from vecsim.env.shaping import Account
-from vecsim.env.spaces import Actions, Own, checked_own, refuse_unused
+from vecsim.env.spaces import Actions, Own, refuse_unused
 from vecsim.env.turn_view import TurnView
 from vecsim.env.turns import Answer, Charge, Turns
 from vecsim.errors import DecisionError, VecsimError
@@ -95,6 +96,7 @@ class TaskEnv(SingleAgentEpisodes):
     :param render_mode: `rgb_array` draws the map.
     """
 
+    @checked
     def __init__(
         self,
         scenario: ScenarioLike = "highway",
@@ -109,7 +111,6 @@ class TaskEnv(SingleAgentEpisodes):
         render_mode: str | None = None,
     ) -> None:
         super().__init__(scenario, overrides, render_mode)
-        observe, act = checked_own(observe, "observe"), checked_own(act, "act")
         if act:
             refuse_unused("act", action=action != "continuous")
         if not isinstance(priced, Priced | None):
@@ -131,7 +132,11 @@ class TaskEnv(SingleAgentEpisodes):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """A seed gives the traffic of `vecsim.run` with that seed."""
+        """Begin an episode, and return the first state and an info dict.
+
+        :param seed: It gives the traffic of `vecsim.run` with that seed.
+        :param options: `trace`, `out` and `force` keep the episode's trace, as for `vecsim.run`.
+        """
         self._reset(seed, options)
         self._account, self._own_reward, self._has_ended = Account(), 0.0, False
         self._begin_slot(usual_weight=1.0)
@@ -139,7 +144,9 @@ class TaskEnv(SingleAgentEpisodes):
         return self._state, {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """Decide one task. After a slot's last one, the run goes on to the next task."""
+        """Decide one task with this `action`. After a slot's last task, the run goes on to the next
+        task.
+        """
         turns, translator = self.turns, self._translator
         if self._has_ended:
             raise VecsimError("the episode is over; call reset().")
@@ -162,9 +169,13 @@ class TaskEnv(SingleAgentEpisodes):
         continuous, and otherwise in the form that sb3-contrib's MaskablePPO reads."""
         return self._translator.masks(self.turns)
 
+    @checked
     def as_policy(self, act: Callable[..., Any], masks: bool = False) -> Policy:
-        """A function from this environment's states to its actions, as a policy for any run. With
-        `masks` it is called as `act(state, action_masks)`."""
+        """Return a trained learner as a policy for any run.
+
+        :param act: A function from this environment's states to its actions.
+        :param masks: Whether it is called as `act(state, action_masks)`.
+        """
         return TurnPolicy(self._translator, act, masks)
 
     def _begin_slot(self, usual_weight: float) -> None:

@@ -1,11 +1,17 @@
 """The small integers that stand for targets, links and outcomes in arrays."""
 
 # Targets. A server's index (0, 1, ...) is a target too.
-EDGE = -1  # the server at the RSU that serves the vehicle
+EDGE = -1
+"""The target that means the server of the RSU that serves the vehicle."""
 CLOUD = -2
-V2V = -3  # a nearby vehicle
+"""The target that means the cloud."""
+V2V = -3
+"""The target that means a nearby vehicle."""
 LOCAL = -4
-HOLD = -5  # nowhere yet: ask again at the next boundary
+"""The target that means the task's own vehicle."""
+HOLD = -5
+"""The target that means nowhere yet: the policy is asked again at the next boundary."""
+SEVERAL = -6  # in a summary: a task whose parts went to more than one other place
 
 # What a vehicle or a transfer is attached to, if not to an RSU's index.
 NO_RSU = -1
@@ -14,6 +20,7 @@ AWAY = -3  # the vehicle is not on the map
 SIDELINK = -3  # the transfer goes straight to another vehicle
 
 OUTCOMES = ("on_time", "late", "dropped", "left", "unfinished", "declined")
+"""The names of a task's outcomes. An array of outcomes holds indices into them."""
 ON_TIME, LATE, DROPPED, LEFT, UNFINISHED, DECLINED = range(len(OUTCOMES))
 RETRIED = -1  # the fate of a part that failed and was started again, which leaves its task open
 

@@ -30,7 +30,11 @@ _USUAL_DELAY_COST = 1.5  # of a second's delay and a miss, at the default weight
 
 
 class CostModel:
-    """A scenario's powers and weights. Its methods take numbers or arrays, in SI units."""
+    """A scenario's powers and weights. Its methods take numbers or arrays, in SI units.
+
+    :param scenario: A `Scenario`.
+    :param with_function: With False a registered cost function is left out.
+    """
 
     def __init__(self, scenario: Scenario, with_function: bool = True) -> None:
         power = scenario.power
@@ -73,7 +77,8 @@ class CostModel:
         return np.where(on_helper, self.local_power(cpu), watts)
 
     def core_power(self, parts: Any) -> Array:
-        """The watts of each part while it has its core, from its target, cpu and speed."""
+        """The watts of each of the `parts` while it has its core, from its target, cpu and
+        speed."""
         elsewhere = self.remote_power(parts.cpu, parts.target == V2V)
         if self._remote_kappa is None:  # a part that reserves some of a core draws that share
             elsewhere = elsewhere * parts.speed
@@ -87,8 +92,14 @@ class CostModel:
         cpu: Any = None,
         remote_cpu: Any = None,
     ) -> Any:
-        """The joules for these seconds on the vehicle, on the air and on a server's core. Under
-        `power.kappa` give the vehicle's `cpu`, and under `remote_kappa` the `remote_cpu`."""
+        """Return a task's energy (J).
+
+        :param local_time: Its time on the vehicle's CPU (s).
+        :param airtime: Its time on the air (s).
+        :param remote_time: Its time on a server's core (s).
+        :param cpu: The vehicle's speed (Hz), which `power.kappa` needs.
+        :param remote_cpu: The core's speed (Hz), which `power.remote_kappa` needs.
+        """
         return (
             self.local_power(cpu) * local_time
             + self.transmit_power * airtime
@@ -96,16 +107,21 @@ class CostModel:
         )
 
     def price(self, target: Any, cycles: Any, bits: Any) -> Any:
-        """What these cycles and bits cost at a target, under the scenario's `prices`."""
+        """What these `cycles` and `bits` cost at a `target`, under the scenario's prices."""
         if self.tariffs is None:
             return 0.0 * cycles
         per_cycle, per_bit = self.tariffs[np.minimum(target, EDGE) - LOCAL].T
         return per_cycle * cycles + per_bit * bits
 
     def cost(self, latency: Any, energy: Any, missed: Any, task: Any = None) -> Any:
-        """Of a task with this latency (s) and energy (J), which has `missed` or not, before any
-        price. A registered cost that reads the `task` is used only if that is given, or was given
-        to `consider`."""
+        """Return a task's cost, before any price.
+
+        :param latency: Its latency (s).
+        :param energy: Its energy (J).
+        :param missed: Whether it missed its deadline.
+        :param task: Its columns. A registered cost that reads the task is used only if the task is
+            given here or to `consider`.
+        """
         if self.reads_task and (task := self._task if task is None else task) is not None:
             return self._function(latency, energy, missed, task=task)
         if self._function is not None and not self.reads_task:
@@ -113,12 +129,13 @@ class CostModel:
         return _weighted(self, latency, energy, missed)
 
     def consider(self, tasks: Any, row: int) -> None:
-        """Let later costs be those of this row of `obs.tasks`."""
+        """Let later costs be those of one `row` of `tasks`, which is `obs.tasks`."""
         if self.reads_task:
             self._task = SimpleNamespace(**{name: tasks[name][row] for name in COST_COLUMNS})
 
     def cost_of(self, latency: float, energy: float, missed: bool) -> float:
-        """`cost` for one task."""
+        """The cost of one task with this `latency` (s) and `energy` (J), which has `missed` or
+        not."""
         if self._function is not None:
             return self.cost(latency, energy, missed)
         count = 1.0 if missed else 0.0
@@ -135,7 +152,7 @@ class CostModel:
         extra_charge: float = 0.0,
         divisible: bool = True,
     ) -> tuple[float, float]:
-        """The share in (0, 1] that costs least, and its cost.
+        """The share in (0, 1] that costs least, and its cost. It is 1 unless `divisible`.
 
         The local part ends after `local_wait + (1 - share) * local_time`, and the remote part
         after `remote_wait + share * remote_time`. Offloading all adds `extra_energy` and
@@ -143,6 +160,12 @@ class CostModel:
 
         Cost is piecewise linear in the share, so the best one is 1, the point where both parts
         end together, or an end of the range that meets the deadline.
+
+        :param time_left: The time until the deadline (s).
+        :param local_wait: The wait for the vehicle's CPU (s).
+        :param local_time: The whole task's time on that CPU (s).
+        :param remote_wait: The remote part's delays that do not depend on its share (s).
+        :param remote_time: The whole task's time in transfers and on the server (s).
         """
         limit = time_left + INSTANT
         end = remote_wait + remote_time

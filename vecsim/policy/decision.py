@@ -29,25 +29,26 @@ _ALLOCATION = {
 
 @dataclass(frozen=True)
 class Decision:
-    """For each task in `obs.tasks`, where it goes and how much of it. Scalars broadcast.
+    """For each task in `obs.tasks`, where it goes and how much of it.
 
-    `target` is EDGE (the serving RSU's server), CLOUD, LOCAL, a server's index, V2V (a nearby
-    vehicle), or HOLD (ask again at the next boundary). `share` is the part to offload, from 0 to
-    1; the vehicle runs the rest. Where a scenario admits only some tasks, those of the highest
-    `rank` are admitted.
+    Each field is an array with a value for each task, or one value for all tasks.
 
-    `helper` names the vehicle for V2V, from `obs.helpers`; by default, or at -1, the nearest.
-    `weight` is the upload's claim on a shared link, against 1 for the others. `power` (W) and
-    `frequency` (Hz) lower the upload's radiated power and the speed of the vehicle's CPU. For these
-    three, 0 means the least allowed: 1e-6, 1e-12 W and 1 Hz.
-
-    `server_weight` is the remote part's claim on a core under `queue: ps`, and `server_cpu` (Hz)
-    what it reserves under `queue: reserved`, by default a whole core; 0 means 1e-6 and 1 Hz.
-    `bits` carries out only that much of the task's size now, and holds the rest. `channel` names
-    the upload's subchannel; at -1 the link chooses.
-
-    `controls` maps a feature's name to its action for the slot, which is applied before the tasks
-    are dispatched.
+    :param target: `EDGE` (the server of the serving RSU), `CLOUD`, `LOCAL`, a server's index, `V2V`
+        (a nearby vehicle), or `HOLD` (ask again at the next boundary).
+    :param share: The part to offload, from 0 to 1. The vehicle runs the rest.
+    :param rank: Where a scenario admits only some tasks, those of the highest rank are admitted.
+    :param helper: For `V2V`, the vehicle from `obs.helpers`. By default, or at -1, it is the
+        nearest.
+    :param weight: The upload's claim on a shared link, where the usual claim is 1. 0 means 1e-6.
+    :param power: A limit on the upload's radiated power (W). 0 means 1e-12 W.
+    :param frequency: A limit on the speed of the vehicle's CPU (Hz). 0 means 1 Hz.
+    :param server_weight: Under `queue: ps`, the remote part's claim on its core. 0 means 1e-6.
+    :param server_cpu: Under `queue: reserved`, the speed that the remote part reserves (Hz). By
+        default it is a whole core, and 0 means 1 Hz.
+    :param bits: Carry out only this much of the task's size now (bit), and hold the rest.
+    :param channel: The upload's subchannel. At -1 the link chooses.
+    :param controls: By a feature's name, its action for the slot. Controls are applied before the
+        tasks are dispatched.
     """
 
     target: ArrayLike

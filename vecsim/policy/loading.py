@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from vecsim.arguments import checked
 from vecsim.errors import PolicyError, VecsimError, suggest
 from vecsim.files import sha256
 from vecsim.plugins import CHECKPOINTS, plugins
@@ -53,6 +54,9 @@ class FoundPolicy:
     settings: Mapping[str, Any] = field(default_factory=dict)
     file: Path | None = None
 
+    def decide(self, obs: Observation) -> Decision:
+        return self.policy.decide(obs)
+
     def describe(self) -> dict[str, Any]:
         described = {"name": self.name, "kind": self.kind, "settings": dict(self.settings)}
         if self.file:
@@ -60,9 +64,14 @@ class FoundPolicy:
         return described
 
 
+@checked
 def load_policy(name: str | os.PathLike[str] | type, **settings: Any) -> Policy:
-    """A built-in name, a checkpoint, `file.py:Name` or a class; `settings` go to its constructor.
-    A learner of your own takes one setting, its `checkpoint`."""
+    """Build a policy, and return it.
+
+    :param name: A built-in name, a checkpoint, `file.py:Name` or a class.
+    :param settings: The keyword arguments for its constructor. A learner of your own takes one
+        setting, its `checkpoint`.
+    """
     return find_policy(name, settings).policy
 
 
@@ -135,7 +144,7 @@ def _check_settings(callee: Any, name: str, settings: Mapping[str, Any], *first:
     except TypeError as error:
         known = ", ".join(list(signature.parameters)[len(first) :]) or "none"
         raise VecsimError(
-            f"policy {name}: {error}. Its settings (--policy-set key=value) are: {known}."
+            f"policy {name}: {error}. The keys of its `policy_settings` are: {known}."
         ) from None
 
 
@@ -145,7 +154,7 @@ def from_checkpoint(
     reader, path, kind = locate_checkpoint(name, bundled_only)
     policy = reader.load_policy(path)
     if settings:
-        raise VecsimError(f"checkpoint {name} takes no settings; leave out --policy-set.")
+        raise VecsimError(f"checkpoint {name} takes no settings; leave out `policy_settings`.")
     return FoundPolicy(policy, name, kind, settings, path)
 
 
@@ -173,8 +182,8 @@ def locate_checkpoint(name: str, bundled_only: bool = False) -> tuple[Any, Path,
 def _trained(learner: type, name: str, settings: Mapping[str, Any]) -> Policy:
     if settings.keys() != {"checkpoint"}:
         raise VecsimError(
-            f"{name} is a learner, whose one setting as a policy is its checkpoint; train it with "
-            "`vecsim train --agent`, and give --policy-set checkpoint=FILE.pt."
+            f"{name} is a learner, whose one setting as a policy is its checkpoint; train it "
+            "first, and give the file as policy_settings['checkpoint']."
         )
     reader, path, _ = locate_checkpoint(str(settings["checkpoint"]))
     return reader.load_policy(path, learner)

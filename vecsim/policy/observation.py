@@ -50,11 +50,17 @@ class _FeatureTables(Mapping[str, Any]):
 
 
 class Observation:
-    """Only what a controller could know now, as tables of read-only NumPy columns in SI units.
+    """What a controller could know at a boundary, as tables of read-only NumPy columns in SI units.
 
-    `time` (s) is that of the boundary `slot`, and `budget_left` is in bits (inf without a budget).
-    `features` has each feature's table, by name. A table is built when it is first read, so a
-    policy pays only for what it uses. An observation that a policy keeps stays as it was.
+    A table is built when it is first read, so a policy pays only for what it uses. An observation
+    that a policy keeps stays as it was.
+
+    :ivar time: The time of the boundary (s).
+    :ivar slot: The number of the boundary, from 0.
+    :ivar budget_left: What is left of the data budget (bit), or infinity without a budget.
+    :ivar scenario: The `Scenario`.
+    :ivar backhaul: The wired paths between the sites.
+    :ivar features: Each feature's table, by name.
     """
 
     def __init__(
@@ -143,7 +149,11 @@ class Observation:
         return self.forecast_with((), wide=True)
 
     def forecast_with(self, further: Iterable[tuple[int, int]], wide: bool = False) -> Forecast:
-        """A new forecast with `further` candidates, each a row of `tasks` and a server's index."""
+        """Return a new forecast with more candidates.
+
+        :param further: Pairs of a row of `tasks` and a server's index.
+        :param wide: Whether it starts from `wide_forecast` in place of `forecast`.
+        """
         forecast = Forecast(self._rules(), self.tasks, self.servers, self.cloud, wide)
         for row, server in further:
             task = forecast.tasks[row]
@@ -168,7 +178,10 @@ class Observation:
         return twin
 
     def freeze(self) -> None:
-        """Build the tables that depend on the engine's state, before it moves on."""
+        """Build the tables that depend on the engine's state, before it moves on.
+
+        :meta private:
+        """
         _ = self.tasks, self.servers, self.cloud, self.finished, self.charges, self._vehicles
         self.features = dict(self.features)
         self.__dict__.pop("_source", None)

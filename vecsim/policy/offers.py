@@ -7,10 +7,13 @@ from vecsim.policy.observation import Observation
 from vecsim.policy.tables import Candidates
 
 REMOTE_TARGETS = (EDGE, CLOUD)
+"""The targets of the two halves of `offers`."""
 
 
 def offers(obs: Observation) -> Candidates:
-    """The first rows of `obs.candidates`: each task at its serving RSU, then each in the cloud."""
+    """Return the first rows of the candidates of `obs`: each task at its RSU, then each in the
+    cloud.
+    """
     return obs.forecast.table().take(slice(2 * len(obs.tasks)))
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from vecsim.arguments import checked
+from vecsim.errors import ArgumentError
 from vecsim.policy.decision import Decision
 from vecsim.policy.forecast import Forecast
 from vecsim.policy.observation import Observation
@@ -31,6 +33,7 @@ class Priced:
 
     needs_idle_slots = False
 
+    @checked
     def __init__(
         self,
         link_price: float = 1.5,
@@ -40,26 +43,40 @@ class Priced:
         allocate: bool = True,
     ) -> None:
         if not (link_price >= 0 and server_price >= 0 and vehicle_price >= 0):
-            raise ValueError("link_price, server_price and vehicle_price must be at least 0")
+            raise ArgumentError("link_price, server_price and vehicle_price must be at least 0")
         if not (isinstance(every_server, bool) and isinstance(allocate, bool)):
-            raise ValueError("every_server and allocate must be true or false")
+            raise ArgumentError("every_server and allocate must be true or false")
         self.link_price, self.server_price = link_price, server_price
         self.vehicle_price, self.every_server, self.allocate = vehicle_price, every_server, allocate
 
     def decide(self, obs: Observation, tolls: Tolls = _FREE) -> Decision:
-        """The candidate and the action with the least predicted cost, for each task in turn."""
+        """Return the place and the action with the least predicted cost, for each task in turn.
+
+        :param obs: The `Observation`.
+        :param tolls: Further prices for single links and servers.
+        """
         return self.planner(self._forecast(obs), obs, self.allocate, tolls).plan()
 
     def quotes(self, obs: Observation, tolls: Tolls = _FREE) -> Quotes:
-        """What each task would cost at each candidate, with the terms of that forecast."""
+        """Return what each task would cost at each candidate, with the terms of that forecast.
+
+        :param obs: The `Observation`.
+        :param tolls: Further prices for single links and servers.
+        """
         planner = self.planner(self._forecast(obs), obs, True, tolls)
         rows = QuoteRows(sum([1 + len(task.remote) for task in planner.forecast.tasks]))
         rows.add_plan(planner)
         return rows.table()
 
     def charge(self, uploads: Any, airtime: Any, backlog: Any, compute: Any) -> Any:
-        """The charge for offloading whole tasks, in price units, from these columns of
-        `obs.candidates`."""
+        """Return the charge for offloading whole tasks, in price units. The arguments are columns
+        of `obs.candidates`.
+
+        :param uploads: The other uploads on the link.
+        :param airtime: The task's own time on the air (s).
+        :param backlog: The work for each core of the server (s).
+        :param compute: The task's time on a core (s).
+        """
         return self.link_price * uploads * airtime + self.server_price * backlog * compute
 
     def planner(
@@ -70,8 +87,14 @@ class Priced:
         tolls: Tolls = _FREE,
         weighs: bool = True,
     ) -> Planner:
-        """For going through a forecast's tasks one by one, at these prices. Unless it `weighs`, it
-        takes all uploads to have the same weight."""
+        """Return a planner that goes through the tasks one by one, at these prices.
+
+        :param forecast: The forecast whose tasks are planned.
+        :param allocates: Whether it sets weights, frequency and power.
+        :param obs: The `Observation`.
+        :param tolls: Further prices for single links and servers.
+        :param weighs: With False it takes all uploads to have the same weight.
+        """
         pricing = Pricing(
             forecast, self.link_price, self.server_price, self.vehicle_price, tolls, weighs
         )

@@ -32,40 +32,54 @@ class Quotes(Table):
     planned: Annotated[Array, flag("Whether `priced` chooses it.")]
     own_band: Annotated[Array, flag("Whether an upload is on the air for all its time.")]
     takes_turns: Annotated[Array, flag("Whether uploads share the link's airtime.")]
-    time_left: Annotated[Array, Column("s", "Until the task's deadline.")]
-    local_wait: Annotated[Array, Column("s", "Until the vehicle's CPU could begin.")]
-    local_time: Annotated[Array, Column("s", "On the vehicle's CPU.")]
-    local_energy: Annotated[Array, Column("J", "On the vehicle's CPU.")]
+    time_left: Annotated[Array, Column("s", "The time until the task's deadline.")]
+    local_wait: Annotated[Array, Column("s", "The time until the vehicle's CPU could begin.")]
+    local_time: Annotated[Array, Column("s", "The time on the vehicle's CPU.")]
+    local_energy: Annotated[Array, Column("J", "The energy on the vehicle's CPU.")]
     battery: Annotated[Array, Column("J", "What the vehicle may spend; inf with no battery.")]
     harvest: Annotated[Array, Column("W", "What its battery gains on average.")]
     remote_wait: Annotated[Array, Column("s", "The fixed delays, and the wait for a core.")]
-    airtime: Annotated[Array, Column("s", "The upload, alone on its link.")]
+    airtime: Annotated[Array, Column("s", "The time of the upload, if it is alone on its link.")]
     crowding: Annotated[Array, Column("", "As in `obs.candidates`.")]
-    uploads: Annotated[Array, Column("", "The others on its link, times their crowding.")]
-    other_airtime: Annotated[Array, Column("s", "What each of those uploads still needs.")]
-    snr: Annotated[Array, Column("", "Of the upload; 0 if `priced` sets no power there.")]
+    uploads: Annotated[Array, Column("", "The other uploads on its link, times their crowding.")]
+    other_airtime: Annotated[
+        Array, Column("s", "The airtime that each of the other uploads still needs.")
+    ]
+    snr: Annotated[Array, Column("", "The SNR of the upload; 0 if `priced` sets no power there.")]
     enough_snr: Annotated[Array, Column("", "Above this SNR the rate rises no more.")]
     full_power: Annotated[Array, Column("W", "The most that the upload can radiate.")]
-    compute: Annotated[Array, Column("s", "On the candidate's core.")]
-    transit: Annotated[Array, Column("s", "The data on wires, and the download.")]
-    remote_energy: Annotated[Array, Column("J", "On the candidate's core.")]
+    compute: Annotated[Array, Column("s", "The time on the candidate's core.")]
+    transit: Annotated[Array, Column("s", "The time of the data on wires, and of the download.")]
+    remote_energy: Annotated[Array, Column("J", "The energy on the candidate's core.")]
     cores: Annotated[Array, Column("", "How many cores the candidate has.")]
-    room: Annotated[Array, Column("", "For how many more parts.")]
-    backlog: Annotated[Array, Column("s", "The work for each of them.")]
-    wait: Annotated[Array, Column("s", "Until one is free, before the slot's tasks.")]
+    room: Annotated[Array, Column("", "How many more parts the server can take.")]
+    backlog: Annotated[Array, Column("s", "The work that waits for each core.")]
+    wait: Annotated[
+        Array, Column("s", "The time until a core is free, before the slot's tasks are placed.")
+    ]
     inbound: Annotated[Array, Column("s", "As in `obs.servers`.")]
     rest_time: Annotated[Array, Column("s", "As in `obs.candidates`.")]
     rest_energy: Annotated[Array, Column("J", "As in `obs.candidates`.")]
     delay_worth: Annotated[Array, Column("1/s", "What one more second adds to the task's cost.")]
-    energy_worth: Annotated[Array, Column("1/J", "What one more joule adds.")]
-    miss_worth: Annotated[Array, Column("", "What a miss adds.")]
+    energy_worth: Annotated[Array, Column("1/J", "What one more joule adds to the task's cost.")]
+    miss_worth: Annotated[Array, Column("", "What a miss adds to the task's cost.")]
     payment: Annotated[Array, Column("", "What the candidate's `prices` add.")]
     local_payment: Annotated[Array, Column("", "What the vehicle's `prices` add.")]
-    link_charge: Annotated[Array, Column("1/s", "For each second of airtime and other upload.")]
-    link_toll: Annotated[Array, Column("1/s", "For each second of airtime, under `Tolls`.")]
-    server_price: Annotated[Array, Column("1/s^2", "For each core-second and second of backlog.")]
-    server_charge: Annotated[Array, Column("", "For the work that it puts on the server.")]
-    vehicle_charge: Annotated[Array, Column("1/s", "For each second of the vehicle's CPU.")]
+    link_charge: Annotated[
+        Array, Column("1/s", "The charge for each second of airtime and each other upload.")
+    ]
+    link_toll: Annotated[
+        Array, Column("1/s", "The toll for each second of airtime, under `Tolls`.")
+    ]
+    server_price: Annotated[
+        Array, Column("1/s^2", "The charge for each core-second and each second of backlog.")
+    ]
+    server_charge: Annotated[
+        Array, Column("", "The charge for the work that the task puts on the server.")
+    ]
+    vehicle_charge: Annotated[
+        Array, Column("1/s", "The charge for each second of the vehicle's CPU.")
+    ]
     share: Annotated[Array, Column("", "The best share to offload there.")]
     speed: Annotated[Array, Column("", "The best share of the vehicle's full CPU speed.")]
     power: Annotated[Array, Column("", "The best share of the full power.")]
@@ -76,6 +90,10 @@ class Quotes(Table):
     rested_cost: Annotated[
         Array, Column("", "The task's least cost if its vehicle were idle and had energy to spare.")
     ]
-    later_uploads: Annotated[Array, Column("", "Of the slot's later tasks, on its link.")]
-    later_airtime: Annotated[Array, Column("s", "What those uploads need together.")]
-    later_work: Annotated[Array, Column("s", "Of the slot's later tasks, for each core.")]
+    later_uploads: Annotated[
+        Array, Column("", "The uploads of the slot's later tasks on its link.")
+    ]
+    later_airtime: Annotated[
+        Array, Column("s", "The airtime that the later uploads need together.")
+    ]
+    later_work: Annotated[Array, Column("s", "The work of the slot's later tasks, for each core.")]

@@ -12,7 +12,9 @@ class Services(Table):
     name: Annotated[Array, Column("", "Its name.", "str")]
     section: Annotated[Array, whole("An index into `obs.scenario.services`.")]
     size: Annotated[Array, Column("bit", "Its image, or the state that a move sends.")]
-    startup: Annotated[Array, Column("s", "From the end of a fetch or move until it is ready.")]
+    startup: Annotated[
+        Array, Column("s", "The time from the end of a fetch or a move until the service is ready.")
+    ]
     popularity: Annotated[Array, Column("", "The share of all tasks expected to need it.")]
     per_vehicle: Annotated[Array, flag("Whether each vehicle has a copy of its own.")]
     fetches: Annotated[Array, flag("Whether a task waits for it at a miss, under `on_miss`.")]
@@ -26,7 +28,9 @@ class Placements(Table):
     vehicle: Annotated[Array, whole("Whose copy it is, or -1 if all vehicles share it.")]
     rsu: Annotated[Array, whole("The RSU that serves that vehicle, or -1.")]
     parts: Annotated[Array, whole("The parts that use it or wait for it.")]
-    ready_in: Annotated[Array, Column("s", "0 if it is ready; inf while it waits for room.")]
+    ready_in: Annotated[
+        Array, Column("s", "The time until the copy is ready; inf while it waits for room.")
+    ]
 
 
 class Caches(Table):
@@ -36,7 +40,7 @@ class Caches(Table):
     free: Annotated[Array, Column("bit", "The room that no image takes.")]
     spare: Annotated[Array, Column("bit", "What a new image could have now, evictions included.")]
     evicts: Annotated[Array, flag("Whether it makes room by itself, under `eviction`.")]
-    fetch_rate: Annotated[Array, Column("bit/s", "At which a new image would arrive.")]
+    fetch_rate: Annotated[Array, Column("bit/s", "The rate at which a new image would arrive.")]
 
 
 class Wires(Table):

@@ -33,8 +33,13 @@ class Vehicles(VehicleState):
 
     queued_bits: Annotated[Array, Column("bit", "The size of all its rows in `obs.tasks`.")]
     queued_cycles: Annotated[Array, Column("cycles", "The work of all its rows in `obs.tasks`.")]
-    energy: Annotated[Array, Column("J", "Spent so far on uploads and local parts that ended.")]
-    battery: Annotated[Array, Column("J", "Free in its battery; inf if it has none.")]
+    energy: Annotated[
+        Array,
+        Column("J", "The energy spent so far, on uploads and on local parts that have ended."),
+    ]
+    battery: Annotated[
+        Array, Column("J", "The energy in its battery that is not set aside; inf with no battery.")
+    ]
 
 
 class TasksAtBoundary(VehicleState):
@@ -43,19 +48,35 @@ class TasksAtBoundary(VehicleState):
     task: _Task
     task_class: _Class
     created: _Created
-    deadline: Annotated[Array, Column("s", "Counted from `created`; inf if it has none.")]
-    time_left: Annotated[Array, Column("s", "Until the deadline.")]
+    deadline: Annotated[
+        Array, Column("s", "The deadline, counted from `created`; inf if the task has none.")
+    ]
+    time_left: Annotated[Array, Column("s", "The time until the deadline.")]
     size: Annotated[Array, Column("bit", "Its input that is at the vehicle.")]
-    cycles: Annotated[Array, Column("cycles", "Its work.")]
-    result: Annotated[Array, Column("bit", "Its output to the vehicle.")]
+    cycles: Annotated[Array, Column("cycles", "The work to compute.")]
+    result: Annotated[Array, Column("bit", "The output that returns to the vehicle.")]
     subtask: Annotated[Array, whole("An index into `obs.scenario.subtask_names`, or -1.")]
     away: Annotated[Array, Column("bit", "A subtask's input that is not at the vehicle.")]
-    path_cycles: Annotated[Array, Column("cycles", "On the heaviest path to its graph's end.")]
-    rate: Annotated[Array, Column("bit/s", "To its RSU, with the whole link; 0 with no RSU.")]
-    snr: Annotated[Array, Column("", "At its RSU, with interference; NaN if the link has none.")]
-    cellular_rate: Annotated[Array, Column("bit/s", "With the whole cellular link; 0 with none.")]
-    cellular_snr: Annotated[Array, Column("", "At the base station; NaN if the link has none.")]
-    dwell: Annotated[Array, Column("s", "Until it leaves its RSU's radius, on its present course.")]
+    path_cycles: Annotated[
+        Array, Column("cycles", "The work on the heaviest path from it to its graph's end.")
+    ]
+    rate: Annotated[
+        Array, Column("bit/s", "The rate to its RSU if it had the whole link; 0 with no RSU.")
+    ]
+    snr: Annotated[
+        Array, Column("", "The SINR at its RSU, as a ratio; NaN if the link has no SNR.")
+    ]
+    cellular_rate: Annotated[
+        Array,
+        Column("bit/s", "The rate if it had the whole cellular link; 0 if there is no such link."),
+    ]
+    cellular_snr: Annotated[
+        Array, Column("", "The SNR at the base station, as a ratio; NaN if the link has no SNR.")
+    ]
+    dwell: Annotated[
+        Array,
+        Column("s", "The time until the vehicle leaves its RSU's radius, on its present course."),
+    ]
 
 
 class Tasks(TasksAtBoundary):
@@ -70,10 +91,10 @@ class Cloud(Table):
 
     cores: Annotated[Array, Column("", "How many cores it has; inf if unlimited.")]
     cpu: Annotated[Array, Column("Hz", "The speed of each core.")]
-    room: Annotated[Array, Column("", "For how many more parts; 0 while it is down.")]
+    room: Annotated[Array, Column("", "How many more parts it can take; 0 while it is down.")]
     parts: Annotated[Array, Column("", "The parts that are queued or running.")]
     backlog: Annotated[Array, Column("s", "The work for each core.")]
-    wait: Annotated[Array, Column("s", "Until a core is free.")]
+    wait: Annotated[Array, Column("s", "The time until a core is free.")]
     inbound: Annotated[Array, Column("s", "The work for one core that is being uploaded to it.")]
     uploads: Annotated[Array, Column("", "The active transfers on its uplink.")]
     downloads: Annotated[Array, Column("", "The active transfers on its downlink.")]
@@ -91,7 +112,9 @@ class Servers(Cloud):
     radius: Annotated[Array, Column("m", "How far it reaches.")]
     edge: Annotated[Array, whole("The server that EDGE means here: its own, or else the nearest.")]
     on_air: Annotated[Array, flag("Whether its radio works.")]
-    interference: Annotated[Array, Column("", "From other cells, over its noise.")]
+    interference: Annotated[
+        Array, Column("", "The interference from other cells, as a ratio to the noise.")
+    ]
 
 
 class Finished(Table):
@@ -102,7 +125,7 @@ class Finished(Table):
     task_class: _Class
     created: _Created
     rsu: Annotated[Array, whole("The RSU that served its vehicle at its first boundary, or -1.")]
-    latency: Annotated[Array, Column("s", "NaN unless it finished.")]
+    latency: Annotated[Array, Column("s", "The task's latency; NaN unless it finished.")]
     outcome: Annotated[Array, whole("An index into `vecsim.OUTCOMES`.")]
     energy: Annotated[Array, Column("J", "What was spent on it.")]
     cost: Annotated[Array, Column("", "Its cost.")]
@@ -116,7 +139,7 @@ class Charges(Table):
 
     time: Annotated[Array, Column("s", "When it was charged.")]
     name: Annotated[Array, Column("", "What it was for.", "str")]
-    amount: Annotated[Array, Column("", "In the units of the cost.")]
+    amount: Annotated[Array, Column("", "The amount, in the units of the cost.")]
 
 
 class Helpers(Table):
@@ -125,13 +148,16 @@ class Helpers(Table):
 
     row: _Row
     vehicle: Annotated[Array, whole("The helper's number.")]
-    distance: Annotated[Array, Column("m", "From the task's vehicle.")]
+    distance: Annotated[Array, Column("m", "The distance from the task's vehicle.")]
     cpu: Annotated[Array, Column("Hz", "The speed of the helper's CPU.")]
     backlog: Annotated[Array, Column("s", "The work on that CPU.")]
-    rate: Annotated[Array, Column("bit/s", "With the whole sidelink.")]
-    snr: Annotated[Array, Column("", "On the sidelink; NaN if it has none.")]
+    rate: Annotated[Array, Column("bit/s", "The rate if the task had the whole sidelink.")]
+    snr: Annotated[Array, Column("", "The SNR on the sidelink; NaN if that link has no SNR.")]
     uploads: Annotated[Array, Column("", "The active transfers to the helper.")]
-    dwell: Annotated[Array, Column("s", "Until the two are out of range, on their courses.")]
+    dwell: Annotated[
+        Array,
+        Column("s", "The time until the two vehicles are out of range, on their present courses."),
+    ]
 
 
 class Subchannels(Table):
@@ -142,7 +168,9 @@ class Subchannels(Table):
     channel: Annotated[Array, whole("The `Decision.channel` that chooses it.")]
     uploads: Annotated[Array, Column("", "The active transfers on it.")]
     upload_backlog: Annotated[Array, Column("s", "The airtime that they still need.")]
-    interference: Annotated[Array, Column("", "From other cells, over its noise.")]
+    interference: Annotated[
+        Array, Column("", "The interference from other cells, as a ratio to the noise.")
+    ]
 
 
 class Inputs(Table):
@@ -166,21 +194,29 @@ class Candidates(Table):
     reachable: Annotated[Array, flag("Whether it can be used. If not, the rest means nothing.")]
     own_band: Annotated[Array, flag("Whether an upload is on the air for all its time.")]
     crowding: Annotated[Array, Column("", "What another upload adds, as a share of `airtime`.")]
-    uploads: Annotated[Array, Column("", "Those on its link or subchannel, times `crowding`.")]
-    upload_backlog: Annotated[Array, Column("s", "That of its link, times `crowding`.")]
+    uploads: Annotated[
+        Array, Column("", "The other uploads on its link or subchannel, times `crowding`.")
+    ]
+    upload_backlog: Annotated[
+        Array, Column("s", "The airtime that its link's uploads still need, times `crowding`.")
+    ]
     cores: Annotated[Array, Column("", "As in `obs.servers`.")]
     room: Annotated[Array, Column("", "As in `obs.servers`.")]
     backlog: Annotated[Array, Column("s", "As in `obs.servers`.")]
-    wait: Annotated[Array, Column("s", "Until it could begin to compute.")]
+    wait: Annotated[Array, Column("s", "The time until the task could begin to compute there.")]
     inbound: Annotated[Array, Column("s", "As in `obs.servers`.")]
-    power: Annotated[Array, Column("W", "Of the core while it computes.")]
-    airtime: Annotated[Array, Column("s", "The upload, alone on its link or subchannel.")]
-    compute: Annotated[Array, Column("s", "On the core.")]
-    transit: Annotated[Array, Column("s", "The data on wires, and the download.")]
+    power: Annotated[Array, Column("W", "The power of the core while it computes.")]
+    airtime: Annotated[
+        Array, Column("s", "The time of the upload, if it is alone on its link or subchannel.")
+    ]
+    compute: Annotated[Array, Column("s", "The time on the core.")]
+    transit: Annotated[Array, Column("s", "The time of the data on wires, and of the download.")]
     latency: Annotated[Array, Column("s", "The fixed delays, there and back.")]
     price: Annotated[Array, Column("", "What the whole task would pay there, under `prices`.")]
-    rest_time: Annotated[Array, Column("s", "After a subtask there, until its graph's end.")]
-    rest_energy: Annotated[Array, Column("J", "Of the later subtasks on that way.")]
+    rest_time: Annotated[
+        Array, Column("s", "The time from the end of a subtask there until its graph's end.")
+    ]
+    rest_energy: Annotated[Array, Column("J", "The energy of the later subtasks on that way.")]
 
 
 _BY_NAME = {

@@ -1,32 +1,25 @@
 """One pass over a run that gathers all that its pictures show, in memory that does not grow."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
 
 from vecsim.columns import Array, Columns, concat
-from vecsim.model.codes import CLOUD, DECLINED, LATE, LOCAL, ON_TIME, V2V
+from vecsim.model.codes import DECLINED, LATE, LOCAL, ON_TIME, UNFINISHED
+from vecsim.report.charts import round_up
+from vecsim.report.placements import PLACEMENTS, placements
 from vecsim.trace.analysis import spans as steps
 from vecsim.trace.analysis.batches import Batch
-from vecsim.trace.analysis.causes import CAUSES, delays, main_causes
+from vecsim.trace.analysis.causes import CAUSES, PATH_STEPS, critical_paths, delays, main_causes
+from vecsim.trace.analysis.obstacles import NONE
 from vecsim.trace.analysis.slots import Tally, add_means, core_shares
-from vecsim.trace.explain.explanation import STEP_COLOURS
 from vecsim.trace.reader import Trace
 from vecsim.trace.storage.schema import FEATURES
 
-PATH_STEPS = tuple(STEP_COLOURS)
-PLACEMENTS = (
-    "vehicle only",
-    "split with an RSU",
-    "all on an RSU",
-    "split with the cloud",
-    "all in the cloud",
-    "split with a helper",
-    "all on a helper",
-)
 LATENCY_EDGES = np.logspace(-6, 8, 14 * 200 + 1)  # about 1% apart
 MOST_NODES = 40  # rows of a heatmap
-_TIME_BINS = 200
+_TIME_BINS, _MISS_BINS = 200, 80
 _WORST = {"late": 20, "lost": 5, "slow": 10}
 
 
@@ -56,7 +49,7 @@ class Digest:
         self.scenario, self.sites = trace.scenario, trace.columns("world/sites")
         self._trace = trace
         classes = len(self.scenario.tasks)
-        self.end = _busy_until(trace)
+        self.end, self.open_at_end = _busy_until(trace)
         self.counted = np.zeros(classes)
         self.latencies = np.zeros((classes, len(LATENCY_EDGES) + 1))  # tasks up to each edge
         self.paths = np.zeros((classes, 2, len(PATH_STEPS)))  # seconds, by class and lateness
@@ -69,6 +62,11 @@ class Digest:
         }
         self.tally = Tally(trace.site_specs, self.end / _TIME_BINS, _TIME_BINS)
         self.outages = trace.columns("world/outages")
+        self.killed = np.zeros(len(self.outages), int)  # attempts, by outage
+        self.broken_sidelinks = 0
+        self.miss_step = round_up(self.end / _MISS_BINS)  # s
+        self.misses_in_time = np.zeros((len(CAUSES), math.ceil(self.end / self.miss_step - 1e-9)))
+        self.by_site = np.zeros((len(self.sites) + 1, 2), int)  # on time and not; last, with no RSU
         self._worst = {kind: Columns(task=np.empty(0, int), score=np.empty(0)) for kind in _WORST}
         misses = [Columns(x=np.empty(0, np.float32), y=np.empty(0, np.float32))]
         for batch in trace.batches():
@@ -97,16 +95,20 @@ class Digest:
             else:
                 load.add(own.node, own)
         self.tally.add(batch, spans)
+        killers = self._trace.circumstances.killers(batch.parts.take(batch.parts.failed))
+        np.add.at(self.killed, killers[killers != NONE], 1)
+        self.broken_sidelinks += int((batch.parts.failed & (batch.parts.helper >= 0)).sum())
         counted = (batch.tasks.created >= self.scenario.warmup) & (batch.tasks.outcome != DECLINED)
         tasks = batch.tasks.take(counted)
-        cause = main_causes(tasks, delays(batch, spans)[counted])
+        times = delays(batch, spans)
+        cause = main_causes(batch, spans, times, self._trace.circumstances).kind[counted]
         missed, late = tasks.outcome != ON_TIME, tasks.outcome == LATE
         np.add.at(self.counted, tasks.task_class, 1)
         np.add.at(self.causes, (tasks.task_class, cause), missed)
-        placement = (tasks.target != LOCAL) * (
-            1 + (tasks.share > 1 - 1e-9) + 2 * (tasks.target == CLOUD) + 4 * (tasks.target == V2V)
-        )
-        np.add.at(self.placements, (tasks.task_class, placement), 1)
+        np.add.at(self.placements, (tasks.task_class, placements(batch)[counted]), 1)
+        np.add.at(self.by_site, (tasks.rsu.clip(min=-1), missed.astype(int)), 1)
+        moment = (tasks.created / self.miss_step).clip(max=self.misses_in_time.shape[1] - 1)
+        np.add.at(self.misses_in_time, (cause, moment.astype(int)), missed)
 
         done = tasks.take(~np.isnan(tasks.latency))
         np.add.at(
@@ -114,8 +116,7 @@ class Digest:
         )
         group = done.task_class, (done.outcome == LATE).astype(int)
         np.add.at(self.finished, group, 1)
-        for index, name in enumerate(PATH_STEPS):
-            np.add.at(self.paths[..., index], group, done[f"t_{name}"])
+        np.add.at(self.paths, group, critical_paths(times[counted][~np.isnan(tasks.latency)]))
 
         self._keep_worst("late", tasks.task[late], (tasks.latency - tasks.deadline)[late])
         self._keep_worst("lost", tasks.task[missed & ~late], tasks.cost[missed & ~late])
@@ -133,7 +134,14 @@ def digest_of(trace: Trace) -> Digest:
     return Digest(trace)
 
 
-def _busy_until(trace: Trace) -> float:
-    """The end of the pictures: when tasks stopped arriving or, if later, the last was settled."""
-    stopped = trace.manifest.get("stopped_at") or 0.0
-    return max(trace.last_settled, min(trace.manifest["duration"], stopped)) or 1.0
+def _busy_until(trace: Trace) -> tuple[float, int]:
+    """The end of the pictures (s), and how many tasks were still open then.
+
+    It is when tasks stopped arriving or, if later, when 99% of those that were ever settled had
+    been. A few stragglers would otherwise squeeze all the rest into a corner.
+    """
+    tasks, stopped = trace.columns("tasks", ["settled", "outcome"]), trace.manifest["stopped_at"]
+    end = min(trace.manifest["duration"], stopped or tasks.settled.max(initial=0))
+    if len(settled := tasks.settled[tasks.outcome != UNFINISHED]):
+        end = max(end, np.quantile(settled, 0.99, method="higher"))
+    return float(end) or 1.0, int((tasks.settled > end).sum())

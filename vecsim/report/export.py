@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from vecsim.arguments import checked
 from vecsim.errors import VecsimError, suggest
 from vecsim.ownership import claim_output, writing
 from vecsim.report.geojson import LAYERS, frame_of, write_geojson
@@ -24,6 +25,7 @@ _TABLES = "tasks", "parts", "events"
 _MAP = "map"  # both layers in one file
 
 
+@checked
 def export(
     run: RunLike,
     out: str | os.PathLike[str] | None = None,
@@ -34,13 +36,19 @@ def export(
     until: float | None = None,
     force: bool = False,
 ) -> list[Path]:
-    """Write tables as `csv` (the default) or `jsonl`, a `perfetto` trace, or a `geojson` map.
+    """Write a run's tables for other programs, and return the paths of the files.
 
-    `tables` are `tasks`, `parts`, `events`, `charges` and `features/<name>`; for GeoJSON they are
-    `sites` and `misses`. By default all are written.
-    `out` is a folder, by default `export` in the run's; or one file, whose suffix gives its
-    format. With `since` or `until`, only the tasks that were open in that time are written,
-    and the charges and features' rows of that time.
+    :param run: A `Result`, a `Trace`, or the path of a run's folder.
+    :param out: A folder, by default `export` in the run's folder. It may also be one file, whose
+        suffix then gives the format.
+    :param formats: Any of `csv` (the default), `jsonl`, `perfetto` and `geojson`.
+    :param tables: Any of `tasks`, `parts`, `events`, `charges` and `features/<name>`; for GeoJSON,
+        `sites` and `misses`. By default all are written.
+    :param since: Leave out the tasks that were settled before this time (s), and earlier rows of
+        the other tables.
+    :param until: Leave out the tasks that were made after this time (s), and later rows of the
+        other tables.
+    :param force: Whether files that vecsim wrote there before may be replaced.
     """
     trace = as_trace(run)
     during = -math.inf if since is None else since, math.inf if until is None else until
@@ -89,7 +97,7 @@ def _plan(
     for format, suffix in _SUFFIXES.items():
         if out.suffix.lower() == suffix and not out.is_dir():
             if len(formats) > 1 or len(tables) > 1:
-                raise VecsimError(f"{out} can hold one table in one format; give --out a folder.")
+                raise VecsimError(f"{out} can hold one table in one format; give `out` a folder.")
             format = (formats or [format])[0]
             return {out: (format, (tables or [_MAP if format == "geojson" else "tasks"])[0])}
     return {

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from vecsim.columns import Array, run_starts
+from vecsim.columns import Array
 from vecsim.report.charts import Chart, Heatmap, Line, Lines
 from vecsim.report.digest import MOST_NODES, Digest, Load
+from vecsim.report.happenings import ASLEEP, site_states
 from vecsim.scenario.scenario import Scenario
 from vecsim.trace.analysis.spans import Periods
 
@@ -64,11 +65,9 @@ def sleep(digest: Digest) -> Heatmap:
     """When each server was asleep."""
     sites = len(digest.sites)
     load = Load(sites, digest.end)
-    if rows := digest.logged("sleep"):
-        rows = rows.take(rows.server.argsort(kind="stable"))
-        end = np.where(np.roll(run_starts(rows.server), -1), digest.end, np.roll(rows.time, -1))
-        asleep = rows.state == "asleep"
-        load.add(rows.server[asleep], Periods(start=rows.time, end=end).take(asleep))
+    states = site_states(digest)
+    sleeps = states.take(states.what == ASLEEP)
+    load.add(sleeps.unit, Periods(start=sleeps.start, end=sleeps.end))
     shown = range(min(sites, MOST_NODES))
     values: Array = 100 * np.array([load.of(server) for server in shown])
     return Heatmap(

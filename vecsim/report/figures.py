@@ -11,11 +11,23 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import NullFormatter
 
+from vecsim.arguments import check_argument
 from vecsim.errors import VecsimError
 from vecsim.ownership import claim_output, writing
-from vecsim.report.charts import PALETTE, Bars, Chart, Estimates, Heatmap, Lines, colour
+from vecsim.report.charts import (
+    PALETTE,
+    Bars,
+    Chart,
+    Estimates,
+    Heatmap,
+    Histogram,
+    Lines,
+    colour,
+    log_ticks,
+    tick_label,
+)
 from vecsim.wording import printable
 
 FORMATS = "png", "pdf"
@@ -39,12 +51,16 @@ def on_axes(paint: Callable[[Axes], None], ax: Axes | None) -> Axes:
 
     A painter that needs more room than a chart has the attribute `inches`.
     """
-    with mpl.rc_context(STYLE):
-        if ax is None:
-            from matplotlib import pyplot
+    check_argument("plot", "ax", ax, Axes | None)
+    if ax is None:
+        from matplotlib import pyplot
 
-            ax = pyplot.figure(figsize=getattr(paint, "inches", None)).add_subplot()
-        paint(ax)
+        # The first figure loads the backend. In a notebook that changes settings, which leaving
+        # `rc_context` would undo, and then no figure would ever show.
+        size = getattr(paint, "inches", STYLE["figure.figsize"])
+        figure = pyplot.figure(figsize=size, layout="constrained")
+    with mpl.rc_context(STYLE):
+        paint(ax := figure.add_subplot() if ax is None else ax)
     return ax
 
 
@@ -87,6 +103,8 @@ def draw(chart: Chart, ax: Axes) -> None:
             _estimates(chart, ax)
         case Heatmap():
             _heatmap(chart, ax)
+        case Histogram():
+            _histogram(chart, ax)
 
 
 def legend_above(ax: Axes, handles: Sequence[Any], names: Iterable[str]) -> None:
@@ -103,9 +121,8 @@ def _labels(names: Iterable[str]) -> list[str]:
 
 
 def _plain_log_ticks(axis: Axis) -> None:
-    low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 1000 else (1,)))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    ticks = log_ticks(*axis.get_view_interval())
+    axis.set_ticks(ticks, map(tick_label, ticks))
     axis.set_minor_formatter(NullFormatter())
 
 
@@ -174,3 +191,15 @@ def _heatmap(chart: Heatmap, ax: Axes) -> None:
     ax.set_yticks(range(0, len(chart.rows), every), chart.rows[::every])
     beyond = "max" if chart.values.max() > chart.top * 1.001 else "neither"
     ax.figure.colorbar(image, ax=ax, label=chart.value_label, extend=beyond)
+
+
+def _histogram(chart: Histogram, ax: Axes) -> None:
+    bottom, handles = np.zeros(len(chart.x)), dict[str, Any]()
+    for index, (name, values) in enumerate(chart.stacks.items()):
+        handles[name] = ax.bar(chart.x, values, chart.step, bottom, color=colour(index))
+        bottom = bottom + values
+    for period in chart.shaded:
+        shade: Any = {"color": "#777777", "alpha": 0.18, "lw": 0, "zorder": 0}
+        handles[chart.shade_name] = ax.axvspan(period.start, period.end, **shade)
+    ax.set(xlim=(0, len(chart.x) * chart.step), ylim=(0, 1.05 * bottom.max()))
+    legend_above(ax, list(handles.values()), handles)

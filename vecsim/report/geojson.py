@@ -92,7 +92,13 @@ def _misses(trace: Trace, during: Period) -> Iterator[list[Row]]:
     cause: dict[int, int] = {}
     for batch in trace.batches([during]):
         missed = batch.only(~np.isin(batch.tasks.outcome, (ON_TIME, DECLINED)))
-        cause |= dict(zip(missed.tasks.task.tolist(), causes_of(missed).tolist(), strict=True))
+        cause |= dict(
+            zip(
+                missed.tasks.task.tolist(),
+                causes_of(missed, trace.circumstances).kind.tolist(),
+                strict=True,
+            )
+        )
     query = Query(outcome=["late", "dropped", "left", "unfinished"])
     for piece in trace.search(query).pieces():
         rows = piece.select([*_OF_A_MISS, "x", "y"]).to_pylist()

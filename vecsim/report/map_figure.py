@@ -10,7 +10,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Circle, Patch, PathPatch
 from matplotlib.path import Path
 
-from vecsim.columns import run_starts
+from vecsim.arguments import checked
+from vecsim.columns import Columns, run_starts
 from vecsim.report.charts import PALETTE
 from vecsim.report.figures import legend_above, on_axes
 from vecsim.report.scene import Scene, polylines, scene_of_scenario
@@ -20,11 +21,17 @@ from vecsim.wording import printable
 _BLUE, _RED, _GREEN, _PURPLE = *PALETTE[:3], PALETTE[7]
 _ORANGE, _WALL, _LIT = "#e07b00", "#cfcbc4", "#bfe0fa"
 _LARGEST = 6.5  # inches
-_MOST_LABELS = 60
+_LABEL = 6.5  # points
+_MANY_SITES = 60
 
 
+@checked
 def plot_scenario(scenario: ScenarioLike, ax: Axes | None = None) -> Axes:
-    """Draw a scenario's roads, coverage and trajectories, and return the matplotlib axes."""
+    """Draw a scenario's roads, coverage and trajectories, and return the matplotlib axes.
+
+    :param scenario: A YAML file, the name of a bundled scenario, a dict of keys, or a `Scenario`.
+    :param ax: The matplotlib axes to draw on. By default a new figure is made.
+    """
     return on_axes(scenario_painter(scenario), ax)
 
 
@@ -74,7 +81,7 @@ def draw_scene(scene: Scene, ax: Axes, show_tracks: bool | None = None) -> None:
         area = 2 + 40 * failures.count / most
         dots = ax.scatter(failures.x, failures.y, area, _RED, alpha=0.65, lw=0, zorder=3)
         legend[f"misses (up to {most:,})"] = dots
-    size = 4.5 if len(sites) <= _MOST_LABELS else 2.5
+    size = 4.5 if len(sites) <= _MANY_SITES else 2.5
     flies = np.isin(np.arange(len(sites)), flights.uav)
     if len(fixed := sites.take(~flies)):
         [legend["RSU"]] = ax.plot(fixed.x, fixed.y, "^", color=_BLUE, ms=size, zorder=4)
@@ -83,21 +90,31 @@ def draw_scene(scene: Scene, ax: Axes, show_tracks: bool | None = None) -> None:
     if len(flights) > len(uavs):
         paths = polylines(flights.uav, flights.x, flights.y)
         [legend["its path"]] = ax.plot(*paths.T, color=_PURPLE, lw=1, zorder=4)
-    if len(sites) <= _MOST_LABELS:
-        for rsu, x, y, name in sites.rows("rsu", "x", "y", "name"):
-            label = printable(name[:20], in_line=True) or str(rsu)
+    _name_sites(sites, scene, ax)
+    (left, bottom), (right, top) = scene.bounds
+    ax.set(xlim=(left, right), ylim=(bottom, top), xlabel="x (m)", ylabel="y (m)", aspect="equal")
+    legend_above(ax, list(legend.values()), legend)
+
+
+def _name_sites(sites: Columns, scene: Scene, ax: Axes) -> None:
+    """All whose names do not cover an earlier one."""
+    metres = float(np.subtract(*scene.bounds[::-1]).max()) / (72 * _LARGEST)  # to a point
+    boxes = np.empty((0, 3))  # left, right and bottom
+    for rsu, x, y, name in sites.rows("rsu", "x", "y", "name"):
+        label = printable(name[:20], in_line=True) or str(rsu)
+        right = x + (0.65 * len(label) + 0.5) * _LABEL * metres
+        in_line = abs(boxes[:, 2] - y) < 1.2 * _LABEL * metres
+        if not (in_line & (boxes[:, 0] < right) & (boxes[:, 1] > x)).any():
+            boxes = np.vstack([boxes, (x, right, y)])
             ax.annotate(
                 label,
                 (x, y),
                 (2, 4),
                 textcoords="offset points",
-                size=6.5,
+                size=_LABEL,
                 color=_BLUE,
                 parse_math=False,
             )
-    (left, bottom), (right, top) = scene.bounds
-    ax.set(xlim=(left, right), ylim=(bottom, top), xlabel="x (m)", ylabel="y (m)", aspect="equal")
-    legend_above(ax, list(legend.values()), legend)
 
 
 def _draw_buildings(scene: Scene, ax: Axes) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 
+from vecsim.arguments import checked
 from vecsim.errors import VecsimError, suggest
 from vecsim.report.digest import digest_of
 from vecsim.report.figures import FORMATS, draw, on_axes, save_figures
@@ -19,28 +20,38 @@ from vecsim.trace.storage import schema
 PLOTS = (*RUN_CHARTS, "map")
 
 
+@checked
 def plot(run: RunLike, name: str = "latency", ax: Axes | None = None) -> Axes:
     """Draw one figure of a run, and return its matplotlib axes.
 
-    The names are latency, breakdown, causes, placement, servers, queues, uplinks, downlinks,
-    backlog, power, outages and map; and with their models, battery, cache and sleep.
+    :param run: A `Result`, a `Trace`, or the path of a run's folder.
+    :param name: `latency`, `breakdown`, `causes`, `placement`, `misses`, `servers`, `queues`,
+        `uplinks`, `downlinks`, `backlog`, `power`, `outages` or `map`. A scenario with those models
+        also has `battery`, `cache` and `sleep`.
+    :param ax: The matplotlib axes to draw on. By default a new figure is made.
     """
     return on_axes(_painter(as_trace(run), name), ax)
 
 
+@checked
 def save_plots(
     run: RunLike,
     out: str | os.PathLike[str] | None = None,
-    names: Sequence[str] | None = None,
-    formats: Sequence[str] = FORMATS,
+    names: Sequence[str] | str | None = None,
+    formats: Sequence[str] | str = FORMATS,
     force: bool = False,
 ) -> list[Path]:
-    """Write a run's figures to the folder `out`, by default `figures` in the run's.
+    """Write a run's figures to files, and return their paths.
 
-    Without `names`, it writes all the figures that the run has.
+    :param run: A `Result`, a `Trace`, or the path of a run's folder.
+    :param out: The folder, by default `figures` in the run's folder.
+    :param names: The figures, as for `plot`. By default all that the run has are written.
+    :param formats: Any of `png`, `pdf` and `svg`.
+    :param force: Whether files that vecsim wrote there before may be replaced.
     """
     trace = as_trace(run)
     names = _figures_of(trace) if names is None else names
+    names, formats = ([each] if isinstance(each, str) else each for each in (names, formats))
     painters = {name: _painter(trace, name) for name in names}
     return save_figures(painters, out or trace.folder / schema.FIGURES, formats, force)
 

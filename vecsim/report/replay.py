@@ -1,24 +1,33 @@
 """The data behind the report's moving map, cut to a size that a browser plays smoothly."""
 
-import base64
 from typing import Any
 
 import numpy as np
 
 from vecsim.columns import Array, Columns, run_starts
+from vecsim.model.codes import FIRST_PARKED
+from vecsim.report import happenings
+from vecsim.report.digest import Digest
+from vecsim.report.packing import Words
 from vecsim.report.scene import Scene, polylines
+from vecsim.trace import display
 from vecsim.trace.reader import Trace
+from vecsim.wording import percent, plural, prefixed
 from vecsim.world.buildings.footprints import outlines_of
+from vecsim.world.coverage.bands import assign_bands
 
-_MOST_POINTS = 360_000  # of all vehicles' tracks; 16 bytes each in the page
+_MOST_POINTS = 360_000  # of all vehicles' tracks
 _MOST_CHANGES = 100_000
 _MOST_ROAD_POINTS = 150_000
 _MOST_FLIGHT_POINTS = 50_000
 _MOST_AT_ONCE = 3000
+_MOST_PERIODS = 60_000
+_COLOURS = 7  # that the page has for sites
 
 
-def replay_data(trace: Trace, scene: Scene, end: float) -> tuple[dict[str, Any], str]:
-    """The map's data, and a note on what was left out of it."""
+def replay_data(trace: Trace, scene: Scene, digest: Digest) -> tuple[dict[str, Any], str]:
+    """The data for `page/map-model.js`, and a note on what was left out of it."""
+    end = digest.end
     legs, changes = trace.columns("world/legs"), trace.columns("world/serving")
     legs, changes = legs.take(legs.start <= end), changes.take(changes.time <= end)
     legs.end = legs.end.clip(max=end)
@@ -54,36 +63,85 @@ def replay_data(trace: Trace, scene: Scene, end: float) -> tuple[dict[str, Any],
     if len(flights) > _MOST_FLIGHT_POINTS:
         notes.append("The paths of UAVs are thinned.")
         flights = _thinned(flights, _MOST_FLIGHT_POINTS)
-    if len(flights):
-        notes.append("A diamond is a UAV, and a dashed line its path so far.")
+
+    held, services = happenings.holdings(trace, digest)
+    periods = {
+        "outages and sleeps": happenings.site_states(digest),
+        "services held": held,
+        "links to helpers": happenings.helps(trace),
+    }
+    for name, table in periods.items():
+        table = periods[name] = table.take(table.start.argsort(kind="stable"))
+        if len(table) > _MOST_PERIODS:
+            notes.append(f"The {name} are shown only up to {table.start[_MOST_PERIODS]:,.0f} s.")
+    states, held, helps = (each.take(slice(_MOST_PERIODS)) for each in periods.values())
 
     corner, far_corner = scene.bounds  # from the corner, since 32 bits blur large coordinates
 
-    def placed(table: Columns, third: str) -> str:
-        return _packed(np.column_stack([table.x - corner[0], table.y - corner[1], table[third]]))
+    def placed(table: Columns, *others: str) -> Columns:
+        x, y = (np.round(16 * each) / 16 for each in (table.x - corner[0], table.y - corner[1]))
+        return Columns(**table.select(*others), x=x, y=y)  # short fractions compress well
 
-    def firsts(table: Columns) -> str:
-        return _packed(np.append(np.searchsorted(table.vehicle, vehicles), len(table)))
+    def points_of(rows: Array) -> Columns:
+        return placed(Columns(x=rows[:, 0], y=rows[:, 1]))
 
+    def firsts(table: Columns) -> Array:
+        return np.append(np.searchsorted(table.vehicle, vehicles), len(table))
+
+    sites, v2v = scene.sites, trace.scenario.v2v
+    places, any_colour = np.column_stack([sites.x, sites.y]), np.full(len(sites), -1)
     data = {
         "end": end,
         "corner": corner.tolist(),
         "size": (far_corner - corner).tolist(),
         "cell": scene.cell,
-        "roads": _packed(roads - corner),
-        "buildings": _packed(outlines - corner),
-        "sight": _as_bits(scene.in_sight),
+        "roads": points_of(roads),
+        "buildings": points_of(outlines),
+        "sight": None
+        if scene.in_sight is None
+        else {"width": scene.in_sight.shape[1], "pixels": scene.in_sight[::-1]},
         "queues": placed(scene.queues, "seconds"),
-        "sites": placed(scene.sites, "radius"),
+        "sites": placed(sites, "radius").extended(
+            colour=assign_bands(places, any_colour, _COLOURS)
+        ),
+        "siteFacts": Words(_site_facts(trace, digest)),
         "failures": placed(scene.failures, "count"),
+        "vehicles": vehicles,
         "points": placed(points, "time"),
         "firstPoint": firsts(points),
-        "changes": _packed(np.column_stack([changes.rsu, changes.time])),
+        "changes": changes.select("rsu", "time"),
         "firstChange": firsts(changes),
         "flights": placed(flights, "time"),
-        "firstFlight": _packed(flights.uav.searchsorted(np.arange(len(scene.sites) + 1))),
+        "firstFlight": flights.uav.searchsorted(np.arange(len(sites) + 1)),
+        "states": states,
+        "held": held,
+        "services": Words(services),
+        "helps": helps,
+        "parked": points_of(np.array(v2v.parked if v2v else ()).reshape(-1, 2)),
+        "firstParked": FIRST_PARKED,
     }
     return data, " ".join(notes)
+
+
+def _site_facts(trace: Trace, digest: Digest) -> list[dict[str, Any]]:
+    """For each site: its label on the map, its title, and the lines that describe it."""
+    usage = {each["rsu"]: each for each in trace.summary.get("sites", ())}
+    facts, first_uav = [], len(digest.sites) - len(trace.scenario.uavs)
+    for site, cores, cpu in digest.sites.rows("rsu", "cores", "cpu"):
+        name, (on_time, missed) = trace.site_specs.names[site], digest.by_site[site].tolist()
+        count = plural(int(cores), "core") if cores < np.inf else "Unlimited cores"
+        lines = [
+            f"{count} of {prefixed(cpu, 'Hz')}"
+            if cores
+            else f"No server; it uses server {trace.circumstances.edge[site]}",
+            f"{plural(on_time + missed, 'task')} began here, and {missed:,} missed",
+        ]
+        if own := usage.get(site):
+            shares = (f"{what} {percent(own[key])}" for what, key in display.UTILISATIONS.items())
+            lines.append(f"Utilisation: {', '.join(shares)}")
+        title = display.site_title({"rsu": site, "name": name}) + ", a UAV" * (site >= first_uav)
+        facts.append({"label": name or str(site), "title": title, "lines": lines})
+    return facts
 
 
 def _of(table: Columns, vehicles: Array, time: str) -> Columns:
@@ -126,15 +184,3 @@ def _largest(corners: Columns, most: int) -> Array:
     kept = order[np.bincount(corners.building)[order].cumsum() <= 0.8 * most]
     corners = corners.take(np.isin(corners.building, kept))
     return polylines(corners.ring, corners.x, corners.y)
-
-
-def _as_bits(pixels: Array | None) -> dict[str, Any] | None:
-    """A picture of truth values, with its top row first."""
-    if pixels is None:
-        return None
-    bits = base64.b64encode(np.packbits(pixels[::-1]).tobytes()).decode()
-    return {"width": pixels.shape[1], "height": pixels.shape[0], "bits": bits}
-
-
-def _packed(values: Array) -> str:
-    return base64.b64encode(values.astype("<f4").tobytes()).decode()

@@ -1,22 +1,24 @@
 """The charts of one run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
 
-from vecsim.columns import Array, pair_key
+from vecsim.columns import Array
 from vecsim.model.codes import CELLULAR, CLOUD, V2V
 from vecsim.report.charts import PALETTE, Bars, Chart, Heatmap, Line, Lines, colour
-from vecsim.report.digest import LATENCY_EDGES, MOST_NODES, PATH_STEPS, PLACEMENTS, Digest, Load
+from vecsim.report.digest import LATENCY_EDGES, MOST_NODES, Digest
 from vecsim.report.feature_charts import FEATURE_CHARTS, charts_for
+from vecsim.report.miss_charts import misses, outages
+from vecsim.report.placements import PLACEMENTS
 from vecsim.scenario.distributions import expected
 from vecsim.scenario.scenario import Scenario
 from vecsim.trace.analysis import spans as steps
-from vecsim.trace.analysis.causes import CAUSE_LABELS
+from vecsim.trace.analysis.causes import CAUSE_LABELS, PATH_STEPS
 from vecsim.trace.explain.explanation import STEP_COLOURS
 
-_PLACEMENT_COLOURS = "#8c8c8c", "#8fc7e8", "#0072b2", "#f2c14e", "#d55e00", "#8fd4b8", "#009e73"
+_STEP_LABELS = {step: step.replace("_", " ") for step in PATH_STEPS} | {"outage": "failed attempt"}
 
 
 def _classes(digest: Digest) -> tuple[dict[int, str], str]:
@@ -64,8 +66,8 @@ def breakdown(digest: Digest) -> Bars:
         title="Where the time goes",
         x_label="mean latency (ms)",
         rows=list(rows),
-        stacks=_used(PATH_STEPS, 1000 * means.T),
-        colours=STEP_COLOURS,
+        stacks=_used(_STEP_LABELS.values(), 1000 * means.T),
+        colours={label: STEP_COLOURS[step] for step, label in _STEP_LABELS.items()},
         note=f"Along the critical path of the tasks that finished.{note}",
         if_empty="No task finished.",
     )
@@ -94,12 +96,12 @@ def placement(digest: Digest) -> Bars:
         x_label="tasks (%)",
         rows=list(classes.values()),
         stacks=_used(PLACEMENTS, shares.T),
-        colours=dict(zip(PLACEMENTS, _PLACEMENT_COLOURS, strict=True)),
+        colours=PLACEMENTS,
         note=f"As carried out, after any fallback.{note}",
     )
 
 
-def _used(names: tuple[str, ...], values: Array) -> dict[str, Array]:
+def _used(names: Iterable[str], values: Array) -> dict[str, Array]:
     return {name: row for name, row in zip(names, values, strict=True) if row.any()}
 
 
@@ -170,34 +172,12 @@ def power(digest: Digest) -> Lines:
     )
 
 
-def outages(digest: Digest) -> Heatmap:
-    found = digest.outages
-    units, row = np.unique(pair_key(found.what, found.unit), return_inverse=True)
-    names = [
-        f"{('RSU', 'server', 'cloud link')[int(key.real)]} {key.imag:.0f}".removesuffix(" -1")
-        for key in units
-    ]
-    load = Load(min(len(names), MOST_NODES), digest.end)
-    shown = row < MOST_NODES
-    load.add(row[shown], steps.Periods(start=found.start, end=found.end).take(shown))
-    return Heatmap(
-        title="Outages",
-        x_label="time (s)",
-        rows=names[:MOST_NODES],
-        x=load.times,
-        values=100 * np.array([load.of(node) for node in range(len(names[:MOST_NODES]))]),
-        value_label="time down (%)",
-        top=100,
-        note=f"Only the first {MOST_NODES} of {len(names)}." * (len(names) > MOST_NODES),
-        if_empty="None.",
-    )
-
-
 RUN_CHARTS: dict[str, Callable[[Digest], Chart]] = {
     "latency": latency,
     "breakdown": breakdown,
     "causes": causes,
     "placement": placement,
+    "misses": misses,
     "servers": partial(_load, steps.COMPUTE, "Load on servers", "busy cores"),
     "queues": partial(_load, steps.QUEUE, "Queues at servers", "parts waiting"),
     "uplinks": partial(_load, steps.UPLOAD, "Load on uplinks", "active uploads"),

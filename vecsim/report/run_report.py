@@ -5,28 +5,42 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from vecsim.arguments import checked
+from vecsim.files import file_name
 from vecsim.ownership import claim_output
 from vecsim.report.digest import digest_of
+from vecsim.report.miss_charts import OUTAGE_HEADER, failures_in_words, outage_rows
+from vecsim.report.packing import packed
 from vecsim.report.pages import write_page
 from vecsim.report.replay import replay_data
 from vecsim.report.run_charts import RUN_CHARTS, chart_names
 from vecsim.report.scene import scene_of
+from vecsim.report.task_list import TaskList
 from vecsim.trace import display
 from vecsim.trace.run_like import RunLike, as_trace
 from vecsim.trace.storage import schema
-from vecsim.wording import figure, percent, seconds
+from vecsim.wording import figure, percent, plural, seconds
 
 
+@checked
 def write_report(
     run: RunLike, out: str | os.PathLike[str] | None = None, force: bool = False
 ) -> Path:
-    """Write one HTML file that needs no network; by default `report.html` in the run's folder."""
+    """Write a run's page as one HTML file that needs no network, and return its path.
+
+    :param run: A `Result`, a `Trace`, or the path of a run's folder.
+    :param out: The file, by default `report.html` in the run's folder.
+    :param force: Whether an earlier file there may be replaced.
+    """
     trace = as_trace(run)
     path = Path(out or trace.folder / schema.REPORT)
     claim_output(path, force, named=bool(out))
     summary, digest = trace.summary, digest_of(trace)
-    replay, replay_note = replay_data(trace, scene_of(trace), digest.end)
+    replay, replay_note = replay_data(trace, scene_of(trace), digest)
+    tasks = TaskList(trace, digest.worst_tasks)
     by_server = display.html_table(("sent to", *display.HEADER[1:]), display.server_rows(summary))
+    still_open = plural(digest.open_at_end, "task")
+    time_note = f"The time axes end at {seconds(digest.end)}, with {still_open} still open."
     write_page(
         "run.html",
         {
@@ -37,6 +51,7 @@ def write_report(
         path,
         record=trace.holds(path),
         title=display.title(summary),
+        stem=file_name(summary["scenario"], summary["policy"], f"seed{summary['seed']}"),
         subtitle=display.extent(summary),
         cautions=display.cautions(summary),
         headlines={
@@ -50,9 +65,15 @@ def write_report(
         by_class=Markup(display.html_table(display.HEADER, display.class_rows(summary))),
         by_server=Markup(by_server),
         footnotes=display.footnotes(summary),
-        replay=replay,
+        by_site=summary.get("sites")
+        and Markup(display.html_table(display.SITE_HEADER, display.site_rows(summary))),
+        failures=failures_in_words(digest),
+        outages=len(digest.outages)
+        and Markup(display.html_table(OUTAGE_HEADER, outage_rows(digest))),
+        time_note=time_note * bool(digest.open_at_end),
+        data=packed({"map": replay, "tasks": tasks.data}),
         replay_note=replay_note,
-        worst=trace.explain_all(digest.worst_tasks),
+        tasks_note=tasks.note,
         scenario=trace.manifest["scenario"],
     )
     return path

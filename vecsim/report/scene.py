@@ -17,6 +17,7 @@ from vecsim.world.roads.road import shapes_of
 from vecsim.world.world import World
 
 _CELLS_ACROSS = 70
+_USUAL_REACH = 400.0  # m
 _STANDING = 0.5  # m/s
 _CAR = 7.5  # m of a queue
 _MOST_TRACK_POINTS = 60_000
@@ -46,8 +47,11 @@ class Scene:
         centres, reach = np.column_stack([self.sites.x, self.sites.y]), self.sites.radius[:, None]
         centres = np.concatenate([centres, np.column_stack([self.flights.x, self.flights.y])])
         reach = np.concatenate([reach, reach[self.flights.uav]])
-        points = np.concatenate([self.roads, self.tracks, centres - reach, centres + reach])
+        points = np.concatenate([self.roads, self.tracks, centres])
         points = points[~np.isnan(points[:, 0])]
+        if len(points):  # one vast cell would leave the roads a speck
+            reach = reach.clip(max=max(np.ptp(points, axis=0).max() / 2, _USUAL_REACH))
+        points = np.concatenate([points, centres - reach, centres + reach])
         low, high = (points.min(0), points.max(0)) if len(points) else np.zeros((2, 2))
         margin = max(0.03 * (high - low).max(), 10.0)
         return low - margin, high + margin

@@ -13,14 +13,16 @@ class Battery(Section):
     """A store of energy. Its quantities are drawn for each vehicle."""
 
     capacity: Annotated[Quantity, Random(units.ENERGY, positive=True)] = setting(
-        description="The most that it holds."
+        description="The most energy that the battery holds."
     )
     initial: Annotated[Quantity, Random(units.ENERGY)] | None = setting(
-        None, description="What it holds at first, up to its capacity. By default it is full."
+        None,
+        description="The energy at the start, up to the capacity. By default the battery is full.",
     )
     harvest: Annotated[Quantity, Random(units.POWER)] = setting(
         "0 W",
-        description="The power that it gains, drawn anew for each slot and credited at its end.",
+        description="The power that the battery gains. It is drawn anew for each slot, and is "
+        "added at the slot's end.",
     )
 
     @model_validator(mode="after")

@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 from vecsim.scenario.fields import InputFile, Length, Section, setting
 from vecsim.scenario.tables import Coordinates, Layer
 
-_Height = Annotated[Length, setting(description="Of a building whose height is not known.")]
+_Height = Annotated[
+    Length, setting(description="The height of a building whose own height is not known.")
+]
 
 
 class MapBuildings(Section):
@@ -21,7 +23,7 @@ class BuildingFile(Section):
 
     kind: Literal["file"] = "file"
     path: InputFile = setting(
-        description="OpenStreetMap, a SUMO `.poly.xml`, or a GIS file of polygons."
+        description="The file: OpenStreetMap, a SUMO `.poly.xml`, or a GIS file of polygons."
     )
     layer: Layer = None
     coordinates: Coordinates = None
@@ -33,7 +35,9 @@ class StreetBlocks(Section):
 
     kind: Literal["streets"] = "streets"
     width: Length = setting(
-        "20 m", description="From wall to wall. A street is wider if its lanes need that."
+        "20 m",
+        description="The width of a street, from wall to wall. A street is wider if its lanes "
+        "need that.",
     )
     height: _Height = setting("15 m")
 

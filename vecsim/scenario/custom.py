@@ -16,8 +16,10 @@ class Custom(Section):
     """A model of your own."""
 
     kind: Literal["custom"] = "custom"
-    name: str = setting(description="As given to `vecsim.register`.")
-    settings: dict[str, Any] = setting({}, description="Passed to it as keyword arguments.")
+    name: str = setting(
+        description="The name under which the model was given to `vecsim.register`."
+    )
+    settings: dict[str, Any] = setting({}, description="The keyword arguments for the model.")
 
     def __hash__(self) -> int:
         return hash((self.name, json.dumps(self.settings, default=repr, sort_keys=True)))

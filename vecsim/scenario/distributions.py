@@ -22,11 +22,13 @@ class Distribution(ABC):
     """A random quantity. Parameters may carry units until a scenario takes them in."""
 
     @abstractmethod
-    def sample(self, uniforms: Uniforms) -> Array: ...
+    def sample(self, uniforms: Uniforms) -> Array:
+        """Return one value for each item, from its `uniforms`."""
 
     @property
     @abstractmethod
-    def expected(self) -> float: ...
+    def expected(self) -> float:
+        """The mean, in SI units."""
 
     @property
     @abstractmethod
@@ -36,6 +38,12 @@ class Distribution(ABC):
 
 @dataclass(frozen=True)
 class Uniform(Distribution):
+    """A quantity that is equally likely anywhere in a range.
+
+    :param low: The least value, in the unit of the quantity, or as text such as `2 Mbit`.
+    :param high: The greatest value.
+    """
+
     low: Any
     high: Any
 
@@ -53,6 +61,11 @@ class Uniform(Distribution):
 
 @dataclass(frozen=True)
 class Exponential(Distribution):
+    """A quantity with an exponential distribution.
+
+    :param mean: Its mean, in the unit of the quantity, or as text such as `2 Mbit`.
+    """
+
     mean: Any
 
     def sample(self, uniforms: Uniforms) -> Array:
@@ -82,7 +95,11 @@ class _Bell(Distribution):
 
 
 class Normal(_Bell):
-    """Redrawn until positive."""
+    """A quantity with a normal distribution. A value that is not positive is drawn again.
+
+    :param mean: The mean, in the unit of the quantity, or as text such as `2 Mbit`.
+    :param sd: The standard deviation.
+    """
 
     def sample(self, uniforms: Uniforms) -> Array:
         values = self.mean + self.sd * gaussians(uniforms)
@@ -93,7 +110,12 @@ class Normal(_Bell):
 
 
 class LogNormal(_Bell):
-    """`mean` and `sd` are the variable's own, not its logarithm's."""
+    """A quantity whose logarithm has a normal distribution.
+
+    :param mean: The mean of the quantity itself, in the unit of the quantity, or as text such as `2
+        Mbit`.
+    :param sd: The standard deviation of the quantity itself.
+    """
 
     def sample(self, uniforms: Uniforms) -> Array:
         variance = math.log1p((self.sd / self.mean) ** 2)
@@ -102,7 +124,11 @@ class LogNormal(_Bell):
 
 @dataclass(frozen=True)
 class Choice(Distribution):
-    """One of several values: all equally often, or in proportion to their `weights`."""
+    """One of several values, drawn for each task or vehicle.
+
+    :param values: The values, in the unit of the quantity, or as text such as `2 Mbit`.
+    :param weights: How often each is drawn, in proportion. By default all are equally likely.
+    """
 
     values: Sequence[Any]
     weights: Sequence[float] | None = None
@@ -121,7 +147,11 @@ class Choice(Distribution):
 
 @dataclass(frozen=True)
 class SlotChoice(Distribution):
-    """One of several quantities, picked once in each slot for all the tasks made in it."""
+    """One of several quantities, picked once in each slot for all the tasks that are made in it.
+
+    :param options: The values or distributions.
+    :param weights: How often each is picked, in proportion. By default all are equally likely.
+    """
 
     options: Sequence[Any]
     weights: Sequence[float] | None = None

@@ -1,10 +1,10 @@
 """The building blocks of the schema: sections, kinds, and fields with units."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Self, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -13,12 +13,13 @@ from pydantic import (
     ConfigDict,
     Field,
     GetCoreSchemaHandler,
+    ValidationError,
     ValidationInfo,
     model_validator,
 )
-from pydantic_core import CoreSchema, PydanticCustomError, core_schema
+from pydantic_core import CoreSchema, ErrorDetails, PydanticCustomError, core_schema
 
-from vecsim.errors import suggest
+from vecsim.errors import ArgumentError, suggest
 from vecsim.scenario import units
 from vecsim.scenario.distributions import Quantity, from_plain, to_plain
 from vecsim.scenario.units import Dimension
@@ -29,6 +30,23 @@ def error_at(key: str, message: str) -> PydanticCustomError:
     return PydanticCustomError("at_key", "{message}", {"key": key, "message": message})
 
 
+def explain_invalid(details: ErrorDetails) -> tuple[tuple[str, ...], str]:
+    """The key that pydantic refused, and why in plain words."""
+    key_path = tuple(str(step) for step in details["loc"])
+    context = details.get("ctx", {})
+    match details["type"]:
+        case "at_key":
+            return (*key_path, *context["key"].split(".")), context["message"]
+        case "value_error":
+            return key_path, str(context["error"])
+        case "missing":
+            return key_path, "this key is required; add it"
+        case "tuple_type":
+            return key_path, "expected a list, such as [a, b]"
+        case _:
+            return key_path, details["msg"].replace("Input should be", "must be")
+
+
 def setting(default: Any = ..., *, description: str = "", **limits: Any) -> Any:
     """A key of a section. Its default is written as a user would, units and all."""
     if description:
@@ -36,11 +54,57 @@ def setting(default: Any = ..., *, description: str = "", **limits: Any) -> Any:
     return Field(default, **limits)
 
 
-class Section(BaseModel):
+if TYPE_CHECKING:
+    _Model = BaseModel
+else:
+
+    class _NamingMistakes(type(BaseModel)):
+        """An `__init__` would not do, since pydantic would then call it for nested sections too."""
+
+        def __call__(cls, *given: Any, **keys: Any) -> Any:
+            if given:
+                raise ArgumentError(f"{cls.__name__}(): give every argument by its name.")
+            try:
+                return super().__call__(**keys)
+            except ValidationError as invalid:
+                key_path, message = explain_invalid(invalid.errors()[0])
+                parts = f"{cls.__name__}()", ".".join(key_path), message
+                raise ArgumentError(": ".join(filter(None, parts))) from None
+
+    class _Model(BaseModel, metaclass=_NamingMistakes):
+        model_config = ConfigDict(defer_build=True)
+
+
+class Section(_Model):
     """A frozen part of a scenario. A key set to null takes its default."""
 
     # Validators are built on first use, so kinds that a scenario does not use cost no start-up.
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, validate_default=True)
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        """List its keys in its docstring, so that `help` shows them with their units."""
+        entries = [
+            f":param {key}: {meaning}" + (f" ({unit})" if unit else "")
+            for key, (meaning, unit) in cls.explain_keys().items()
+        ]
+        cls.__doc__ = "\n    ".join([f"{(cls.__doc__ or '').rstrip()}\n", *entries])
+
+    @classmethod
+    def explain_keys(cls) -> dict[str, tuple[str, str]]:
+        """For each key but `kind`: its meaning, and the unit of a number that is given bare."""
+        bases = [getattr(base, "model_fields", {}) for base in cls.__mro__]
+        return {
+            key: (
+                next(
+                    (found for each in bases if key in each and (found := each[key].description)),
+                    "",
+                ),
+                _unit_in([*field.metadata, field.annotation]),
+            )
+            for key, field in cls.model_fields.items()
+            if key != "kind"
+        }
 
     @model_validator(mode="before")
     @classmethod
@@ -153,6 +217,13 @@ class Kinds(Reader):
 
     def write(self, value: Any) -> Any:
         return value.model_dump(mode="json")
+
+
+def _unit_in(annotations: Iterable[Any]) -> str:
+    for each in annotations:
+        if unit := each.dimension.unit if isinstance(each, Measure) else _unit_in(get_args(each)):
+            return unit
+    return ""
 
 
 def _folded(word: Any) -> Any:

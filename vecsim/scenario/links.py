@@ -25,30 +25,45 @@ _Power = Annotated[float, Measure(units.POWER, positive=True)]
 _AntennaGain = Annotated[float, Measure(units.DECIBELS, low=-100, high=100)]
 
 _Carrier = Annotated[Frequency, setting(description="The frequency of the carrier.")]
-_StationHeight = Annotated[Height, setting(description="The station's antenna above ground.")]
+_StationHeight = Annotated[
+    Height, setting(description="The height of the station's antenna above the ground.")
+]
 _StationGain = Annotated[_AntennaGain, setting(description="The gain of the station's antenna.")]
-_NoiseFigure = Annotated[Decibels, setting(description="Added to thermal noise of -174 dBm/Hz.")]
+_NoiseFigure = Annotated[
+    Decibels,
+    setting(
+        description="The receiver's noise figure, which is added to thermal noise of -174 dBm/Hz."
+    ),
+]
 _Shadowing = Annotated[Decibels, setting(description="The standard deviation of shadowing.")]
 _Decorrelation = Annotated[
-    Length, setting(description="The drive over which shadowing's correlation falls to 1/e.")
+    Length,
+    setting(
+        description="The distance driven over which the correlation of shadowing falls to 1/e."
+    ),
 ]
 
 
 _DownlinkPower = Annotated[
-    _Power | None, setting(description="Radiated by the station; by default the same as `power`.")
+    _Power | None,
+    setting(description="The power that the station radiates. By default it equals `power`."),
 ]
 
 
 class _Link(Section):
-    shared: bool = setting(True, description="If false, each transfer has the whole link.")
+    shared: bool = setting(
+        True,
+        description="Whether transfers share the link. If false, each transfer has the whole link.",
+    )
     split: Annotated[Literal["airtime", "per_slot", "noma"], AnyCase] = setting(
         "airtime",
-        description="With `per_slot`, uploads that start together divide the band once, "
-        "and keep their part until they end. With `noma`, all senders use the whole band, and "
-        "the strongest is decoded first.",
+        description="How uploads share the link. With `airtime`, they take turns. With "
+        "`per_slot`, uploads that start together divide the band once, and keep their "
+        "part until they end. With `noma`, all senders use the whole band, and the "
+        "strongest is decoded first.",
     )
     channels: Annotated[int, Whole(1, 1000)] = setting(
-        1, description="Into how many equal subchannels the uplink's band is divided."
+        1, description="The number of equal subchannels in the uplink's band."
     )
 
     @model_validator(mode="after")
@@ -89,26 +104,26 @@ class FixedRate(_Link):
     """A stated capacity, whatever the distance."""
 
     kind: Literal["fixed_rate"] = "fixed_rate"
-    rate: DataRate = setting(description="Of the uplink, and again of the downlink.")
+    rate: DataRate = setting(description="The rate of the uplink. The downlink has the same rate.")
 
 
 class Blockage(Section):
     """Obstacles that come and go: drawn anew for each vehicle in each slot."""
 
     probability: Annotated[float, Measure(units.NUMBER, high=1)] = setting(
-        description="That a vehicle is blocked."
+        description="The probability that a vehicle is blocked."
     )
-    loss: Decibels = setting("20 dB", description="How far its SNR then falls.")
+    loss: Decibels = setting("20 dB", description="How far the SNR of a blocked vehicle falls.")
 
 
 class Efficiency(Section):
     """What a real radio gets out of its SNR: bit/s/Hz = min(factor x log2(1 + SNR), max)."""
 
     factor: Annotated[float, Measure(units.NUMBER, positive=True, high=1)] = setting(
-        0.6, description="The share of Shannon's rate that it reaches."
+        0.6, description="The share of Shannon's rate that the radio reaches."
     )
     max: Annotated[float, Measure(units.NUMBER, positive=True)] = setting(
-        4.4, description="In bit/s/Hz: the most that its best modulation and code carry."
+        4.4, description="The most that the radio's best modulation and code carry, in bit/s/Hz."
     )
 
 
@@ -123,7 +138,10 @@ def _shannon_or_section(value: Any) -> Any:
 _Efficiency = Annotated[
     Efficiency | Literal["shannon"],
     BeforeValidator(_shannon_or_section),
-    setting(description="`{factor, max}`, or `shannon` for log2(1 + SNR) bit/s/Hz."),
+    setting(
+        description="How an SNR becomes a rate: `{factor, max}`, or `shannon` for log2(1 + SNR) "
+        "bit/s/Hz."
+    ),
 ]
 
 
@@ -133,17 +151,23 @@ class CustomLink(Custom, _Link):
     __hash__ = Custom.__hash__
 
     bandwidth: Frequency | None = setting(
-        None, description="Required for a channel that gives `snrs`, and refused for any other."
+        None,
+        description="The width of the band. A channel that gives `snrs` requires it, and any "
+        "other refuses it.",
     )
     power: _Power | None = setting(
-        None, description="The radiated power at which its `snrs` hold; by default 23 dBm."
+        None,
+        description="The radiated power at which the channel's `snrs` hold. By default it is 23 "
+        "dBm.",
     )
     efficiency: _Efficiency | None = setting(
-        None, description="How its `snrs` become rates; by default `shannon`."
+        None, description="How the channel's `snrs` become rates. By default it is `shannon`."
     )
     downlink_power: _DownlinkPower = setting(None)
     live: bool = setting(
-        False, description="Whether it is asked only at the time, and sees the policy's controls."
+        False,
+        description="Whether the channel is asked only about the present, so that it can follow "
+        "the policy's controls.",
     )
 
     @model_validator(mode="after")
@@ -166,18 +190,22 @@ class RadioLink(_Link):
     """A link whose rate follows from its signal-to-noise ratio."""
 
     bandwidth: Frequency = setting(
-        "20 MHz", description="Of the uplink, and again of the downlink."
+        "20 MHz", description="The rate of the uplink. The downlink has the same rate."
     )
-    power: _Power = setting("23 dBm", description="Radiated by the vehicle.")
+    power: _Power = setting("23 dBm", description="The power that the vehicle radiates.")
     downlink_power: _DownlinkPower = setting(None)
     efficiency: _Efficiency = setting({})
-    vehicle_height: Height = setting("1.5 m", description="The vehicle's antenna above ground.")
+    vehicle_height: Height = setting(
+        "1.5 m", description="The height of the vehicle's antenna above the ground."
+    )
     station_height: _StationHeight = setting("5 m")
     shadowing: _Shadowing = setting("3 dB")
     decorrelation: _Decorrelation = setting("10 m")
-    blockage: Blockage | None = setting(None, description="Absent unless given.")
+    blockage: Blockage | None = setting(
+        None, description="Obstacles that come and go. By default there are none."
+    )
     fading: Annotated[Fading, KindAlone] | None = setting(
-        None, description="`rayleigh` or `rician`."
+        None, description="Fast fading: `rayleigh` or `rician`. By default there is none."
     )
 
 
@@ -194,20 +222,20 @@ class _V2xLink(StandardLink):
 
 
 class HighwayLos(_V2xLink):
-    """Line of sight on a highway."""
+    """A radio link with line of sight on a highway."""
 
     kind: Literal["highway_los"] = "highway_los"
     decorrelation: _Decorrelation = setting("25 m")
 
 
 class UrbanLos(_V2xLink):
-    """Line of sight in a street."""
+    """A radio link with line of sight in a street."""
 
     kind: Literal["urban_los"] = "urban_los"
 
 
 class UrbanNlos(_V2xLink):
-    """Buildings in the way."""
+    """A radio link in a town, with buildings always in the way."""
 
     kind: Literal["urban_nlos"] = "urban_nlos"
     shadowing: _Shadowing = setting("4 dB")
@@ -258,7 +286,9 @@ class LogDistance(RadioLink):
     exponent: Annotated[float, Measure(units.NUMBER, high=10)] = setting(
         2, description="The path-loss exponent."
     )
-    noise: _Power | None = setting(None, description="The noise power, whatever the band.")
+    noise: _Power | None = setting(
+        None, description="The noise power, which does not depend on the width of the band."
+    )
     noise_density: Annotated[float, Measure(units.POWER_DENSITY, positive=True)] | None = setting(
         None, description="Instead of `noise`: the noise per hertz of the band in use."
     )

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
+from vecsim.arguments import checked
 from vecsim.errors import ScenarioError, suggest
 from vecsim.scenario.document import Document, KeyPath, read_document
+from vecsim.scenario.fields import explain_invalid
 from vecsim.scenario.overrides import with_override
 from vecsim.scenario.scenario import Scenario
 
@@ -22,14 +23,20 @@ def bundled_scenarios() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
+@checked
 def load_scenario(
-    source: ScenarioLike, overrides: Mapping[str, Any] | None = None, start: Path = Path()
+    source: ScenarioLike,
+    overrides: Mapping[str, Any] | None = None,
+    start: str | os.PathLike[str] = "",
 ) -> Scenario:
-    """Read a scenario from a path, a bundled name, a mapping or another scenario.
+    """Read and check a scenario, and return it as a `Scenario`.
 
-    `overrides` replaces values by dotted key: `{"rsus.server.cores": 8}`. Paths that do not
-    come from a scenario file are looked for from `start`.
+    :param source: A YAML file, the name of a bundled scenario, a dict of keys, or a `Scenario`.
+    :param overrides: New values by dotted key, such as `{"rsus.server.cores": 8}`.
+    :param start: The folder from which relative paths are read, unless they stand in a scenario
+        file. By default it is the current folder.
     """
+    start = Path(start)
     if isinstance(source, Scenario):
         if not overrides:
             return source
@@ -49,7 +56,7 @@ def load_scenario(
     data, overridden = document.data, {}
     for dotted, value in (overrides or {}).items():
         data, key_path = with_override(data, dotted, value, start)
-        overridden[key_path] = f"--set {dotted}"
+        overridden[key_path] = f"overrides['{dotted}']"
 
     def error(key_path: KeyPath, message: str) -> ScenarioError:
         place = document.place(key_path)
@@ -67,23 +74,6 @@ def load_scenario(
             remedy = "a relative path starts from the scenario file's folder"
             raise error(tuple(key.split(".")), f"there is no file {file}; {remedy}")
     return scenario
-
-
-def explain_invalid(details: ErrorDetails) -> tuple[KeyPath, str]:
-    """The key that pydantic refused, and why in plain words."""
-    key_path = tuple(str(step) for step in details["loc"])
-    context = details.get("ctx", {})
-    match details["type"]:
-        case "at_key":
-            return (*key_path, *context["key"].split(".")), context["message"]
-        case "value_error":
-            return key_path, str(context["error"])
-        case "missing":
-            return key_path, "this key is required; add it"
-        case "tuple_type":
-            return key_path, "expected a list, such as [a, b]"
-        case _:
-            return key_path, details["msg"].replace("Input should be", "must be")
 
 
 def _find(source: str | os.PathLike[str]) -> Path:

@@ -34,7 +34,7 @@ _Link = Annotated[LinkSpec, Kinds(LinkSpec)]
 _Cores = Annotated[
     int | Literal["unlimited"],
     Whole(1, 10_000, unlimited=True),
-    setting(description="A count, or `unlimited`."),
+    setting(description="The number of cores, or `unlimited`."),
 ]
 _Cpu = Annotated[Frequency, setting(description="The speed of each core.")]
 
@@ -53,8 +53,12 @@ class A3(_Handoff):
     """Hand off once another RSU has been clearly stronger for a while."""
 
     kind: Literal["a3"] = "a3"
-    hysteresis: Decibels = setting("3 dB", description="By how much it must be stronger.")
-    time_to_trigger: Time = setting("256 ms", description="For how long.")
+    hysteresis: Decibels = setting(
+        "3 dB", description="By how much the other RSU must be stronger."
+    )
+    time_to_trigger: Time = setting(
+        "256 ms", description="For how long the other RSU must be stronger."
+    )
 
 
 class PerSlotHandoff(_Handoff):
@@ -77,7 +81,8 @@ class _Machine(Section):
     )
     preemptive: bool = setting(
         False,
-        description="Whether a part that goes first takes the core at once.",
+        description="Whether a part that ranks first takes the core at once from the part that is "
+        "running.",
     )
 
     @model_validator(mode="after")
@@ -101,7 +106,7 @@ class BackgroundLoad(Section):
         {"exponential": "0.5 Gcycles"}, description="The work of one job."
     )
     priority: Annotated[float, Measure(units.NUMBER, low=-math.inf)] = setting(
-        0, description="Under `queue: priority`, the highest goes first."
+        0, description="The priority under `queue: priority`, where the highest goes first."
     )
     at: RsuIndices | None = setting(
         None, description="The indices of the servers that have this load; by default all."
@@ -125,8 +130,9 @@ class Server(_Machine):
     cpu: _Cpu = setting("5 GHz")
     capacity: Annotated[int, Whole(0, 10**9)] | None = setting(
         None,
-        description="The most parts that it takes on at once, those on their way included. "
-        "More overflow to the cloud, or stay on their vehicles.",
+        description="The most parts that the server takes on at once, including parts on their "
+        "way to it. Further parts go to the cloud, or stay on their vehicles. By "
+        "default there is no limit.",
     )
     storage: Annotated[float, Measure(units.DATA)] | None = setting(
         None, description="The room for the images of shared `services`; by default unlimited."
@@ -136,8 +142,12 @@ class Server(_Machine):
         description="Which image makes room: the least recently used (`lru`), the least "
         "frequently used (`lfu`), or only what the policy evicts (`manual`).",
     )
-    power: SitePower | None = setting(None, description="Absent unless given.")
-    background: BackgroundLoad | None = setting(None, description="Absent unless given.")
+    power: SitePower | None = setting(
+        None, description="The site's own power, which lets it sleep. By default it is not counted."
+    )
+    background: BackgroundLoad | None = setting(
+        None, description="Other jobs on the server. By default there are none."
+    )
 
     @model_validator(mode="after")
     def _a_load_is_a_share_of_some_cores(self) -> Self:
@@ -155,7 +165,9 @@ class Interference(Section):
         "Sites that are near each other get different bands.",
     )
     range: Length | None = setting(
-        None, description="RSUs further apart do not disturb each other; by default 4 x `radius`."
+        None,
+        description="The distance beyond which RSUs do not disturb each other. By default it is 4 "
+        "x `radius`.",
     )
 
 
@@ -163,21 +175,29 @@ class Rsus(Section):
     """Roadside units. Each has an uplink, a downlink and a server."""
 
     placement: Annotated[Placement, Kinds(Placement)] | None = setting(
-        None, description="By default `spacing` on a highway, and `cover` elsewhere."
+        None,
+        description="Where the RSUs stand. By default it is `spacing` on a highway, and `cover` "
+        "elsewhere.",
     )
     radius: Length = setting("300 m", description="How far an RSU reaches over the ground.")
-    link: _Link = setting("highway_los", description="Between a vehicle and an RSU.")
+    link: _Link = setting("highway_los", description="The link between a vehicle and an RSU.")
     handoff: Annotated[Handoff, Kinds(Handoff)] = setting(
-        "nearest", description="Which RSU serves a vehicle."
+        "nearest", description="The rule that chooses which RSU serves a vehicle."
     )
     server: Server = setting({}, description="The MEC server at each RSU.")
     servers: Annotated[tuple[OwnServer, ...], OneOrMany] = setting(
-        [], description="The servers that differ from `server`. A later entry overrules an earlier."
+        [],
+        description="The servers that differ from `server`. A later entry overrules an earlier "
+        "one.",
     )
     radios: Annotated[tuple[OwnRadio, ...], OneOrMany] = setting(
-        [], description="The radios that differ. A later entry overrules an earlier."
+        [],
+        description="The sites whose radio differs from the others. A later entry overrules an "
+        "earlier one.",
     )
-    interference: Interference | None = setting(None, description="Absent unless given.")
+    interference: Interference | None = setting(
+        None, description="Shared bands. By default each site has a band of its own."
+    )
 
     @model_validator(mode="after")
     def _a3_needs_a_signal(self) -> Self:
@@ -227,60 +247,84 @@ class Rsus(Section):
 class Cellular(Section):
     """One link that covers the whole map."""
 
-    link: _Link = setting("macro", description="Between a vehicle and the base station.")
+    link: _Link = setting("macro", description="The link between a vehicle and the base station.")
     at: Point | None = setting(
-        None, description="The base station of a radio link; by default the map's centre."
+        None,
+        description="The place of the base station, for a radio link. By default it is the map's "
+        "centre.",
     )
 
 
 class BackhaulLink(Section):
     """A wire between two RSUs, both ways."""
 
-    between: Annotated[tuple[RsuIndex, RsuIndex], XYPair] = setting(description="Their indices.")
-    rate: DataRate | None = setting(None, description="By default the backhaul's.")
-    latency: Time | None = setting(None, description="Likewise.")
+    between: Annotated[tuple[RsuIndex, RsuIndex], XYPair] = setting(
+        description="The indices of the two RSUs."
+    )
+    rate: DataRate | None = setting(
+        None, description="The rate of this wire. By default it is `backhaul.rate`."
+    )
+    latency: Time | None = setting(
+        None, description="The latency of this wire. By default it is `backhaul.latency`."
+    )
 
 
 class Backhaul(Section):
     """The wires between RSUs, and from them to the cellular network and the cloud."""
 
-    rate: DataRate | None = setting(None, description="Of each wire; by default unlimited.")
-    latency: Time = setting("0 ms", description="Paid on every hop.")
+    rate: DataRate | None = setting(
+        None, description="The rate of each wire. By default it is unlimited."
+    )
+    latency: Time = setting("0 ms", description="The delay of each hop.")
     shared: bool = setting(False, description="Whether transfers on one wire share its `rate`.")
     neighbours: Annotated[int, Whole(0, 20)] | None = setting(
         None,
-        description="Makes it a graph: each RSU is wired to this many of the nearest, and the "
-        "shortest further wires join them all.",
+        description="Makes the backhaul a graph. Each RSU is wired to this many of the nearest "
+        "RSUs, and the shortest further wires join them all.",
     )
     links: Annotated[tuple[BackhaulLink, ...], OneOrMany] = setting(
-        [], description="Makes it a graph, or adds to that of `neighbours`."
+        [],
+        description="Single wires. They make the backhaul a graph, or add to the graph of "
+        "`neighbours`.",
     )
 
 
 class V2v(Section):
     """Nearby vehicles as targets."""
 
-    range: Length = setting("150 m", description="Beyond it the sidelink breaks.")
+    range: Length = setting(
+        "150 m",
+        description="The greatest distance between a vehicle and its helper. Beyond it the "
+        "sidelink breaks.",
+    )
     link: _Link = setting(
         {"kind": "urban_los", "bandwidth": "10 MHz", "station_height": "1.5 m"},
-        description="Each helper has one, which the transfers to it share.",
+        description="The sidelink. Each helper has its own, which the transfers to that helper "
+        "share.",
     )
     candidates: Annotated[int, Whole(1, 100)] = setting(
         3, description="How many of the nearest helpers a task may choose from."
     )
-    parked: tuple[Point, ...] = setting([], description="Further helpers, which make no tasks.")
-    parked_cpu: Frequency = setting("2 GHz", description="The speed of each of those.")
+    parked: tuple[Point, ...] = setting(
+        [], description="The places of further helpers, which stand still and make no tasks."
+    )
+    parked_cpu: Frequency = setting("2 GHz", description="The CPU speed of each parked helper.")
 
 
 class Cloud(_Machine):
-    """A far server."""
+    """A distant server. A scenario has a cloud only if it has this section."""
 
     cores: _Cores = setting("unlimited")
     cpu: _Cpu = setting("10 GHz")
-    latency: Time = setting("40 ms", description="One way; paid both ways.")
+    latency: Time = setting(
+        "40 ms", description="The one-way delay to the cloud. A part pays it in both directions."
+    )
     rate: DataRate | None = setting(
-        None, description="Of its link, each way; by default unlimited."
+        None,
+        description="The rate of the cloud's link in each direction. By default it is unlimited.",
     )
     via: Annotated[Literal["rsu", "cellular"], AnyCase] | None = setting(
-        None, description="By default `cellular` if there is such a section, else `rsu`."
+        None,
+        description="The way to the cloud. By default it is `cellular` if the scenario has that "
+        "section, and otherwise `rsu`.",
     )

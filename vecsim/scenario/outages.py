@@ -26,19 +26,24 @@ class Outage(Section):
         tuple[Annotated[Literal["rsu", "server", "cloud"], AnyCase], ...], OneOrMany
     ] = setting(
         min_length=1,
-        description="`rsu` (its radio), `server` or `cloud` (its link); or several.",
+        description="What fails: `rsu` (its radio), `server` or `cloud` (its link), or a list of "
+        "these.",
     )
     at: SiteNames | None = setting(
-        None, description="The indices or names of RSUs or UAVs; by default all, each by itself."
+        None,
+        description="The indices or names of RSUs or UAVs. By default all of them fail, each "
+        "independently.",
     )
     during: tuple[Annotated[tuple[Time, Time], XYPair], ...] = setting(
-        [], description="A list of `[start, end]`."
+        [], description="The times of the outages, as a list of `[start, end]`."
     )
     mtbf: Interval | None = setting(
         None, description="The mean time from a repair to the next failure."
     )
     mttr: Interval | None = setting(
-        None, description="The mean time to repair. Both are exponential."
+        None,
+        description="The mean time to repair. The times to failure and to repair are both "
+        "exponential.",
     )
 
     @model_validator(mode="after")

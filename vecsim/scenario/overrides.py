@@ -53,7 +53,7 @@ def with_override(data: Any, dotted: str, value: Any, start: Path = Path()) -> t
     try:
         return _replace(data, steps, _located(value, dotted, start))
     except LookupError as error:
-        raise ScenarioError(f"--set {dotted}: {error.args[0]}") from None
+        raise ScenarioError(f"overrides['{dotted}']: {error.args[0]}") from None
 
 
 def _located(value: Any, key: str, start: Path) -> Any:

@@ -21,7 +21,9 @@ class Spacing(Section):
 
     kind: Literal["spacing"] = "spacing"
     every: Annotated[float, Measure(units.LENGTH, low=1, positive=True)] = setting(
-        "500 m", description="On a highway the first stands at half this distance."
+        "500 m",
+        description="The distance between two RSUs. On a highway the first stands at half this "
+        "distance.",
     )
 
 
@@ -30,7 +32,9 @@ class Cover(Section):
 
     kind: Literal["cover"] = "cover"
     count: Annotated[int, Whole(0, MAX_RSUS)] | None = setting(
-        None, description="By default, as many as it takes to cover all."
+        None,
+        description="The number of RSUs. By default there are as many as it takes to cover all "
+        "roads.",
     )
     by: Annotated[Literal["road", "demand"], AnyCase] = setting(
         "road",
@@ -45,10 +49,12 @@ class Cover(Section):
 
 
 class Points(Section):
-    """RSUs where you say."""
+    """RSUs at the places that you list."""
 
     kind: Literal["points"] = "points"
-    at: tuple[Point, ...] = setting(description="One `[x, y]` per RSU; `[]` for none.")
+    at: tuple[Point, ...] = setting(
+        description="One `[x, y]` for each RSU. With `[]` there are no RSUs."
+    )
 
 
 class SiteFile(Section):

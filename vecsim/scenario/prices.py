@@ -6,19 +6,19 @@ from vecsim.scenario.fields import Section, Weight, setting
 class LocalTariff(Section):
     """A price in any one currency. Work on board sends no bits."""
 
-    per_cycle: Weight = setting(0, description="For each cycle that is computed there.")
+    per_cycle: Weight = setting(0, description="The price of each cycle that is computed there.")
 
 
 class Tariff(LocalTariff):
     """Prices in any one currency."""
 
-    per_bit: Weight = setting(0, description="For each bit of input and output, to it and back.")
+    per_bit: Weight = setting(0, description="The price of each bit of input and of output.")
 
 
 class Prices(Section):
     """A task's price counts in its cost, times `cost.price_weight`."""
 
-    local: LocalTariff = setting({}, description="On the task's own vehicle.")
-    edge: Tariff = setting({}, description="On a MEC server.")
-    cloud: Tariff = setting({}, description="In the cloud.")
-    v2v: Tariff = setting({}, description="On a helper.")
+    local: LocalTariff = setting({}, description="The prices on the task's own vehicle.")
+    edge: Tariff = setting({}, description="The prices on a MEC server.")
+    cloud: Tariff = setting({}, description="The prices in the cloud.")
+    v2v: Tariff = setting({}, description="The prices on a helper.")

@@ -20,8 +20,10 @@ class Highway(Section):
     """A straight two-way road along x from 0, with no speed limit."""
 
     kind: Literal["highway"] = "highway"
-    length: Length = setting("2 km", description="From end to end.")
-    lanes: Annotated[int, Whole(1, 20)] = setting(3, description="Each way; a lane is 3.2 m wide.")
+    length: Length = setting("2 km", description="The length of the road.")
+    lanes: Annotated[int, Whole(1, 20)] = setting(
+        3, description="The number of lanes in each direction. A lane is 3.2 m wide."
+    )
 
 
 class Grid(Section):
@@ -39,7 +41,8 @@ class RoadFile(Section):
 
     kind: Literal["file"] = "file"
     path: InputFile = setting(
-        description="OpenStreetMap, SUMO `.net.xml`, OpenDRIVE, GraphML, or a GIS file of lines."
+        description="The file: OpenStreetMap, SUMO `.net.xml`, OpenDRIVE, GraphML, or a GIS file "
+        "of lines."
     )
     layer: Layer = None
     coordinates: Coordinates = None
@@ -78,7 +81,8 @@ class RoadGraph(Section):
 
     kind: Literal["graph"] = "graph"
     graph: Annotated[str, BeforeValidator(_as_text)] = setting(
-        repr=False, description="It is kept in the scenario as JSON, so that a run can be repeated."
+        repr=False,
+        description="The graph. It is kept in the scenario as JSON, so that a run can be repeated.",
     )
     coordinates: Coordinates = None
 

@@ -42,17 +42,25 @@ def default_slot(mean_deadlines: Iterable[float]) -> float:
 class Scenario(Section):
     """Everything about a run but the policy and the seed."""
 
-    name: str = setting("scenario", description="Names run folders; by default the file's name.")
+    name: str = setting(
+        "scenario",
+        description="The name for reports and run folders. By default it is the file's name.",
+    )
     duration: Interval | None = setting(
         None,
-        description="How long tasks arrive; by default the length of their files, or 60 s.",
+        description="For how long tasks arrive. By default it is the length of the scenario's "
+        "trace or table, or else 60 s.",
     )
     slot: Interval = setting(
         "100 ms",
         description="The time between decisions. Unless given, it is cut to a tenth of the "
         "shortest mean deadline, but to no less than 1 ms.",
     )
-    warmup: Time = setting("0 s", description="Tasks made earlier are traced, but not summarised.")
+    warmup: Time = setting(
+        "0 s",
+        description="Tasks that are made before this time are traced, but the summary leaves them "
+        "out.",
+    )
     drain: Time | None = setting(
         None,
         description="How long tasks may run on after the last decision; "
@@ -65,38 +73,59 @@ class Scenario(Section):
         500_000, description="The run stops if more parts of tasks than this are in flight."
     )
     road: Annotated[RoadSpec, Kinds(RoadSpec), BeforeValidator(graph_as_section)] | None = setting(
-        None, description="By default a highway, if the vehicles or RSUs need a road."
+        None,
+        description="The roads. By default there is a highway, if the vehicles or the RSUs need a "
+        "road.",
     )
     buildings: Annotated[BuildingSpec, Kinds(BuildingSpec)] | None = setting(
-        None, description="For a link of the kind `urban`; by default `map`."
+        None, description="The buildings, for a link of the kind `urban`. By default it is `map`."
     )
-    vehicles: Vehicles = setting(description="Who makes the tasks.")
+    vehicles: Vehicles = setting(description="The vehicles, which make the tasks.")
     rsus: Rsus = setting({}, description="Roadside units and their servers.")
-    backhaul: Backhaul = setting({}, description="By default hops are free.")
-    cellular: Cellular | None = setting(None, description="Absent unless given.")
-    cloud: Cloud | None = setting(None, description="Absent unless given.")
-    v2v: V2v | None = setting(None, description="Absent unless given; `{}` takes the defaults.")
-    outages: Annotated[tuple[Outage, ...], OneOrMany] = setting([], description="A list.")
+    backhaul: Backhaul = setting(
+        {}, description="The wires between the sites. By default a hop takes no time."
+    )
+    cellular: Cellular | None = setting(
+        None, description="One link that covers the whole map. By default there is none."
+    )
+    cloud: Cloud | None = setting(None, description="A distant server. By default there is none.")
+    v2v: V2v | None = setting(
+        None,
+        description="Offloading to nearby vehicles. It is off unless given, and `{}` takes the "
+        "defaults.",
+    )
+    outages: Annotated[tuple[Outage, ...], OneOrMany] = setting(
+        [], description="A list of failures of RSUs, servers and the cloud link."
+    )
     on_failure: Annotated[Literal["retry", "lose"], AnyCase] = setting(
         "retry",
-        description="For work caught by an outage or a broken sidelink: `retry`, or `lose`.",
+        description="What becomes of work that an outage or a broken sidelink ends: `retry`, or "
+        "`lose`.",
     )
-    tasks: Annotated[tuple[TaskClass, ...], OneOrMany] = setting(description="A list of classes.")
+    tasks: Annotated[tuple[TaskClass, ...], OneOrMany] = setting(
+        description="A list of the classes of task."
+    )
     admit: Annotated[int, Whole(1, 10**9)] | None = setting(
-        None, description="Tasks admitted in each slot, by `Decision.rank`; the rest are declined."
+        None,
+        description="The number of tasks that are admitted in each slot, by `Decision.rank`. The "
+        "others are declined. By default all are admitted.",
     )
-    budget: Budget | None = setting(None, description="Absent unless given.")
+    budget: Budget | None = setting(
+        None, description="An amount of data that ends the run. By default there is none."
+    )
     services: Annotated[tuple[Service, ...], OneOrMany] = setting(
         [], description="The programs that servers must hold."
     )
     uavs: Annotated[tuple[Uav, ...], OneOrMany] = setting(
         [], description="Flying RSUs, numbered after the others."
     )
-    prices: Prices | None = setting(None, description="Absent unless given.")
+    prices: Prices | None = setting(
+        None, description="What each tier charges. By default nothing has a price."
+    )
     features: Annotated[tuple[NamedCustom, ...], OneOrMany] = setting(
         [], description="Features of your own: registered names, or `{name, settings}`."
     )
-    power: Power = setting({}, description="What energy is reckoned from.")
+    power: Power = setting({}, description="The powers from which energy is worked out.")
     cost: Cost = setting({}, description="What policies try to keep low.")
 
     @model_validator(mode="after")
@@ -142,6 +171,7 @@ class Scenario(Section):
 
     @property
     def class_names(self) -> list[str]:
+        """The names of the task classes, in order."""
         return [task_class.name for task_class in self.tasks]
 
     @property
@@ -150,10 +180,14 @@ class Scenario(Section):
         return [name for each in self.tasks for name in each.subtask_names]
 
     def drain_time(self, longest_deadline: float) -> float:
+        """How long open tasks may go on after the last arrival (s), given the `longest_deadline`
+        (s).
+        """
         return max(60.0, 10 * longest_deadline) if self.drain is None else self.drain
 
     @property
     def cloud_via_cellular(self) -> bool:
+        """Whether even a vehicle that has an RSU reaches the cloud over the cellular link."""
         return bool(self.cloud and self.cellular and self.cloud.via != "rsu")
 
     @property

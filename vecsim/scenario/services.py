@@ -23,11 +23,14 @@ _Exponent = Annotated[float, Measure(units.NUMBER, high=10)]
 class Service(Section):
     """A program that tasks need, or with `count` a catalogue of such programs."""
 
-    name: str = setting(min_length=1, description="Tasks name it under `service`.")
+    name: str = setting(min_length=1, description="The name that tasks give under `service`.")
     size: RandomData = setting(
-        description="The image to store and to fetch, or the state to move (drawn per service)."
+        description="The size of the image to store and to fetch, or of the state to move. It is "
+        "drawn for each service."
     )
-    startup: Time = setting("0 s", description="From the end of a fetch or move until it is ready.")
+    startup: Time = setting(
+        "0 s", description="The time from the end of a fetch or a move until the service is ready."
+    )
     count: Annotated[int, Whole(1, 100_000)] | None = setting(
         None,
         description="Makes it a catalogue of this many services, named NAME-1, NAME-2 and so on. "

@@ -53,8 +53,8 @@ class OwnServer(SomeSites):
 
     cores: Annotated[int, Whole(0, 10_000)] | None = setting(
         None,
-        description="By default `rsus.server.cores`. With 0 the site has no server, and its "
-        "vehicles use the nearest one, over the backhaul.",
+        description="The number of cores, by default `rsus.server.cores`. With 0 the site has no "
+        "server, and its vehicles use the nearest server, over the backhaul.",
     )
     cpu: Frequency | None = setting(
         None, description="The speed of each core. By default `rsus.server.cpu`."
@@ -67,9 +67,13 @@ class OwnRadio(SomeSites):
     link: Annotated[LinkSpec, Kinds(LinkSpec)] | None = setting(
         None, description="A whole link, in place of `rsus.link`."
     )
-    radius: Length | None = setting(None, description="By default `rsus.radius`.")
+    radius: Length | None = setting(
+        None, description="How far these sites reach. By default it is `rsus.radius`."
+    )
     height: Height | None = setting(
-        None, description="Of the antenna above ground. By default the link's `station_height`."
+        None,
+        description="The height of the antenna above the ground. By default it is the link's "
+        "`station_height`.",
     )
     band: Label | None = setting(
         None,

@@ -42,13 +42,15 @@ def _as_pairs(after: Any) -> Any:
 class Subtask(Section):
     """One step of a graph. It runs whole, in one place."""
 
-    name: str = setting(min_length=1, description="Shown in the trace.")
-    cycles: Annotated[Quantity, Random(units.CYCLES)] = setting(description="Its work.")
+    name: str = setting(min_length=1, description="The name that the trace shows.")
+    cycles: Annotated[Quantity, Random(units.CYCLES)] = setting(description="The work to compute.")
     after: Annotated[tuple[tuple[str, RandomData], ...], BeforeValidator(_as_pairs)] = setting(
-        [], description="The subtasks that it waits for, each with the data that it gets from it."
+        [],
+        description="The subtasks that this one waits for, each with the amount of data that it "
+        "passes on.",
     )
-    size: RandomData = setting("0 bit", description="Its input from the vehicle.")
-    result: RandomData = setting("0 bit", description="Its output to the vehicle.")
+    size: RandomData = setting("0 bit", description="The subtask's input from the vehicle.")
+    result: RandomData = setting("0 bit", description="The output that returns to the vehicle.")
 
 
 class _FilesOrFolder(Reader):
@@ -95,7 +97,9 @@ class GraphFiles(Section):
         description="A file; or a folder or a list of files, of which each task draws one."
     )
     cpu: Frequency | None = setting(
-        None, description="A run time times this speed is the cycles. DAX and JSON require it."
+        None,
+        description="The CPU speed that turns the file's run times into cycles. DAX and JSON "
+        "files require it.",
     )
     names: tuple[str, ...] = setting(
         [],

@@ -100,20 +100,28 @@ class Arrivals(Section):
     """When each vehicle makes a task of this class. Give exactly one of the first six keys."""
 
     poisson: _Rate | None = setting(
-        None, description="At random, at this rate (drawn per vehicle)."
+        None,
+        description="Tasks arrive as a Poisson process with this rate, which is drawn for each "
+        "vehicle.",
     )
     periodic: _RandomTime | None = setting(
-        None, description="At this interval (drawn per vehicle), with a random phase."
+        None,
+        description="Tasks arrive at this interval, with a random phase. The interval is drawn "
+        "for each vehicle.",
     )
     per_slot: _Probability | None = setting(
-        None, description="On each slot boundary, with this probability."
+        None, description="A task arrives on each slot boundary with this probability."
     )
-    at: Annotated[tuple[Time, ...], OneOrMany] | None = setting(None, description="At these times.")
+    at: Annotated[tuple[Time, ...], OneOrMany] | None = setting(
+        None, description="Tasks arrive at these times."
+    )
     file: InputFile | None = setting(
         None,
         description="A table with a row for each task of the whole fleet: CSV, Parquet or `.xlsx`.",
     )
-    custom: NamedCustom | None = setting(None, description="A registered name.")
+    custom: NamedCustom | None = setting(
+        None, description="The name of an arrival process that you have registered."
+    )
     group: str | None = setting(
         None,
         min_length=1,
@@ -125,7 +133,9 @@ class Arrivals(Section):
         description="For `poisson` and `periodic`: a list of `[time, factor]`. From each time on, "
         "the rate is multiplied by its factor.",
     )
-    repeat: Interval | None = setting(None, description="The profile starts again this often.")
+    repeat: Interval | None = setting(
+        None, description="The time after which the profile starts again."
+    )
     columns: TaskColumns = setting({}, description=COLUMNS_HELP)
     units: TaskUnits = setting({}, description=TIMED_UNITS_HELP)
     date_order: DateOrder = None
@@ -162,34 +172,46 @@ class Arrivals(Section):
 class TaskClass(Section):
     """One kind of task. Quantities are drawn per task."""
 
-    name: str = setting("task", min_length=1, description="Shown in the trace; must be unique.")
-    arrivals: Arrivals = setting(description="When each vehicle makes one.")
+    name: str = setting(
+        "task", min_length=1, description="The name that the trace shows. Each class needs its own."
+    )
+    arrivals: Arrivals = setting(description="When each vehicle makes a task of this class.")
     size: RandomData | None = setting(
-        None, description="The input to upload. Required, unless a table or a graph has it."
+        None, description="The input to upload. It is required, unless a table or a graph gives it."
     )
     cycles: Annotated[Quantity | PerBit, _Cycles(units.CYCLES)] | None = setting(
-        None, description="The work, in all or per bit of `size`. Required likewise."
+        None,
+        description="The work, in total or for each bit of `size`. It is required, unless a table "
+        "or a graph gives it.",
     )
     result: Annotated[Quantity | ShareOfSize, _Result()] = setting(
         "0 bit",
-        description="The output to download, in all or as a share of `size`, such as `10 %`. "
-        "While it is 0, a table may give it.",
+        description="The output to download, in total or as a share of `size`, such as `10 %`. If "
+        "it is 0, a table may give it.",
     )
     deadline: _RandomTime | None = setting(
-        None, description="From creation. Without one, a task is never late."
+        None,
+        description="The time that a task may take from its creation. Without a deadline, a task "
+        "is never late.",
     )
     on_deadline: Annotated[Literal["continue", "drop"], AnyCase] = setting(
-        "continue", description="What becomes of a task that is not done by then."
+        "continue",
+        description="What becomes of a task that is not done by its deadline: it may `continue`, "
+        "or `drop`.",
     )
     priority: Annotated[float, Measure(units.NUMBER, low=-math.inf)] = setting(
-        0, description="Under `queue: priority`, the highest goes first."
+        0, description="The priority under `queue: priority`, where the highest goes first."
     )
     vehicles: Annotated[tuple[str, ...], OneOrMany] = setting(
-        [], description="The types of vehicle that make it; by default all."
+        [], description="The types of vehicle that make such tasks. By default all vehicles do."
     )
-    service: str | None = setting(None, description="The one of `services` that it needs.")
+    service: str | None = setting(
+        None, description="The name of the entry of `services` that such a task needs."
+    )
     subtasks: Annotated[tuple[Subtask, ...] | GraphFiles, ListOrFiles()] = setting(
-        [], description="Makes it a graph, in place of `size`, `cycles` and `result`."
+        [],
+        description="The steps of a task graph. They take the place of `size`, `cycles` and "
+        "`result`.",
     )
 
     @property
@@ -271,24 +293,29 @@ class Budget(Section):
     """An amount of work that ends the run when it is spent."""
 
     data: Annotated[float, Measure(units.DATA, positive=True)] = setting(
-        description="Each admitted task spends its whole size."
+        description="The amount of data. Each admitted task spends its whole size."
     )
     last: Annotated[Literal["whole", "trimmed"], AnyCase] = setting(
-        "whole", description="Whether the last slot is kept whole, or its tasks cut to fit."
+        "whole",
+        description="Whether the tasks of the last slot are kept `whole`, or are `trimmed` to fit.",
     )
 
 
 class Power(Section):
-    """What a task's energy is reckoned from."""
+    """The powers from which a task's energy is worked out."""
 
     local: Watts | None = setting(
-        None, description="While the vehicle computes; by default 0.6 W, unless `kappa` is given."
+        None,
+        description="The power while the vehicle computes. By default it is 0.6 W, unless `kappa` "
+        "is given.",
     )
-    transmit: Watts = setting("0.3 W", description="While its upload is on the air.")
+    transmit: Watts = setting(
+        "0.3 W", description="The power that the vehicle draws while its upload is on the air."
+    )
     remote: Watts | None = setting(
         None,
-        description="While a server, the cloud or a helper computes; by default 0.5 W, unless "
-        "`remote_kappa` is given.",
+        description="The power while a server, the cloud or a helper computes. By default it is "
+        "0.5 W, unless `remote_kappa` is given.",
     )
     kappa: _Kappa | None = setting(
         None,
@@ -296,7 +323,9 @@ class Power(Section):
         "kappa x f^2 joules. It holds for helpers too.",
     )
     remote_kappa: _Kappa | None = setting(
-        None, description="In place of `remote`: the same rule for servers and the cloud."
+        None,
+        description="In place of `remote`: a cycle on a server or in the cloud takes remote_kappa "
+        "x f^2 joules.",
     )
 
     @model_validator(mode="after")
@@ -315,18 +344,26 @@ class Power(Section):
 class Cost(Section):
     """What policies try to keep low."""
 
-    delay_weight: Weight = setting(0.5, description="Per second of latency.")
-    energy_weight: Weight = setting(0.5, description="Per joule.")
-    miss_penalty: Weight = setting(1, description="For each task that is not on time.")
-    price_weight: Weight = setting(1, description="For each unit of a task's price; see `prices`.")
+    delay_weight: Weight = setting(0.5, description="The cost of each second of latency.")
+    energy_weight: Weight = setting(0.5, description="The cost of each joule that a task takes.")
+    miss_penalty: Weight = setting(
+        1, description="The cost that is added for each task that is not on time."
+    )
+    price_weight: Weight = setting(
+        1, description="The cost of each unit of a task's price; see `prices`."
+    )
     infrastructure_weight: Weight = setting(
-        0, description="Per joule that the sites draw; see `rsus.server.power`."
+        0, description="The cost of each joule that the sites draw; see `rsus.server.power`."
     )
     flight_weight: Weight | None = setting(
-        None, description="Per joule that `uavs` spend on flight; by default `energy_weight`."
+        None,
+        description="The cost of each joule that UAVs spend on flight. By default it is "
+        "`energy_weight`.",
     )
     function: str | None = setting(
-        None, description="A registered name, in place of the first three."
+        None,
+        description="The name of a registered cost function. It takes the place of the first "
+        "three keys.",
     )
 
     @property

@@ -29,23 +29,33 @@ class FlightPower(Section):
     """The power of a rotary-wing UAV in level flight. The model and its defaults are those of Zeng,
     Xu and Zhang (IEEE Trans. Wireless Commun., 2019), for a UAV that weighs 20 N."""
 
-    blade_profile: Watts = setting("79.86 W", description="P0: the blades' drag while it hovers.")
-    induced: Watts = setting("88.63 W", description="Pi: what holds it up while it hovers.")
-    tip_speed: _RotorSpeed = setting("120 m/s", description="Utip: of a blade's tip.")
+    blade_profile: Watts = setting(
+        "79.86 W", description="P0: the power against the blades' drag while the UAV hovers."
+    )
+    induced: Watts = setting(
+        "88.63 W", description="Pi: the power that holds the UAV up while it hovers."
+    )
+    tip_speed: _RotorSpeed = setting("120 m/s", description="Utip: the speed of a blade's tip.")
     induced_velocity: _RotorSpeed = setting(
-        "4.03 m/s", description="v0: of the air through the rotor while it hovers."
+        "4.03 m/s", description="v0: the speed of the air through the rotor while the UAV hovers."
     )
     drag_ratio: Weight = setting(0.6, description="d0: the fuselage's drag ratio.")
     solidity: Weight = setting(0.05, description="s: the blades' share of the rotor's disc.")
-    disc_area: Weight = setting(0.503, description="A: of the rotor, in square metres.")
-    air_density: Weight = setting(1.225, description="rho: in kilograms per cubic metre.")
+    disc_area: Weight = setting(
+        0.503, description="A: the area of the rotor's disc, in square metres."
+    )
+    air_density: Weight = setting(
+        1.225, description="rho: the density of the air, in kilograms per cubic metre."
+    )
 
 
 class Uav(Section):
     """A flying RSU with a server. It hovers until a policy gives it a velocity."""
 
-    at: Point = setting(description="Where it starts.")
-    height: Height = setting("100 m", description="Above the ground; it never changes.")
+    at: Point = setting(description="The place where the UAV starts, as `[x, y]`.")
+    height: Height = setting(
+        "100 m", description="The UAV's height above the ground, which never changes."
+    )
     speed: Annotated[float, Measure(units.SPEED, high=1000)] = setting(
         "20 m/s", description="The fastest that it flies."
     )
@@ -55,8 +65,10 @@ class Uav(Section):
     link: Annotated[LinkSpec, Kinds(LinkSpec)] | None = setting(
         None, description="A link on a band of its own. By default it uses `rsus.link`."
     )
-    server: Server | None = setting(None, description="By default `rsus.server`.")
-    power: FlightPower = setting({}, description="What its flight takes.")
+    server: Server | None = setting(
+        None, description="The UAV's server. By default it is like `rsus.server`."
+    )
+    power: FlightPower = setting({}, description="The constants of its flight power.")
     battery: Annotated[float, Measure(units.ENERGY, positive=True)] | None = setting(
         None,
         description="The energy for its flight; by default unlimited. "

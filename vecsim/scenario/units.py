@@ -25,6 +25,11 @@ class Dimension:
     units: Mapping[str, float]
     decibel_units: Mapping[str, float] = field(default_factory=dict)  # the SI value of 0 dB
 
+    @property
+    def unit(self) -> str:
+        """That of a bare number."""
+        return next((name for name, size in self.units.items() if size == 1), "")
+
     def parse(self, value: object) -> float:
         if isinstance(value, Real) and not isinstance(value, bool):
             number = float(value)

@@ -36,7 +36,7 @@ from vecsim.scenario.tables import (
 
 MAX_VEHICLES = 1_000_000
 _Offset = Annotated[float, Measure(units.TIME)]
-_SPEED_HELP = "Drawn per vehicle; a lower speed limit holds it back."
+_SPEED_HELP = "The speed, drawn for each vehicle. A vehicle obeys a lower speed limit."
 
 
 class _OffsetOrRandom(Reader):
@@ -49,7 +49,9 @@ class Drive(Section):
     """A fixed number of vehicles on routes; one that leaves the map is replaced."""
 
     kind: Literal["drive"] = "drive"
-    count: Annotated[int, Whole(0, MAX_VEHICLES)] = setting(description="Vehicles on the road.")
+    count: Annotated[int, Whole(0, MAX_VEHICLES)] = setting(
+        description="The number of vehicles on the road."
+    )
     speed: Annotated[Quantity, Random(units.SPEED, high=1000)] = setting(
         "50 km/h", description=_SPEED_HELP
     )
@@ -60,7 +62,7 @@ class Flow(Section):
 
     kind: Literal["flow"] = "flow"
     rate: Annotated[float, Measure(units.EVENT_RATE, positive=True)] = setting(
-        description="Vehicles entering the whole map (a Poisson process)."
+        description="The rate at which vehicles enter the whole map, as a Poisson process."
     )
     speed: Annotated[Quantity, Random(units.SPEED, high=1000, positive=True)] = setting(
         "50 km/h", description=_SPEED_HELP
@@ -72,7 +74,7 @@ class Replay(Section):
 
     kind: Literal["trace"] = "trace"
     path: InputFile = setting(
-        description="SUMO FCD, ns-2 movements, a GPS table, or a GIS file such as GPX."
+        description="The file: SUMO FCD, ns-2 movements, a GPS table, or a GIS file such as GPX."
     )
     layer: Layer = None
     activity: InputFile | None = setting(
@@ -89,8 +91,9 @@ class Replay(Section):
     )
     max_gap: Interval | None = setting(
         None,
-        description="A vehicle is off the map between samples further apart. By default a missed "
-        "step of SUMO's; in a GPS table, 60 s or five usual intervals, whichever is longer.",
+        description="A vehicle is off the map between two samples that are further apart than "
+        "this. By default that is one missed step of SUMO's. In a GPS table it is 60 "
+        "s or five usual intervals, whichever is longer.",
     )
     max_speed: Annotated[float, Measure(units.SPEED, positive=True)] | None = setting(
         None,
@@ -118,7 +121,9 @@ class Sumo(Section):
         None, description="Your own SUMO project, a `.sumocfg`. It also gives the road."
     )
     rate: Annotated[float, Measure(units.EVENT_RATE, positive=True, high=1000)] | None = setting(
-        None, description="Vehicles that set out on the whole `road`, each on one random trip."
+        None,
+        description="The rate at which vehicles set out on the whole `road`, each on one random "
+        "trip.",
     )
     start: Time | None = setting(
         None,
@@ -147,11 +152,13 @@ _Cpu = Annotated[Quantity, Random(units.FREQUENCY, positive=True)]
 class VehicleType(Section):
     """A kind of vehicle. A class of task may be for some types only."""
 
-    name: str = setting(min_length=1, description="Shown in the trace.")
+    name: str = setting(min_length=1, description="The name that the trace shows.")
     share: Annotated[float, Measure(units.NUMBER, positive=True)] = setting(
-        1, description="How common it is, against the other types' shares."
+        1, description="How common this type is, in proportion to the shares of the other types."
     )
-    cpu: _Cpu | None = setting(None, description="By default that of all vehicles.")
+    cpu: _Cpu | None = setting(
+        None, description="The CPU speed of this type. By default it is `vehicles.cpu`."
+    )
     speed: Annotated[Quantity, Random(units.SPEED, high=1000, positive=True)] | None = setting(
         None, description="The speed that it wants to drive. By default that of `mobility`."
     )
@@ -159,18 +166,23 @@ class VehicleType(Section):
 
 
 class Vehicles(Section):
-    """Who makes the tasks."""
+    """The vehicles, which make the tasks."""
 
     mobility: Annotated[Mobility, Kinds(Mobility)] = setting(description="How vehicles move.")
     cpu: _Cpu = setting(
         "1 GHz", description="The speed of a vehicle's one core, drawn per vehicle."
     )
     types: Annotated[tuple[VehicleType, ...], OneOrMany] = setting(
-        [], description="Each vehicle draws one."
+        [],
+        description="The types of vehicle. Each vehicle is of one type, which is drawn at random.",
     )
-    battery: Battery | None = setting(None, description="Without one, energy never runs out.")
+    battery: Battery | None = setting(
+        None, description="The battery of each vehicle. Without one, energy never runs out."
+    )
     uploads: Annotated[Literal["parallel", "serial"], AnyCase] = setting(
-        "parallel", description="With `serial`, a vehicle sends one at a time, oldest first."
+        "parallel",
+        description="Whether a vehicle's uploads are `parallel` or `serial`. With `serial` it "
+        "sends one at a time, the oldest first.",
     )
 
     @model_validator(mode="after")

@@ -120,7 +120,7 @@ def run_remotely(packed: bytes, luggage: Luggage) -> Outcome:
             outcome = work(replace(job, trace=job.trace and trace), places)
         if outcome.error:
             if re.search("FileNotFoundError|No such file|not found", outcome.error):
-                outcome.error += "\nIf your code reads a file, list it under `files` (--file)."
+                outcome.error += "\nIf your code reads a file, list it under `files`."
         elif job.trace:
             outcome.trace = Path(shutil.make_archive(str(trace), "zip", trace)).read_bytes()
         return outcome

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
@@ -22,6 +22,7 @@ class Metric:
     unit: str = ""
     read: Callable[[Summary], float | None] | None = None
     least: float | None = 0.0  # no interval is drawn below this
+    better: str = ""  # "lower" or "higher"; empty where that depends on the question
 
     @property
     def scale(self) -> float:
@@ -52,6 +53,10 @@ FROM_THE_TRACE = {
     "utilisation": Metric("utilisation of MEC servers", "%"),
 }
 SHORT_NAMES = {"hit_rate": "services.hit_rate"}
+_MORE_IS_BETTER = "on_time_rate", "hit_rate", "services.hit_rate"
+_LESS_IS_BETTER = {*METRICS, "age_mean", "age_peak", "sleep.energy", "uavs.energy"} - {
+    "offloaded_share"
+}
 USUAL_METRICS = ["cost", "on_time_rate", "latency_p50", "latency_p95", "latency_p99", "energy"]
 COUNTS = "generated", *OUTCOMES
 OTHER_COLUMNS = (  # of a study's tables, which no metric may be named after
@@ -64,10 +69,11 @@ def metric_named(name: str) -> Metric:
     """How to show any metric, even one whose function this process does not have."""
     if not NAME.fullmatch(name):
         raise ValueError("a metric's name is used as a file's name")
+    better = "higher" if name in _MORE_IS_BETTER else "lower" * (name in _LESS_IS_BETTER)
     if built_in := METRICS.get(name) or FROM_THE_TRACE.get(name):
-        return built_in
+        return replace(built_in, better=better)
     unit = FEATURE_UNITS.get(SHORT_NAMES.get(name, name), "")
-    return Metric(re.sub("[._]", " ", name), unit, least=0.0 if unit else None)
+    return Metric(re.sub("[._]", " ", name), unit, least=0.0 if unit else None, better=better)
 
 
 def feature_figures(run: Summary) -> dict[str, float | None]:

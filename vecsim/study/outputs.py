@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from vecsim.files import file_name
 from vecsim.ownership import Record, claim_output, in_the_way, is_foreign, writing
 from vecsim.study import tables
 from vecsim.study.metrics import METRICS
@@ -76,7 +77,11 @@ def write_outputs(result: "StudyResult", changed: bool) -> None:
                 write_csv([tables.tidy(rows, result.kept)], scratch)
     remarks = " ".join([result.heading.capitalize() + ".", *result.notes]).split()
     texts = {
-        "summary.md": [*map(tables.markdown, grids), tables.markdown_text(" ".join(remarks))],
+        "summary.md": [
+            *map(tables.markdown, grids),
+            *map(tables.markdown_text, result.conclusion),
+            tables.markdown_text(" ".join(remarks)),
+        ],
         "summary.tex": [f"% Needs booktabs. {' '.join(remarks)}", *map(tables.latex, grids)],
     }
     for name, blocks in texts.items():
@@ -130,6 +135,8 @@ def write_study_report(
         record=not out,
         title=result.name,
         subtitle=result.heading.capitalize(),
+        stem=file_name(result.name),
+        conclusion=result.conclusion,
         cautions=result.notes,
         tables=[Markup(html_table(grid.header, grid.rows)) for grid in result.grids()],
         failures=result.failure_lines() if result.failures else [],

@@ -10,10 +10,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
+from vecsim.arguments import checked
 from vecsim.errors import VecsimError
 from vecsim.files import sha256
 from vecsim.scenario.overrides import typed
 from vecsim.study import tables
+from vecsim.study.conclusion import conclude
 from vecsim.study.intervals import interval, paired_difference
 from vecsim.study.metrics import COUNTS, METRICS, SHORT_NAMES, metric_named
 from vecsim.study.store import MANIFEST, Store, is_outdated
@@ -27,16 +29,28 @@ if TYPE_CHECKING:
 _MOST_ERRORS_SHOWN = 5
 
 
+@checked
 def load_study(folder: str | os.PathLike[str]) -> "StudyResult":
-    """Open a study's folder, even one whose study was killed."""
+    """Open the `folder` of a study, even one that was killed, and return its `StudyResult`."""
     return StudyResult(Path(folder))
 
 
-class StudyResult:
-    """`table` has a row per cell, and `policies` the intervals and paired differences.
+def by_seed(rows: list[dict[str, Any]], metric: str) -> dict[int, float]:
+    return {row["seed"]: row[metric] for row in rows if row[metric] is not None}
 
-    `metrics` are those that the study shows, and `kept` all that it has. `sent` lists the files
-    that went to a Dask cluster.
+
+class StudyResult:
+    """A finished or stored study, as `sweep`, `compare` and `load_study` return it.
+
+    :ivar folder: Where the study is stored.
+    :ivar name: The study's name.
+    :ivar rows: The rows of `table`, as dicts.
+    :ivar failures: Those rows whose run failed.
+    :ivar axes: The scenario keys of the grid.
+    :ivar metrics: The metrics that the study shows, by name.
+    :ivar kept: All metrics that it has.
+    :ivar reused: How many cells were finished before this call.
+    :ivar sent: The files that went to a Dask cluster.
     """
 
     def __init__(
@@ -68,14 +82,7 @@ class StudyResult:
     def policies(self) -> list[dict[str, Any]]:
         """For each point and policy: every metric's mean and 95% interval over seeds, and under
         `difference` the same for its paired difference from the first policy."""
-        groups: dict[tuple[int, int], list[dict[str, Any]]] = defaultdict(list)
-        for (point, policy, *_), row in zip(self.manifest["cells"], self.rows, strict=True):
-            groups[point, policy] += [row] * (row["status"] == "done")
-
-        def by_seed(rows: list[dict[str, Any]], metric: str) -> dict[int, float]:
-            return {row["seed"]: row[metric] for row in rows if row[metric] is not None}
-
-        entries = []
+        groups, entries = self._groups, []
         for (point, policy), rows in groups.items():
             differences = {
                 metric: paired_difference(by_seed(rows, metric), by_seed(groups[point, 0], metric))
@@ -95,6 +102,17 @@ class StudyResult:
         return entries
 
     @cached_property
+    def conclusion(self) -> list[str]:
+        """In sentences: which policy is best by the first metric, by how much, and whether that is
+        significant. It is empty if there are no two policies to compare."""
+        name, metric = next(iter(self.metrics.items()))
+        samples: dict[str, dict[str, dict[int, float]]] = defaultdict(dict)
+        for entry, rows in zip(self.policies, self._groups.values(), strict=True):
+            point = ", ".join(f"{axis} = {value}" for axis, value in entry["point"].items())
+            samples[point][entry["name"]] = by_seed(rows, name)
+        return conclude(samples, metric)
+
+    @cached_property
     def curves(self) -> list[dict[str, Any]]:
         """The learning curves of the agents that were trained, as tidy rows."""
         rows, seen = [], set()
@@ -108,6 +126,7 @@ class StudyResult:
 
     @cached_property
     def notes(self) -> list[str]:
+        """What a reader of the figures should know, such as that a backlog was still growing."""
         notes = sorted({f"{row['policy']}: {note}." for row in self.rows for note in row["notes"]})
         if len(self.manifest["seeds"]) == 1:
             notes.append(
@@ -130,11 +149,12 @@ class StudyResult:
 
     @property
     def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """The study as plain data, which is what the command line prints as JSON."""
         shown = "cell", *self.axes, "policy", "seed", "error"
         return {
             "name": self.name,
             "seeds": self.manifest["seeds"],
+            "conclusion": self.conclusion,
             "policies": self.policies,
             "notes": self.notes,
             "failures": [{name: row[name] for name in shown} for row in self.failures],
@@ -142,16 +162,28 @@ class StudyResult:
 
     @property
     def heading(self) -> str:
+        """What the figures are means of, in words.
+
+        :meta private:
+        """
         seeds, episodes = len(self.manifest["seeds"]), self.manifest["episodes"]
         each = f" of {episodes:,} episodes" if episodes > 1 else ""
         return f"means{' ± 95% intervals' * (seeds > 1)} over {plural(seeds, 'seed')}{each}"
 
     def grids(self) -> list[tables.Grid]:
-        """The tables to show: the metrics, and the differences in the first of them."""
+        """The tables to show: the metrics, and the differences in the first of them.
+
+        :meta private:
+        """
         return tables.grids(self.policies, self.axes, self.metrics)
 
+    @checked
     def plot(self, metric: str = "", ax: "Axes | None" = None) -> "Axes":
-        """Draw a metric (by default the first) or `learning`, and return the matplotlib axes."""
+        """Draw one figure, and return its matplotlib axes.
+
+        :param metric: A metric, by default the first; or `learning` for the learning curves.
+        :param ax: The matplotlib axes to draw on. By default a new figure is made.
+        """
         from vecsim.report.figures import draw, on_axes
         from vecsim.study.study_charts import first_chart
 
@@ -159,7 +191,10 @@ class StudyResult:
         return on_axes(lambda axes: draw(chart, axes), ax)
 
     def run_manifest(self, cell: int) -> dict[str, Any]:
-        """What repeating one cell takes, in the form of a run's manifest."""
+        """What repeating one cell takes, in the form of a run's manifest.
+
+        :meta private:
+        """
         if not 0 <= cell < len(self.rows):
             raise VecsimError(f"{self.folder} has cells 0 to {len(self.rows) - 1}; choose one.")
         point, policy, seed, _, training = self.manifest["cells"][cell]
@@ -172,6 +207,7 @@ class StudyResult:
         return self.manifest["points"][point] | stored | {"version": self.manifest["run_format"]}
 
     def failure_lines(self) -> list[str]:
+        """The failed cells in words, gathered by their error."""
         by_error = defaultdict(list)
         for row in self.failures:
             by_error[row["error"]].append(row)
@@ -180,6 +216,14 @@ class StudyResult:
             first = ", ".join(f"{name} {rows[0][name]}" for name in (*self.axes, "policy", "seed"))
             lines.append(f"{listing('cell', [row['cell'] for row in rows])} ({first}): {error}")
         return lines
+
+    @cached_property
+    def _groups(self) -> dict[tuple[int, int], list[dict[str, Any]]]:
+        """The finished rows, by the indices of their point and policy."""
+        groups: dict[tuple[int, int], list[dict[str, Any]]] = defaultdict(list)
+        for (point, policy, *_), row in zip(self.manifest["cells"], self.rows, strict=True):
+            groups[point, policy] += [row] * (row["status"] == "done")
+        return groups
 
     def _training_seconds(self, rows: list[dict[str, Any]]) -> float | None:
         """The mean CPU time of the trainings behind these rows."""
@@ -226,8 +270,9 @@ class StudyResult:
     def _repr_html_(self) -> str:
         shown = "".join(html_table(grid.header, grid.rows) for grid in self.grids())
         heading = f"<p><b>{escape(self.name)}</b>: {self.heading}</p>"
+        heading += "".join(f"<p>{escape(line)}</p>" for line in self.conclusion)
         return f"{heading}{shown}<p>{escape(' '.join(self.notes))}</p>"
 
     def __repr__(self) -> str:
-        blocks = [f"{self.name}: {self.heading}", *map(tables.markdown, self.grids()), *self.notes]
-        return "\n\n".join(blocks)
+        blocks = [f"{self.name}: {self.heading}", *map(tables.markdown, self.grids())]
+        return "\n\n".join([*blocks, *self.conclusion, *self.notes])

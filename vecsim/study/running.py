@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from vecsim.arguments import checked
 from vecsim.engine.recording import versions
 from vecsim.errors import VecsimError
 from vecsim.files import locked, make_folder
@@ -26,6 +27,7 @@ from vecsim.world.sumo import cache
 Progress = Callable[[float], None]
 
 
+@checked
 def sweep(
     study: StudyLike,
     *,
@@ -36,14 +38,20 @@ def sweep(
     force: bool = False,
     on_progress: Progress | None = None,
 ) -> StudyResult:
-    """Run a study from a YAML file, a bundled name, or a mapping of the same keys.
+    """Run policies over a grid of scenario keys and seeds, and return the `StudyResult`.
 
-    Cells that are finished in `out` are not run again, unless `fresh`, which also allows a study
-    of an earlier format there to be replaced. Cells of the user's own code are reused only to
-    resume an unfinished study, or if the study lists that code's `files`. `force` allows `out` to
-    hold another study, or the user's files, which stay. Without `out`, no files are kept. It runs
-    on `jobs` cores (by default all), or on the Dask cluster at `scheduler`.
-    Cells that fail are warned of, and listed in the result's `failures`.
+    Cells that are finished in `out` are not run again. Cells of your own code are reused only to
+    resume an unfinished study, or if the study lists that code's `files`. If cells fail, there is a
+    warning, and the result lists them in `failures`.
+
+    :param study: A YAML file, the name of a bundled study, a dict of the same keys, or a `Study`.
+    :param out: The folder for the results, tables and figures. Without it no files are kept.
+    :param jobs: The number of cores to use. By default all are used.
+    :param scheduler: The address of a Dask cluster, to run on in place of this machine.
+    :param fresh: Whether to run even the cells that are finished in `out`. It also allows a study
+        of an earlier format there to be replaced.
+    :param force: Whether `out` may hold another study, or files of your own. Your files stay.
+    :param on_progress: A function that is given the share of the work that is done, from 0 to 1.
     """
     plan = make_plan(*load_study_spec(study))
     result = execute(plan, out, jobs, scheduler, fresh, force, on_progress)
@@ -52,6 +60,7 @@ def sweep(
     return result
 
 
+@checked
 def compare(
     scenario: ScenarioLike,
     policies: Sequence[Any] | Mapping[str, Any] = (),
@@ -59,17 +68,40 @@ def compare(
     *,
     files: Sequence[str | os.PathLike[str]] | None = None,
     metrics: Sequence[str] | str | None = None,
-    **options: Any,
+    out: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    fresh: bool = False,
+    force: bool = False,
+    on_progress: Progress | None = None,
 ) -> StudyResult:
-    """Run every policy on the same seeds, and compare each with the first.
+    """Run every policy on the same seeds, compare each with the first, and return the
+    `StudyResult`.
 
-    A policy is a name, a class, a function or an object; give a mapping to choose their labels.
-    By default the built-in heuristics are compared, `cloud` only where there is a cloud.
-    `files` lists every data file that your code reads, and `metrics` what is shown, as the study
-    keys do.
-    `options` are those of `sweep`.
+    :param scenario: A YAML file, the name of a bundled scenario, a dict of keys, or a `Scenario`.
+    :param policies: A list of names, classes, functions or objects. Give a dict to choose their
+        labels. By default the built-in heuristics that suit the scenario are compared.
+    :param seeds: A number of seeds, which start at 0, or a list of seeds.
+    :param files: Every data file that your own code reads.
+    :param metrics: The metrics to show. The conclusion is drawn from the first.
+    :param out: The folder for the results, tables and figures. Without it no files are kept.
+    :param jobs: The number of cores to use. By default all are used.
+    :param scheduler: The address of a Dask cluster, to run on in place of this machine.
+    :param fresh: Whether to run even the cells that are finished in `out`. It also allows a study
+        of an earlier format there to be replaced.
+    :param force: Whether `out` may hold another study, or files of your own. Your files stay.
+    :param on_progress: A function that is given the share of the work that is done, from 0 to 1.
     """
-    return sweep(comparison(scenario, policies, seeds, metrics) | {"files": files}, **options)
+    study = comparison(scenario, policies, seeds, metrics) | {"files": files}
+    return sweep(
+        study,
+        out=out,
+        jobs=jobs,
+        scheduler=scheduler,
+        fresh=fresh,
+        force=force,
+        on_progress=on_progress,
+    )
 
 
 def comparison(
@@ -96,7 +128,7 @@ def execute(
     on_progress: Progress | None,
 ) -> StudyResult:
     if jobs is not None and (scheduler or jobs < 1):
-        raise VecsimError("give either --jobs, of at least 1, or --scheduler.")
+        raise VecsimError("give either `jobs`, of at least 1, or `scheduler`.")
     remove_abandoned()
     temporary = None if out else Scratch()
     folder = temporary.path if temporary else Path(out or "")

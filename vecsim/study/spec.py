@@ -11,8 +11,7 @@ from pydantic import BeforeValidator, ValidationError, model_validator
 
 from vecsim.errors import VecsimError, suggest
 from vecsim.scenario.document import Document, KeyPath, read_document
-from vecsim.scenario.fields import OneOrMany, Section, Whole, error_at, setting
-from vecsim.scenario.loading import explain_invalid
+from vecsim.scenario.fields import OneOrMany, Section, Whole, error_at, explain_invalid, setting
 from vecsim.scenario.overrides import parse_settings, typed, with_override
 from vecsim.scenario.units import whole_number
 from vecsim.study.metrics import NAME, USUAL_METRICS
@@ -55,13 +54,21 @@ class PolicyEntry(Section):
 
     policy: Any = setting(None, description="A built-in name, a checkpoint, or `file.py:Name`.")
     train: Any = setting(
-        None, description="An agent to train at each point, instead: its name, or `file.py:Name`."
+        None,
+        description="In place of `policy`: an agent to train at each point, by its name or as "
+        "`file.py:Name`.",
     )
-    name: str | None = setting(None, description="Its label in tables and figures.")
-    settings: dict[str, Any] = setting({}, description="Its parameters, or the agent's.")
-    grid: dict[str, Any] = setting({}, description="Parameters to vary, each with a list.")
+    name: str | None = setting(None, description="The policy's label in tables and figures.")
+    settings: dict[str, Any] = setting(
+        {}, description="The settings of the policy, or of the agent."
+    )
+    grid: dict[str, Any] = setting(
+        {}, description="The settings to vary, each with a list of values."
+    )
     each_seed: bool = setting(
-        False, description="Train anew for each seed, so that intervals cover training's luck too."
+        False,
+        description="Whether to train anew for each seed, so that the intervals cover the "
+        "randomness of training too.",
     )
     files: Files | None = setting(
         None, description="Every data file or folder that it reads; `[]` if there is none."
@@ -80,7 +87,10 @@ class PolicyEntry(Section):
 class Study(Section):
     """Every policy, at every point of the grid, on every seed."""
 
-    name: str = setting("study", description="Names its folder; by default the file's name.")
+    name: str = setting(
+        "study",
+        description="The name of the study and its folder. By default it is the file's name.",
+    )
     scenario: Any = setting(description="A scenario file, a bundled name, or a scenario's keys.")
     set: dict[str, Any] = setting({}, description="Dotted scenario keys to change at all points.")
     grid: dict[str, Any] = setting(
@@ -88,21 +98,29 @@ class Study(Section):
     )
     policies: Annotated[tuple[Annotated[PolicyEntry, BeforeValidator(_entry)], ...], OneOrMany] = (
         setting(
-            [], description="The first is the baseline. By default, the heuristics that suit it."
+            [],
+            description="The policies. The first is the baseline. By default they are the heuristics "
+            "that suit the scenario.",
         )
     )
     seeds: Annotated[tuple[int, ...], BeforeValidator(_seeds)] = setting(
-        10, description="A count (from seed 0), or a list."
+        10, description="A number of seeds, which start at 0, or a list of seeds."
     )
     episodes: Annotated[int, Whole(1, 100_000)] = setting(
-        1, description="Runs that are averaged for each seed, where one run is short."
+        1,
+        description="The number of runs that are averaged for each seed. Use it where one run is "
+        "short.",
     )
     metrics: Annotated[tuple[str, ...], OneOrMany] = setting(
-        USUAL_METRICS, description="What tables and figures show. The first is compared."
+        USUAL_METRICS,
+        description="The metrics that tables and figures show. The conclusion is drawn from the "
+        "first.",
     )
-    traces: bool = setting(False, description="Keep the full trace of every cell.")
+    traces: bool = setting(False, description="Whether to keep the full trace of every cell.")
     files: Files | None = setting(
-        None, description="As a policy's `files`, but for all policies, models and metrics."
+        None,
+        description="Every data file or folder that any of your policies, models and metrics "
+        "reads.",
     )
 
     @model_validator(mode="after")

@@ -46,27 +46,27 @@ class Store:
         has. Results that today's rules cannot give again need `force` or `fresh`."""
         folder, file = self.folder, self.folder / MANIFEST
         if folder.exists() and not folder.is_dir():
-            raise VecsimError(f"{folder} is a file; give --out the name of a folder.")
+            raise VecsimError(f"{folder} is a file; give `out` the name of a folder.")
         if os.path.lexists(file) and (_read_json(file) or {}).get("format") != FORMAT:
             raise in_the_way(file)
         if not is_study(folder):
             if not force and any(folder.glob("[!.]*")):
                 raise VecsimError(
-                    f"{folder} is not a study's; choose another --out, or add --force to write "
-                    "beside its files."
+                    f"{folder} is not a study's; choose another `out`, or add `force=True` to "
+                    "write beside its files."
                 )
             return None
         stored = self.read_manifest()
         if not force and name not in (stored["name"], self.unfinished.get("name")):
             raise VecsimError(
-                f"{folder} holds the study '{stored['name']}'; choose another --out, or add "
-                "--force."
+                f"{folder} holds the study '{stored['name']}'; choose another `out`, or add "
+                "`force=True`."
             )
         if is_outdated(stored) and not (force or fresh or self.unfinished):
             raise VecsimError(
                 f"{folder} holds results of an earlier vecsim, whose model was different, so "
-                "it cannot be resumed or extended. Choose another --out to keep them, or add "
-                "--fresh to replace them."
+                "it cannot be resumed or extended. Choose another `out` to keep them, or add "
+                "`fresh=True` to replace them."
             )
         return stored
 

@@ -10,12 +10,12 @@ from vecsim.wording import figure, percent, plural, seconds
 Summary = Mapping[str, Any]
 
 HEADER = "", "tasks", "on time", "mean", "p50", "p95", "p99", "energy", "cost"
-_UTILISATIONS = {
+UTILISATIONS = {
     "cores": "core_utilisation",
     "uplink": "uplink_utilisation",
     "downlink": "downlink_utilisation",
 }
-SITE_HEADER = "utilisation", *_UTILISATIONS
+SITE_HEADER = "utilisation", *UTILISATIONS
 FEATURE_UNITS = {
     **dict.fromkeys(["services.hit_rate", "sleep.asleep"], "%"),
     **dict.fromkeys(["sleep.energy", "uavs.energy"], "J"),
@@ -68,6 +68,7 @@ def footnotes(summary: Summary) -> list[str]:
         return [*_features(summary), *_charges(summary)]
     outcomes = [f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count]
     words = {"cloud": "the cloud", "v2v": "other vehicles", "local": "the vehicle alone"}
+    words |= {"several places": "several places", "not placed": "nowhere (lost before a decision)"}
     places = dict.fromkeys(["edge servers", *words.values()], 0)
     for name, figures in summary["servers"].items():
         place = words.get(name, "edge servers")
@@ -79,7 +80,7 @@ def footnotes(summary: Summary) -> list[str]:
     ]
     return [
         f"Outcomes: {', '.join(outcomes)}.",
-        f"Sent to: {', '.join(shares)}.",
+        *[f"Sent to: {', '.join(shares)}."] * bool(shares),
         "Latency is of the tasks that finished; energy and cost are per task.",
         *_busiest_sites(summary),
         *_price(summary),
@@ -96,14 +97,14 @@ def site_title(site: Summary) -> str:
 def site_rows(summary: Summary) -> list[list[str]]:
     """For SITE_HEADER. A run of format 1 has none."""
     return [
-        [site_title(site), *(percent(site[key]) for key in _UTILISATIONS.values())]
+        [site_title(site), *(percent(site[key]) for key in UTILISATIONS.values())]
         for site in summary.get("sites", ())
     ]
 
 
 def _busiest_sites(summary: Summary) -> list[str]:
     said = []
-    for what, key in list(_UTILISATIONS.items())[:2]:
+    for what, key in list(UTILISATIONS.items())[:2]:
         if sites := [each for each in summary.get("sites", ()) if each[key]]:
             site = max(sites, key=itemgetter(key))
             said.append(f"{what} {percent(site[key])} at {site_title(site)}")

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from vecsim.arguments import check_argument, checked
 from vecsim.columns import Columns, concat, declared
 from vecsim.errors import VecsimError
 from vecsim.model.tolerance import INSTANT
@@ -20,7 +21,8 @@ from vecsim.scenario.vehicles import Replay, Sumo
 from vecsim.trace.analysis.batches import Batch, by_task, complete, joined, of_tasks
 from vecsim.trace.analysis.events import derive_events, event_table
 from vecsim.trace.analysis.handoffs import count_handoffs
-from vecsim.trace.analysis.query import Matches, Query, search
+from vecsim.trace.analysis.obstacles import Circumstances
+from vecsim.trace.analysis.query import Matches, Query, Values, search
 from vecsim.trace.analysis.site_specs import SiteSpecs
 from vecsim.trace.analysis.slots import by_slot
 from vecsim.trace.analysis.summary import RunFacts, Summariser
@@ -50,8 +52,9 @@ Period = tuple[float, float]
 ALWAYS = -math.inf, math.inf
 
 
+@checked
 def load_trace(folder: str | os.PathLike[str]) -> "Trace":
-    """Open a run folder, even one whose run was killed."""
+    """Open the `folder` of a run, even one that was killed, and return its `Trace`."""
     return Trace(Path(folder))
 
 
@@ -85,9 +88,15 @@ def _in_order_of_task(table: pa.Table) -> pa.Table:
 
 
 class Trace:
-    """A stored run. Its tables are pyarrow Tables, each read when it is first used.
+    """A stored run, from `load_trace` or `Result.trace`.
 
-    In `manifest`, the scenario has today's keys, and `version` is the folder's own format.
+    Its tables are pyarrow Tables in SI units, and each is read when it is first used.
+
+    :ivar folder: Where the run is stored.
+    :ivar scenario: The `Scenario` that was run.
+    :ivar status: `complete`, or why the run ended early.
+    :ivar manifest: All that the run was made from. Its scenario has today's keys, and its `version`
+        is the folder's own format.
     """
 
     def __init__(self, folder: Path, keep_alive: object = None) -> None:
@@ -103,7 +112,7 @@ class Trace:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        """As the run left it or, if it was killed or that file is lost, from the stored tasks."""
+        """The run's figures. If the run was killed, they are worked out from the stored tasks."""
         if stored := stored_summary(self.folder):
             return stored
         if self.status == "incomplete":
@@ -160,21 +169,31 @@ class Trace:
             [numbers(slots[name]) for name in schema.SLOTS], list(schema.SLOTS)
         )
 
+    @checked
     def metric(self, name: str) -> float | None:
-        """Work out `age_mean` (s), `age_peak` (s), `utilisation` (a share), or a metric that was
-        given to `vecsim.register`. It is None if this run has no value for it."""
+        """Work out one metric. It is None if this run has no value for it.
+
+        :param name: `age_mean` (s), `age_peak` (s), `utilisation` (a share), or a metric that was
+            given to `register`.
+        """
         return evaluate(name, self)
 
     def holds(self, path: Path) -> bool:
-        """Whether `path` is inside the run's folder."""
+        """Whether `path` is inside the run's folder.
+
+        :meta private:
+        """
         return path.resolve().is_relative_to(self.folder.resolve())
 
+    @checked
     def table(self, name: str) -> pa.Table:
-        """Any stored table, such as `incidents`, `charges`, `world/sites` or `features/<name>`."""
+        """Return any stored table by its `name`, such as `incidents`, `charges` or
+        `world/sites`."""
         return pa.concat_tables(self.table_pieces(name))
 
     def table_pieces(self, name: str) -> Iterator[pa.Table]:
-        """`table(name)` a file at a time."""
+        """Yield the table with this `name` one file at a time, so that it need not fit in
+        memory."""
         if name not in (known := self.table_names):
             raise VecsimError(f"this run has no table '{name}'; it has {', '.join(known)}.")
         return read_pieces(self.folder, name)
@@ -184,21 +203,52 @@ class Trace:
         """The stored tables. A feature has one only if it logged a row."""
         return tables_of(self.folder, self.manifest)
 
-    def select(self, **query: Any) -> pa.Table:
-        """The tasks that match, such as `select(outcome="late", sort="cost", limit=5)`.
+    @checked
+    def select(
+        self,
+        *,
+        outcome: Values = None,
+        task_class: Values = None,
+        vehicle: Values = None,
+        server: Values = None,
+        target: Values = None,
+        since: float | None = None,
+        until: float | None = None,
+        sort: str = "task",
+        descending: bool = False,
+        limit: int | None = None,
+    ) -> pa.Table:
+        """Return the tasks that match, such as `select(outcome="late", sort="cost", limit=5)`.
 
-        Filters: outcome, task_class, vehicle, server, target (each one value or several), and
-        since and until (the time of creation). Then: sort (a column), descending, and limit.
+        Each of the first five filters takes one value, or a list of which any may match.
+
+        :param outcome: One of `OUTCOMES`.
+        :param task_class: The name of a class.
+        :param vehicle: A vehicle's number, or its name in a recorded trace.
+        :param server: The index of the MEC server that got the remote part.
+        :param target: `local`, `edge`, `cloud` or `v2v`.
+        :param since: The earliest time of creation (s).
+        :param until: The latest time of creation (s).
+        :param sort: The column to sort by. Nulls come last.
+        :param descending: Whether the largest value comes first.
+        :param limit: The most rows to return.
         """
-        return self.search(Query(**query)).table()
+        query = Query(
+            outcome, task_class, vehicle, server, target, since, until, sort, descending, limit
+        )
+        return self.search(query).table()
 
+    @checked
     def explain(self, task: int) -> Explanation:
-        """What happened to one task, and why it took as long as it did."""
+        """Return the `Explanation` of the `task` with this number: what happened to it, and why."""
         return self.explain_all([task])[0]
 
+    @checked
     def explain_all(self, tasks: Iterable[int]) -> list[Explanation]:
-        """Several explanations, from one pass over the files."""
-        ids = list(map(int, tasks))
+        """Return the explanations of several `tasks`, from one pass over the files."""
+        given = list(tasks) if isinstance(tasks, Iterable) else tasks
+        check_argument("Trace.explain_all", "tasks", given, Sequence[int])
+        ids = list(map(int, given))
         if not ids:
             return []
         found = []
@@ -217,36 +267,68 @@ class Trace:
             raise VecsimError(f"{self.folder} has no task {missing[0]}; {extent}{unstored}.")
         lives = [(row["created"], row["settled"]) for row in rows.values()]
         in_order, around = [rows[task] for task in sorted(rows)], self.batches(lives)
-        stories = explain(joined(found), in_order, around, self.site_specs, self._misses(ids))
+        stories = explain(
+            joined(found), in_order, around, self.site_specs, self.circumstances, self._misses(ids)
+        )
         by_id = {story.task["task"]: story for story in stories}
         return [by_id[task] for task in ids]
 
     @property
     def last_settled(self) -> float:
+        """When the last task finished or was lost (s)."""
         return max([0.0, *(settled[1] for _, _, _, settled in self._files)])
 
     @cached_property
     def site_specs(self) -> SiteSpecs:
-        """The scenario's link and server for each site."""
+        """The scenario's link and server for each site.
+
+        :meta private:
+        """
         sites = self.table("world/sites")
         return SiteSpecs(self.scenario, sites["link"].to_pylist(), sites["name"].to_pylist())
 
+    @cached_property
+    def circumstances(self) -> Circumstances:
+        """The sites and outages that the causes of misses take into account.
+
+        :meta private:
+        """
+        turned_away = [np.empty(0, int)]
+        for piece in self._service_events():
+            redirects = np.array(piece["event"].to_pylist()) == "redirect"
+            turned_away.append(to_numpy(piece["task"])[redirects])
+        sites, outages = self.columns("world/sites"), self.columns("world/outages")
+        return Circumstances(sites, outages, self.scenario.slot, np.concatenate(turned_away))
+
     def search(self, query: Query) -> Matches:
+        """The tasks that match, without reading their rows yet.
+
+        :meta private:
+        """
         named = isinstance(self.scenario.vehicles.mobility, Replay | Sumo)
         return search(self.folder, query, self.scenario.class_names, named)
 
     def columns(self, table: str, names: Sequence[str] | None = None) -> Columns:
-        """A stored table as NumPy columns, with codes in place of text."""
+        """A stored table as NumPy columns, with codes in place of text.
+
+        :meta private:
+        """
         return concat(
             [coded(piece, self.scenario) for piece in read_files(self.folder, table, names)]
         )
 
     def batches(self, during: Sequence[Period] = (ALWAYS,)) -> Iterator[Batch]:
-        """File by file, the tasks that were open at some time in one of these periods."""
+        """File by file, the tasks that were open at some time in one of these periods.
+
+        :meta private:
+        """
         return (batch for batch, _ in self._batches(during))
 
     def event_pieces(self, during: Period = ALWAYS) -> Iterator[pa.Table]:
-        """`events` a piece at a time, for the tasks that were open `during` a period."""
+        """`events` a piece at a time, for the tasks that were open `during` a period.
+
+        :meta private:
+        """
         held = derive_events(self._batch(None, read_file(None, "tasks")))
         for batch, next_created in self._batches([during]):
             held = concat([held, derive_events(batch)])
@@ -257,13 +339,15 @@ class Trace:
 
     def _misses(self, tasks: Sequence[int]) -> list[dict[str, Any]]:
         """The rows in which these tasks waited for their services, or were redirected."""
-        if not self.scenario.services or (name := "features/services") not in self.table_names:
-            return []
         return [
             row
-            for piece in self.table_pieces(name)
+            for piece in self._service_events()
             for row in piece.filter(numbers(np.isin(to_numpy(piece["task"]), tasks))).to_pylist()
         ]
+
+    def _service_events(self) -> Iterator[pa.Table]:
+        if self.scenario.services and (name := "features/services") in self.table_names:
+            yield from self.table_pieces(name)
 
     def _batches(self, during: Sequence[Period]) -> Iterator[tuple[Batch, float]]:
         """Each with the earliest time of creation in the files after it."""

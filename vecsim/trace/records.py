@@ -26,7 +26,7 @@ class Outcomes(Table):
     price: Annotated[Array, TASKS["price"]]
     share: Annotated[Array, TASKS["share"]]
     task_class: Annotated[Array, whole("An index into the scenario's `tasks`.")]
-    target: Annotated[Array, whole(f"{_TARGET}, as carried out.")]
+    sent_to: Annotated[Array, whole(f"{_TARGET}; or SEVERAL, or HOLD if it was never placed.")]
     outcome: Annotated[Array, whole("An index into OUTCOMES.")]
 
 
@@ -41,6 +41,7 @@ class Tasks(Outcomes):
     chosen_share: Annotated[Array, TASKS["chosen_share"]]
     rsu: Annotated[Array, TASKS["rsu"]]
     blocked: Annotated[Array, TASKS["blocked"]]
+    no_room: Annotated[Array, TASKS["no_room"]]
     x: Annotated[Array, TASKS["x"]]
     y: Annotated[Array, TASKS["y"]]
     t_decision: Annotated[Array, TASKS["t_decision"]]
@@ -53,6 +54,7 @@ class Tasks(Outcomes):
     t_fetch: Annotated[Array, Column("s", "As stored; it counts only if the task finished.")]
     wait_battery: Annotated[Array, Column("s", "Of its wait for decisions, for its battery.")]
     deadline: Annotated[Array, Column("s", "From `created`; infinite if it has none.")]
+    target: Annotated[Array, whole(f"{_TARGET}, as carried out.")]
     chosen_target: Annotated[Array, whole(f"{_TARGET}, as the policy chose.")]
     vehicle_type: Annotated[Array, whole("An index into `vehicles.types`.")]
 

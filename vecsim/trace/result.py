@@ -12,7 +12,11 @@ if TYPE_CHECKING:
 
 
 class Result:
-    """`summary` is what `vecsim run --json` prints, and `folder` where the trace is."""
+    """What a run gives back.
+
+    :ivar summary: The run's figures in SI units, as the command line prints them in JSON.
+    :ivar folder: Where the trace is, or None if the run kept none.
+    """
 
     def __init__(
         self, summary: dict[str, Any], folder: Path | None = None, keep_alive: object = None
@@ -22,6 +26,7 @@ class Result:
 
     @cached_property
     def trace(self) -> "Trace":
+        """The run's `Trace`."""
         if self.folder is None:
             raise VecsimError(
                 "this run kept no trace; run it again without trace=False. A copy of a run keeps "

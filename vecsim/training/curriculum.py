@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from vecsim.arguments import checked
 from vecsim.errors import VecsimError
 from vecsim.scenario.loading import ScenarioLike, load_scenario
 from vecsim.scenario.overrides import with_override
@@ -29,11 +30,14 @@ class _Varied:
 
 
 class Curriculum:
-    """Each episode takes one of the scenarios, and a value for each key of `vary`.
+    """The scenarios of a training. Each episode takes one of them, with a value for each varied
+    key.
 
-    A value is given as a range, `"2 GHz..6 GHz"`, or as a list to choose from.
+    :param scenarios: One scenario as for `run`, or a list of them.
+    :param vary: By dotted key, a range such as `"2 GHz..6 GHz"`, or a list to choose from.
     """
 
+    @checked
     def __init__(
         self,
         scenarios: ScenarioLike | Sequence[ScenarioLike],
@@ -46,6 +50,7 @@ class Curriculum:
         self._varied = [self._read(key, given) for key, given in (vary or {}).items()]
 
     def draw(self, rng: np.random.Generator) -> Scenario:
+        """Return the scenario of one episode, drawn with the NumPy generator `rng`."""
         scenario = self.scenarios[rng.integers(len(self.scenarios))]
         return load_scenario(scenario, {each.key: each.draw(rng) for each in self._varied})
 
@@ -57,6 +62,7 @@ class Curriculum:
                 yield from (load_scenario(scenario, {each.key: value}) for value in each.values)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the curriculum as plain data, for a checkpoint."""
         return {
             "scenarios": [scenario.to_dict() for scenario in self.scenarios],
             "vary": {
@@ -69,15 +75,15 @@ class Curriculum:
         if isinstance(given, list | tuple | range) and given:
             return _Varied(key, list(given), is_range=False)
         if not isinstance(given, str) or given.count("..") != 1:
-            raise VecsimError(f"--vary {key}: write a range, LOW..HIGH, or a list, [a, b, c].")
+            raise VecsimError(f"vary['{key}']: write a range, LOW..HIGH, or a list, [a, b, c].")
         low, high = (self._in_si(key, end.strip()) for end in given.split(".."))
         if not all(type(end) in (int, float) for end in (low, high)):
-            raise VecsimError(f"--vary {key}: only a number has a range; give a list, [a, b, c].")
+            raise VecsimError(f"vary['{key}']: only a number has a range; give a list, [a, b, c].")
         if low > high:
-            raise VecsimError(f"--vary {key}: {given} runs backwards; put the lower end first.")
+            raise VecsimError(f"vary['{key}']: {given} runs backwards; put the lower end first.")
         if high > 10**5 * low > 0:  # as when `2..6 GHz` is read as 2 Hz to 6 GHz
             raise VecsimError(
-                f"--vary {key}: {given} is from {low:g} to {high:g}; give each end its unit."
+                f"vary['{key}']: {given} is from {low:g} to {high:g}; give each end its unit."
             )
         return _Varied(key, (low, high), is_range=True)
 

@@ -3,11 +3,13 @@
 import os
 from pathlib import Path
 
+from vecsim.arguments import checked
 from vecsim.errors import VecsimError
 from vecsim.ownership import claim_output, writing
 from vecsim.policy.loading import locate_checkpoint
 
 
+@checked
 def export_onnx(
     checkpoint: str | os.PathLike[str],
     out: str | os.PathLike[str] | None = None,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from vecsim.arguments import checked
 from vecsim.engine.simulation import checked_seed
 from vecsim.errors import VecsimError, suggest
 from vecsim.plugins import AGENTS, CHECKPOINTS, plugins
@@ -17,6 +18,7 @@ from vecsim.training.outputs import training_files
 from vecsim.world.survey.description import describe
 
 
+@checked
 def train(
     scenario: ScenarioLike | Sequence[ScenarioLike],
     agent: str | type,
@@ -31,13 +33,24 @@ def train(
     on_progress: Callable[[float], None] | None = None,
     on_evaluation: Callable[[Points], None] | None = None,
 ) -> dict[str, Any]:
-    """Train an agent on one scenario or a list of them, save it to `out`, and say how it went.
+    """Train an agent, save its checkpoint, and return a dict that says how the training went.
 
-    `agent` is a name such as `ddpg`, or a learner of your own: its class, or `file.py:Name`.
-    `vary` gives dotted scenario keys a range (`"40..160"`) or a list, to draw from for each
-    episode. `settings` are the agent's hyper-parameters. `on_progress` is given the share that is
-    done, and `on_evaluation` the evaluations so far. The same call resumes one that was cut off.
-    `out` is written only when the training has finished; `force` allows replacing it then.
+    If a training was cut off, the same call resumes it.
+
+    :param scenario: One scenario as for `run`, or a list of them.
+    :param agent: A name such as `ddpg`; or a learner of your own, as its class or as
+        `file.py:Name`.
+    :param out: The checkpoint's file, which ends in `.pt`. It is written when the training has
+        finished.
+    :param seed: It decides the first weights, the exploration and the episodes.
+    :param vary: By dotted scenario key, a range such as `"40..160"` or a list. Each episode draws
+        from them.
+    :param settings: The agent's hyper-parameters.
+    :param device: The torch device, such as `cpu` or `cuda`.
+    :param force: Whether an earlier checkpoint at `out` may be replaced.
+    :param curve_files: Whether the learning curve is written beside the checkpoint.
+    :param on_progress: A function that is given the share of the work that is done, from 0 to 1.
+    :param on_evaluation: A function that is given the evaluations so far.
     """
     curriculum, out, settings = Curriculum(scenario, vary), Path(out), dict(settings or {})
     learner = check_training(curriculum, agent, settings)

@@ -60,12 +60,15 @@ class BlockTasks(NewTasks):
     cpu: Annotated[Array, Column("Hz", "The speed of the vehicle's CPU.")]
     vehicle_type: Annotated[Array, whole("An index into `vehicles.types`; -1 if there are none.")]
     rsu: Annotated[Array, whole("The serving RSU, or NO_RSU.")]
-    time_left: Annotated[Array, Column("s", "Until the deadline.")]
+    time_left: Annotated[Array, Column("s", "The time until the deadline.")]
     dwell: Annotated[Array, Column("s", "Until it leaves the RSU's range, on its present course.")]
     blocked: Annotated[Array, flag("Whether an obstacle weakens the vehicle's signal.")]
     rate: Annotated[Array, Column("bit/s", "To the RSU, with the whole link; 0 with no RSU.")]
     snr: Annotated[Array, Column("", "At the RSU; 0 with no RSU, and NaN if the link has none.")]
-    cellular_rate: Annotated[Array, Column("bit/s", "With the whole cellular link; 0 with none.")]
+    cellular_rate: Annotated[
+        Array,
+        Column("bit/s", "The rate if it had the whole cellular link; 0 if there is no such link."),
+    ]
     cellular_snr: Annotated[Array, Column("", "At the base station; 0 if there is none.")]
     vehicle_gone: Annotated[Array, Column("s", "When the vehicle left; infinite if it has not.")]
 

@@ -5,7 +5,7 @@ import numpy as np
 from vecsim.columns import Array, Table, concat
 from vecsim.engine.accounting.critical_path import on_critical_path, time_on_path, wait_for_battery
 from vecsim.engine.accounting.records import Records
-from vecsim.engine.accounting.settlement import settle
+from vecsim.engine.accounting.settlement import sent_to, settle
 from vecsim.engine.accounting.tables import TaskFacts
 from vecsim.model.cost import CostModel
 from vecsim.policy.tables import Finished
@@ -72,12 +72,18 @@ class OpenTasks:
         if self._seen < len(rows):
             self._unseen.append(_told(facts, outcomes).take(np.arange(self._seen, len(rows))))
         chosen = {name: ended[name].copy() for name in ("decided", "chosen_target", "chosen_share")}
-        tasks, kept = facts.extended(**outcomes, **chosen), None
+        tasks, kept = (
+            facts.extended(**outcomes, **chosen, sent_to=sent_to(ended, parts, outcomes)),
+            None,
+        )
         if self._recorder.keeps_trace:
             critical = on_critical_path(parts)
             times = time_on_path(parts, critical, facts.created, ended.decided, outcomes.latency)
             times["wait_battery"] = wait_for_battery(parts, critical, ended.first_part)
-            tasks, kept = tasks.extended(**times), parts.extended(critical=critical)
+            tasks, kept = (
+                tasks.extended(**times, no_room=ended.no_room > 0),
+                parts.extended(critical=critical),
+            )
 
         still_open = np.ones(len(self.table), bool)
         still_open[rows] = False

@@ -10,7 +10,7 @@ cdef class _Columns:
 
 @cython.final
 cdef class _Decisions(_Columns):
-    cdef public long long[::1] task, first_part, chosen_target
+    cdef public long long[::1] task, first_part, chosen_target, no_room
     cdef public double[::1] chosen_share, decided
 
 @cython.final

@@ -118,6 +118,7 @@ class Records:
         decisions.first_part[row] = self.parts
         decisions.chosen_target[row] = task.chosen_target
         decisions.chosen_share[row] = task.chosen_share
+        decisions.no_room[row] = task.no_room
         decisions.decided[row] = task.decided
         self.tasks += 1
         for part in task.parts:

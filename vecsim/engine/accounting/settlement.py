@@ -3,8 +3,8 @@
 import numpy as np
 
 from vecsim.columns import Array
-from vecsim.engine.accounting.tables import EndedParts, Outcomes, TaskFacts
-from vecsim.model.codes import DECLINED, LATE, LOCAL, ON_TIME, RETRIED
+from vecsim.engine.accounting.tables import Decisions, EndedParts, Outcomes, TaskFacts
+from vecsim.model.codes import DECLINED, HOLD, LATE, LOCAL, ON_TIME, RETRIED, SEVERAL
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
 
@@ -56,6 +56,18 @@ def settle(tasks: TaskFacts, parts: EndedParts, first: Array, model: CostModel) 
         share=np.minimum(total(share * (parts.target != LOCAL)), 1.0),
         target=most(target),
     )
+
+
+def sent_to(tasks: Decisions, parts: EndedParts, outcomes: Outcomes) -> Array:
+    """Each task's target; but HOLD if it was never placed, and SEVERAL if it has several."""
+    found = np.where(
+        np.isnan(tasks.decided) | (outcomes.outcome == DECLINED), HOLD, outcomes.target
+    )
+    if not np.isnan(parts.number).all():  # only graphs and pieces can have several
+        remote = (parts.target != LOCAL) & (parts.fate != RETRIED)
+        least = np.minimum.reduceat(np.where(remote, parts.target, np.inf), tasks.first_part)
+        found[least < found] = SEVERAL
+    return found
 
 
 def _bits(tasks: TaskFacts, parts: EndedParts, first: Array) -> Array:

@@ -71,6 +71,7 @@ class Decisions(Table):
     first_part: Annotated[Array, whole("The row at which its parts begin.")]
     chosen_target: _Code
     chosen_share: _Number
+    no_room: _Code
     decided: _Time
 
 

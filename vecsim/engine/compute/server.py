@@ -36,7 +36,7 @@ class Server(Place):
         self._idle: Any = [] if core_count == inf else None
 
     def room(self) -> float:
-        """For how many more parts."""
+        """How many more parts the server can take."""
         return 0.0 if self.down else self.capacity - self.places_taken
 
     def accept(self, part: Part, now: float) -> None:

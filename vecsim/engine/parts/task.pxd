@@ -16,5 +16,6 @@ cdef class Task:
     cdef public long id, chosen_target, ended, holds
     cdef public Sender vehicle
     cdef public double decided, chosen_share
+    cdef public bint no_room
     cdef public list parts
     cdef public object owner

@@ -107,6 +107,8 @@ class Dispatcher:
 
     def server_for(self, assignment: Assignment) -> Any:
         """The server that takes an assignment's share, or None if all stays on the vehicle."""
+        if self.network.lacks_room(assignment.task.vehicle, assignment.target):
+            assignment.task.no_room = True
         if assignment.share <= SHARE_TOLERANCE:
             return None
         if assignment.server is not None:

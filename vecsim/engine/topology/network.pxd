@@ -22,5 +22,7 @@ cdef class Network:
     cpdef Server server(self, long target)
     @cython.locals(server=Server)
     cpdef Server route(self, Vehicle vehicle, long target)
+    @cython.locals(server=Server)
+    cpdef bint lacks_room(self, Vehicle vehicle, long target) except -1
     @cython.locals(vehicle=Vehicle)
     cpdef AccessPoint access_point(self, Part part)

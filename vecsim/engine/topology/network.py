@@ -76,6 +76,14 @@ class Network:
             return None
         return None if self.routing.link(vehicle.rsu, CLOUD) == NO_RSU else self.cloud
 
+    def lacks_room(self, vehicle: Vehicle, target: int) -> bool:
+        """Whether the server that `target` names, or else the vehicle's own, is full or down."""
+        point = vehicle.access_point
+        if point is None:
+            return False
+        server = self.servers[target] if target >= 0 else point.edge
+        return server is not None and server.room() <= 0.0
+
     def access_point(self, part: Part) -> Any:
         """Through which a part would go on the air now; None out of coverage."""
         if part.assignment.via is not None:

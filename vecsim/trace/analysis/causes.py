@@ -1,12 +1,15 @@
 """Why a task took as long as it did, for many tasks at once."""
 
+from typing import Annotated
+
 import numpy as np
 
-from vecsim.columns import Array
-from vecsim.model.codes import DECLINED, DROPPED, LATE, LEFT, UNFINISHED
+from vecsim.columns import Array, Column, Table, whole
+from vecsim.model.codes import DECLINED, DROPPED, LATE, LEFT, ON_TIME, UNFINISHED
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.analysis.batches import Batch
-from vecsim.trace.analysis.spans import STEPS, Spans, spans
+from vecsim.trace.analysis.obstacles import NONE, OBSTACLES, Circumstances
+from vecsim.trace.analysis.spans import NO_COVERAGE, STEPS, Spans, spans
 from vecsim.trace.records import Tasks
 
 # Time lost to waiting, and time that the work needs even on an idle system. Ties go to the first.
@@ -38,8 +41,35 @@ FATES = {
     "declined": "not admitted",
 }
 DELAYS = (*WAITS, *WORK)
-CAUSE_LABELS = WAITS | WORK | FATES
+CAUSE_LABELS = WAITS | WORK | FATES | OBSTACLES | {"no_sight": "no line of sight"}
 CAUSES = tuple(CAUSE_LABELS)
+"""The names of the causes that an `Explanation` can give."""
+
+# The steps of a critical path, with the delays that each is made of.
+PATH_STEPS = {
+    "decision": ("slot", "battery"),
+    "upload": ("upload", "shared_uplink", "turn", "interference"),
+    "backhaul": ("backhaul",),
+    "fetch": ("image", "move", "wake"),
+    "queue": ("queue", "shared_core"),
+    "compute": ("compute",),
+    "download": ("download", "shared_downlink"),
+    "handoff": ("handoff",),
+    "no_coverage": ("no_coverage",),
+    "outage": ("failure",),
+}
+_STEP_OF_DELAY = np.array([[name in each for each in PATH_STEPS.values()] for name in DELAYS])
+_ENDINGS = [CAUSES.index(name) for name in ("failure", *FATES)]
+_WAITS_ANYWHERE = [CAUSES.index(name) for name in ("slot", "battery", "failure")]
+
+
+class Causes(Table):
+    """The main cause of each task's latency."""
+
+    kind: Annotated[Array, whole("An index into CAUSES.")]
+    delay: Annotated[Array, whole("The same, for the delay or the fate through which it acted.")]
+    site: Annotated[Array, whole("For an obstacle, the RSU or the server in question.")]
+    seconds: Annotated[Array, Column("s", "That delay, or for a fate the task's whole life.")]
 
 
 def delays(batch: Batch, spans: Spans) -> Array:
@@ -74,7 +104,40 @@ def delays(batch: Batch, spans: Spans) -> Array:
     return np.column_stack([times[name] for name in DELAYS])
 
 
-def main_causes(tasks: Tasks, delays: Array) -> Array:
+def critical_paths(delays: Array) -> Array:
+    """Seconds for each row of `delays` and each of PATH_STEPS."""
+    return delays @ _STEP_OF_DELAY
+
+
+def main_causes(batch: Batch, spans: Spans, delays: Array, around: Circumstances) -> Causes:
+    """A task that missed after an obstacle kept it from the edge has that obstacle as its cause,
+    since faster CPUs or links elsewhere would not remove it. Any other has its main delay."""
+    tasks, delay = batch.tasks, _main_delays(batch.tasks, delays)
+    obstacle, site = around.obstacles(batch)
+    missed = tasks.outcome != ON_TIME
+    longest = delays.argmax(axis=1)
+    hindered = (
+        missed & (obstacle != NONE) & ~np.isin(delay, _ENDINGS) & ~np.isin(longest, _WAITS_ANYWHERE)
+    )
+    delay = np.where(hindered, longest, delay)
+
+    pauses = spans.take(spans.step == NO_COVERAGE)
+    row = batch.row_of(batch.parts.task[pauses.part])
+    cut_off = np.bincount(row, around.rsu_is_down(tasks.rsu[row], pauses.start), len(tasks)) > 0
+    cut_off &= missed & (delay == CAUSES.index("no_coverage"))
+    hidden = missed & tasks.blocked & np.isin(delay, [*map(CAUSES.index, ("upload", "download"))])
+    hidden &= np.bincount(batch.row_of(batch.parts.task), batch.parts.uplink >= 0, len(tasks)) > 0
+    kinds = len(DELAYS) + len(FATES) + obstacle, CAUSES.index("rsu_down"), CAUSES.index("no_sight")
+    lengths = np.column_stack([delays, tasks.settled - tasks.created])
+    return Causes(
+        kind=np.select([hindered, cut_off, hidden], kinds, delay),
+        delay=delay,
+        site=np.where(hindered, site, tasks.rsu),
+        seconds=lengths[np.arange(len(tasks)), delay.clip(max=len(DELAYS))],
+    )
+
+
+def _main_delays(tasks: Tasks, delays: Array) -> Array:
     """An index into CAUSES for each task.
 
     A late task's cause is its longest wait, unless the work alone overran the deadline by more
@@ -96,6 +159,7 @@ def main_causes(tasks: Tasks, delays: Array) -> Array:
     )
 
 
-def causes_of(batch: Batch) -> Array:
+def causes_of(batch: Batch, around: Circumstances) -> Causes:
     """`main_causes` for the tasks of a batch."""
-    return main_causes(batch.tasks, delays(batch, spans(batch)))
+    found = spans(batch)
+    return main_causes(batch, found, delays(batch, found), around)

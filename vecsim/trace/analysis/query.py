@@ -62,6 +62,8 @@ class Matches:
 def search(folder: Path, query: Query, classes: Sequence[str], named_vehicles: bool) -> Matches:
     if query.sort not in schema.TASKS:
         raise VecsimError(f"cannot sort by '{query.sort}'; {suggest(query.sort, schema.TASKS)}")
+    if query.limit is not None and query.limit < 0:
+        raise VecsimError(f"`limit` must be at least 0, but is {query.limit}.")
     filters = _filters(query, classes, named_vehicles)
     needed = list(dict.fromkeys(["task", "created", query.sort, *filters]))
     none = np.empty(0, int)

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from vecsim.columns import Array
-from vecsim.model.codes import CLOUD, DECLINED, LOCAL, ON_TIME, OUTCOMES, V2V
+from vecsim.model.codes import CLOUD, DECLINED, HOLD, LOCAL, ON_TIME, OUTCOMES, SEVERAL, V2V
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
 from vecsim.trace.analysis.percentiles import Percentiles
 from vecsim.trace.records import Charge, Outcomes
 
-_SUMMED = "task_class", "target", "outcome", "latency", "energy", "cost", "share", "price"
+_SUMMED = "task_class", "sent_to", "outcome", "latency", "energy", "cost", "share", "price"
 _LEVELS = 50, 95, 99
 _BACKLOG_SAMPLES = 40
 
@@ -70,7 +70,7 @@ class Summariser:
             backlog = _Backlog(arrivals_until)
             for tasks in again(("created", "settled")):
                 backlog.add(tasks)
-        needed = "latency", "task_class", "target", *["created"] * bool(self._warmup)
+        needed = "latency", "task_class", "sent_to", *["created"] * bool(self._warmup)
         finished = map(self._finished, again(needed))
         percentiles = self._latencies.find(finished, len(totals.sums), _LEVELS)
 
@@ -80,6 +80,7 @@ class Summariser:
         servers = len(totals.sums) - self._place_group(0)
         targets = {"local": LOCAL, "v2v": V2V, "cloud": CLOUD}
         targets |= {f"server {index}": index for index in range(servers)}
+        targets |= {"several places": SEVERAL, "not placed": HOLD}
         used = totals.sums[:, : len(OUTCOMES)].sum(axis=1)
         return {
             "scenario": scenario.name,
@@ -99,10 +100,10 @@ class Summariser:
         }
 
     def _cells(self, tasks: Outcomes) -> Array:
-        return (tasks.target - LOCAL) * self._classes + tasks.task_class
+        return (tasks.sent_to - SEVERAL) * self._classes + tasks.task_class
 
     def _place_group(self, target: int) -> int:
-        return 1 + self._classes + target - LOCAL
+        return 1 + self._classes + target - SEVERAL
 
     def _finished(self, tasks: Outcomes) -> tuple[Array, Array]:
         """The cells and the latencies of the tasks that count and that finished."""

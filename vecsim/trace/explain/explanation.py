@@ -14,17 +14,29 @@ STEP_COLOURS = {
     "queue": "#d55e00",
     "compute": "#009e73",
     "download": "#56b4e9",
-    "outage": "#e69f00",
+    "handoff": "#f0d442",
+    "no_coverage": "#e69f00",
+    "outage": "#a31f34",
 }
-_COLOURS = STEP_COLOURS | dict.fromkeys(("handoff", "no_coverage"), STEP_COLOURS["outage"])
-_COLOURS["turn"] = STEP_COLOURS["queue"]
-_COLOURS |= dict.fromkeys(("wake", "move", "image"), STEP_COLOURS["fetch"]) | {"battery": "#8a6d00"}
+SPAN_COLOURS = (
+    STEP_COLOURS
+    | dict.fromkeys(("wake", "move", "image"), STEP_COLOURS["fetch"])
+    | {"turn": STEP_COLOURS["queue"], "battery": "#8a6d00"}
+)
 _BAR_WIDTH = 32
 
 
 @dataclass(frozen=True)
 class Span:
-    step: str  # `decision`, or one of the STEPS of `vecsim.trace.analysis.spans`
+    """A stretch of time in which a part did one thing in one place.
+
+    :ivar step: What it did, such as `decision`, `upload`, `queue`, `compute` or `handoff`.
+    :ivar start: When the stretch began (s).
+    :ivar end: When it ended (s).
+    :ivar where: The link, server or core, in words.
+    """
+
+    step: str
     start: float
     end: float
     where: str
@@ -32,44 +44,100 @@ class Span:
 
 @dataclass(frozen=True)
 class PartStory:
-    part: str  # local or remote
+    """What happened to one part of a task.
+
+    :ivar part: `local` or `remote`.
+    :ivar share: The part's share of the task's cycles.
+    :ivar critical: Whether the part is on the critical path.
+    :ivar cancelled: Whether the part ended early.
+    :ivar spans: Its steps, in order of time.
+    :ivar subtask: The subtask that it computes, or whose data it carries.
+    :ivar carries: `input` or `result`, if the part computes nothing.
+    :ivar notes: Its unusual settings, and whether it failed.
+    :ivar piece: Its piece, from 0, if the task was carried out in pieces.
+    """
+
+    part: str
     share: float
-    critical: bool  # whether it is on the critical path
+    critical: bool
     cancelled: bool
     spans: list[Span]
-    subtask: str | None  # that it computes, or whose data it carries
-    carries: str | None  # input or result, if it computes nothing
+    subtask: str | None
+    carries: str | None
     notes: list[str]
-    piece: int | None = None  # from 0, if its task was carried out in pieces
+    piece: int | None = None
+
+    def title(self, alone: bool) -> str:
+        """A heading for the part. `alone` says that its task has no other part."""
+        title = f"{self.part.capitalize()} part: {percent(self.share)}"
+        if self.piece is not None:
+            title = f"Piece {self.piece + 1}, {self.part} part: {percent(self.share)}"
+        if self.subtask:
+            title = f"{self.carries.capitalize()} of " if self.carries else "Subtask "
+            title += self.subtask
+        cancelled = self.cancelled and "failed" not in self.notes
+        critical = self.critical and not alone
+        return ", ".join([title, *self.notes, *["cancelled"] * cancelled, *["critical"] * critical])
 
 
 @dataclass(frozen=True)
 class Cause:
-    kind: str  # one of `vecsim.CAUSES`
+    """One reason for a task's latency.
+
+    :ivar kind: One of `vecsim.CAUSES`.
+    :ivar seconds: The time that it took up (s).
+    :ivar text: The reason in words.
+    :ivar others: The numbers of the tasks that were in the way.
+    """
+
+    kind: str
     seconds: float
     text: str
-    others: list[int]  # the tasks that were in its way
+    others: list[int]
 
 
 @dataclass(frozen=True)
 class Explanation:
-    task: dict[str, Any]  # its row of the trace
+    """One task's story, from `Trace.explain`. It prints as text, and a notebook draws its timeline.
+
+    :ivar task: The task's row of the trace.
+    :ivar chosen: What the policy chose, in words.
+    :ivar executed: What was carried out, in words.
+    :ivar parts: The story of each part.
+    :ivar critical_path: The seconds in each step. They add up to the latency or, for a task that
+        was
+        lost, to the time until then.
+    :ivar cause: The main cause of its latency or its loss.
+    :ivar also: Other delays of some size.
+    :ivar verdict: The outcome and the cause, in one line.
+    """
+
+    task: dict[str, Any]
     chosen: str
     executed: str
     parts: list[PartStory]
-    critical_path: dict[str, float]  # sums to the latency, or to the time until it was lost
+    critical_path: dict[str, float]
     cause: Cause
-    also: list[Cause]  # other delays of some size
+    also: list[Cause]
     verdict: str
 
     def to_dict(self) -> dict[str, Any]:
+        """The story as plain data, which JSON can store."""
         return asdict(self)
 
     def facts(self) -> dict[str, str]:
+        """The lines that stand above the timeline, by their labels.
+
+        :meta private:
+        """
         task = self.task
         vehicle = task["vehicle_name"] or task["vehicle"]
         deadline = f"deadline {seconds(task['deadline'])}" if task["deadline"] else "no deadline"
-        path = [f"{step} {seconds(time)}" for step, time in self.critical_path.items() if time]
+        path = [
+            f"{step.replace('_', ' ')} {seconds(time)}"
+            for step, time in self.critical_path.items()
+            if time
+        ]
         facts = {
             "Made": f"at {task['created']:.3f} s by vehicle {vehicle}: "
             f"{prefixed(task['size'], 'bit')}, {prefixed(task['cycles'], 'cycles')}, {deadline}",
@@ -85,7 +153,7 @@ class Explanation:
         lines = [f"Task {self.task['task']} ({self.task['class']}) {self.verdict}", ""]
         lines += [f"  {label:<14} {text}" for label, text in self.facts().items()]
         for part in self.parts:
-            lines += ["", f"  {self._title(part)}"]
+            lines += ["", f"  {part.title(len(self.parts) == 1)}"]
             for span in part.spans:
                 left, width = self._extent(span, self._lifetime)
                 gap = min(round(left * _BAR_WIDTH), _BAR_WIDTH - 1)
@@ -101,7 +169,10 @@ class Explanation:
         return f"<p><b>{title}</b></p>{self.timeline_html()}"
 
     def timeline_html(self) -> str:
-        """The facts and a bar per span; a dashed line marks the deadline."""
+        """The facts and a bar per span; a dashed line marks the deadline.
+
+        :meta private:
+        """
         cell = '<td style="text-align:left;padding:1px 8px;border:0"'
         rows = [
             f"<tr>{cell}>{label}</td>{cell} colspan=3>{escape(text)}</td></tr>"
@@ -113,14 +184,16 @@ class Explanation:
             line = f"position:absolute;left:{deadline / scale:.2%};top:-4px;bottom:-4px"
             mark = f'<div title="deadline" style="{line};border-left:1px dashed #c00"></div>'
         for part in self.parts:
-            rows.append(f"<tr>{cell} colspan=4><b>{escape(self._title(part))}</b></td></tr>")
+            title = escape(part.title(len(self.parts) == 1))
+            rows.append(f"<tr>{cell} colspan=4><b>{title}</b></td></tr>")
             for span in part.spans:
                 left, width = self._extent(span, scale)
                 bar = f"margin-left:{left:.2%};width:{width:.2%};min-width:2px;height:14px"
+                bar += f";background:{SPAN_COLOURS[span.step]}"
                 rows.append(
                     f"<tr>{cell}>{span.step.replace('_', ' ')}</td>"
                     f'{cell} width="50%"><div style="position:relative;min-width:200px">'
-                    f'<div style="{bar};background:{_COLOURS[span.step]}"></div>{mark}</div></td>'
+                    f'<div style="{bar}"></div>{mark}</div></td>'
                     f"{cell}>{seconds(span.end - span.start)}</td>"
                     f"{cell}>{escape(span.where)}</td></tr>"
                 )
@@ -133,14 +206,3 @@ class Explanation:
     def _extent(self, span: Span, scale: float) -> tuple[float, float]:
         scale = scale or 1.0
         return (span.start - self.task["created"]) / scale, (span.end - span.start) / scale
-
-    def _title(self, part: PartStory) -> str:
-        title = f"{part.part.capitalize()} part: {percent(part.share)}"
-        if part.piece is not None:
-            title = f"Piece {part.piece + 1}, {part.part} part: {percent(part.share)}"
-        if part.subtask:
-            title = f"{part.carries.capitalize()} of " if part.carries else "Subtask "
-            title += part.subtask
-        cancelled = part.cancelled and "failed" not in part.notes
-        critical = part.critical and len(self.parts) > 1
-        return ", ".join([title, *part.notes, *["cancelled"] * cancelled, *["critical"] * critical])

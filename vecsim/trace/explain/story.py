@@ -1,6 +1,7 @@
 """Working out one task's story from the trace around it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -10,8 +11,17 @@ from vecsim.model.codes import CELLULAR, CLOUD, SIDELINK, V2V
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.analysis import spans as steps
 from vecsim.trace.analysis.batches import Batch
-from vecsim.trace.analysis.causes import CAUSES, DELAYS, FATES, delays, main_causes
+from vecsim.trace.analysis.causes import (
+    CAUSES,
+    DELAYS,
+    FATES,
+    PATH_STEPS,
+    critical_paths,
+    delays,
+    main_causes,
+)
 from vecsim.trace.analysis.events import redirected
+from vecsim.trace.analysis.obstacles import NONE, OBSTACLES, Circumstances
 from vecsim.trace.analysis.site_specs import SiteSpecs
 from vecsim.trace.explain.contention import Activity, Contention, activity
 from vecsim.trace.explain.explanation import Cause, Explanation, PartStory, Span
@@ -35,6 +45,7 @@ def explain(
     rows: Sequence[dict[str, Any]],
     around: Iterable[Batch],
     specs: SiteSpecs,
+    circumstances: Circumstances,
     misses: Sequence[Mapping[str, Any]],
 ) -> list[Explanation]:
     """Explain the `wanted` tasks, given their stored `rows`, all that ran `around` them, and the
@@ -43,7 +54,7 @@ def explain(
     for miss in misses:
         by_task[miss["task"]][miss["event"]] = miss["service"]
     stories = [
-        _Story(wanted.only(np.array([index])), row, specs, by_task[row["task"]])
+        _Story(wanted.only(np.array([index])), row, specs, circumstances, by_task[row["task"]])
         for index, row in enumerate(rows)
     ]
     for batch in around:
@@ -55,7 +66,12 @@ def explain(
 
 class _Story:
     def __init__(
-        self, batch: Batch, row: dict[str, Any], specs: SiteSpecs, missed: Mapping[str, str]
+        self,
+        batch: Batch,
+        row: dict[str, Any],
+        specs: SiteSpecs,
+        around: Circumstances,
+        missed: Mapping[str, str],
     ) -> None:
         self.batch, self.row, self.specs, self.scenario = batch, row, specs, specs.scenario
         self.missed = missed  # its service's name, under `wait` or `redirect`
@@ -66,32 +82,27 @@ class _Story:
             (batch.parts.critical & ~batch.parts.failed)[self.spans.part]
         )
         self.delays = delays(batch, spans)
+        self.cause = main_causes(batch, spans, self.delays, around)
+        self.obstacle, self.obstacle_site = (int(each[0]) for each in around.obstacles(batch))
         self.contention = Contention(row, self.critical)
 
     def explanation(self) -> Explanation:
         times = dict(zip(DELAYS, self.delays[0].tolist(), strict=True))
-        kind = CAUSES[main_causes(self.batch.tasks, self.delays)[0]]
+        kind = CAUSES[self.cause.delay[0]]
         cause = self._fate(kind) if kind in FATES else self._cause(kind, times[kind])
+        if (root := CAUSES[self.cause.kind[0]]) != kind:
+            why = self._obstacle_in_words(root, int(self.cause.site[0]))
+            cause = replace(cause, kind=root, text=f"{why}, so it {cause.text}")
         notable = _WORTH_A_MENTION * sum(times.values())
         others = sorted((name for name in DELAYS if name != kind), key=lambda name: -times[name])
-        path = {
-            "decision": times["slot"] + times["battery"],
-            "upload": sum(
-                times[each] for each in ("upload", "shared_uplink", "turn", "interference")
-            ),
-            "backhaul": times["backhaul"],
-            "fetch": times["image"] + times["move"] + times["wake"],
-            "queue": times["queue"] + times["shared_core"],
-            "compute": times["compute"],
-            "download": times["download"] + times["shared_downlink"],
-            "outage": times["handoff"] + times["no_coverage"] + times["failure"],
-        }
         return Explanation(
             task=self.row,
             chosen=self._chosen(),
             executed=self._executed(),
             parts=self._parts(),
-            critical_path=path,
+            critical_path=dict(
+                zip(PATH_STEPS, critical_paths(self.delays)[0].tolist(), strict=True)
+            ),
             cause=cause,
             also=[self._cause(name, times[name]) for name in others[:3] if times[name] > notable],
             verdict=f"{self._outcome()}: {cause.text}",
@@ -133,7 +144,7 @@ class _Story:
         )
 
     def _cause(self, kind: str, time: float) -> Cause:
-        took, row = seconds(time), self.row
+        took = seconds(time)
         path = self.batch.parts.take(self.batch.parts.critical & ~self.batch.parts.failed)
         others: list[int] = []
         service = self.missed.get("wait", "its service")
@@ -191,7 +202,7 @@ class _Story:
                 server = self._places(steps.BACKHAUL)
                 text = f"spent {took} on the backhaul between its link and {server}"
             case "compute" if time:
-                work = prefixed(path.portion.sum() * row["cycles"], "cycles")
+                work = self._work_done(path)
                 text = f"spent {took} computing {work} on {self._places(steps.COMPUTE)}"
             case "upload" | "download":
                 step, bits = (
@@ -202,6 +213,28 @@ class _Story:
         if not time and kind != "failure":
             text = "nothing held it up"
         return Cause(kind, time, text, others[:_MOST_OTHERS])
+
+    def _work_done(self, path: Parts) -> str:
+        whole = path.portion * self.row["cycles"]
+        served = np.nan_to_num(path.ended - path.started) - path.suspended
+        done = np.where(np.isnan(path.computed), np.where(served > 0, served * path.cpu, 0), whole)
+        if np.isnan(done).any():  # format 1 did not store the speed
+            return f"a part of its {prefixed(whole.sum(), 'cycles')}"
+        if done.sum() < whole.sum():
+            return f"{prefixed(done.sum(), 'cycles')} of its {prefixed(whole.sum(), 'cycles')}"
+        return prefixed(whole.sum(), "cycles")
+
+    def _obstacle_in_words(self, kind: str, site: int) -> str:
+        return {
+            "no_helper": "no such helper was in range",
+            "no_service": f"the server did not hold {self.missed.get('redirect')}",
+            "cloud_down": "the cloud link was down",
+            "rsu_down": f"RSU {site} was down",
+            "no_rsu": "the vehicle had no coverage",
+            "server_down": f"server {site} was down",
+            "server_full": f"server {site} was full",
+            "no_sight": f"it had no line of sight to RSU {site}",
+        }[kind]
 
     def _rivals(self, tasks: list[int], path: Parts) -> str:
         """Who else used its cores. Background jobs have no rows, so any of them may have."""
@@ -279,16 +312,14 @@ class _Story:
         plan = plan_in_words(int(tasks.target[0]), self.row["share"])
         if parts.failed.any():
             return f"{plan}, {'after' if parts.number.max() > 1 else 'until'} {self._failure()}"
-        if "redirect" in self.missed:
-            return f"{plan}, since the server did not hold {self.missed['redirect']}"
-        if not redirected(self.batch)[0]:
+        if not (redirected(self.batch)[0] or "redirect" in self.missed):
             return plan
-        chosen = tasks.chosen_target[0]
-        if chosen == V2V:
-            return f"{plan}, since no such helper was in range"
-        if self.row["rsu"] is None and (chosen != CLOUD or not self.scenario.cellular):
-            return f"{plan}, since the vehicle had no coverage"
-        if chosen == CLOUD:
-            reason = "the cloud link was down" if self.scenario.cloud else "there is no cloud"
-            return f"{plan}, since {reason}"
-        return f"{plan}, since the server was full{' or down' * bool(self.scenario.outages)}"
+        if tasks.chosen_target[0] == CLOUD and not self.scenario.cloud:
+            reason = "there is no cloud"
+        elif self.obstacle != NONE:
+            reason = self._obstacle_in_words([*OBSTACLES][self.obstacle], self.obstacle_site)
+        elif self.row["rsu"] is None:
+            reason = "the vehicle had no coverage"
+        else:
+            reason = "the server had no room"
+        return f"{plan}, since {reason}"

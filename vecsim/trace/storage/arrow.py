@@ -69,14 +69,15 @@ def widened(table: pa.Table, types: pa.Schema) -> pa.Table:
 
 
 def to_numpy(column: pa.ChunkedArray | pa.Array) -> Array:
-    """Numbers, with NaN (or -1, in whole numbers) where Arrow has none."""
+    """Numbers, with NaN (or -1 in whole numbers, and False in flags) where Arrow has none."""
     if not len(column):
         return np.empty(0, str(column.type).replace("double", "float64"))
     array = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     window = slice(array.offset, array.offset + len(array))
     validity, data = array.buffers()
     if pa.types.is_boolean(array.type):
-        return _unpack(data)[window]
+        flags = _unpack(data)[window]
+        return flags & _unpack(validity)[window] if array.null_count else flags
     kind = "f" if pa.types.is_floating(array.type) else "i"
     values = np.frombuffer(data or b"", f"{kind}{array.type.byte_width}", window.stop)[window]
     if not array.null_count:

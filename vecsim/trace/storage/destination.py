@@ -35,7 +35,7 @@ class Destination:
 
     def __init__(self, out: Path, force: bool, private: bool = False) -> None:
         if out.exists() and not out.is_dir():
-            raise VecsimError(f"{out} is a file; give --out the name of a folder.")
+            raise VecsimError(f"{out} is a file; give `out` the name of a folder.")
         self._shown, self.out = out, out.absolute()
         self.folder, self._discarded = self.out, False
         self._created = list(
@@ -49,7 +49,9 @@ class Destination:
             if not private:
                 stack.enter_context(locked(out))
             if not force and not all(map(is_bookkeeping, out.iterdir())):
-                raise VecsimError(f"{out} already exists; choose another --out, or add --force.")
+                raise VecsimError(
+                    f"{out} already exists; choose another `out`, or add `force=True`."
+                )
             if self._earlier_files() or Record(out).mentions(out / schema.MANIFEST):
                 names = (_ASIDE if n == 1 else f"{_ASIDE}-{n}" for n in count(1))
                 self.folder = next(self.out / name for name in names if not lexists(out / name))
@@ -96,7 +98,7 @@ class Destination:
         for table in logged:  # first, since a file of the user's may have the folder's name
             make_folder(out / table)
         for path in set(earlier) - set(record.ours(earlier)):
-            record.add(path)  # so that --force still knows them if this is killed half way
+            record.add(path)  # so that `force` still knows them if this is killed half way
         kept = _remove_derived(out)
         # With no manifest in between, a mix of the two runs is never read as one.
         record.remove(sorted(earlier, key=lambda path: path.name != schema.MANIFEST))
@@ -142,7 +144,7 @@ class Destination:
                 f"an earlier vecsim kept no record of what it wrote in {self._shown}, so these "
                 "files can neither be removed nor stay beside a new run: "
                 f"{', '.join(path.relative_to(out).as_posix() for path in unsure)}. "
-                "Move or delete them, or choose another --out."
+                "Move or delete them, or choose another `out`."
             )
         return ours
 

@@ -30,7 +30,7 @@ def new_folder(parent: Path, *words: str) -> Iterator[Path]:
         except FileExistsError:
             continue
         except OSError as error:
-            raise VecsimError(f"cannot create {folder}: {error.strerror}. Use --out.") from error
+            raise VecsimError(f"cannot create {folder}: {error.strerror}. Use `out`.") from error
         break
     try:
         yield folder

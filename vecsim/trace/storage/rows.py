@@ -6,7 +6,18 @@ import numpy as np
 import pyarrow as pa
 
 from vecsim.columns import Array, Columns, Table
-from vecsim.model.codes import DECLINED, EDGE, INCIDENTS, LOCAL, NO_RSU, ON_TIME, OUTCOMES, V2V
+from vecsim.model.codes import (
+    DECLINED,
+    EDGE,
+    HOLD,
+    INCIDENTS,
+    LOCAL,
+    NO_RSU,
+    ON_TIME,
+    OUTCOMES,
+    SEVERAL,
+    V2V,
+)
 from vecsim.scenario.outages import FAILING
 from vecsim.scenario.scenario import Scenario
 from vecsim.trace.records import Charge, EndedParts, Incidents, Tasks
@@ -76,6 +87,8 @@ def task_rows(tasks: Tasks, scenario: Scenario, names: Sequence[str] | None) -> 
         price=tasks.price,
         wait_battery=numbers(tasks.wait_battery, tasks.wait_battery != 0),
         blocked=tasks.blocked,
+        no_room=tasks.no_room,
+        spread=tasks.sent_to == SEVERAL,
     )
     return to_arrow(stored)
 
@@ -176,10 +189,16 @@ def coded(table: pa.Table, scenario: Scenario) -> Columns:
         for name in table.column_names
         if name not in ("vehicle_name", "name", "link")  # free text, which has no codes
     }
+    placed = columns["target"] >= 0 if "spread" in columns else True
     for prefix in "", "chosen_":
         if f"{prefix}target" in columns:
             server, place = columns.pop(f"{prefix}server"), columns[f"{prefix}target"]
             columns[f"{prefix}target"] = np.where(server >= 0, server, place.clip(min=0) + LOCAL)
+    if "spread" in columns:
+        placed |= table["spread"].null_count > 0  # format 1 counted the others as local
+        columns["sent_to"] = np.select(
+            [columns["spread"], placed], [SEVERAL, columns["target"]], HOLD
+        )
     if "deadline" in columns:
         columns["deadline"] = np.nan_to_num(columns["deadline"], nan=np.inf)
     if "class" in columns:

@@ -46,14 +46,16 @@ def _wait(meaning: str) -> Column:
     return _time(f"{meaning}; null if 0.", null=True, since=2)
 
 
-def _flag(meaning: str) -> Column:
-    return Column("", meaning, "bool")
+def _flag(meaning: str, since: int = 1) -> Column:
+    return Column("", meaning, "bool", since=since)
 
 
 class StoredTasks(Table):
     """One row for each task. `class_` is stored as `class`."""
 
-    task: Annotated[Array, _index("Rises with the time of creation, from 0.")]
+    task: Annotated[
+        Array, _index("The task's number. Numbers rise with the time of creation, from 0.")
+    ]
     vehicle: Annotated[Array, _index("The vehicle that made it.")]
     class_: Annotated[Array, _text("The name of its class.")]
     created: Annotated[Array, _time("When it was made.")]
@@ -63,7 +65,9 @@ class StoredTasks(Table):
     finished: Annotated[
         Array, _time("When its last part was back at the vehicle; null if never.", null=True)
     ]
-    deadline: Annotated[Array, _time("From `created`; null if it has none.", null=True)]
+    deadline: Annotated[
+        Array, _time("The deadline, counted from `created`; null if the task has none.", null=True)
+    ]
     latency: Annotated[Array, _time("`finished` - `created`.", null=True)]
     outcome: Annotated[
         Array, _text("`on_time`, `late`, `dropped`, `left`, `unfinished` or `declined`.")
@@ -72,42 +76,58 @@ class StoredTasks(Table):
     cycles: Annotated[Array, _real("cycles", "Its whole work.")]
     chosen_share: Annotated[Array, _real("", "The share that the policy chose.", null=True)]
     chosen_target: Annotated[
-        Array, _text("`local`, `edge`, `cloud` or `v2v`, as the policy chose.", null=True)
+        Array,
+        _text("The target that the policy chose: `local`, `edge`, `cloud` or `v2v`.", null=True),
     ]
     share: Annotated[Array, _real("", "The share that was offloaded.", null=True)]
     target: Annotated[
         Array,
         _text(
-            "The same, as carried out; for a graph, `edge` before `cloud` before `v2v`.", null=True
+            "The target as it was carried out. If the task is `spread`, this is the first "
+            "of `edge`, `cloud` and `v2v` that it used.",
+            null=True,
         ),
     ]
     server: Annotated[Array, _index("The MEC server that got the remote part.", null=True)]
     rsu: Annotated[Array, _index("The serving RSU at its first boundary.", null=True)]
-    energy: Annotated[Array, _real("J", "What was spent on it, failed attempts included.")]
+    energy: Annotated[
+        Array, _real("J", "The energy that was spent on it, including failed attempts.")
+    ]
     cost: Annotated[
         Array,
         _real("", "Weighted latency, energy and price, any penalty and undone work.", null=True),
     ]
-    t_decision: Annotated[Array, _time("Waiting for slot boundaries.", null=True)]
+    t_decision: Annotated[Array, _time("The time spent waiting for slot boundaries.", null=True)]
     t_upload: Annotated[
-        Array, _time("Uploading, or waiting to behind the vehicle's other uploads.", null=True)
+        Array,
+        _time(
+            "The time spent uploading, or waiting behind the vehicle's other uploads.", null=True
+        ),
     ]
     t_backhaul: Annotated[
-        Array, _time("On wires, both ways, the cloud's latency included.", null=True)
+        Array,
+        _time("The time on wires in both directions, including the cloud's latency.", null=True),
     ]
     t_queue: Annotated[
-        Array, _time("Waiting for a core, pre-empted, or slowed by sharing it.", null=True)
+        Array,
+        _time(
+            "The time spent waiting for a core, or lost to pre-emption or to sharing the core.",
+            null=True,
+        ),
     ]
-    t_compute: Annotated[Array, _time("On a core.", null=True)]
-    t_download: Annotated[Array, _time("Downloading.", null=True)]
+    t_compute: Annotated[Array, _time("The time spent computing.", null=True)]
+    t_download: Annotated[Array, _time("The time spent downloading.", null=True)]
     t_outage: Annotated[
         Array,
-        _time("Paused by a handoff or by lack of coverage; and attempts that failed.", null=True),
+        _time(
+            "All interruptions: pauses for a handoff or out of coverage, and failed attempts.",
+            null=True,
+        ),
     ]
     t_fetch: Annotated[
         Array,
         _time(
-            "Held at a server: for its service's image or move, or while the server woke.",
+            "The time held at a server, for its service's image or move, or while the server woke.",
             null=True,
             since=2,
         ),
@@ -117,8 +137,12 @@ class StoredTasks(Table):
         Array, _index("The server's index, if the policy named one.", null=True)
     ]
     settled: Annotated[Array, _time("When it finished or was lost.")]
-    x: Annotated[Array, _real("m", "Where the vehicle was at the task's boundary.", null=True)]
-    y: Annotated[Array, _real("m", "As `x`.", null=True)]
+    x: Annotated[
+        Array, _real("m", "The vehicle's position at the task's boundary, to the east.", null=True)
+    ]
+    y: Annotated[
+        Array, _real("m", "The vehicle's position at the task's boundary, to the north.", null=True)
+    ]
     vehicle_name: Annotated[Array, _text("The vehicle's id in a replayed trace.", null=True)]
     vehicle_type: Annotated[
         Array, _text("The name of its type, if the scenario has types.", null=True)
@@ -126,15 +150,15 @@ class StoredTasks(Table):
     price: Annotated[
         Array, _real("", "What it paid for cycles and bits, under the scenario's prices.", since=2)
     ]
-    wait_battery: Annotated[Array, _wait("Of its wait for decisions, what its battery caused")]
+    wait_battery: Annotated[Array, _wait("The part of `t_decision` that its battery caused")]
     blocked: Annotated[
-        Array,
-        Column(
-            "",
-            "Whether a building or a blockage hid its RSU at its first boundary.",
-            "bool",
-            since=2,
-        ),
+        Array, _flag("Whether a building or a blockage hid its RSU at its first boundary.", since=2)
+    ]
+    no_room: Annotated[
+        Array, _flag("Whether its MEC server was full or down when it was placed.", since=2)
+    ]
+    spread: Annotated[
+        Array, _flag("Whether its parts went to more than one place besides its vehicle.", since=2)
     ]
 
 
@@ -143,7 +167,7 @@ class StoredParts(Table):
 
     task: Annotated[Array, _index("The task that it belongs to.")]
     part: Annotated[Array, _text("`local` or `remote`.")]
-    number: Annotated[Array, _index("Tells it from its task's other parts.")]
+    number: Annotated[Array, _index("A number that tells it from its task's other parts.")]
     subtask: Annotated[
         Array,
         _text("In a graph: the subtask that it computes, or whose data it carries.", null=True),
@@ -161,7 +185,9 @@ class StoredParts(Table):
             "The RSU at which the upload began, -2 for cellular, or -3 for a sidelink.", null=True
         ),
     ]
-    downlink: Annotated[Array, _index("The same for the download.", null=True)]
+    downlink: Annotated[
+        Array, _index("The link at which the download began, as for `uplink`.", null=True)
+    ]
     uploaded: Annotated[Array, _time("The end of the upload.", null=True)]
     queued: Annotated[Array, _time("When it joined the core's queue.", null=True)]
     started: Annotated[Array, _time("The start of computing.", null=True)]
@@ -172,27 +198,53 @@ class StoredParts(Table):
     upload_airtime: Annotated[
         Array, _time("The upload's own time on the air, without what it waited for others.")
     ]
-    download_airtime: Annotated[Array, _time("The same for the download.")]
+    download_airtime: Annotated[Array, _time("The download's own time on the air.")]
     failed: Annotated[Array, _flag("Whether an outage or a broken sidelink ended it.")]
-    began: Annotated[Array, _time("Null if at its task's decision.", null=True)]
+    began: Annotated[
+        Array, _time("When the part began; null if that was at its task's decision.", null=True)
+    ]
     sent: Annotated[
-        Array, _real("bit", "Really uploaded; null if its portion of the task's size.", null=True)
+        Array,
+        _real(
+            "bit",
+            "The data really uploaded; null if that is its portion of the task's size.",
+            null=True,
+        ),
     ]
     received: Annotated[
         Array,
-        _real("bit", "Really downloaded; null if its portion of the task's result.", null=True),
+        _real(
+            "bit",
+            "The data really downloaded; null if that is its portion of the task's result.",
+            null=True,
+        ),
     ]
-    weight: Annotated[Array, _real("", "Of its upload on a shared link; null if 1.", null=True)]
+    weight: Annotated[
+        Array, _real("", "The weight of its upload on a shared link; null if 1.", null=True)
+    ]
     power: Annotated[
-        Array, _real("", "Of its upload, as a mean share of its links'; null if 1.", null=True)
+        Array,
+        _real(
+            "",
+            "The mean power of its upload, as a share of the link's full power; null if 1.",
+            null=True,
+        ),
     ]
     speed: Annotated[
-        Array, _real("", "As a share of its CPU's or its reserved core's; null if 1.", null=True)
+        Array,
+        _real(
+            "", "Its speed, as a share of the full speed of its CPU or core; null if 1.", null=True
+        ),
     ]
-    turn: Annotated[Array, _time("Behind its vehicle's other uploads; null if 0.", null=True)]
+    turn: Annotated[
+        Array, _time("Its wait behind its vehicle's other uploads; null if 0.", null=True)
+    ]
     interfered: Annotated[Array, _time("Airtime lost to interference; null if 0.", null=True)]
     suspended: Annotated[
-        Array, _time("From `started` on, while its core served others; null if 0.", null=True)
+        Array,
+        _time(
+            "The time after `started` in which its core served other parts; null if 0.", null=True
+        ),
     ]
     cpu: Annotated[
         Array,
@@ -200,15 +252,19 @@ class StoredParts(Table):
             "Hz", "The speed at which it computed; null if it joined no core.", null=True, since=2
         ),
     ]
-    wait_image: Annotated[Array, _wait("At its server, until its service's image was ready")]
-    wait_move: Annotated[Array, _wait("At its server, until its service had moved")]
-    wait_wake: Annotated[Array, _wait("At its server, until the server was awake")]
-    wait_battery: Annotated[Array, _wait("Before it began, until the battery could cover it")]
+    wait_image: Annotated[
+        Array, _wait("Its wait at the server until its service's image was ready")
+    ]
+    wait_move: Annotated[Array, _wait("Its wait at the server until its service had moved")]
+    wait_wake: Annotated[Array, _wait("Its wait at the server until the server was awake")]
+    wait_battery: Annotated[
+        Array, _wait("Its wait before it began, until the battery could cover it")
+    ]
     channel: Annotated[
         Array, _index("Its upload's last subchannel, if the link has several.", null=True, since=2)
     ]
     server_weight: Annotated[
-        Array, _real("", "Under processor sharing; null if 1.", null=True, since=2)
+        Array, _real("", "Its weight under processor sharing; null if 1.", null=True, since=2)
     ]
 
 
@@ -216,8 +272,8 @@ class StoredIncidents(Table):
     """What interrupted parts."""
 
     time: Annotated[Array, _time("When it happened.")]
-    task: Annotated[Array, _index("The task whose part it befell.")]
-    number: Annotated[Array, _index("Of that part.")]
+    task: Annotated[Array, _index("The task whose part was interrupted.")]
+    number: Annotated[Array, _index("The number of that part.")]
     event: Annotated[
         Array, _text("`handoff`, `paused` or `resumed` for a transfer; `preempted` or `continued`.")
     ]
@@ -243,23 +299,28 @@ class Roads(Table):
     edge: Annotated[
         Array, _index("A directed edge; its rows are the corners of its shape, in order.")
     ]
-    x: Annotated[Array, _real("m", "East.")]
-    y: Annotated[Array, _real("m", "North.")]
+    x: Annotated[Array, _real("m", "The position, to the east.")]
+    y: Annotated[Array, _real("m", "The position, to the north.")]
 
 
 class Sites(Table):
     """The RSUs and their servers."""
 
-    rsu: Annotated[Array, _index("Also the index of its server.")]
-    x: Annotated[Array, _real("m", "East.")]
-    y: Annotated[Array, _real("m", "North.")]
+    rsu: Annotated[Array, _index("The site's index, which is also the index of its server.")]
+    x: Annotated[Array, _real("m", "The position, to the east.")]
+    y: Annotated[Array, _real("m", "The position, to the north.")]
     radius: Annotated[Array, _real("m", "How far it reaches.")]
-    cores: Annotated[Array, _real("", "Of its server; inf if unlimited, and 0 if it has none.")]
+    cores: Annotated[
+        Array, _real("", "The cores of its server; inf if unlimited, and 0 if it has no server.")
+    ]
     cpu: Annotated[Array, _real("Hz", "The speed of each core.")]
-    name: Annotated[Array, _text("From the table of sites.", null=True, since=2)]
+    name: Annotated[Array, _text("Its name in the table of sites.", null=True, since=2)]
     link: Annotated[Array, _text("The section that has its link, such as `rsus`.", since=2)]
-    height: Annotated[Array, _real("m", "Of its antenna, on a radio link.", null=True, since=2)]
+    height: Annotated[
+        Array, _real("m", "The height of its antenna, on a radio link.", null=True, since=2)
+    ]
     band: Annotated[Array, _index("Sites with the same number interfere.", null=True, since=2)]
+    edge: Annotated[Array, _index("The site whose server takes this site's work.", since=2)]
 
 
 class Buildings(Table):
@@ -267,9 +328,9 @@ class Buildings(Table):
 
     building: Annotated[Array, _index("Its number.", since=2)]
     ring: Annotated[Array, _index("An outline or a courtyard; its rows are its corners.", since=2)]
-    x: Annotated[Array, _real("m", "East.", since=2)]
-    y: Annotated[Array, _real("m", "North.", since=2)]
-    height: Annotated[Array, _real("m", "Of the building.", since=2)]
+    x: Annotated[Array, _real("m", "The position, to the east.", since=2)]
+    y: Annotated[Array, _real("m", "The position, to the north.", since=2)]
+    height: Annotated[Array, _real("m", "The height of the building.", since=2)]
 
 
 class Legs(Table):
@@ -278,10 +339,10 @@ class Legs(Table):
     vehicle: Annotated[Array, _index("The vehicle.")]
     start: Annotated[Array, _time("The start of a straight stretch at an even pace.")]
     end: Annotated[Array, _time("Its end; infinite if the vehicle stays.")]
-    x: Annotated[Array, _real("m", "At the start.")]
-    y: Annotated[Array, _real("m", "At the start.")]
-    vx: Annotated[Array, _real("m/s", "East.")]
-    vy: Annotated[Array, _real("m/s", "North.")]
+    x: Annotated[Array, _real("m", "The position at the start, to the east.")]
+    y: Annotated[Array, _real("m", "The position at the start, to the north.")]
+    vx: Annotated[Array, _real("m/s", "The velocity, to the east.")]
+    vy: Annotated[Array, _real("m/s", "The velocity, to the north.")]
 
 
 class Serving(Table):
@@ -290,7 +351,7 @@ class Serving(Table):
     time: Annotated[Array, _time("When the vehicle's RSU changed.")]
     vehicle: Annotated[Array, _index("The vehicle.")]
     rsu: Annotated[Array, _index("From then on: an RSU, -1 out of coverage, or -3 off the map.")]
-    previous: Annotated[Array, _index("The same until then.")]
+    previous: Annotated[Array, _index("Its RSU until then, with the same codes.")]
 
 
 class Outages(Table):
@@ -305,16 +366,22 @@ class Outages(Table):
 class Slots(Table):
     """The backlog and the power in each slot; derived when it is read."""
 
-    slot: Annotated[Array, _index("From 0, until the last task was settled.")]
+    slot: Annotated[Array, _index("The slot's number, from 0 until the last task was settled.")]
     time: Annotated[Array, _time("Its boundary.")]
     pending: Annotated[
         Array, _index("Tasks that were up for their first decision there, or on hold.")
     ]
     tasks: Annotated[Array, _index("The backlog at the boundary: tasks made and not settled.")]
     cycles: Annotated[Array, _real("cycles", "Their work that was not done yet.")]
-    local_power: Annotated[Array, _real("W", "The mean over the slot, of all vehicles' computing.")]
-    transmit_power: Annotated[Array, _real("W", "The same for uploads on the air.")]
-    remote_power: Annotated[Array, _real("W", "The same for computing elsewhere.")]
+    local_power: Annotated[
+        Array, _real("W", "The mean power of all vehicles' own computing, over the slot.")
+    ]
+    transmit_power: Annotated[
+        Array, _real("W", "The mean power of the uploads that were on the air.")
+    ]
+    remote_power: Annotated[
+        Array, _real("W", "The mean power of computing on servers and helpers.")
+    ]
 
 
 class Events(Table):

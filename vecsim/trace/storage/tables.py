@@ -16,7 +16,7 @@ from vecsim.trace.storage.arrow import arrow_schema, widened
 from vecsim.trace.storage.rows import coded
 
 REMEDY = "Restore it, or repeat the run into another folder."
-_STORED_AS = {"task_class": ("class",), "target": ("target", "server")}
+_STORED_AS = {"task_class": ("class",), "sent_to": ("target", "server", "spread")}
 
 
 def part_name(index: int) -> str:

@@ -71,6 +71,7 @@ class Equipment:
             link=radios.link,
             height=np.where(np.isnan(usual + radios.height), usual, radios.height),
             band=radios.band,
+            edge=self.edge,
         )
 
     def interfering_pairs(self) -> list[tuple[int, int]]:

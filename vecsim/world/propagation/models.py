@@ -33,19 +33,22 @@ class Channel:
     controls: Mapping[str, Any] = MappingProxyType({})
 
     def snrs(self, senders: Columns, station: Array) -> Array:
-        """Each sender's SNR (a ratio above 0), at the link's `power` and over its `bandwidth`."""
+        """The SNR of each of the `senders` at its `station`, as a ratio above 0. It holds at the
+        link's power and over its whole bandwidth.
+        """
         raise NotImplementedError
 
     def rates(self, senders: Columns, station: Array) -> Array:
-        """Each sender's rate with the whole link, in bit/s and above 0."""
+        """The rate of each of the `senders` to its `station` with the whole link (bit/s), above
+        0."""
         raise NotImplementedError
 
     def blocked(self, senders: Columns) -> Array:
-        """Whether an obstacle weakens each sender's signal."""
+        """Whether an obstacle weakens the signal of each of the `senders`."""
         return np.zeros(len(senders), bool)
 
     def check_control(self, action: Any) -> Any:
-        """What `controls["channel"]` holds for an action. A `ValueError` says what is wrong."""
+        """Return what `controls["channel"]` holds for an `action`, or raise a `ValueError`."""
         return deepcopy(action)
 
     def control_space(self) -> Any:

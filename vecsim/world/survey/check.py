@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from vecsim.arguments import checked
 from vecsim.columns import Array, Columns, run_starts
 from vecsim.model.cost import CostModel
 from vecsim.model.queues import UNORDERED, discipline
@@ -22,8 +23,13 @@ from vecsim.world.world import World
 _SAMPLES = 20_000
 
 
+@checked
 def check(scenario: ScenarioLike) -> dict[str, Any]:
-    """Validate a scenario and the files that it names, and describe it in SI units."""
+    """Validate a scenario and the files that it names. It returns a dict that describes the
+    scenario in SI units, which is what `vecsim check --json` prints.
+
+    :param scenario: A YAML file, the name of a bundled scenario, a dict of keys, or a `Scenario`.
+    """
     world = World(load_scenario(scenario), seed=0)
     for machine in world.scenario.machines:
         if machine.queue not in UNORDERED:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from vecsim.arguments import checked
 from vecsim.scenario.distributions import expected
 from vecsim.scenario.loading import ScenarioLike, load_scenario
 from vecsim.scenario.scenario import Scenario
@@ -12,8 +13,12 @@ from vecsim.scenario.vehicles import Replay, Vehicles
 from vecsim.world.world import World
 
 
+@checked
 def describe(scenario: ScenarioLike) -> dict[str, Any]:
-    """A scenario's sizes, demand and capacity, in SI units. `check` adds to these."""
+    """Return a scenario's sizes, demand and capacity in SI units. It is the quick part of `check`.
+
+    :param scenario: A YAML file, the name of a bundled scenario, a dict of keys, or a `Scenario`.
+    """
     return facts_of(World(load_scenario(scenario), seed=0))
 
 
@@ -69,10 +74,13 @@ def mean_cpu(spec: Vehicles) -> float:
     return sum(by_type) or expected(spec.cpu)
 
 
+@checked
 def shortened(scenario: Scenario, tasks: float, where: float = 0.0) -> Scenario:
-    """The scenario, with arrivals that end once about this many tasks are past the warm-up.
+    """Return a shorter copy of a scenario, such as for one episode of training.
 
-    Of a trace it takes a window, `where` along it from 0 to 1.
+    :param scenario: A `Scenario`.
+    :param tasks: Arrivals end once about this many tasks have been made after the warm-up.
+    :param where: For a recorded trace, the place of the window along it, from 0 to 1.
     """
     world = World(scenario, seed=0)
     duration = scenario.warmup + max(tasks / max(world.task_rate, 1e-30), scenario.slot)

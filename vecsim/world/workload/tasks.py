@@ -37,7 +37,7 @@ class DrawnTasks(Table):
     created: Annotated[Array, Column("s", "When it was made.")]
     deadline: Annotated[Array, Column("s", "Counted from `created`; infinite if it has none.")]
     size: Annotated[Array, Column("bit", "Its input.")]
-    cycles: Annotated[Array, Column("cycles", "Its work.")]
+    cycles: Annotated[Array, Column("cycles", "The work to compute.")]
     result: Annotated[Array, Column("bit", "Its output.")]
     drops: Annotated[Array, flag("Whether it is dropped at its deadline.")]
     item: Annotated[Array, Column("", "The key of its random numbers.", "uint64")]

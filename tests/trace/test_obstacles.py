@@ -1,0 +1,96 @@
+"""Where a task had no choice, its cause names why. On its own CPU, each of these takes 4 s."""
+
+import pytest
+from hypothesis import given
+
+import vecsim
+from tests.helpers import BACKHAUL, driving, fixed, parked, simple
+from tests.strategies import policies, scenarios, seeds
+
+LATE = {"job__deadline": 3.5}
+V2V = {"link": {"kind": "fixed_rate", "rate": 1e7}}
+IMAGE = {"services": [{"name": "maps", "size": 1e6, "on_miss": "local"}], "job__service": "maps"}
+
+
+def down(what, start=0, end=9):
+    return {"outages": [{"what": what, "during": [[start, end]]}]}
+
+
+@pytest.mark.parametrize(
+    ("changes", "policy", "kind", "why"),
+    [
+        (down("rsu"), "edge", "rsu_down", "RSU 0 was down"),
+        (down("rsu"), "priced", "rsu_down", "RSU 0 was down"),
+        (down("rsu") | {"parked": [[500, 0]]}, "edge", "no_rsu", "the vehicle had no coverage"),
+        (down("server"), "greedy", "server_down", "server 0 was down"),
+        (
+            {"parked": parked(2), "rsus__server__capacity": 1},
+            "edge",
+            "server_full",
+            "server 0 was full",
+        ),
+        (down("cloud") | {"cloud": {}}, "cloud", "cloud_down", "the cloud link was down"),
+        ({"v2v": V2V}, fixed(vecsim.V2V), "no_helper", "no such helper was in range"),
+        (IMAGE | {"backhaul": BACKHAUL}, "edge", "no_service", "the server did not hold maps"),
+    ],
+)
+def test_the_cause_names_the_obstacle(changes, policy, kind, why):
+    trace = vecsim.run(simple(**LATE, **changes), policy).trace
+    story = trace.explain(len(trace.tasks) - 1)
+    assert (story.cause.kind, story.cause.seconds) == (kind, 4)
+    assert story.cause.text == f"{why}, so it spent 4 s computing 4 Gcycles on the vehicle's CPU"
+
+
+@pytest.mark.parametrize("changes", [{}, down("rsu", 0.5), down("server", 0.5), {"sites": []}])
+def test_a_task_that_had_its_choice_is_long_to_compute(changes):
+    assert vecsim.run(simple(**LATE, **changes), "local").trace.explain(0).cause.kind == "compute"
+
+
+def test_an_outage_is_over_at_its_end():
+    scenario = simple(**LATE, **down("server", 0, 1), duration=2, job__arrivals={"at": [1]})
+    assert vecsim.run(scenario, "local").trace.explain(0).cause.kind == "compute"
+
+
+def test_a_short_wait_for_the_slot_does_not_hide_the_obstacle():
+    scenario = simple(job__deadline=4.1, job__arrivals={"at": [0.5]}, parked=[[500, 0]])
+    assert vecsim.run(scenario).trace.explain(0).cause.kind == "no_rsu"
+
+
+def test_a_site_without_a_server_names_the_one_that_it_uses():
+    sites = {"sites": [[0, 0], [900, 0]], "rsus__servers": [{"at": 0, "cores": 0}]}
+    outages = [{"what": "server", "at": 1, "during": [[0, 9]]}]
+    story = vecsim.run(simple(**LATE, **sites, outages=outages, backhaul=BACKHAUL)).trace.explain(0)
+    assert story.cause.text.startswith("server 1 was down")
+
+
+def test_an_upload_that_an_rsu_cuts_off():
+    story = vecsim.run(simple(**LATE, **down("rsu", 0.5, 3)), "edge").trace.explain(0)
+    assert story.cause.text == "RSU 0 was down, so it waited 2.5 s out of coverage"
+    assert (story.critical_path["no_coverage"], story.critical_path["outage"]) == (2.5, 0)
+
+
+def test_a_slow_upload_behind_a_blockage():
+    link = {"kind": "urban_los", "blockage": {"probability": 1, "loss": 60}}
+    scenario = simple(rsus__link=link, job__deadline=0.1, job__cycles=1)
+    assert vecsim.run(scenario, "edge").trace.explain(0).cause.kind == "no_sight"
+
+
+def test_a_handoff_is_no_outage():
+    story = vecsim.run(driving(job__size="80 Mbit"), "edge").trace.explain(0)
+    assert "handoff 250 ms" in repr(story) and "outage" not in repr(story)
+
+
+def test_a_cancelled_part_tells_what_it_did():
+    scenario = simple(job__deadline=0.39, job__on_deadline="drop")
+    text = vecsim.run(scenario, "local").trace.explain(0).cause.text
+    assert text == "spent 390 ms computing 390 Mcycles of its 4 Gcycles on the vehicle's CPU"
+
+
+@given(scenarios(), policies, seeds)
+def test_only_what_a_scenario_has_is_blamed(scenario, policy, seed):
+    trace = vecsim.run(scenario, policy, seed).trace
+    stories = trace.explain_all(range(min(len(trace.tasks), 12)))
+    outages = {each["what"] for each in trace.table("world/outages").to_pylist()}
+    possible = {f"{what}_down": what in outages for what in ("rsu", "server", "cloud")}
+    possible["server_full"] = any(each.capacity for each in scenario.site_servers)
+    assert all(possible.get(story.cause.kind, True) for story in stories)

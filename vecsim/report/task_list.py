@@ -1,0 +1,176 @@
+"""The tasks that a run's page can list and open, with their timelines."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from vecsim.columns import Array, Columns, concat
+from vecsim.model.codes import DECLINED, ON_TIME, OUTCOMES
+from vecsim.report.packing import Words, coarse
+from vecsim.report.placements import PLACEMENTS, placements
+from vecsim.scenario.vehicles import Replay, Sumo
+from vecsim.trace.analysis import causes
+from vecsim.trace.analysis.batches import Batch
+from vecsim.trace.analysis.spans import STEPS
+from vecsim.trace.explain.contention import activity
+from vecsim.trace.explain.explanation import SPAN_COLOURS, PartStory
+from vecsim.trace.explain.phrases import plan_in_words, where_in_words
+from vecsim.trace.reader import Trace
+from vecsim.trace.storage.tables import files_of, read_files, rows_in
+
+MOST_TASKS, MOST_PARTS = 50_000, 150_000
+_ROOM_FOR_MISSES = 0.8  # of the list, if they do not all fit
+
+
+class TaskList:
+    """All tasks of a small run. Of a large one, the `worst`, the misses and a sample of the rest.
+
+    `data` is for `page/tasks.js`, and `note` says what was left out.
+    """
+
+    def __init__(self, trace: Trace, worst: Sequence[int]) -> None:
+        self._trace, self._phrases = trace, dict[str, int]()
+        kept, self.note = _choose(trace, worst)
+        found = [
+            self._rows(batch.only(np.isin(batch.tasks.task, kept))) for batch in trace.batches()
+        ]
+        tasks, spans = (_by_task([each[n] for each in found]) for n in (0, 1))
+        self.data: dict[str, Any] = {
+            "rows": tasks,
+            "spans": spans,
+            "phrases": Words(self._phrases),
+            "vehicleNames": Words(_vehicle_names(trace)),
+            "stories": {
+                story.task["task"]: {"verdict": story.verdict, "facts": [*story.facts().items()]}
+                for story in trace.explain_all(worst)
+            },
+            "complete": not self.note,
+            "classes": list(trace.scenario.class_names),
+            "outcomes": [each.replace("_", " ") for each in OUTCOMES],
+            "causes": list(causes.CAUSE_LABELS.values()),
+            "placements": list(PLACEMENTS),
+            "path": list(causes.PATH_STEPS),
+            "steps": STEPS,
+            "colours": SPAN_COLOURS,
+        }
+
+    def _rows(self, batch: Batch) -> tuple[Columns, Columns]:
+        tasks, spans = batch.tasks, activity(batch)
+        spans = spans.take(
+            np.lexsort((spans.start, spans.part, batch.parts.began[spans.part], spans.task))
+        )
+        delays = causes.delays(batch, spans)
+        cause = causes.main_causes(batch, spans, delays, self._trace.circumstances)
+        path = zip(causes.PATH_STEPS, causes.critical_paths(delays).T, strict=True)
+        simple = (
+            np.bincount(
+                batch.row_of(batch.parts.task),
+                (batch.parts.subtask < 0) & (batch.pieces() < 0),
+                len(tasks),
+            )
+            > 0
+        )
+        chosen, executed = (
+            np.where(simple, self._phrased(plan_in_words, target, np.nan_to_num(share)), -1)
+            for target, share in (
+                (tasks.chosen_target, tasks.chosen_share),
+                (tasks.target, tasks.share),
+            )
+        )
+        rows = Columns(
+            **tasks.select("task", "vehicle", "task_class", "outcome", "rsu", "x", "y"),
+            **{
+                name: coarse(tasks[name])
+                for name in ("deadline", "size", "cycles", "energy", "cost")
+            },
+            **{f"t_{step}": coarse(seconds) for step, seconds in path},
+            created=tasks.created,
+            decided=coarse(tasks.decided - tasks.created),
+            lifetime=coarse(tasks.settled - tasks.created),
+            overrun=coarse(tasks.latency - tasks.deadline),
+            cause=cause.kind,
+            delay=cause.delay,
+            causeSeconds=coarse(cause.seconds),
+            placement=placements(batch),
+            chosen=chosen,
+            executed=executed,
+        )
+        return rows, Columns(
+            task=spans.task,
+            part=batch.parts.number[spans.part],
+            title=self._titles(batch)[spans.part],
+            step=spans.step,
+            start=coarse(spans.start - tasks.created[batch.row_of(spans.task)]),
+            length=coarse(spans.end - spans.start),
+            where=self._phrased(where_in_words, spans.step, spans.node, spans.core, spans.owner),
+        )
+
+    def _titles(self, batch: Batch) -> Array:
+        parts, names = batch.parts, self._trace.scenario.subtask_names
+
+        def title(remote: bool, share: float, subtask: int, piece: int, *flags: bool) -> str:
+            critical, cancelled, failed, only_data, alone = flags
+            return PartStory(
+                part="remote" if remote else "local",
+                share=share,
+                critical=critical,
+                cancelled=cancelled,
+                spans=[],
+                subtask=names[subtask] if subtask >= 0 else None,
+                carries="data" if only_data else None,
+                notes=["failed"] * failed,
+                piece=piece if piece >= 0 else None,
+            ).title(alone)
+
+        row = batch.row_of(parts.task)
+        what = parts.remote, parts.portion, parts.subtask, batch.pieces()
+        fate = parts.critical, parts.cancelled, parts.failed
+        return self._phrased(
+            title, *what, *fate, (parts.portion == 0) & (parts.core < 0), np.bincount(row)[row] == 1
+        )
+
+    def _phrased(self, wording: Callable[..., str], *columns: Array) -> Array:
+        """For each row of these columns, the index of its words among the phrases."""
+        rows = list(zip(*(each.tolist() for each in columns), strict=True))
+        index = {
+            row: self._phrases.setdefault(wording(*row), len(self._phrases))
+            for row in dict.fromkeys(rows)
+        }
+        return np.array([index[row] for row in rows], int)
+
+
+def _by_task(pieces: list[Columns]) -> Columns:
+    table = concat(pieces or [Columns(task=np.empty(0, int))])
+    return table.take(table.task.argsort(kind="stable"))
+
+
+def _choose(trace: Trace, worst: Sequence[int]) -> tuple[Array, str]:
+    """The numbers of the tasks to keep, and a note if these are not all."""
+    tasks = trace.columns("tasks", ["task", "outcome"])
+    parts = sum(map(rows_in, files_of(trace.folder, "parts")))
+    room = min(MOST_TASKS, MOST_PARTS * len(tasks) // parts) if parts else MOST_TASKS
+    if len(tasks) <= room:
+        return tasks.task, ""
+    missed, random = ~np.isin(tasks.outcome, (ON_TIME, DECLINED)), np.random.default_rng(0)
+    misses, others = (random.permutation(tasks.task[each]) for each in (missed, ~missed))
+    most = max(int(_ROOM_FOR_MISSES * room), room - len(others))
+    kept = np.union1d(np.append(misses[:most], others)[:room], np.array(worst, int))
+    count = int(np.isin(kept, misses).sum())
+    which = f"all {count:,} misses"
+    if count < len(misses):
+        which = f"the worst tasks, a random {count:,} of the {len(misses):,} misses"
+    return kept, (
+        f"The run has {len(tasks):,} tasks, and this page holds {len(kept):,} of them: {which} "
+        f"and a random {len(kept) - count:,} of the others. The charts and totals count all tasks."
+    )
+
+
+def _vehicle_names(trace: Trace) -> list[tuple[int, str]]:
+    if not isinstance(trace.scenario.vehicles.mobility, Replay | Sumo):
+        return []
+    names: dict[int, str] = {}
+    for piece in read_files(trace.folder, "tasks", ["vehicle", "vehicle_name"]):
+        vehicle, first = np.unique(piece["vehicle"].to_numpy(), return_index=True)
+        names |= zip(vehicle.tolist(), piece["vehicle_name"].take(first).to_pylist(), strict=True)
+    return list(names.items())[: 4 * MOST_TASKS]
