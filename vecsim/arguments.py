@@ -5,7 +5,7 @@ import os
 import reprlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, wraps
-from numbers import Integral, Real
+from numbers import Real
 from types import NoneType, UnionType
 from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin
 
@@ -18,7 +18,10 @@ _Result = TypeVar("_Result")
 _KINDS: dict[Any, tuple[str, Callable[[Any], bool]]] = {
     NoneType: ("None", lambda value: value is None),
     bool: ("True or False", lambda value: not isinstance(value, Collection) and value in (0, 1)),
-    int: ("a whole number", lambda value: isinstance(value, Integral)),
+    int: (
+        "a whole number",
+        lambda value: hasattr(value, "__index__") and not isinstance(value, Collection),
+    ),
     float: ("a number", lambda value: isinstance(value, Real)),
     str: ("text", lambda value: isinstance(value, str)),
     os.PathLike: ("a path", lambda value: isinstance(value, os.PathLike)),

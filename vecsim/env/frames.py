@@ -21,7 +21,7 @@ class Frames:
 
     def __init__(self, scenario: Scenario) -> None:
         with mpl.rc_context(STYLE):
-            self.canvas = FigureCanvasAgg(Figure((6.4, 4.8), dpi=100))
+            self.canvas = FigureCanvasAgg(Figure((6.4, 4.8), dpi=100, layout="constrained"))
             self.ax = ax = self.canvas.figure.add_subplot()
             draw_scene(scene_of_scenario(scenario), ax, show_tracks=False)
             self.dots = [

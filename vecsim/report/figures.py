@@ -33,7 +33,6 @@ from vecsim.wording import printable
 FORMATS = "png", "pdf"
 STYLE: Any = {
     "figure.figsize": (4.6, 3.1),
-    "figure.constrained_layout.use": True,
     "font.size": 8.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -79,11 +78,12 @@ def save_figures(
         claim_output(path, force, named)
     with mpl.rc_context(STYLE):
         for name, paint in painters.items():
-            figure = Figure(getattr(paint, "inches", None))
+            figure = Figure(getattr(paint, "inches", None), layout="constrained")
             paint(figure.add_subplot())
             for kind in formats:
                 with writing(paths[name, kind], record=not named) as scratch:
                     figure.savefig(scratch, format=kind)
+                figure.set_layout_engine(None)  # it is laid out now, which is half of the work
     return list(paths.values())
 
 

@@ -99,8 +99,8 @@ class Study(Section):
     policies: Annotated[tuple[Annotated[PolicyEntry, BeforeValidator(_entry)], ...], OneOrMany] = (
         setting(
             [],
-            description="The policies. The first is the baseline. By default they are the heuristics "
-            "that suit the scenario.",
+            description="The policies. The first is the baseline. By default they are the "
+            "heuristics that suit the scenario.",
         )
     )
     seeds: Annotated[tuple[int, ...], BeforeValidator(_seeds)] = setting(

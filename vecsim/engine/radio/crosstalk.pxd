@@ -11,4 +11,4 @@ cdef class Crosstalk:
     @cython.locals(cell=Crosstalk, medium=Medium)
     cdef list leaks(self, long vehicle, double power, double now)
     @cython.locals(cell=Crosstalk, link=Link, index=Py_ssize_t)
-    cdef disturb_neighbours(self, double now)
+    cdef disturb_neighbours(self, double now, bint together=*)

@@ -35,14 +35,18 @@ class Crosstalk:
             leaks.append(power * medium.source.signal(medium.station, vehicle, now))
         return leaks
 
-    def disturb_neighbours(self, now: float) -> None:
-        """Its link's senders, or their signals, have changed."""
+    def disturb_neighbours(self, now: float, together: bool = False) -> None:
+        """Its link's senders, or their signals, have changed. If many links change `together`, at
+        a boundary or a refresh, each neighbour's rates change once, after them all."""
         for index in range(len(self.neighbours)):
             cell, level = self.neighbours[index], self.link.leak_to(index)
             if cell.heard[self.places[index]] != level:
                 cell.heard[self.places[index]] = level
                 link = cell.link
                 if link.flows and link.next_refresh > now:  # or else it is about to refresh anyway
+                    if together:
+                        link.rerate_soon(now)
+                        continue
                     link.listen()
                     link.rerate(now)
                     link.plan()

@@ -15,6 +15,7 @@ cdef class Reading:
 cdef class InterferedLink(AirtimeLink):
     cdef public Crosstalk crosstalk
     cdef double _noise
+    cdef bint _has_news
     cdef listen(self)
     cpdef double noise(self) except? -1
     cdef send(self, Part part, double rate, double now)

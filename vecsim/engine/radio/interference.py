@@ -27,6 +27,7 @@ class InterferedLink(AirtimeLink):
         self.needs_signals = True
         self.crosstalk = Crosstalk(self)
         self._noise = 1.0
+        self._has_news = False  # for its neighbours, at its next refresh
 
     def pair_with(self, other: Any) -> None:
         """The two disturb each other from now on."""
@@ -40,6 +41,7 @@ class InterferedLink(AirtimeLink):
 
     def send(self, part: Part, rate: float, now: float) -> None:
         part.noted()
+        self._has_news = True
         self.listen()
         AirtimeLink.send(self, part, rate, now)
         self.rerate_soon(now)
@@ -47,6 +49,7 @@ class InterferedLink(AirtimeLink):
     def cancel(self, part: Part, now: float) -> None:
         AirtimeLink.cancel(self, part, now)
         if self.flows:
+            self._has_news = True
             self.rerate_soon(now)
         else:
             self.crosstalk.disturb_neighbours(now)
@@ -59,6 +62,7 @@ class InterferedLink(AirtimeLink):
         source, vehicle, power = self.medium.source, part.vehicle.id, part.notes.power
         leaks = self.crosstalk.leaks(vehicle, power, now)
         snr = power * source.signal(self.medium.station, vehicle, now)
+        self._has_news = True
         part.signal = Reading(snr, self.curve.rate(snr, 1.0), leaks)
 
     def rate_of(self, flow: Any) -> float:
@@ -79,7 +83,9 @@ class InterferedLink(AirtimeLink):
     def refresh(self, now: float) -> None:
         self.listen()
         AirtimeLink.refresh(self, now)
-        self.crosstalk.disturb_neighbours(now)
+        if self._has_news:
+            self._has_news = False
+            self.crosstalk.disturb_neighbours(now, True)
 
     def leak_to(self, neighbour: int) -> float:
         total = 0.0

@@ -18,6 +18,7 @@ from vecsim.trace.records import Parts
 from vecsim.trace.storage.schema import Slots
 
 MAX_SLOTS = 10_000_000
+_MOST_GROUPS = 8
 
 
 def by_slot(batches: Iterable[Batch], specs: SiteSpecs, end: float) -> Slots:
@@ -72,10 +73,14 @@ class Tally:
         self._at("cycles", tasks.created, np.full(len(tasks), np.inf), timed)
 
     def table(self) -> Slots:
-        if self._uploads:  # who shared a link with whom is known only now
-            on_air = on_the_air(concat(self._uploads))
+        # Who shared a link with whom is known only now. A few links at a time save memory.
+        groups = min(len(self._uploads), _MOST_GROUPS)
+        for group in range(groups):
+            on_air = on_the_air(
+                concat([each.take(each.link % groups == group) for each in self._uploads])
+            )
             self._over("transmit_power", on_air, self.model.transmit_power * on_air.power)
-            self._uploads.clear()
+        self._uploads.clear()
         totals = {name: each.cumsum()[: self.count] for name, each in self._changes.items()}
         done_before = np.append(0, totals.pop("done").cumsum()[:-1]) * self.step
         left = totals["cycles"] - done_before
