@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ENGINE_TESTS := tests/engine tests/properties tests/policy tests/theory
 
-.PHONY: run test test-interpreted lint build setup
+.PHONY: run test test-interpreted lint docs build setup
 
 run: build
 	$(BIN)/vecsim run scenarios/highway.yaml --policy ddpg.pt
@@ -18,6 +18,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: setup
+	$(BIN)/mkdocs build
 
 # Compiles the modules that have changed.
 build: setup

@@ -1,5 +1,5 @@
 # The model of "Deep reinforcement learning based offloading decision algorithm for vehicular edge
-# computing" (Hu and Huang). docs/papers/nlddpg.md says where its numbers come from.
+# computing" (Hu and Huang). docs/background/papers/nlddpg.md says where its numbers come from.
 slot: 180 s         # every task ends within its slot
 refresh: 180 s      # so a transfer keeps the rate that it started with
 duration: 32400 s   # at most 180 slots

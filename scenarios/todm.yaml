@@ -1,5 +1,5 @@
 # The model of "Task Offloading Decision-Making Algorithm for Vehicular Edge Computing: A
-# Deep-Reinforcement-Learning-Based Approach", with its Table 2. docs/papers/todm.md says how we read it.
+# Deep-Reinforcement-Learning-Based Approach", with its Table 2. docs/background/papers/todm.md says how we read it.
 slot: 12 s       # every task ends within its slot
 duration: 2 h    # never reached: the budget ends the run after about 57 slots
 budget: {data: 16.1 Gbit, last: whole}

@@ -1,4 +1,4 @@
-"""Run every policy on every bundled scenario, and rewrite the tables of docs/leaderboard.md.
+"""Run every policy on every bundled scenario, and rewrite the leaderboard's tables.
 
 python tools/leaderboard.py [--only NAME...] [--bologna SCENARIO.yaml] [--jobs N] [--work DIR]
 """
@@ -17,7 +17,7 @@ from tuned_baselines import GRIDS, tuned
 import vecsim
 
 ROOT = Path(__file__).parent.parent
-PAGE, PRETRAINED = ROOT / "docs" / "leaderboard.md", ROOT / "agents" / "pretrained"
+PAGE, PRETRAINED = ROOT / "docs/background/leaderboard.md", ROOT / "agents" / "pretrained"
 
 TUNED = {"train": "priced", "name": "priced, tuned"}
 RULES = ["priced", "greedy", "local", "edge", "cloud", "random"]

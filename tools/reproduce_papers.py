@@ -1,4 +1,4 @@
-"""Run a paper's bundled studies, and put their figures and tables in docs/papers/.
+"""Run a paper's bundled studies, and put their figures and tables in docs/background/papers/.
 
 python tools/reproduce_papers.py todm|nlddpg [FIGURE...] [--jobs N] [--work DIR]
 """
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import vecsim
 
-PAPERS = Path(__file__).parent.parent / "docs" / "papers"
+PAPERS = Path(__file__).parent.parent / "docs/background/papers"
 
 # For each of the paper's figures, which of ours stand for it. `tuned` is our own preset.
 FIGURES = {

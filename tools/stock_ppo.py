@@ -1,4 +1,4 @@
-"""Train Stable-Baselines3's PPO by the first example of docs/environments.md.
+"""Train Stable-Baselines3's PPO by the first example of docs/guides/environments.md.
 
 python tools/stock_ppo.py [--seeds 0 1 2] [--work DIR]
 """
@@ -14,7 +14,7 @@ from stable_baselines3 import PPO
 
 import vecsim
 
-PAGE = Path(__file__).parent.parent / "docs" / "environments.md"
+PAGE = Path(__file__).parent.parent / "docs/guides/environments.md"
 WORK, STEPS, SEEDS = Path("studies/leaderboard"), 1_000_000, (0, 1, 2)
 
 

@@ -3,14 +3,16 @@
 python tools/write_reference.py
 """
 
-import inspect
 import json
 from collections.abc import Iterator, Mapping
 from importlib.metadata import entry_points
 from pathlib import Path
+from statistics import mode
 from typing import Any, get_args
 
+from api_reference import api_reference
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 import vecsim
 from vecsim import ByRole
@@ -25,25 +27,51 @@ def sections_in(annotation: Any) -> list[type[BaseModel]]:
     return [found for inner in get_args(annotation) for found in sections_in(inner)]
 
 
+def default_of(field: FieldInfo) -> str:
+    if field.is_required():
+        return "required"
+    if field.default in (None, {}, []):
+        return ""
+    return f"`{json.dumps(field.default).strip(chr(34))}`"
+
+
+def explained(section: Any) -> dict[str, tuple[str, str]]:
+    """Each key's meaning and unit, with the roles of a table's columns spelt out."""
+    keys = section.explain_keys()
+    for name, (meaning, unit) in keys.items():
+        for inner in sections_in(section.model_fields[name].annotation):
+            if issubclass(inner, ByRole):
+                roles = ", ".join(f"`{role}`" for role in inner.model_fields)
+                keys[name] = f"{meaning} The roles are {roles}.", unit
+    return dict(keys)
+
+
 def key_table(section: type[BaseModel]) -> Iterator[str]:
-    yield from ["| key | default | meaning |", "|---|---|---|"]
-    for name, field in section.model_fields.items():
-        if name == "kind":
-            continue
-        default = (
-            f"`{str(field.default).lower()}`" if field.default is True else f"`{field.default}`"
-        )
-        if field.is_required():
-            default = "required"
-        elif field.default in (None, {}, []):
-            default = ""
-        if roles := [each for each in sections_in(field.annotation) if issubclass(each, ByRole)]:
-            keys = ", ".join(f"`{role}`" for role in roles[0].model_fields)
-            yield f"| `{name}` | | {field.description} By role: {keys}. |"
-            continue
-        inherited = (getattr(base, "model_fields", {}).get(name) for base in section.__mro__)
-        meaning = next(each.description for each in inherited if each and each.description)
-        yield f"| `{name}` | {default} | {meaning} |"
+    if keys := explained(section):
+        yield from ["| key | unit | default | meaning |", "|---|---|---|---|"]
+        for name, (meaning, unit) in keys.items():
+            yield f"| `{name}` | {unit} | {default_of(section.model_fields[name])} | {meaning} |"
+        yield ""
+
+
+def joint_key_table(sections: list[type[BaseModel]]) -> Iterator[str]:
+    """For kinds that share most of their keys: each key once, with the kinds that have it."""
+    kinds = [f"`{each.model_fields['kind'].default}`" for each in sections]
+    rows: dict[tuple[str, str, str], dict[str, str]] = {}
+    for kind, section in zip(kinds, sections, strict=True):
+        for name, (meaning, unit) in explained(section).items():
+            rows.setdefault((name, unit, meaning), {})[kind] = default_of(
+                section.model_fields[name]
+            )
+    yield from ["| key | unit | default | kinds | meaning |", "|---|---|---|---|---|"]
+    for (name, unit, meaning), defaults in rows.items():
+        usual = mode(defaults.values())
+        others = [f"{kind}: {each or 'none'}" for kind, each in defaults.items() if each != usual]
+        default = "; ".join(filter(None, [usual, *others]))
+        lacking = [kind for kind in kinds if kind not in defaults]
+        having = f"all but {', '.join(lacking)}" if lacking else "all"
+        having = having if len(lacking) < len(defaults) else ", ".join(defaults)
+        yield f"| `{name}` | {unit} | {default} | {having} | {meaning} |"
     yield ""
 
 
@@ -64,21 +92,33 @@ def settings_table(*agents: str) -> Iterator[str]:
 def describe(section: type[BaseModel], path: str, seen: dict[type, str]) -> Iterator[str]:
     """A section's keys, and then each section below it."""
     yield from key_table(section)
-    for name, field in section.model_fields.items():
+    yield from subsections(section.model_fields, path, seen)
+
+
+def subsections(fields: Mapping[str, FieldInfo], path: str, seen: dict[type, str]) -> Iterator[str]:
+    for name, field in fields.items():
         if not (inner := sections_in(field.annotation)) or issubclass(inner[0], ByRole):
             continue
         below = f"{path}.{name}".lstrip(".")
         yield from [f"{'###' if path else '##'} `{below}`", ""]
-        if inner[0] in seen:
-            yield from [f"As `{seen[inner[0]]}`.", ""]
+        if earlier := seen.get(inner[0]):
+            yield from [f"It has the keys of [`{earlier}`](#{earlier.replace('.', '')}).", ""]
+            continue
+        seen |= dict.fromkeys(inner, below)
+        if name == "link":
+            yield from [*(f"- {introduction(each)}" for each in inner), "", *joint_key_table(inner)]
+            of_all = {key: each for kind in inner for key, each in kind.model_fields.items()}
+            yield from subsections(of_all, below, seen)
             continue
         for each in inner:
-            seen[each] = below
-            kind = each.model_fields.get("kind")
-            lead = f"**`kind: {kind.default}`** " if kind else ""
-            python = f"(`vecsim.{each.__name__}`) " * hasattr(vecsim, each.__name__)
-            yield from [f"{lead}{python}{inspect.getdoc(each)}", ""]
-            yield from describe(each, below, seen)
+            yield from [introduction(each), "", *describe(each, below, seen)]
+
+
+def introduction(section: type[BaseModel]) -> str:
+    kind = section.model_fields.get("kind")
+    lead = f"**`kind: {kind.default}`.** " if kind and isinstance(kind.default, str) else ""
+    python = f" In Python it is `vecsim.{section.__name__}`." * hasattr(vecsim, section.__name__)
+    return lead + " ".join((section.__doc__ or "").partition(":param")[0].split()) + python
 
 
 def column_table(name: str, columns: Mapping[str, Any]) -> Iterator[str]:
@@ -109,13 +149,16 @@ def observation_tables() -> Iterator[str]:
 def pages() -> dict[Path, str]:
     tables = vecsim.trace_columns()
     bodies = {
-        "scenarios.md": describe(vecsim.Scenario, "", {}),
-        "traces.md": (line for table in tables.items() for line in column_table(*table)),
-        "observations.md": observation_tables(),
-        "studies.md": describe(vecsim.Study, "", {}),
-        "learning.md": settings_table("ddpg", "dqn", "sac", "priced"),
-        "papers/todm.md": settings_table("todm-ddpg", "todm-dqn", "todm-ac"),
-        "papers/nlddpg.md": settings_table("nlddpg", "nldqn", "nlddpg-ddpg", "nlddpg-dqn"),
+        "reference/api.md": api_reference(),
+        "reference/scenarios.md": describe(vecsim.Scenario, "", {}),
+        "reference/traces.md": (line for table in tables.items() for line in column_table(*table)),
+        "reference/observations.md": observation_tables(),
+        "guides/studies.md": describe(vecsim.Study, "", {}),
+        "guides/learning.md": settings_table("ddpg", "dqn", "sac", "priced"),
+        "background/papers/todm.md": settings_table("todm-ddpg", "todm-dqn", "todm-ac"),
+        "background/papers/nlddpg.md": settings_table(
+            "nlddpg", "nldqn", "nlddpg-ddpg", "nlddpg-dqn"
+        ),
     }
     written = {}
     for name, lines in bodies.items():

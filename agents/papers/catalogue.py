@@ -59,7 +59,7 @@ _NLDDPG_ACTOR = {"actor_learning_rate": 6e-7, "critic_learning_rate": 6e-7, "noi
 _NLDDPG_DQN = {"learning_rate": 1e-3, "exploration": 0.7}
 _PLAIN = {"lstm": (), "normalise": False}
 
-# The `tuned` presets. docs/papers/ says why each value helps, and what we measured.
+# The `tuned` presets. docs/background/papers/ says why each value helps, and what we measured.
 _TUNED = {
     "discount": 0.0,
     "batch": 128,

@@ -67,7 +67,7 @@ TARGETS = {EDGE: "EDGE", CLOUD: "CLOUD", V2V: "V2V"}
 @cache
 def without_meaning():
     """The docs' table: for each field, the words in code type that say where it has none."""
-    page = (ROOT / "docs" / "policies.md").read_text("utf-8")
+    page = (ROOT / "docs/guides/policies.md").read_text("utf-8")
     table = page.partition("| field | has no meaning |")[2].partition("\n\n")[0]
     rows = re.findall(r"^\| `(\w+)` \|(.*)\|$", table, re.MULTILINE)
     return {field: set(re.findall("`([^`]+)`", where)) for field, where in rows}

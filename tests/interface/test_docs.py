@@ -1,14 +1,17 @@
 """The docs' examples run, and their generated parts are current."""
 
+import ast
+import inspect
 import re
 import runpy
 import shlex
 
 import pytest
 
+import vecsim
 from tests.helpers import ROOT, cli
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def examples(page):
@@ -34,6 +37,39 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
-def test_reference_pages_are_current():
+def test_reference_pages_are_current(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tools")
     for page, text in runpy.run_path(ROOT / "tools/write_reference.py")["pages"]().items():
         assert page.read_text("utf-8") == text, "run tools/write_reference.py"
+
+
+def test_every_public_name_documents_its_parameters():
+    api, lacking = runpy.run_path(ROOT / "tools/api_reference.py"), []
+    for name, module in api["public_names"]().items():
+        if isinstance(source := api["source_of"](name, module), str):
+            continue
+        thing = getattr(vecsim, name)
+        is_section = hasattr(thing, "model_fields")  # its parameters are its keys
+        if is_section:
+            lacking += [
+                f"{name}({key})"
+                for key, (text, _) in thing.explain_keys().items()
+                if not text and not issubclass(thing, vecsim.ByRole)
+            ]
+        for each in source, *api["members"](source) * (not is_section):
+            inherited = inspect.getdoc(thing if each is source else getattr(thing, each.name))
+            text = ast.get_docstring(each) or inherited or ""
+            words = [re.sub(r"\*|=.*", "", one) for one in api["parameters"](each)]
+            lacking += [f"{name}.{each.name}"] * (not text)
+            lacking += [
+                f"{name}.{each.name}({word})"
+                for word in words
+                if word and f"`{word}`" not in text and f":param {word}:" not in text
+            ]
+    assert lacking == []
+
+
+def test_the_reference_gives_the_keys_of_a_link_once():
+    assert (ROOT / "docs/reference/scenarios.md").read_text("utf-8").count(
+        "| `vehicle_gain` |"
+    ) == 1

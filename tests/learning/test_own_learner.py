@@ -73,7 +73,7 @@ def test_the_class_itself_serves_in_python():
 
 
 def test_the_learner_of_the_docs_resumes_as_if_unbroken():
-    page = (ROOT / "docs" / "own-learner.md").read_text()
+    page = (ROOT / "docs/guides/own-learner.md").read_text()
     exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names := {"__name__": __name__})
     settings = {"episodes": 4, "rounds": 1, "episode_tasks": 300, "evaluation_episodes": 1}
 

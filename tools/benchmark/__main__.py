@@ -1,4 +1,4 @@
-"""Measure what docs/speed.md states, and print its tables.
+"""Measure what docs/background/speed.md states, and print its tables.
 
 python tools/benchmark [TABLE...] [--also SCENARIO.yaml]... [--repeats N]
 

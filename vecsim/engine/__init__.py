@@ -1,4 +1,4 @@
-"""All that a decision touches, as SimPy processes. docs/architecture.md follows a task here.
+"""All that a decision touches, as SimPy processes. The page Architecture follows a task here.
 
 The core, in the order in which its folders build on one another, is `kernel`, `parts`, `radio` and
 `compute`, `topology`, `accounting` and `tasks`. `system` joins them, `controller` and `observer`

@@ -1,4 +1,4 @@
-"""The tables of an observation. The reference in docs/observations.md is written from these."""
+"""The tables of an observation. docs/reference/observations.md is written from these."""
 
 from inspect import cleandoc
 from typing import Annotated

@@ -190,7 +190,7 @@ class RadioLink(_Link):
     """A link whose rate follows from its signal-to-noise ratio."""
 
     bandwidth: Frequency = setting(
-        "20 MHz", description="The rate of the uplink. The downlink has the same rate."
+        "20 MHz", description="The width of the uplink's band. The downlink has another as wide."
     )
     power: _Power = setting("23 dBm", description="The power that the vehicle radiates.")
     downlink_power: _DownlinkPower = setting(None)

@@ -28,12 +28,18 @@ class Place:
 
 
 class Part(Flow):
-    """The `share` of a `task` that runs in one place, with its `cycles`, and the `size` and
-    `result` (bit) that it carries. `target` is where it runs, and `fate` an index into
-    `vecsim.OUTCOMES`.
+    """The share of a task that runs in one place, as a feature's methods are given it.
 
     It collects a time stamp at each step, and the whole trace is later derived from those, in
     NumPy. That is far cheaper than logging each event as it happens.
+
+    :ivar task: Its task, whose number is `task.id`.
+    :ivar share: Its share of the task.
+    :ivar cycles: Its work (cycles).
+    :ivar size: The input that it carries (bit).
+    :ivar result: The output that it brings back (bit).
+    :ivar target: Where it runs.
+    :ivar fate: Once it has ended, an index into `vecsim.OUTCOMES`.
     """
 
     __slots__ = (
