@@ -79,7 +79,7 @@ def parameters(definition: Definition) -> list[str]:
         for argument in ast.walk(bare):
             if isinstance(argument, ast.arg):
                 argument.annotation = None
-        written = ast.unparse(bare).partition("(")[2].rpartition("):")[0]
+        written = ast.unparse(bare).replace("'", '"').partition("(")[2].rpartition("):")[0]
         return [
             each for each in re.split(r", (?![^(]*\))", written) if each not in ("self", "cls", "")
         ]

@@ -120,6 +120,16 @@ def test_results_are_cached_by_content(project, monkeypatch):
         vecsim.rerun("first")
 
 
+def test_a_sumo_that_does_not_start_is_not_blamed_on_the_project(project, monkeypatch):
+    first = vecsim.run(driven(project))
+    (broken := Path("sumo").absolute()).write_text("#!/bin/sh\necho no libFOX; exit 127\n")
+    broken.chmod(0o755)
+    monkeypatch.setattr(programs, "find", lambda program: broken)
+    assert vecsim.run(driven(project)).summary == first.summary  # from the cache
+    with pytest.raises(vecsim.VecsimError, match=r"no libFOX.*not in your files.*reinstall"):
+        vecsim.run(driven(project), seed=1)
+
+
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [

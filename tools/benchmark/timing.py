@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -54,7 +55,8 @@ def run_command(
     scenario: object, policy: str, settings: dict[str, Any], interpreted: bool = False
 ) -> Usage:
     overrides = [f"--set={key}={value}" for key, value in settings.items()]
-    line = "run", scenario, "--policy", policy, "--out", "run", "--force", *overrides
+    shutil.rmtree("run", ignore_errors=True)  # so that replacing an earlier run is not timed
+    line = "run", scenario, "--policy", policy, "--out", "run", *overrides
     return command(*line, interpreted=interpreted)
 
 

@@ -31,7 +31,7 @@ class Task:
         self.vehicle = vehicle  # None for a task that is lost before its boundary
         self.decided = self.chosen_share = nan  # its first decision that was not a hold
         self.chosen_target = LOCAL
-        self.no_room = False  # whether its MEC server was full or down when it was placed
+        self.no_room = False  # whether it went elsewhere while its MEC server was full or down
         self.parts: list[Any] = []  # first those that have `ended`, in that order
         self.ended = self.holds = 0
         self.owner: Any = None  # a feature's object that runs it, with `part_ended` and `fail`

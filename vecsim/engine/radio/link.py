@@ -33,7 +33,8 @@ class Link(FairShare):
 
     def send(self, part: Part, rate: float, now: float) -> None:
         """Start on `part.remaining` bits. `rate` (bit/s, at full power) is 0 unless it is known."""
-        self.start_readings(now)
+        if not self.flows:
+            self.start_readings(now)
         part.station, part.weight = self, 1.0
         if self.upward and part.notes is not None:
             if self.shared:
@@ -115,11 +116,10 @@ class Link(FairShare):
         return 0.0
 
     def start_readings(self, now: float) -> None:
-        """A transfer is about to start. An idle link has read no signals."""
-        if not self.flows:
-            if self.next_reading <= now + INSTANT:
-                self.next_reading = self.reading_after(now)
-            self.next_refresh = self.next_reading
+        """A transfer is about to start on an idle link, which has read no signals."""
+        if self.next_reading <= now + INSTANT:
+            self.next_reading = self.reading_after(now)
+        self.next_refresh = self.next_reading
 
     def read_again(self, now: float) -> None:
         """Its signals have changed between two refreshes."""

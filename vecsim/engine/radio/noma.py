@@ -61,7 +61,8 @@ class NomaLink(Link):
         self.crosstalk.pair_with(other.crosstalk)
 
     def send(self, part: Part, rate: float, now: float) -> None:
-        self.start_readings(now)
+        if not self.flows:
+            self.start_readings(now)
         notes = part.noted()
         part.station, part.weight, part.rate = self, notes.weight, 0.0  # its vehicle has the rate
         notes.change_power(self.power_share(part.assignment.power), part.airtime)

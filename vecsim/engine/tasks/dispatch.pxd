@@ -34,6 +34,7 @@ cdef class Dispatcher:
     @cython.locals(targets="const long long[:]", shares="const double[:]", start=Py_ssize_t, row=Py_ssize_t)
     cpdef carry_out(self, object request, object decision, double now)
     cpdef dispatch(self, Assignment assignment, double now)
+    @cython.locals(server=Server)
     cpdef Server server_for(self, Assignment assignment)
     @cython.locals(vehicle=Vehicle, part=Part)
     cpdef Part new_part(self, Assignment assignment, Server server, double share, double cycles, double now)

@@ -107,13 +107,16 @@ class Dispatcher:
 
     def server_for(self, assignment: Assignment) -> Any:
         """The server that takes an assignment's share, or None if all stays on the vehicle."""
+        server: Any = None
+        if assignment.share > SHARE_TOLERANCE:
+            server = assignment.server
+            if server is None:
+                server = self.network.route(assignment.task.vehicle, assignment.target)
+            if server is not None and server.target >= 0:
+                return server
         if self.network.lacks_room(assignment.task.vehicle, assignment.target):
             assignment.task.no_room = True
-        if assignment.share <= SHARE_TOLERANCE:
-            return None
-        if assignment.server is not None:
-            return assignment.server
-        return self.network.route(assignment.task.vehicle, assignment.target)
+        return server
 
     def new_part(
         self, assignment: Assignment, server: Any, share: float, cycles: float, now: float

@@ -155,7 +155,7 @@ class StoredTasks(Table):
         Array, _flag("Whether a building or a blockage hid its RSU at its first boundary.", since=2)
     ]
     no_room: Annotated[
-        Array, _flag("Whether its MEC server was full or down when it was placed.", since=2)
+        Array, _flag("Whether it went elsewhere while its MEC server was full or down.", since=2)
     ]
     spread: Annotated[
         Array, _flag("Whether its parts went to more than one place besides its vehicle.", since=2)

@@ -26,14 +26,16 @@ def find(program: str) -> Path | None:
 
 
 def version() -> str | None:
-    """That of the installed SUMO, or None if there is none."""
+    """That of the installed SUMO, or None if there is none that starts."""
     program = find("sumo")
     return _version_of(program) if program else None
 
 
 @cache
-def _version_of(program: Path) -> str:
+def _version_of(program: Path) -> str | None:
     said = subprocess.run([program, "--version"], capture_output=True, text=True, errors="replace")
+    if said.returncode:
+        return None
     found = re.search(r"\d+[._]\d+\S*", said.stdout)
     return found[0] if found else "unknown"
 
@@ -74,4 +76,9 @@ def run(
             raise
     if process.returncode:
         said = " ".join(errors or last).strip()[:400] or f"exit status {process.returncode}"
+        if not _version_of(path):
+            remedy = (
+                "It does not start at all, so the fault is not in your files. Install SUMO again: "
+                "python -m pip install --upgrade --force-reinstall eclipse-sumo"
+            )
         raise ScenarioError(f'{subject}: {program} failed, and said "{said}" {remedy}')
