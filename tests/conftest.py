@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from vecsim import plugins
+from vecsim.report.figures import STYLE
 
 settings.register_profile(
     "seeded",
@@ -17,6 +19,12 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 os.environ["MPLBACKEND"] = "agg"
+
+
+def pytest_collection_finish():
+    """The collector would otherwise walk through all the libraries' objects again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)
@@ -36,6 +44,13 @@ def own_registry():
     yield
     plugins.registered.clear()
     plugins.registered.update(before)
+
+
+@pytest.fixture
+def draft_figures(monkeypatch):
+    """For tests that save many figures and look at none. Fonts and pixels take most of the time."""
+    monkeypatch.setitem(STYLE, "pdf.use14corefonts", True)
+    monkeypatch.setitem(STYLE, "savefig.dpi", 30)
 
 
 @pytest.fixture(scope="session")

@@ -87,7 +87,9 @@ def test_every_field_is_tried():
 @pytest.mark.parametrize("kind", LINKS)
 def test_every_field_under_every_link_and_queue(kind, sharing, target):
     link = LINKS[kind] | SHARING[sharing]
-    for queue in QUEUES[: 1 if "channels" in link else None]:
+    # The queues take turns, so that each meets every kind of link, every sharing and every target.
+    turn = [*LINKS].index(kind) + [*SHARING].index(sharing) + target
+    for queue in QUEUES[turn % 3 :: 3]:
         scenario = simple(
             parked=parked(3),
             admit=2,

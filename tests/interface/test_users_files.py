@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from tests.helpers import cli, files_in, simple
+from tests.helpers import ROOT, cli, files_in, simple
 from vecsim.cli.app import app
 from vecsim.files import is_bookkeeping
+
+pytestmark = pytest.mark.usefixtures("draft_figures")
 
 _TRAIN = "train s.yaml --agent priced --agent-set rounds=1 --agent-set trials=0"
 _RUN, _SWEEP = "run s.yaml --out run", "sweep study.yaml --jobs 1 --out study"
@@ -23,7 +25,7 @@ USES = {
     "compare": [["compare s.yaml --policy local --seeds 1 --jobs 1 --traces --out study"]],
     "sweep": [[_SWEEP], [_SWEEP, "report study", f"{_SWEEP} --fresh"]],
     "train": [[_TRAIN]],
-    "onnx": [["onnx ddpg.pt"]],
+    "onnx": [["onnx small.pt"]],
     "record": [["record s.yaml"]],
     "report": [[_RUN, "report run"], [_SWEEP, "report study"]],
     "plot": [
@@ -48,6 +50,7 @@ def commands(group=None, prefix=""):
 
 def write_inputs():
     Path("s.yaml").write_text(json.dumps(simple().to_dict()))
+    shutil.copy(ROOT / "tests/stored/format1/todm-ddpg.pt", "small.pt")
     Path("study.yaml").write_text("{scenario: s.yaml, policies: [local], seeds: 1}")
 
 

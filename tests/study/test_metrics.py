@@ -12,6 +12,8 @@ from vecsim.plugins import registered
 from vecsim.study.plan import make_plan
 from vecsim.study.spec import load_study_spec
 
+pytestmark = pytest.mark.usefixtures("draft_figures")
+
 SERVICE = {"services": [{"name": "map", "size": 1e6}], "job__service": "map"}
 
 

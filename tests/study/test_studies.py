@@ -21,6 +21,8 @@ from vecsim.study.metrics import METRICS
 from vecsim.study.plan import make_plan
 from vecsim.study.spec import load_study_spec
 
+pytestmark = pytest.mark.usefixtures("draft_figures")
+
 SHORT = "highway", "--set", "duration=1"
 
 POLICY = """

@@ -19,6 +19,8 @@ from vecsim.study.parcels import pack, portable
 from vecsim.study.plan import make_plan
 from vecsim.study.spec import load_study_spec
 
+pytestmark = pytest.mark.usefixtures("draft_figures")
+
 TABLE = """
 from pathlib import Path
 import pyarrow.csv

@@ -13,6 +13,8 @@ import vecsim
 from tests.helpers import ROOT, SIMPLE, cli, start, wait_for
 from vecsim.study.scratch import Scratch
 
+pytestmark = pytest.mark.usefixtures("draft_figures")
+
 STUDY = {"name": "s", "scenario": SIMPLE, "policies": "p.py:f", "seeds": 2, "metrics": "cost"}
 SWEEP = "sweep", "s.yaml", "--out", "out", "--jobs", 1
 
