@@ -167,6 +167,8 @@ def test_with_no_compiler_the_real_wheel_holds_every_file_and_runs(tmp_path):
     python(tmp_path, "-m", "build", "--wheel", "--no-isolation", **NO_COMPILER)
     site = unpacked_wheel(tmp_path)
     assert {path.relative_to(site) for path in site.rglob("*")} >= expected
-    code = "import vecsim; print(vecsim.run('todm').trace.manifest['versions']['engine'])"
+    code = """import vecsim
+print(vecsim.run("todm").trace.manifest["versions"]["engine"])
+print(vecsim.compare("todm", ["local"], seeds=1).rows[0]["status"])"""
     done = python(site, "-c", code)
-    assert (done.stdout, done.stderr) == ("interpreted\n", "")
+    assert (done.stdout, done.stderr) == ("interpreted\ndone\n", "")

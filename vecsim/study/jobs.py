@@ -137,7 +137,7 @@ def _describe(error: BaseException) -> str:
         return str(error)
     if isinstance(error, PolicyError):
         return f"{error}\n{error.own_traceback()}".rstrip()
-    return f"{error!r}\n{''.join(traceback.format_exception(error))}".rstrip()
+    return f"{error!r}\n{''.join(traceback.format_exception(error, limit=-20))}".rstrip()
 
 
 def prepare_worker(parent: int) -> None:

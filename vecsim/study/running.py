@@ -53,11 +53,7 @@ def sweep(
     :param force: Whether `out` may hold another study, or files of your own. Your files stay.
     :param on_progress: A function that is given the share of the work that is done, from 0 to 1.
     """
-    plan = make_plan(*load_study_spec(study))
-    result = execute(plan, out, jobs, scheduler, fresh, force, on_progress)
-    if result.failures:
-        warnings.warn("\n".join(result.failure_lines()), stacklevel=2)
-    return result
+    return _run(study, out, jobs, scheduler, fresh, force, on_progress)
 
 
 @checked
@@ -93,15 +89,14 @@ def compare(
     :param on_progress: A function that is given the share of the work that is done, from 0 to 1.
     """
     study = comparison(scenario, policies, seeds, metrics) | {"files": files}
-    return sweep(
-        study,
-        out=out,
-        jobs=jobs,
-        scheduler=scheduler,
-        fresh=fresh,
-        force=force,
-        on_progress=on_progress,
-    )
+    return _run(study, out, jobs, scheduler, fresh, force, on_progress)
+
+
+def _run(study: Any, *options: Any) -> StudyResult:
+    result = execute(make_plan(*load_study_spec(study)), *options)
+    if result.failures:
+        warnings.warn("\n".join(result.failure_lines()), stacklevel=4)  # at the user's call
+    return result
 
 
 def comparison(
@@ -150,7 +145,7 @@ def execute(
                 store.write_manifest(manifest)
                 warnings.warn(
                     f"cells failed, so {folder} keeps its earlier results, tables and figures",
-                    stacklevel=3,
+                    stacklevel=5,
                 )
                 return StudyResult(folder, temporary, schedule.reused, latest=True)
             check_outputs(folder, manifest, earlier)  # the user may have saved a file meanwhile

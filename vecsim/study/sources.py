@@ -160,6 +160,7 @@ def isolated(withheld: Collection[str] = ()) -> Iterator[set[Path]]:
 class _Finder:
     def __init__(self, withheld: Collection[str]) -> None:
         self._withheld = withheld
+        _installation()  # now, since it looks for packages, and would ask this finder for them
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
