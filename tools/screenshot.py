@@ -14,8 +14,8 @@ PICTURE = Path(__file__).parent.parent / "docs" / "report.png"
 
 # Less of the page, so that one picture shows each kind of thing on it.
 TRIM = """
-.figures, .grid ~ .grid, .grid figure:is(:nth-child(2), :nth-child(4)), h2, .note, footer,
-.task:nth-of-type(n + 4), main > :last-child { display: none; }
+.figures, .grid ~ .grid, .grid figure:is(:nth-child(2), :nth-child(4)), .note, footer, #misses,
+#tasks .controls, #load, main > :last-child { display: none; }
 """
 
 
@@ -25,9 +25,10 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1100, "height": 600})
         page.goto(vecsim.write_report(result).as_uri())
+        page.wait_for_selector("body[data-ready]")
+        page.locator("#task-list tbody tr").first.click()
         page.add_style_tag(content=TRIM)
         page.locator("#time").fill("27.5")
-        page.locator(".task summary").first.click()
         page.screenshot(path=PICTURE, full_page=True)
 
 
