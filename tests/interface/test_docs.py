@@ -29,6 +29,8 @@ def test_examples_run(page):
             program, *arguments = shlex.split(line, comments=True)
             result = cli(*arguments)
             assert (program, result.exit_code) == ("vecsim", 0), result.stderr
+            if arguments[:2] == ["trace", "show"] and "was late" in page.read_text("utf-8"):
+                assert "late by" in result.stdout, "the page says that this task was late"
 
 
 def test_links_lead_somewhere():

@@ -85,6 +85,25 @@ def test_a_graph_on_two_tiers_is_not_all_on_an_rsu():
             assert result.trace.summary["servers"] == result.summary["servers"]
 
 
+@pytest.mark.parametrize(
+    ("failing", "targets", "placement", "place"),
+    [
+        ("server", (vecsim.EDGE, vecsim.CLOUD), "all in the cloud", "cloud"),
+        ("cloud", (vecsim.CLOUD, vecsim.EDGE), "all on an RSU", "server 0"),
+    ],
+)
+def test_an_attempt_that_was_repeated_elsewhere_is_no_place(failing, targets, placement, place):
+    job = {"name": "job", "arrivals": {"at": [0]}, "subtasks": [{"name": "a", "cycles": 4e9}]}
+    outages = [{"what": failing, "during": [[0.2, 9]]}]
+    scenario = simple(tasks=[job], cloud={}, outages=outages)
+
+    def in_turn(obs):
+        return vecsim.Decision(targets[obs.time > 0])
+
+    assert list(chart_of("placement", scenario, in_turn).stacks) == [placement]
+    assert list(vecsim.run(scenario, in_turn).summary["servers"]) == [place]
+
+
 def test_a_task_that_is_lost_before_its_decision_is_not_local():
     mobility = write_fcd({"car": [(0, 0, 0), (0.5, 0, 0)], "bus": [(1, 0, 0), (9, 0, 0)]})
     scenario = simple(vehicles__mobility=mobility, job__arrivals={"at": [0.25]}, duration=2)
@@ -100,10 +119,11 @@ def test_a_handoff_is_not_called_an_outage():
     assert stacks["handoff"] == approx([250]) and "failed attempt" not in stacks
 
 
-def test_one_unfinished_task_does_not_stretch_the_time_axes():
-    quick = {"name": "quick", "arrivals": {"at": [0, 10]}, "size": 1, "cycles": 1e9}
-    endless = quick | {"name": "endless", "arrivals": {"at": [0]}, "cycles": 1e15}
-    digest = digest_of(vecsim.run(simple(tasks=[quick, endless], duration=30), "edge").trace)
+@pytest.mark.parametrize(("others", "cycles"), [(2, 1e15), (200, 1e11)])
+def test_one_unfinished_or_very_late_task_does_not_stretch_the_time_axes(others, cycles):
+    quick = {"name": "quick", "arrivals": {"at": [1] * others}, "size": 1, "cycles": 1e6}
+    slow = quick | {"name": "slow", "arrivals": {"at": [0]}, "cycles": cycles}
+    digest = digest_of(vecsim.run(simple(tasks=[quick, slow], duration=30), "edge").trace)
     assert (digest.end, digest.open_at_end) == (30, 1)
 
 

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 
 import vecsim
-from tests.helpers import BACKHAUL, driving, fixed, parked, simple
+from tests.helpers import BACKHAUL, driving, fixed, parked, simple, write_fcd
 from tests.strategies import policies, scenarios, seeds
+from vecsim.world import world
 
 LATE = {"job__deadline": 3.5}
 V2V = {"link": {"kind": "fixed_rate", "rate": 1e7}}
@@ -51,6 +52,28 @@ def test_an_outage_is_over_at_its_end():
     assert vecsim.run(scenario, "local").trace.explain(0).cause.kind == "compute"
 
 
+def test_a_task_that_reached_a_server_met_no_obstacle():
+    """Its first step stays on board while the server is down. The second takes 2 s there."""
+    steps = [{"name": "a", "cycles": 1e9}, {"name": "b", "cycles": 4e9, "after": ["a"]}]
+    job = {"name": "job", "arrivals": {"at": [0]}, "subtasks": steps, "deadline": 2}
+    story = vecsim.run(simple(tasks=[job], **down("server", 0, 0.5)), "edge").trace.explain(0)
+    assert (story.cause.kind, story.task["outcome"]) == ("compute", "late")
+
+
+def test_a_task_that_was_held_until_it_had_coverage_is_not_said_to_lack_it():
+    def policy(obs):
+        return vecsim.Decision(vecsim.HOLD if obs.time < 1 else vecsim.LOCAL)
+
+    scenario = simple(**LATE, **down("rsu", 0, 0.5), slot=0.25)
+    cause = vecsim.run(scenario, policy).trace.explain(0).cause
+    assert (cause.kind, cause.seconds) == ("slot", 1)
+
+
+def test_a_cloud_that_is_up_is_not_said_to_be_down():
+    scenario = simple(**LATE, cloud={}, parked=[[500, 0]])
+    assert vecsim.run(scenario, "cloud").trace.explain(0).cause.kind == "no_rsu"
+
+
 def test_a_short_wait_for_the_slot_does_not_hide_the_obstacle():
     scenario = simple(job__deadline=4.1, job__arrivals={"at": [0.5]}, parked=[[500, 0]])
     assert vecsim.run(scenario).trace.explain(0).cause.kind == "no_rsu"
@@ -73,6 +96,23 @@ def test_a_slow_upload_behind_a_blockage():
     link = {"kind": "urban_los", "blockage": {"probability": 1, "loss": 60}}
     scenario = simple(rsus__link=link, job__deadline=0.1, job__cycles=1)
     assert vecsim.run(scenario, "edge").trace.explain(0).cause.kind == "no_sight"
+
+
+def test_an_outage_is_not_blamed_for_a_helper_that_drove_off():
+    tracks = {"car": [(0, 0, 0), (9, 0, 0)], "van": [(0, 10, 0), (2, 10, 0)]}
+    scenario = simple(vehicles__mobility=write_fcd(tracks), v2v=V2V, **down("server"))
+    trace = vecsim.run(scenario, fixed(vecsim.V2V)).trace
+    assert "1 outage killed 0 attempts" in vecsim.write_report(trace).read_text("utf-8")
+
+
+def test_what_befell_a_task_is_not_told_of_the_next_in_its_row(monkeypatch):
+    """Tasks are written in blocks, whose rows are used again."""
+    monkeypatch.setattr(world, "_BLOCK_TASKS", 1)
+    outages = down("server", 0, 1)["outages"] + down("rsu", 20.5, 21)["outages"]
+    scenario = simple(duration=100, job__arrivals={"at": [0, 20, 40, 60, 80]}, outages=outages)
+    tasks = vecsim.run(scenario, "edge").trace.tasks.to_pydict()
+    assert tasks["no_room"] == [True, False, False, False, False]
+    assert tasks["t_outage"] == [0, 0.5, 0, 0, 0] and tasks["t_upload"] == [0, 1, 1, 1, 1]
 
 
 def test_a_handoff_is_no_outage():

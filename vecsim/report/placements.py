@@ -23,10 +23,11 @@ PLACEMENTS = {
 
 
 def placements(batch: Batch) -> Array:
-    """An index into PLACEMENTS for each task. An attempt that was repeated is left out."""
+    """An index into PLACEMENTS for each task. An attempt that was repeated is left out, and so
+    is a part that only carried data."""
     tasks, parts = batch.tasks, batch.parts
     row = batch.row_of(parts.task)
-    stood = ~parts.failed | (parts.ended >= tasks.settled[row])
+    stood = (parts.portion > 0) & (~parts.failed | (parts.ended >= tasks.settled[row]))
     edge, cloud, helper = (
         np.bincount(row, there & stood, len(tasks)) > 0
         for there in (parts.target >= 0, parts.target == CLOUD, parts.target == V2V)

@@ -20,15 +20,14 @@ def settle(tasks: TaskFacts, parts: EndedParts, first: Array, model: CostModel) 
 
     fate, settled = most(parts.fate), most(parts.ended)
     latency = settled - tasks.created
-    airtime, share, target = parts.upload_airtime, parts.share, parts.target
+    airtime, share = parts.upload_airtime, parts.share
     computing = work = parts.cycles / parts.cpu
     if some_lost := np.count_nonzero(parts.fate):
         # A stamp that was never reached is NaN, which fmin replaces with the part's end.
         airtime = np.where(np.isnan(parts.uploaded), parts.airtime, airtime)
         ran_for = parts.ended - np.fmin(parts.started, parts.ended) - parts.suspended
         computing = np.where(np.isnan(parts.computed), ran_for, work)
-        retried = parts.fate == RETRIED
-        share, target = share * ~retried, np.where(retried, LOCAL, target)
+        share = share * (parts.fate != RETRIED)
     spent = model.core_power(parts) * computing + model.transmit_power * parts.power * airtime
     charged_time, charged_energy = latency, (energy := total(spent))
 
@@ -54,7 +53,7 @@ def settle(tasks: TaskFacts, parts: EndedParts, first: Array, model: CostModel) 
         cost=cost * (fate != DECLINED) if some_lost else cost,
         price=price,
         share=np.minimum(total(share * (parts.target != LOCAL)), 1.0),
-        target=most(target),
+        target=most(np.where(share, parts.target, LOCAL)),  # not where only data went
     )
 
 
@@ -64,7 +63,7 @@ def sent_to(tasks: Decisions, parts: EndedParts, outcomes: Outcomes) -> Array:
         np.isnan(tasks.decided) | (outcomes.outcome == DECLINED), HOLD, outcomes.target
     )
     if not np.isnan(parts.number).all():  # only graphs and pieces can have several
-        remote = (parts.target != LOCAL) & (parts.fate != RETRIED)
+        remote = (parts.target != LOCAL) & (parts.fate != RETRIED) & (parts.share > 0)
         least = np.minimum.reduceat(np.where(remote, parts.target, np.inf), tasks.first_part)
         found[least < found] = SEVERAL
     return found
