@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
@@ -18,6 +19,7 @@ from vecsim.world.mobility.motion import Motion, Window
 from vecsim.world.propagation.mixed import SiteChannels
 
 _CHUNK = 8192  # ticks x vehicles measured at once; about what the CPU's cache holds
+_GROUP = 512  # vehicles followed over the ticks together, so that the walls around them stay cached
 
 
 class _Signals(Table):
@@ -78,7 +80,7 @@ class A3Rule:
 
     def _ticks(self, window: Window, vehicles: int) -> Iterator[Array]:
         first, stop = (math.ceil(time / self.refresh) for time in (window.start, window.end))
-        step = max(1, _CHUNK // max(vehicles, 1))
+        step = _CHUNK // min(max(vehicles, 1), _GROUP)
         for start in range(first, stop, step):
             yield np.arange(start, min(start + step, stop)) * self.refresh
 
@@ -86,15 +88,24 @@ class A3Rule:
         """Yield the changes over some ticks, and update `serving` (by visit) in place."""
         visits = motion.visits
         present = (ticks[:, None] >= visits.start) & (ticks[:, None] < visits.end)
-        counts = present.sum(axis=1)
-        visit = np.tile(np.arange(len(visits)), len(ticks))[present.ravel()]
-        signals = self._measure(motion, visit, ticks.repeat(counts))
-        bounds = [0, *signals.measurement.searchsorted(counts.cumsum()).tolist()]
+        groups = [
+            self._heard_by_tick(motion, ticks, present[:, first : first + _GROUP], first)
+            for first in range(0, max(len(visits), 1), _GROUP)
+        ]
         for tick, time in enumerate(ticks.tolist()):
-            heard = signals.take(slice(bounds[tick], bounds[tick + 1]))
+            heard = concat([each[tick] for each in groups])
             if len(changed := self._hand_off(heard, present[tick], time, serving)):
                 times = np.full(len(changed), time)
                 yield Associations(visit=changed, time=times, rsu=serving[changed])
+
+    def _heard_by_tick(
+        self, motion: Motion, ticks: Array, present: Array, first: int
+    ) -> list[_Signals]:
+        """For the visits from `first` on, which are the columns of `present`."""
+        tick, visit = present.nonzero()
+        signals = self._measure(motion, first + visit, ticks[tick])
+        bounds = [0, *signals.measurement.searchsorted(present.sum(axis=1).cumsum()).tolist()]
+        return [signals.take(slice(*each)) for each in pairwise(bounds)]
 
     def _hand_off(self, heard: _Signals, present: Array, time: float, serving: Array) -> Array:
         """Judge one tick: update `serving`, and return the visits whose RSU has changed."""
