@@ -161,10 +161,13 @@ def test_a3_takes_the_strongest_of_those_that_have_triggered():
     assert serving(scenario) == [(0, 0), (7.1, 2)]
 
 
-@pytest.mark.parametrize(("block_tasks", "chunk"), [(8192, 8192), (50, 8192), (8192, 20)])
-def test_a3_with_shadowing_equals_a_plain_loop(block_tasks, chunk, monkeypatch):
+@pytest.mark.parametrize(
+    ("block_tasks", "chunk", "group"), [(8192, 8192, 512), (50, 8192, 512), (8192, 20, 5)]
+)
+def test_a3_with_shadowing_equals_a_plain_loop(block_tasks, chunk, group, monkeypatch):
     monkeypatch.setattr("vecsim.world.world._BLOCK_TASKS", block_tasks)
     monkeypatch.setattr("vecsim.world.coverage.a3._CHUNK", chunk)
+    monkeypatch.setattr("vecsim.world.coverage.a3._GROUP", group)
     overrides = {
         "duration": 30,
         "slot": 0.1,
