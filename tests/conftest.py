@@ -19,6 +19,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 os.environ["MPLBACKEND"] = "agg"
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # the tests fill the cores; some ask for more with `jobs`
 
 
 def pytest_collection_finish():
