@@ -111,9 +111,11 @@ def legend_above(ax: Axes, handles: Sequence[Any], names: Iterable[str]) -> None
     """Given explicitly, since matplotlib would leave out a name that begins with `_`."""
     labels = _labels(names)
     width = max(map(len, labels), default=0) + 6  # in letters, of which a row holds 52
+    columns = max(1, min(len(labels), 52 // width))
     place: Any = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0.2}
-    if len(labels) > 4 * (columns := max(1, min(len(labels), 52 // width))):
-        columns, place["fontsize"] = max(1, 76 // width), 6.5  # or it would squeeze the chart
+    if len(labels) > 4 * columns:  # so many rows would squeeze the chart
+        place["fontsize"] = 6.5  # at which a row holds 76 letters
+        columns = max(1, 76 // width)
     ax.legend(handles, labels, ncols=columns, columnspacing=1.2, handlelength=1.5, **place)
 
 

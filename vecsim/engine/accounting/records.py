@@ -3,7 +3,9 @@ columns."""
 
 from typing import Any
 
-from vecsim.columns import Array, Table, declared, grown
+import numpy as np
+
+from vecsim.columns import Array, Table, declared
 from vecsim.engine.accounting.tables import Decisions, EndedParts, PartNotes, PartStamps
 from vecsim.engine.parts.notes import Notes
 from vecsim.engine.parts.part import Part
@@ -29,7 +31,7 @@ class _Columns:
     def grow(self) -> None:
         self.capacity = max(2 * self.capacity, _FIRST_CAPACITY)
         for name, array in self.arrays.items():
-            self.arrays[name] = grown(array, self.capacity, 0)
+            self.arrays[name] = np.resize(array, self.capacity)
         self.bind()
 
     def bind(self) -> None:
@@ -51,6 +53,7 @@ class _Stamps(_Columns):
         self.core[row] = part.core
         self.uplink[row] = part.uplink
         self.downlink[row] = part.downlink
+        self.fate[row] = part.fate
         self.share[row] = part.share
         self.cycles[row] = part.cycles
         self.cpu[row] = part.cpu
@@ -60,12 +63,10 @@ class _Stamps(_Columns):
         self.computed[row] = part.computed
         self.returned[row] = part.returned
         self.ended[row] = part.ended
+        self.pause[row] = part.pause
+        self.upload_pause[row] = part.upload_pause
         self.airtime[row] = part.airtime
         self.upload_airtime[row] = part.upload_airtime
-        if part.fate or part.pause:  # these are mostly 0, as they are in a blank row
-            self.fate[row] = part.fate
-            self.pause[row] = part.pause
-            self.upload_pause[row] = part.upload_pause
 
 
 class _Notes(_Columns):
@@ -117,8 +118,7 @@ class Records:
         decisions.first_part[row] = self.parts
         decisions.chosen_target[row] = task.chosen_target
         decisions.chosen_share[row] = task.chosen_share
-        if task.no_room:
-            decisions.no_room[row] = 1
+        decisions.no_room[row] = task.no_room
         decisions.decided[row] = task.decided
         self.tasks += 1
         for part in task.parts:
@@ -141,7 +141,4 @@ class Records:
 
     def clear(self) -> None:
         self._notes.blank(0, self.parts)
-        self._decisions.arrays["no_room"][: self.tasks] = 0
-        for name in "fate", "pause", "upload_pause":
-            self._stamps.arrays[name][: self.parts] = 0
         self.tasks = self.parts = 0

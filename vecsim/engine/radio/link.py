@@ -55,8 +55,7 @@ class Link(FairShare):
         rate = self.curve.rate(medium.source.signal(medium.station, part.vehicle.id, now), 1.0)
         end = now + part.remaining / rate
         if not self.flows and self.clock.is_quiet_until(end):
-            if self.next_reading <= now + INSTANT:
-                self.next_reading = self.reading_after(now)
+            self.start_readings(now)
             if end < self.next_reading:
                 part.airtime += part.remaining / rate
                 self.busy_before += end - now
