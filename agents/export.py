@@ -42,6 +42,7 @@ def write_onnx(agent: Agent, out: Path) -> list[str]:
                     f"{n}_{output}" for n, each in parts.items() for output in each.outputs
                 ],
                 dynamic_shapes=([{0: f"{name}_rows"} for name in parts],),
+                dynamo=True,  # the default only from torch 2.9 on
                 verbose=False,
             )
     finally:

@@ -1,13 +1,20 @@
 import gc
 import os
 import shutil
+from collections import deque
+from itertools import count
 from pathlib import Path
+
+# The tests fill the cores, so the libraries' threads would only spin.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import pytest
 from hypothesis import HealthCheck, settings
+from matplotlib.figure import Figure
 
 from vecsim import plugins
 from vecsim.report.figures import STYLE
+from vecsim.study import jobs, running
 
 settings.register_profile(
     "seeded",
@@ -52,6 +59,34 @@ def draft_figures(monkeypatch):
     """For tests that save many figures and look at none. Fonts and pixels take most of the time."""
     monkeypatch.setitem(STYLE, "pdf.use14corefonts", True)
     monkeypatch.setitem(STYLE, "savefig.dpi", 30)
+
+
+@pytest.fixture
+def blank_figures(monkeypatch):
+    """For tests of where files go. Each saved figure is a number that no other has."""
+    numbers = count()
+    monkeypatch.setattr(
+        Figure, "savefig", lambda _, path, **__: path.write_text(f"{next(numbers)}")
+    )
+
+
+class _PoolOfThisProcess:
+    def __init__(self, *_):
+        self.waiting = deque()
+        self.submit = self.waiting.append
+
+    def outcomes(self):
+        while self.waiting:
+            yield (job := self.waiting.popleft()), jobs.work(job)
+
+    def close(self):
+        self.waiting.clear()
+
+
+@pytest.fixture
+def in_one_process(monkeypatch):
+    """For tests of what a study stores and shows. To start a worker takes most of their time."""
+    monkeypatch.setattr(running, "LocalPool", _PoolOfThisProcess)
 
 
 @pytest.fixture(scope="session")

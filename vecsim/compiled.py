@@ -15,6 +15,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent
 BUILDS = PACKAGE / "_compiled"
 INTERPRETED = "VECSIM_INTERPRETED"  # the environment variable
+UTILITIES = "_cython_utilities"  # the extension module with what Cython gives all the others
 
 
 class Build:
@@ -33,7 +34,8 @@ class Build:
 
     def is_whole(self) -> bool:
         """Compiled modules call one another in C, so none of them works without the others."""
-        files = (f"{self.folder}/{module}{EXTENSION_SUFFIXES[0]}" for module in self.modules)
+        names = UTILITIES, *self.modules
+        files = (f"{self.folder}/{name}{EXTENSION_SUFFIXES[0]}" for name in names)
         return bool(self.modules) and all(map(os.path.isfile, files))
 
     def _read(self, folder: str) -> None:
@@ -73,7 +75,7 @@ def choose_engine() -> str:
             file=sys.stderr,
         )
         return "interpreted"
-    for folder in sorted({module.rpartition("/")[0] for module in build.modules}):
+    for folder in sorted({module.rpartition("/")[0] for module in (UTILITIES, *build.modules)}):
         package = import_module(_module_name(folder))
         package.__path__ = [str(build.folder / folder), *package.__path__]
     if early := sys.modules.keys() & map(_module_name, build.modules):

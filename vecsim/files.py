@@ -2,7 +2,6 @@
 
 import glob
 import hashlib
-import os
 import re
 import shutil
 import tempfile
@@ -12,9 +11,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vecsim.errors import VecsimError, WriteError
+from vecsim.replacing import SCRATCH, add_folder, cannot, discard, move, scratch_name
 
 RECORD = ".vecsim-written"  # see ownership.py
-_SCRATCH, _LOCK = ".vecsim-scratch", ".vecsim-lock"
+_LOCK = ".vecsim-lock"
 
 
 @contextmanager
@@ -24,23 +24,20 @@ def atomic(path: Path, scratch_folder: Path | None = None) -> Iterator[Path]:
     The scratch file is beside `path`, or in `scratch_folder`. Give one for a folder that is read
     as one table, because polars reads even the hidden files of such a folder.
     """
-    scratch = (scratch_folder or path.parent) / f".{path.name}.{os.getpid()}{_SCRATCH}"
+    scratch = scratch_name(path, scratch_folder)
     try:
         yield scratch
-        scratch.replace(path)
+        move(scratch, path, scratch_folder)
     except OSError as error:
-        reason = os.strerror(error.errno) if error.errno else error
-        raise WriteError(
-            f"cannot write {path}: {reason}. Free some space, or choose another place with `out`."
-        ) from error
+        raise cannot("write", path, error) from error
     finally:
-        scratch.unlink(missing_ok=True)
+        discard(scratch)
 
 
 def remove_scratch(folder: Path, name: str | None = None) -> None:
     """Remove what killed processes left of `atomic` in `folder`: all, or for the file `name`."""
-    for path in folder.glob(f".{glob.escape(name) if name else '*'}.[0-9]*{_SCRATCH}"):
-        path.unlink(missing_ok=True)
+    for path in folder.glob(f".{glob.escape(name) if name else '*'}.[0-9]*{SCRATCH}"):
+        discard(path)
 
 
 @contextmanager
@@ -70,7 +67,7 @@ def locked(path: Path) -> Iterator[None]:
 
 def is_bookkeeping(path: Path) -> bool:
     """Whether this is a lock, a scratch file or a record of vecsim's, and so nobody's work."""
-    return path.name.startswith(".") and path.name.endswith((_SCRATCH, _LOCK, RECORD))
+    return path.name.startswith(".") and path.name.endswith((SCRATCH, _LOCK, RECORD))
 
 
 def claim_file(path: Path, force: bool) -> None:
@@ -85,7 +82,7 @@ def claim_file(path: Path, force: bool) -> None:
 
 def make_folder(path: Path) -> None:
     try:
-        path.mkdir(parents=True, exist_ok=True)
+        add_folder(path)
     except OSError as error:
         raise VecsimError(
             f"cannot create the folder {path}: {error.strerror}. Choose another place with `out`."

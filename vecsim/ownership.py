@@ -16,6 +16,7 @@ from pathlib import Path
 
 from vecsim.errors import VecsimError
 from vecsim.files import RECORD, atomic, claim_file
+from vecsim.replacing import move, remove
 
 _PARQUET_TAIL = 65_536  # bytes
 
@@ -42,6 +43,11 @@ class Record:
         with self._file.open("a", encoding="utf-8") as file:
             file.write(f"\n{line}")  # a line that a full disk cut short must not spoil the next
 
+    def move_in(self, source: Path, path: Path) -> None:
+        """Put the whole file `source`, which is on the same disk, in the place of `path`."""
+        self.add(path, source)
+        move(source, path, self.folder)
+
     def mentions(self, path: Path) -> bool:
         """Whether vecsim has ever written a file of this name here."""
         return self._name(path) in self._lines()
@@ -63,9 +69,9 @@ class Record:
     def remove(self, paths: Iterable[Path] | None = None) -> None:
         """Remove the files that `ours` gives, and the record once none of its files is left."""
         for path in self.ours(paths):
-            path.unlink()
+            remove(path, self.folder)
         if not any((self.folder / name).exists() for name in self._lines()):
-            self._file.unlink(missing_ok=True)
+            remove(self._file)
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self.folder).as_posix()
@@ -109,13 +115,6 @@ def in_the_way(path: Path) -> VecsimError:
         f"{path} already exists, and vecsim has no record of writing it as it is now, so even "
         "`force=True` does not replace it. Move or delete it, or write to another place."
     )
-
-
-def remove_if_empty(*folders: Path) -> None:
-    """Remove each of `folders`, in order, if nothing is left in it."""
-    for folder in folders:
-        with suppress(OSError):
-            folder.rmdir()
 
 
 def _fingerprint(path: Path) -> str:

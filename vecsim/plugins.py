@@ -26,6 +26,18 @@ def plugins(group: str) -> dict[str, EntryPoint]:
     return {entry.name: entry for entry in entry_points(group=group)}
 
 
+def load(entry: EntryPoint) -> Any:
+    """What a plugin names. Its package may need a library that is not installed."""
+    try:
+        return entry.load()
+    except ModuleNotFoundError as error:
+        library = str(error.name).partition(".")[0]
+        raise VecsimError(
+            f"the package {entry.module.partition('.')[0]} needs the library {library}, which is "
+            f"not installed. Install it with: python -m pip install {library}"
+        ) from None
+
+
 @checked
 def register(role: str, name: str, model: Callable[..., Any]) -> None:
     """Give a model of your own a name that scenarios and studies can use.
@@ -56,7 +68,7 @@ def model_named(role: str, name: str, built_in: tuple[str, ...] = ()) -> Callabl
     if model := registered.get((role, name.lower())):
         return model
     if entry := plugins(f"vecsim.{role}").get(name):
-        return entry.load()
+        return load(entry)
     known = [*built_in, *names_of(role)]
     remedy = f"{suggest(name, known)} Or else" if known else "first"
     raise ScenarioError(

@@ -1,10 +1,13 @@
 """What the tags of a map mean for a car, in OpenStreetMap, GraphML and SUMO files."""
 
 import math
+import tempfile
+from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import networkx as nx
 import numpy as np
+import osmium
 import pytest
 from pytest import approx
 
@@ -272,3 +275,15 @@ def test_an_edge_takes_the_time_of_its_stated_length():
     vehicle, x, vx = np.array(seen).T
     assert np.unique(vehicle, return_counts=True)[1][1:3].tolist() == [200, 200]
     assert vx == approx(1) and np.diff(x)[np.diff(vehicle) == 0] == approx(1)  # 200 m are drawn
+
+
+def test_osmium_is_given_no_path_with_the_users_name(monkeypatch):
+    """On Windows it cannot open a path that is not ASCII."""
+    (temporary := Path("用户").resolve()).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    names, reader, here = [], osmium.io.Reader, Path.cwd()
+    monkeypatch.setattr(
+        osmium.io, "Reader", lambda *given: names.append(given[0]) or reader(*given)
+    )
+    assert vecsim.check(osm(way(1, [4, 5, 6])))["road"]["edges"] == 2
+    assert names and all(name.isascii() for name in names) and Path.cwd() == here

@@ -9,7 +9,7 @@ import grimp
 import networkx as nx
 import pytest
 
-from tests.helpers import start
+from tests.helpers import cli, start
 
 POLICY = """
 import vecsim
@@ -57,3 +57,12 @@ def test_a_policy_file_can_make_the_environment(line):
     Path("mine.py").write_text(POLICY)
     process = start(*line.split(), "--policy", "mine.py:edge")
     assert (process.communicate()[1], process.returncode) == ("", 0)
+
+
+@pytest.mark.parametrize("line", ["run todm --policy ddpg.pt", "train todm", "onnx ddpg.pt"])
+def test_without_torch_a_command_says_how_to_install_it(line, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("vecsim_agents")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    result = cli(*line.split())
+    assert result.exit_code == 2 and result.stderr.endswith("python -m pip install torch\n")

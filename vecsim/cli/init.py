@@ -9,6 +9,7 @@ import typer
 from vecsim.cli import options
 from vecsim.cli.reporting import reported
 from vecsim.ownership import claim_output, writing
+from vecsim.replacing import all_or_nothing
 from vecsim.wording import printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -50,9 +51,10 @@ def init(
         files = {scenario: text, policy: _template("policy.py")}
         for path in files:
             claim_output(path, force)
-        for path, content in files.items():
-            with writing(path) as scratch:
-                scratch.write_text(content, encoding="utf-8")
+        with all_or_nothing():
+            for path, content in files.items():
+                with writing(path) as scratch:
+                    scratch.write_text(content, encoding="utf-8")
         commands = (
             ["vecsim", "check", scenario.as_posix(), "--plot"],
             ["vecsim", "run", scenario.as_posix(), "--policy", f"{policy.as_posix()}:MyPolicy"],

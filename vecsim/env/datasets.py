@@ -1,6 +1,7 @@
 """The folder of a Minari dataset."""
 
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,9 @@ from gymnasium.envs.registration import EnvSpec
 
 from vecsim.env.task import TaskEnv
 from vecsim.errors import VecsimError
-from vecsim.files import is_bookkeeping, locked, make_folder
-from vecsim.ownership import Record, in_the_way, remove_if_empty
+from vecsim.files import is_bookkeeping, locked, make_folder, remove_scratch
+from vecsim.ownership import Record, in_the_way
+from vecsim.replacing import all_or_nothing, remove_if_empty
 
 
 def new_storage(folder: Path, env: TaskEnv, name: str, policy: str, form: str) -> Any:
@@ -54,13 +56,13 @@ def claim_dataset(out: Path, force: bool) -> None:
 def move_dataset(source: Path, out: Path, force: bool) -> None:
     """An earlier dataset goes only once the new one is whole."""
     make_folder(out)
-    with locked(out):
+    with locked(out), all_or_nothing(), ExitStack() as renames:
         claim_dataset(out, force)
-        written = Record(out)
-        written.remove()
-        remove_if_empty(*out.glob("data/*"))
-        # The metadata comes last, since Minari knows a dataset by it.
-        for path in sorted(source.rglob("*.*"), key=lambda each: -len(each.parts)):
+        remove_scratch(out)
+        record = Record(out)
+        # The stack renames in reverse, so the metadata, by which Minari knows a dataset, is last.
+        for path in sorted(source.rglob("*.*"), key=lambda each: len(each.parts)):
             make_folder((target := out / path.relative_to(source)).parent)
-            with written.writing(target) as scratch:
-                shutil.copyfile(path, scratch)
+            shutil.copyfile(path, renames.enter_context(record.writing(target)))
+        record.remove()
+        remove_if_empty(*out.glob("data/*"))

@@ -86,28 +86,22 @@ def _from_gis(path: Path, kind: str, layer: str | None) -> Footprints:
 
 def _from_osm(shapely: Any, path: Path, kind: str) -> Footprints:
     """A building is a closed way, or a relation whose ways join into its rings."""
-    with opened_osm(path, kind) as (osmium, plain, deleted):
+    with opened_osm(path, kind) as file:
         buildings = [
             (
                 [item.id] if item.is_way() else [m.ref for m in item.members if m.type == "w"],
                 dict(item.tags),
             )
-            for item in osmium.FileProcessor(
-                plain, osmium.osm.WAY | osmium.osm.RELATION
-            ).with_filter(osmium.filter.KeyFilter("building"))
-            if item.visible
-            and (item.type_str(), item.id) not in deleted
-            and (item.is_way() or item.tags.get("type") == "multipolygon")
+            for item in file.objects(["WAY", "RELATION"], ["building"])
+            if file.exists(item) and (item.is_way() or item.tags.get("type") == "multipolygon")
         ]
         wanted = {way for ways, _ in buildings for way in ways}
         nodes_of = {
             way.id: [node.ref for node in way.nodes]
-            for way in osmium.FileProcessor(plain, osmium.osm.WAY)
+            for way in file.objects(["WAY"])
             if way.id in wanted
         }
-        places, _ = read_nodes(
-            osmium, plain, {n for nodes in nodes_of.values() for n in nodes}, deleted
-        )
+        places, _ = read_nodes(file, {n for nodes in nodes_of.values() for n in nodes})
     found = []
     for ways, tags in buildings:
         lines = [[places[n] for n in nodes_of.get(way, ()) if n in places] for way in ways]

@@ -3,10 +3,12 @@
 import math
 import mmap
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager
 from dataclasses import replace
+from functools import reduce
 from itertools import groupby, pairwise
+from operator import or_
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.parsers import expat
@@ -32,14 +34,38 @@ class _Way(NamedTuple):
     street: streets.Street
 
 
+class OsmFile:
+    """An unpacked OpenStreetMap file, which can be read several times."""
+
+    def __init__(self, osmium: Any, path: Path) -> None:
+        self._osmium = osmium
+        self._path = path
+        self.deleted: Deleted = _deleted_in_editor(path) if path.suffix == ".osm" else set()
+
+    def objects(self, types: Sequence[str], keys: Sequence[str] = ()) -> Iterator[Any]:
+        """Those of these `types`, such as `WAY`, that have one of the `keys`, if any are given."""
+        osmium = self._osmium
+        wanted = reduce(or_, (getattr(osmium.osm, name) for name in types))
+        filters = [osmium.filter.KeyFilter(*keys)] if keys else []
+        # On Windows osmium opens only ASCII paths, and a temporary folder has the user's name.
+        with chdir(self._path.parent):
+            reader = osmium.io.Reader(self._path.name, wanted)
+        with reader:
+            yield from osmium.OsmFileIterator(reader, *filters)
+
+    def exists(self, item: Any) -> bool:
+        """Whether an object has not been deleted."""
+        return item.visible and (item.type_str(), item.id) not in self.deleted
+
+
 @contextmanager
-def opened_osm(path: Path, kind: str) -> Iterator[tuple[Any, Path, Deleted]]:
-    """Yield osmium, a copy of the file that it can read, and the objects that were deleted."""
+def opened_osm(path: Path, kind: str) -> Iterator[OsmFile]:
+    """`kind` is `osm` or `pbf`."""
     osmium = library("osmium", f"{path}, an OpenStreetMap file,")
     damage = RuntimeError, ValueError, LookupError, expat.ExpatError, osmium.InvalidLocationError
     with scratch_copy(path, f"map.{kind}") as plain:
         try:
-            yield osmium, plain, _deleted_in_editor(plain) if kind == "osm" else set()
+            yield OsmFile(osmium, plain)
         except damage as error:
             raise ScenarioError(
                 f"{path} is cut short or damaged ({error}). Download or export it again."
@@ -48,11 +74,11 @@ def opened_osm(path: Path, kind: str) -> Iterator[tuple[Any, Path, Deleted]]:
 
 def read_osm(path: Path, kind: str) -> RoadMap:
     """The streets open to cars, and the turns between them. `kind` is `osm` or `pbf`."""
-    with opened_osm(path, kind) as (osmium, plain, deleted):
-        highways, restrictions = _ways_and_restrictions(osmium, plain, deleted)
+    with opened_osm(path, kind) as file:
+        highways, restrictions = _ways_and_restrictions(file)
         ways = [way for way in highways if any(way.street.open)]
         uses = Counter(node for way in ways for node in way.nodes)
-        places, tagged = read_nodes(osmium, plain, set(uses), deleted)
+        places, tagged = read_nodes(file, set(uses))
     barriers = {node for node, tags in tagged.items() if streets.stops_cars(tags)}
     signals = {
         node: tags for node, tags in tagged.items() if tags.get("highway") == "traffic_signals"
@@ -66,7 +92,7 @@ def read_osm(path: Path, kind: str) -> RoadMap:
     turns, unused_restrictions = allowed_turns(edges, way_of, restrictions, barriers)
     left_out = {
         streets.NOT_FOR_CARS: len(highways) - len(ways),
-        "objects marked as deleted": len(deleted),
+        "objects marked as deleted": len(file.deleted),
         "nodes of roads that the file lacks": len(uses) - len(places),
         **Counter(reason for way in ways for reason in sorted(way.street.left_out)),
         **unused_restrictions,
@@ -93,13 +119,10 @@ def _deleted_in_editor(path: Path) -> Deleted:
     return deleted
 
 
-def _ways_and_restrictions(
-    osmium: Any, path: Path, deleted: Deleted
-) -> tuple[list[_Way], list[Restriction]]:
+def _ways_and_restrictions(file: OsmFile) -> tuple[list[_Way], list[Restriction]]:
     ways, restrictions = {}, {}
-    processor = osmium.FileProcessor(path, osmium.osm.WAY | osmium.osm.RELATION)
-    for item in processor.with_filter(osmium.filter.KeyFilter("highway", "type")):
-        if not item.visible or (item.type_str(), item.id) in deleted:
+    for item in file.objects(["WAY", "RELATION"], ["highway", "type"]):
+        if not file.exists(item):
             continue
         tags = dict(item.tags)
         if item.is_way() and "highway" in tags:
@@ -110,13 +133,11 @@ def _ways_and_restrictions(
     return list(ways.values()), list(restrictions.values())
 
 
-def read_nodes(
-    osmium: Any, path: Path, wanted: set[int], deleted: Deleted
-) -> tuple[Places, dict[int, streets.Tags]]:
+def read_nodes(file: OsmFile, wanted: set[int]) -> tuple[Places, dict[int, streets.Tags]]:
     """Their places, and the tags of those that have any. Overpass writes nodes after their ways."""
-    wanted = wanted - {number for type_, number in deleted if type_ == "n"}
+    wanted = wanted - {number for type_, number in file.deleted if type_ == "n"}
     places, tagged = {}, dict[int, streets.Tags]()
-    for node in osmium.FileProcessor(path, osmium.osm.NODE):
+    for node in file.objects(["NODE"]):
         if node.id in wanted and node.visible and node.location.valid():
             places[node.id] = node.lon, node.lat
             if len(node.tags):

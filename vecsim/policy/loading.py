@@ -10,7 +10,7 @@ from typing import Any
 from vecsim.arguments import checked
 from vecsim.errors import PolicyError, VecsimError, suggest
 from vecsim.files import sha256
-from vecsim.plugins import CHECKPOINTS, plugins
+from vecsim.plugins import CHECKPOINTS, load, plugins
 from vecsim.policy.baselines import compute, lyapunov, services, sites
 from vecsim.policy.decision import Decision
 from vecsim.policy.heft import Heft
@@ -168,7 +168,7 @@ def locate_checkpoint(name: str, bundled_only: bool = False) -> tuple[Any, Path,
             f"unknown policy '{name}'. Give a checkpoint ({suffixes}), file.py:Name, "
             f"or a built-in policy: {suggest(name, BUILT_IN)}"
         )
-    reader = formats[suffix].load()
+    reader = load(formats[suffix])
     if path.is_file() and not bundled_only:
         return reader, path, "checkpoint"
     if name not in (bundled := reader.bundled()):

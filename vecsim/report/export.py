@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import pyarrow as pa
 from vecsim.arguments import checked
 from vecsim.errors import VecsimError, suggest
 from vecsim.ownership import claim_output, writing
+from vecsim.replacing import all_or_nothing
 from vecsim.report.geojson import LAYERS, frame_of, write_geojson
 from vecsim.report.perfetto import write_perfetto
 from vecsim.report.text_files import write_csv, write_json_lines
@@ -68,8 +70,9 @@ def export(
             )
     for path in plan:
         claim_output(path, force, named=path == target)
-    for path, (format, table) in plan.items():
-        with writing(path, record=path != target or trace.holds(path)) as scratch:
+    with all_or_nothing(), ExitStack() as renames:
+        for path, (format, table) in plan.items():
+            scratch = renames.enter_context(writing(path, path != target or trace.holds(path)))
             if format == "perfetto":
                 write_perfetto(trace, during, scratch)
             elif format == "geojson":

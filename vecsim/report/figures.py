@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from matplotlib.ticker import NullFormatter
 from vecsim.arguments import check_argument
 from vecsim.errors import VecsimError
 from vecsim.ownership import claim_output, writing
+from vecsim.replacing import all_or_nothing
 from vecsim.report.charts import (
     PALETTE,
     Bars,
@@ -76,13 +78,13 @@ def save_figures(
     paths = {(name, kind): Path(folder, f"{name}.{kind}") for name in painters for kind in formats}
     for path in paths.values():
         claim_output(path, force, named)
-    with mpl.rc_context(STYLE):
+    with mpl.rc_context(STYLE), all_or_nothing(), ExitStack() as renames:
         for name, paint in painters.items():
             figure = Figure(getattr(paint, "inches", None), layout="constrained")
             paint(figure.add_subplot())
             for kind in formats:
-                with writing(paths[name, kind], record=not named) as scratch:
-                    figure.savefig(scratch, format=kind)
+                scratch = renames.enter_context(writing(paths[name, kind], record=not named))
+                figure.savefig(scratch, format=kind)
                 figure.set_layout_engine(None)  # it is laid out now, which is half of the work
     return list(paths.values())
 

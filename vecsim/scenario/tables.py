@@ -123,7 +123,8 @@ class TableFile(Protocol):
     def layer(self) -> str | None: ...
 
 
-COLUMNS_HELP = "For each role in a table: its header, its position from 1, or `none` to "
-"leave it out."
+COLUMNS_HELP = (
+    "For each role in a table: its header, its position from 1, or `none` to leave it out."
+)
 UNITS_HELP = "For a table: the unit of a column's bare numbers."
 TIMED_UNITS_HELP = f"{UNITS_HELP} A time in frames takes their rate, such as `25 fps`."

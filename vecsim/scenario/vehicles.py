@@ -36,6 +36,8 @@ from vecsim.scenario.tables import (
 
 MAX_VEHICLES = 1_000_000
 _Offset = Annotated[float, Measure(units.TIME)]
+# Not written in `Replay`, whose key `units` hides the module from Python 3.14 on.
+_TopSpeed = Annotated[float, Measure(units.SPEED, positive=True)]
 _SPEED_HELP = "The speed, drawn for each vehicle. A vehicle obeys a lower speed limit."
 
 
@@ -95,7 +97,7 @@ class Replay(Section):
         "this. By default that is one missed step of SUMO's. In a GPS table it is 60 "
         "s or five usual intervals, whichever is longer.",
     )
-    max_speed: Annotated[float, Measure(units.SPEED, positive=True)] | None = setting(
+    max_speed: _TopSpeed | None = setting(
         None,
         description="A faster step between two samples is a stray fix or a jump, and is not "
         "driven. By default 150 m/s.",

@@ -6,12 +6,12 @@ import shutil
 import signal
 import sys
 import threading
-import time
 import traceback
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, redirect_stdout
+from contextlib import closing, contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -140,12 +140,16 @@ def _describe(error: BaseException) -> str:
     return f"{error!r}\n{''.join(traceback.format_exception(error, limit=-20))}".rstrip()
 
 
-def prepare_worker(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+def prepare_worker(lifeline: Connection) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed.
+
+    Only the parent holds the other end of the pipe `lifeline`, which every system closes when its
+    owner dies. A parent's process number would not do, since it never changes on Windows.
+    """
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)

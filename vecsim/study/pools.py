@@ -1,10 +1,10 @@
 """Running jobs on this machine's cores."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from multiprocessing import Pipe
 from typing import Any, Protocol
 
 import loky
@@ -38,6 +38,7 @@ class LocalPool:
         self._waiting: deque[Job] = deque()
         self._deaths: dict[str, int] = {}
         self._executor: Any = None
+        self._lifeline, self._own_end = Pipe(duplex=False)
         self._other_threads = set(threading.enumerate())
 
     def submit(self, job: Job) -> None:
@@ -73,7 +74,7 @@ class LocalPool:
 
     def _fill(self, running: dict[Future[Outcome], Job]) -> None:
         self._executor = self._executor or loky.ProcessPoolExecutor(
-            self.workers, initializer=prepare_worker, initargs=(os.getpid(),), env=_ENVIRONMENT
+            self.workers, initializer=prepare_worker, initargs=(self._lifeline,), env=_ENVIRONMENT
         )
         while self._waiting and len(running) < 2 * self.workers:
             # A death takes all running jobs with it. They run again alone, to find the culprit.

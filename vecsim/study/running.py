@@ -12,6 +12,7 @@ from vecsim.arguments import checked
 from vecsim.engine.recording import versions
 from vecsim.errors import VecsimError
 from vecsim.files import locked, make_folder
+from vecsim.replacing import all_or_nothing
 from vecsim.scenario.loading import ScenarioLike, load_scenario
 from vecsim.study.jobs import Job
 from vecsim.study.outputs import adopt_outputs, check_outputs, write_outputs
@@ -150,9 +151,11 @@ def execute(
                 return StudyResult(folder, temporary, schedule.reused, latest=True)
             check_outputs(folder, manifest, earlier)  # the user may have saved a file meanwhile
             adopt_outputs(folder, earlier)
-            changed = store.accept(manifest)
-            if out:
-                write_outputs(StudyResult(folder), changed)
+            with all_or_nothing():
+                changed = store.accept(manifest)
+                if out:
+                    write_outputs(StudyResult(folder), changed)
+                store.end_stage()
             store.clear_stage()
             return StudyResult(folder, temporary, schedule.reused)
 

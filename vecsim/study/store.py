@@ -12,7 +12,8 @@ from typing import Any
 
 from vecsim.errors import VecsimError
 from vecsim.files import RECORD, atomic, is_bookkeeping, make_folder, remove_scratch
-from vecsim.ownership import Record, in_the_way, remove_if_empty
+from vecsim.ownership import Record, in_the_way
+from vecsim.replacing import move, remove, remove_if_empty
 from vecsim.study.jobs import Outcome
 from vecsim.trace.storage import schema
 from vecsim.trace.storage.migrations import upgraded_scenario
@@ -139,18 +140,21 @@ class Store:
         self.write_manifest(manifest | {"accepted": True})  # from here on, readers prefer it
         _write(file, content)
         for key in manifest["errors"]:
-            (self.folder / _cell(key)).unlink(missing_ok=True)
+            remove(self.folder / _cell(key))
         for key in keys:
             _remove_run(self.folder / _trace(key))
             names = [path.relative_to(self.stage) for path in _files(self.stage / _trace(key))]
             for name in (*names, Path(_checkpoint(key)), Path(_cell(key))):
                 if (self.stage / name).exists():
                     _move(self.stage / name, self.folder / name)
-            shutil.rmtree(self.stage / _trace(key), ignore_errors=True)
         return not same
 
+    def end_stage(self) -> None:
+        """From here on there is no unfinished study, whatever is left of its files."""
+        remove(self.stage / MANIFEST)
+
     def clear_stage(self) -> None:
-        (self.stage / MANIFEST).unlink(missing_ok=True)
+        self.end_stage()
         shutil.rmtree(self.stage, ignore_errors=True)
         for folder in self.folder, self.folder / "figures":
             remove_scratch(folder)
@@ -185,10 +189,11 @@ def _files(folder: Path) -> Iterable[Path]:
 
 def _remove_run(folder: Path) -> None:
     """Whatever the user has put in it stays."""
+    bookkeeping = list(filter(is_bookkeeping, _files(folder)))
     for record in list(folder.rglob(RECORD)):
         Record(record.parent).remove()
-    for path in filter(is_bookkeeping, list(_files(folder))):
-        path.unlink()
+    for path in bookkeeping:
+        remove(path)
     remove_if_empty(*sorted(folder.rglob("*"), reverse=True), folder)
 
 
@@ -205,7 +210,7 @@ def _write(path: Path, content: bytes) -> None:
 
 def _move(source: Path, target: Path) -> None:
     make_folder(target.parent)
-    source.replace(target)
+    move(source, target)
 
 
 def _read_json(path: Path) -> dict[str, Any] | None:

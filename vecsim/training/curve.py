@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from vecsim.files import make_folder
-from vecsim.ownership import Record, claim_output, in_the_way, remove_if_empty, writing
+from vecsim.ownership import Record, claim_output, in_the_way, writing
+from vecsim.replacing import remove_if_empty
 from vecsim.report.charts import Line, Lines
 from vecsim.training.job import Points
 

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from vecsim.files import claim_file, locked, make_folder, remove_scratch
 from vecsim.ownership import Record, claim_output, writing
+from vecsim.replacing import all_or_nothing
 from vecsim.training.curve import CurveFiles
 from vecsim.training.job import Points
 
@@ -37,6 +38,7 @@ class TrainingFiles:
         if self._with_curve:
             self._curve_so_far.update(episodes, evaluations)
 
+    @all_or_nothing()
     def finish(self, episodes: Points, evaluations: Points) -> None:
         """Put the finished training in the place of any earlier one."""
         self._copy_draft(self.out)

@@ -8,7 +8,7 @@ from typing import Any
 from vecsim.arguments import checked
 from vecsim.engine.simulation import checked_seed
 from vecsim.errors import VecsimError, suggest
-from vecsim.plugins import AGENTS, CHECKPOINTS, plugins
+from vecsim.plugins import AGENTS, CHECKPOINTS, load, plugins
 from vecsim.policy.loading import split_name
 from vecsim.policy.user_file import from_file
 from vecsim.scenario.loading import ScenarioLike
@@ -95,7 +95,7 @@ def _learner(agent: Any) -> Any:
     if isinstance(agent, str | os.PathLike):
         name, agents = os.fspath(agent), plugins(AGENTS)
         if name.lower() in agents:
-            return agents[name.lower()].load()
+            return load(agents[name.lower()])
         file, attribute = split_name(name)
         if not file.endswith(".py"):
             raise VecsimError(
@@ -103,5 +103,5 @@ def _learner(agent: Any) -> Any:
             )
         agent = from_file(Path(file), attribute)
     return (
-        agent if hasattr(agent, "train_on") else plugins(CHECKPOINTS)["pt"].load().agent_for(agent)
+        agent if hasattr(agent, "train_on") else load(plugins(CHECKPOINTS)["pt"]).agent_for(agent)
     )

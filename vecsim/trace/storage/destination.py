@@ -3,14 +3,15 @@
 import re
 import warnings
 import weakref
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import count, takewhile
 from os.path import lexists
 from pathlib import Path
 
 from vecsim.errors import VecsimError, WriteError
 from vecsim.files import is_bookkeeping, locked, make_folder, remove_scratch
-from vecsim.ownership import Record, in_the_way, remove_if_empty
+from vecsim.ownership import Record, in_the_way
+from vecsim.replacing import all_or_nothing, remove, remove_if_empty
 from vecsim.trace.storage import schema
 from vecsim.trace.storage.folder import holds_a_run
 from vecsim.trace.storage.integrity import unrecorded_files
@@ -73,7 +74,7 @@ class Destination:
         if self._discarded:
             return None
         kept = f"The run so far is kept in {self._shown / self.folder.relative_to(self.out)}"
-        if self.folder == self.out:
+        if self.folder == self.out or not holds_a_run(self.out):
             return kept
         return f"{kept}; the earlier run in {self._shown} is unchanged"
 
@@ -93,9 +94,26 @@ class Destination:
         """Move the run, which must be closed, to `out` in the place of any earlier one."""
         if self.folder == self.out:
             return
+        out = self.out
+        with all_or_nothing():
+            kept = self._swap()
+        self.folder = out
+        for attempt in out.glob(f"{_ASIDE}*"):
+            if re.fullmatch(rf"{_ASIDE}(-\d+)?", attempt.name) and not attempt.is_symlink():
+                with suppress(VecsimError):  # the run is in place, and the next one tries again
+                    _clear(attempt)
+        if kept:
+            warnings.warn(
+                f"{self._shown} holds a new run, but these files of yours were kept and may show "
+                f"the earlier one: {', '.join(path.relative_to(out).as_posix() for path in kept)}",
+                stacklevel=2,
+            )
+
+    def _swap(self) -> list[Path]:
+        """Returns the user's files that stay, and may show the earlier run."""
         out, record, earlier = self.out, Record(self.out), self._earlier_files()
         logged, logged_earlier = feature_tables(self.folder), feature_tables(out)
-        for table in logged:  # first, since a file of the user's may have the folder's name
+        for table in *logged, *schema.TABLES:
             make_folder(out / table)
         for path in set(earlier) - set(record.ours(earlier)):
             record.add(path)  # so that `force` still knows them if this is killed half way
@@ -103,24 +121,13 @@ class Destination:
         # With no manifest in between, a mix of the two runs is never read as one.
         record.remove(sorted(earlier, key=lambda path: path.name != schema.MANIFEST))
         for table in schema.TABLES:
-            make_folder(out / table)
             for scratch in (out / table).glob(".part-*.parquet.[0-9]*.tmp"):  # format 1, if killed
-                scratch.unlink()
+                remove(scratch, out)
         for path in sorted(_run_files(self.folder), key=lambda path: path.name == schema.MANIFEST):
-            record.add(target := out / path.relative_to(self.folder), path)
-            path.replace(target)
+            record.move_in(path, out / path.relative_to(self.folder))
         _remove_feature_folders(self.folder, logged)
-        self.folder = out
         _remove_feature_folders(out, logged_earlier)
-        for attempt in out.glob(f"{_ASIDE}*"):
-            if re.fullmatch(rf"{_ASIDE}(-\d+)?", attempt.name) and not attempt.is_symlink():
-                _clear(attempt)
-        if kept:
-            warnings.warn(
-                f"{self._shown} holds a new run, but these files of yours were kept and may show "
-                f"the earlier one: {', '.join(path.relative_to(out).as_posix() for path in kept)}",
-                stacklevel=2,
-            )
+        return kept
 
     def _earlier_files(self) -> list[Path]:
         """The earlier run's own files. Any other file that has such a name is an error."""

@@ -10,7 +10,8 @@ from typing import Any
 
 from vecsim.errors import VecsimError
 from vecsim.files import atomic, file_name, make_folder
-from vecsim.ownership import Record, remove_if_empty
+from vecsim.ownership import Record
+from vecsim.replacing import remove_if_empty
 from vecsim.trace.storage import schema
 
 
