@@ -7,6 +7,9 @@ from pathlib import Path
 
 # The tests fill the cores, so the libraries' threads would only spin.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# Or the processes that run the tests would hand each large array back to the system at once.
+os.environ["MALLOC_MMAP_THRESHOLD_"], os.environ["MALLOC_TRIM_THRESHOLD_"] = str(2**25), str(2**28)
+os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -54,9 +57,9 @@ def own_registry():
     plugins.registered.update(before)
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def draft_figures(monkeypatch):
-    """For tests that save many figures and look at none. Fonts and pixels take most of the time."""
+    """Tests save many figures and look at none. Fonts and pixels take most of the time."""
     monkeypatch.setitem(STYLE, "pdf.use14corefonts", True)
     monkeypatch.setitem(STYLE, "savefig.dpi", 30)
 
@@ -83,10 +86,11 @@ class _PoolOfThisProcess:
         self.waiting.clear()
 
 
-@pytest.fixture
-def in_one_process(monkeypatch):
-    """For tests of what a study stores and shows. To start a worker takes most of their time."""
-    monkeypatch.setattr(running, "LocalPool", _PoolOfThisProcess)
+@pytest.fixture(autouse=True)
+def in_one_process(monkeypatch, request):
+    """To start a worker takes longer than most studies here, so a test must ask for `workers`."""
+    if not request.node.get_closest_marker("workers"):
+        monkeypatch.setattr(running, "LocalPool", _PoolOfThisProcess)
 
 
 @pytest.fixture(scope="session")
@@ -99,7 +103,7 @@ def reference():
 
 @pytest.fixture(scope="session")
 def browser():
-    if not (chromium := shutil.which("chromium")):
+    if not (chromium := shutil.which("chromium-headless-shell") or shutil.which("chromium")):
         pytest.skip("chromium is not on the PATH")
     from playwright.sync_api import sync_playwright
 

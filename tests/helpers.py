@@ -4,10 +4,13 @@ import signal
 import subprocess
 import sys
 import time
+from functools import cache
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import pytest
+import typer.testing
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import vecsim
@@ -103,6 +106,9 @@ def dask_cluster(workers):
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
     )
+
+
+typer.testing._get_command = cache(get_command)  # or it reads all signatures at each call
 
 
 def cli(*arguments):

@@ -12,6 +12,7 @@ from tests.helpers import cli, driving, parked, simple, write_fcd
 from tests.strategies import policies, scenarios, seeds
 from vecsim.report.charts import log_ticks
 from vecsim.report.digest import digest_of
+from vecsim.report.figures import STYLE
 from vecsim.report.run_charts import RUN_CHARTS
 
 
@@ -47,9 +48,11 @@ def test_any_run_has_a_report_whose_causes_count_its_misses(scenario, policy, se
 
 
 @pytest.mark.parametrize("changes", [{"parked": parked(3)}, {"parked": [], "sites": []}])
-def test_figures_as_files_and_as_axes(changes, open_page):
+def test_figures_as_files_and_as_axes(changes, open_page, monkeypatch):
     vecsim.run(simple(job__deadline=1, **changes), "edge", out="run")
-    assert cli("plot", "run").exit_code == 0
+    assert cli("plot", "run", "--format", "png").exit_code == 0
+    monkeypatch.setitem(STYLE, "pdf.use14corefonts", False)
+    assert cli("plot", "run", "latency", "map", "uplinks", "--force").exit_code == 0
     assert Path("run/figures/map.png").read_bytes().startswith(b"\x89PNG")
     pdf = Path("run/figures/latency.pdf").read_bytes()
     assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf

@@ -12,7 +12,7 @@ from tests.helpers import ROOT, cli, files_in, simple
 from vecsim.cli.app import app
 from vecsim.files import is_bookkeeping
 
-pytestmark = pytest.mark.usefixtures("blank_figures", "in_one_process")
+pytestmark = pytest.mark.usefixtures("blank_figures")
 
 _TRAIN = "train s.yaml --agent priced --agent-set rounds=1 --agent-set trials=0"
 _RUN, _SWEEP = "run s.yaml --out run", "sweep study.yaml --jobs 1 --out study"

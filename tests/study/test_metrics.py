@@ -12,8 +12,6 @@ from vecsim.plugins import registered
 from vecsim.study.plan import make_plan
 from vecsim.study.spec import load_study_spec
 
-pytestmark = pytest.mark.usefixtures("draft_figures")
-
 SERVICE = {"services": [{"name": "map", "size": 1e6}], "job__service": "map"}
 
 
@@ -97,6 +95,7 @@ def test_a_study_gives_built_in_metrics_and_the_figures_of_features():
     assert not Path("out/traces").exists()
 
 
+@pytest.mark.workers
 def test_a_registered_metric_runs_on_workers_and_its_study_opens_without_it():
     vecsim.register("metric", "debt", lambda trace: -len(trace.parts) - trace.summary["seed"] % 2)
     vecsim.sweep(study("debt", episodes=2), out="out", jobs=2)
@@ -123,6 +122,7 @@ def test_cells_are_reused_only_while_their_metrics_are_known_to_be_the_same():
     assert sweep("size", files=[]) == (0, 2)
 
 
+@pytest.mark.workers
 def test_a_policys_file_may_register_a_metric():
     Path("mine.py").write_text(
         "import vecsim\n"

@@ -21,8 +21,6 @@ from vecsim.study.metrics import METRICS
 from vecsim.study.plan import make_plan
 from vecsim.study.spec import load_study_spec
 
-pytestmark = pytest.mark.usefixtures("draft_figures")
-
 SHORT = "highway", "--set", "duration=1"
 
 POLICY = """
@@ -157,12 +155,12 @@ def test_the_slot_follows_the_deadlines_at_each_point(loaded, from_table):
 def test_intervals_hold_a_known_mean_95_times_in_100():
     # M/D/1 at half load: a task waits 0.5 s and runs for 1 s, after half a slot on average.
     job = {"arrivals": {"poisson": 0.5}, "size": 0, "cycles": 1e9}
-    rows = vecsim.compare(
-        simple(duration=420, warmup=20, slot=0.01, job=job), ["local"], seeds=800
-    ).rows
-    repetitions = [
-        interval({r["seed"]: r["latency_mean"] for r in rows[n::100]}) for n in range(100)
+    scenario = simple(duration=420, warmup=20, slot=0.01, job=job)
+    means = [
+        vecsim.run(scenario, "local", seed, trace=False).summary["latency"]["mean"]
+        for seed in range(800)
     ]
+    repetitions = [interval(dict(enumerate(means[n::100]))) for n in range(100)]
     held = sum(each["low"] <= 1.505 <= each["high"] for each in repetitions)
     assert stats.binomtest(held, 100, 0.95).pvalue > 0.01
 
@@ -236,9 +234,9 @@ def children(pid):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.workers
 def test_results_are_identical_however_the_study_runs(study, monkeypatch):
     expected = figures(vecsim.sweep(study, jobs=1))
-    assert figures(vecsim.sweep(study, jobs=2)) == expected
 
     monkeypatch.setenv("PAUSE", "0.1")
     process = start("sweep", study, "--out", "killed", "--jobs", 2)
@@ -273,6 +271,7 @@ def test_a_dask_cluster_needs_no_shared_files_and_survives_a_death(study, monkey
     assert trace.summary["cost"]["mean"] == expected[-1]["cost"]
 
 
+@pytest.mark.workers
 def test_failing_cells_are_reported_and_the_rest_go_on():
     Path("p.py").write_text("import os\ndef raises(obs): return 1 / 0\ndef dies(obs): os._exit(1)")
     options = "--policy", "edge", "--policy", "p.py:raises", "--policy", "p.py:dies", "--seeds", 1

@@ -19,8 +19,6 @@ from vecsim.study.parcels import pack, portable
 from vecsim.study.plan import make_plan
 from vecsim.study.spec import load_study_spec
 
-pytestmark = pytest.mark.usefixtures("draft_figures")
-
 TABLE = """
 from pathlib import Path
 import pyarrow.csv
@@ -137,6 +135,7 @@ def test_declared_files_let_cells_be_reused_until_one_changes():
 @pytest.mark.parametrize(
     ("changed", "files"), [(None, None), ("helper.py", None), ("table.csv", ["table.csv"])]
 )
+@pytest.mark.workers
 def test_an_unfinished_study_resumes_but_notices_changes(changed, files):
     cached = Path(py_compile.compile("helper.py"))
     with pytest.raises(KeyboardInterrupt):
@@ -170,6 +169,7 @@ def test_a_file_that_changes_in_mid_study_fails_the_later_cells():
     assert result.rows[0]["latency_mean"] == latency(1) and result.rows[3]["status"] == "failed"
 
 
+@pytest.mark.workers
 def test_a_registered_model_is_user_code_too():
     def cost(latency, energy, missed):
         return latency * float(Path("price.txt").read_text())
@@ -186,6 +186,7 @@ def test_a_registered_model_is_user_code_too():
 
 
 @pytest.mark.parametrize("where", [1, 2, "dask"])
+@pytest.mark.workers
 def test_compare_and_run_agree_after_variables_are_changed(where, request):
     options = {"scheduler": request.getfixturevalue("scheduler")} if where == "dask" else {}
     mine, late = map(importlib.import_module, ("mine", "late"))
@@ -202,6 +203,7 @@ def test_compare_and_run_agree_after_variables_are_changed(where, request):
         assert [run.tasks["latency"][0].as_py() for run in runs] == expected[1:]
 
 
+@pytest.mark.workers
 def test_a_changed_variable_is_not_answered_from_stored_cells():
     mine = importlib.import_module("mine")
     assert [sweep(mine.Mine, []).reused for _ in "ab"] == [0, 4]
@@ -209,6 +211,7 @@ def test_a_changed_variable_is_not_answered_from_stored_cells():
     assert latencies(sweep(mine.Mine, []))[2:] == [latency(0.1)] * 2
 
 
+@pytest.mark.workers
 def test_what_cannot_be_copied_is_refused():
     mine, _ = map(importlib.import_module, ("mine", "late"))
     with pytest.raises(vecsim.VecsimError, match=r"locks: .*cannot be copied.*lock.*file.py:Name"):

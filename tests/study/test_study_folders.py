@@ -13,8 +13,6 @@ import vecsim
 from tests.helpers import ROOT, SIMPLE, cli, start, wait_for
 from vecsim.study.scratch import Scratch
 
-pytestmark = pytest.mark.usefixtures("draft_figures", "in_one_process")
-
 STUDY = {"name": "s", "scenario": SIMPLE, "policies": "p.py:f", "seeds": 2, "metrics": "cost"}
 SWEEP = "sweep", "s.yaml", "--out", "out", "--jobs", 1
 

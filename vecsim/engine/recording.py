@@ -4,6 +4,7 @@ import os
 import platform
 from collections.abc import Mapping
 from datetime import datetime
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -19,6 +20,8 @@ from vecsim.world.inputs import files_read
 from vecsim.world.roads.road import shapes_of
 from vecsim.world.world import World
 
+_installed_version = cache(version)  # it searches all of sys.path
+
 
 def versions() -> dict[str, str]:
     """Of the software that a result depends on."""
@@ -27,7 +30,7 @@ def versions() -> dict[str, str]:
         "engine": ENGINE,
         "python": platform.python_version(),
         "numpy": np.__version__,
-        "scipy": version("scipy"),  # most runs need not import it
+        "scipy": _installed_version("scipy"),  # most runs need not import it
         "simpy": simpy.__version__,
     }
 

@@ -4,6 +4,7 @@ A number is a hash of (seed, stream name, item, count). So it does not depend on
 drawn: adding a class of task or a vehicle, or running longer, leaves all the rest as it was.
 """
 
+from functools import lru_cache
 from hashlib import blake2b
 from unicodedata import normalize
 
@@ -64,3 +65,14 @@ class Stream:
     def generator(self) -> np.random.Generator:
         """For numbers that are all drawn at once."""
         return np.random.default_rng(self.key)
+
+    def gaussians(self, count: int) -> Array:
+        """The first `count` standard normal numbers of the `generator`, which are read-only."""
+        return _gaussians(self.key, count)
+
+
+@lru_cache(maxsize=8)  # drawing them takes longer than a short run, and policies share seeds
+def _gaussians(key: int, count: int) -> Array:
+    values = np.random.default_rng(key).standard_normal(count)
+    values.setflags(write=False)
+    return values

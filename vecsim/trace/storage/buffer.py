@@ -7,6 +7,8 @@ import numpy as np
 
 from vecsim.columns import AnyTable, Array, Table
 
+_FEW_ROWS = 256  # to fill the whole capacity would take longer than a run of so few
+
 
 class RowBuffer(Generic[AnyTable]):
     """The rows of a declared table: in order of the column `key` if there is one, else as added.
@@ -42,7 +44,7 @@ class RowBuffer(Generic[AnyTable]):
             return
         start, end = self._count, self._count + len(picked)
         if end > len(self._store):
-            self._grow(max(2 * end, self._least_capacity))
+            self._grow(max(2 * end, self._least_capacity if end > _FEW_ROWS else 0))
         moved, order = self._reordering(rows[self._key][picked]) if self._key else (slice(0), None)
         self._constant = {
             name: usual for name, usual in self._constant.items() if _is_all(rows[name], usual)

@@ -17,7 +17,7 @@ class Fades:
 
     def __init__(self, spec: Fading, interval: float, stations: Array, stream: Stream) -> None:
         direct = from_decibels(spec.k_factor) if spec.kind == "rician" else 0.0
-        real, imaginary = stream.generator().normal(0, 0.5**0.5, (2, _LAST + 1))
+        real, imaginary = 0.5**0.5 * stream.gaussians(2 * (_LAST + 1)).reshape(2, -1)
         gains = ((direct**0.5 + real) ** 2 + imaginary**2) / (direct + 1)
         self._table, self._interval = HashedTable(gains, stream.keys_of_places(stations)), interval
 

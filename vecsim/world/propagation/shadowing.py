@@ -23,7 +23,7 @@ class Shadowing:
 
     def __init__(self, sd: float, decorrelation: float, stations: Array, stream: Stream) -> None:
         self._knots_per_metre = _DECORRELATION_PER_SPACING / decorrelation
-        levels = sd * stream.generator().standard_normal(_LAST + 1)
+        levels = sd * stream.gaussians(_LAST + 1)
         self._table = HashedTable(levels, stream.keys_of_places(stations))
 
     def gains(self, vehicle: Array, station: Array, driven: Array) -> Array:
