@@ -58,19 +58,16 @@ def own_registry():
 
 
 @pytest.fixture(autouse=True)
-def draft_figures(monkeypatch):
-    """Tests save many figures and look at none. Fonts and pixels take most of the time."""
+def draft_figures(monkeypatch, request):
+    """Most tests of figures are about where they go, and rendering takes nearly all their time. So
+    unless a test is `rendered`, a figure is drawn, but its file holds only a number of its own."""
     monkeypatch.setitem(STYLE, "pdf.use14corefonts", True)
     monkeypatch.setitem(STYLE, "savefig.dpi", 30)
-
-
-@pytest.fixture
-def blank_figures(monkeypatch):
-    """For tests of where files go. Each saved figure is a number that no other has."""
-    numbers = count()
-    monkeypatch.setattr(
-        Figure, "savefig", lambda _, path, **__: path.write_text(f"{next(numbers)}")
-    )
+    if not request.node.get_closest_marker("rendered"):
+        numbers = count()
+        monkeypatch.setattr(
+            Figure, "savefig", lambda _, to, **__: to.write_text(f"{next(numbers)}")
+        )
 
 
 class _PoolOfThisProcess:

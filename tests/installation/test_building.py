@@ -142,7 +142,7 @@ def test_a_package_may_not_import_a_module_before_its_extension_can_be_found(clo
 
 def test_a_study_has_one_note_on_a_stale_build(clone):
     edit(clone / "vecsim/toy/wheel.py", "2.0", "5.0")
-    line = "-m vecsim compare todm --policy edge --seeds 2 --jobs 2"
+    line = "-m vecsim compare todm --policy edge --seeds 2 --jobs 2 --metric cost"
     assert python(clone, *line.split(), PYTHONPATH=str(clone)).stderr.count("make build") == 1
 
 

@@ -52,7 +52,7 @@ def test_the_command_line_starts_without_gymnasium(program):
     assert " simpy\n" in imported and "gymnasium" not in imported
 
 
-@pytest.mark.parametrize("line", ["run todm", "compare todm --seeds 2 --jobs 2"])
+@pytest.mark.parametrize("line", ["run todm", "compare todm --seeds 2 --jobs 2 --metric cost"])
 def test_a_policy_file_can_make_the_environment(line):
     Path("mine.py").write_text(POLICY)
     process = start(*line.split(), "--policy", "mine.py:edge")

@@ -15,8 +15,6 @@ from vecsim.errors import WriteError
 from vecsim.files import is_bookkeeping
 from vecsim.replacing import all_or_nothing, move, remove
 
-pytestmark = pytest.mark.usefixtures("blank_figures")
-
 _TRAIN = "train {}.yaml --agent priced --agent-set rounds=1 --agent-set trials=0 --out out/a.pt"
 _COMPARE = "compare {}.yaml --policy edge --seeds 1 --metric cost --out out"
 # The commands that make the earlier result, and then the one that replaces it.

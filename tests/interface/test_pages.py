@@ -242,6 +242,7 @@ def test_the_replay_shows_handoffs_from_the_run_folder_alone(open_page):
     assert listed(page, vehicle="car") == [0]
 
 
+@pytest.mark.rendered
 def test_names_stay_text_in_the_page_and_the_figures(open_page):
     classes = [{"name": name, "arrivals": {"at": 0}, "size": 1, "cycles": 1e9} for name in HOSTILE]
     mobility = write_fcd({HOSTILE[0]: [(0, 0, 0), (9, 0, 0)]})

@@ -48,6 +48,7 @@ def test_any_run_has_a_report_whose_causes_count_its_misses(scenario, policy, se
 
 
 @pytest.mark.parametrize("changes", [{"parked": parked(3)}, {"parked": [], "sites": []}])
+@pytest.mark.rendered
 def test_figures_as_files_and_as_axes(changes, open_page, monkeypatch):
     vecsim.run(simple(job__deadline=1, **changes), "edge", out="run")
     assert cli("plot", "run", "--format", "png").exit_code == 0

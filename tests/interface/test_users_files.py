@@ -12,8 +12,6 @@ from tests.helpers import ROOT, cli, files_in, simple
 from vecsim.cli.app import app
 from vecsim.files import is_bookkeeping
 
-pytestmark = pytest.mark.usefixtures("blank_figures")
-
 _TRAIN = "train s.yaml --agent priced --agent-set rounds=1 --agent-set trials=0"
 _RUN, _SWEEP = "run s.yaml --out run", "sweep study.yaml --jobs 1 --out study"
 
@@ -55,7 +53,9 @@ def write_inputs():
 
 
 @pytest.mark.parametrize("name", commands())
-def test_no_command_touches_a_users_file(name, tmp_path):
+def test_no_command_touches_a_users_file(name, tmp_path, monkeypatch):
+    # Tracing a network takes long, and other tests read what it gives.
+    monkeypatch.setattr("vecsim_agents.export.write_onnx", lambda _, out: out.write_text("a net"))
     assert name in USES, "add the new command to USES"
     can_force = any("--force" in each.opts for each in commands()[name].params)
     for number, lines in enumerate(USES[name]):

@@ -165,6 +165,7 @@ def test_intervals_hold_a_known_mean_95_times_in_100():
     assert stats.binomtest(held, 100, 0.95).pvalue > 0.01
 
 
+@pytest.mark.rendered
 def test_a_sweep_writes_its_tables_figures_and_report(study, open_page):
     printed = cli("sweep", study).stdout
     table = pd.read_parquet("studies/study/results.parquet")
@@ -281,6 +282,7 @@ def test_failing_cells_are_reported_and_the_rest_go_on():
     assert pd.read_csv("out/results.csv").status.tolist() == ["done", "failed", "failed"]
 
 
+@pytest.mark.rendered
 def test_an_agent_is_trained_at_each_point_and_its_curve_kept():
     study = {
         "scenario": "highway",

@@ -91,6 +91,7 @@ def test_a_killed_run_is_summarised_from_its_stored_energy():
         "run study --cell 5 --out new",
     ],
 )
+@pytest.mark.rendered
 def test_every_command_reads_it_and_changes_nothing(command):
     before = contents("town") | contents("study")
     result = cli(*command.split())
