@@ -8,7 +8,8 @@ from pathlib import Path
 # The tests fill the cores, so the libraries' threads would only spin.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # Or the processes that run the tests would hand each large array back to the system at once.
-os.environ["MALLOC_MMAP_THRESHOLD_"], os.environ["MALLOC_TRIM_THRESHOLD_"] = str(2**25), str(2**28)
+os.environ["MALLOC_MMAP_THRESHOLD_"] = str(2**25)
+os.environ["MALLOC_TRIM_THRESHOLD_"] = str(2**28)
 os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
 
 import pytest

@@ -101,3 +101,11 @@ def test_a_heuristic_run_imports_nothing_heavy():
         "print({'torch', 'pandas', 'scipy', 'networkx', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_the_readmes_command_runs_outside_a_clone():
+    line = "run", "scenarios/highway.yaml", "--set", "duration=1"
+    result = cli(*line)
+    assert result.exit_code == 0 and "the bundled highway" in result.stderr
+    Path("scenarios").mkdir()  # the user's own, so the name is a mistake
+    assert cli(*line).exit_code == 2

@@ -1,6 +1,7 @@
 """From a file, a bundled name or plain data to a checked `Scenario`."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -83,6 +84,9 @@ def _find(source: str | os.PathLike[str]) -> Path:
         return path
     if name in bundled:
         return bundled[name]
+    if path.parts[:-1] == ("scenarios",) and path.stem in bundled and not path.parent.exists():
+        warnings.warn(f"there is no folder scenarios, so the bundled {path.stem} is used", stacklevel=2)
+        return bundled[path.stem]
     problem = "is a folder, not a scenario file" if path.is_dir() else "does not exist"
     raise ScenarioError(
         f"{path} {problem}. Give a YAML file, or a bundled scenario: {suggest(path.stem, bundled)}"
