@@ -1,8 +1,10 @@
 """Which scenario and seed each episode of a training takes, and the evaluation of a policy."""
 
+import math
 import warnings
+from collections import defaultdict
 from collections.abc import Sequence
-from statistics import geometric_mean
+from statistics import fmean
 
 import numpy as np
 
@@ -23,6 +25,7 @@ class Episodes:
         self, curriculum: vecsim.Curriculum, settings: Settings, rng: np.random.Generator
     ) -> None:
         self.curriculum, self.most_tasks = curriculum, settings.episode_tasks
+        self._small_cost = (abs(vecsim.CostModel(curriculum.scenarios[0]).price_unit) or 1.0) / 50
         # Learners with the same seed meet the same episodes, so their curves can be compared.
         self._first = FIRST_TRAINING_SEED + int(rng.integers(2**32))
         seeds = range(FIRST_EVALUATION_SEED, FIRST_TRAINING_SEED)[: settings.evaluation_episodes]
@@ -40,15 +43,27 @@ class Episodes:
         return self.for_training(int(rng.integers(2**32)))
 
     def judge(self, policy: vecsim.Policy, episodes: Sequence[Episode] = ()) -> float:
-        """The cost per task, by default on the evaluation's episodes. It is a geometric mean, so
-        that a costly scenario does not drown others."""
+        """The cost per task, by default on the evaluation's episodes."""
+        costs = defaultdict(list)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            costs = [
-                vecsim.run(scenario, policy, seed, trace=False).summary["cost"]["mean"]
-                for scenario, seed in episodes or self.for_evaluation
-            ]
-        return geometric_mean(counted) if (counted := list(filter(None, costs))) else 0.0
+            for scenario, seed in episodes or self.for_evaluation:
+                cost = vecsim.run(scenario, policy, seed, trace=False).summary["cost"]["mean"]
+                if cost is not None:  # or else the episode had no task
+                    costs[repr(self._drawn(seed)[0])].append(cost)
+        return typical_cost([fmean(each) for each in costs.values()], self._small_cost)
 
     def _scenario(self, seed: int) -> vecsim.Scenario:
+        scenario, where = self._drawn(seed)
+        return vecsim.shortened(scenario, self.most_tasks, where=where)
+
+    def _drawn(self, seed: int) -> tuple[vecsim.Scenario, float]:
         rng = np.random.default_rng(seed)
-        return vecsim.shortened(self.curriculum.draw(rng), self.most_tasks, where=rng.random())
+        return self.curriculum.draw(rng), rng.random()
+
+
+def typical_cost(by_scenario: Sequence[float], small: float) -> float:
+    """A mean in which a costly scenario does not drown the others. For costs far above `small` it
+    is the geometric mean, but it also rises with each cost that is 0 or negative."""
+    if len(by_scenario) < 2:
+        return sum(by_scenario, 0.0)
+    return small * math.sinh(fmean(math.asinh(cost / small) for cost in by_scenario))

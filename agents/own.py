@@ -42,6 +42,7 @@ class OwnAgent(Trainable):
         self.learner: Any = None  # built for the first scenario that it meets
         self._stored: Mapping[str, Any] | None = None
         self._policy: Any = None
+        self._in_training: list[nn.Module] = []  # those that an evaluation has put in `eval` mode
 
     @classmethod
     def check(cls, scenarios: Sequence[vecsim.Scenario], given: Mapping[str, Any]) -> None:
@@ -93,7 +94,13 @@ class OwnAgent(Trainable):
             with torch.random.fork_rng([]):
                 self._build(env)
         masks = "masks" in inspect.signature(self.learner.act).parameters
+        self._in_training += [each for each in self.learner.modules() if each.training]
         self._policy = env.as_policy(self.learner.eval().act, masks)
+
+    def resume_learning(self) -> None:
+        """Give each module back its own mode. `train()` would also wake a frozen target network."""
+        while self._in_training:
+            self._in_training.pop().training = True
 
     def decide(self, obs: vecsim.Observation) -> vecsim.Decision:
         if self._policy is None:
@@ -145,7 +152,8 @@ class _OwnLoop:
         env.np_random = np.random.default_rng(seed)
         env.action_space.seed(seed)
         with _users_code(agent.kind, "learn"):
-            agent.learner.train().learn(env)
+            agent.resume_learning()
+            agent.learner.learn(env)
         progress.episodes += 1
         try:
             summary = env.result.summary

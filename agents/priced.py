@@ -42,7 +42,8 @@ class PricingAgent(Trainable):
         first, costs = self.prices, []
         for scale in _SCALES:
             self.prices = first * scale
-            costs.append(episodes.judge(policy) * (1 if scale == 1 else 1 + _NOISE))
+            cost = episodes.judge(policy)
+            costs.append(cost if scale == 1 else cost + _NOISE * abs(cost))
         self.prices = first * _SCALES[int(np.argmin(costs))]
 
     def search(

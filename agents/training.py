@@ -161,7 +161,7 @@ class _Training:
                 f"{path} is not the snapshot of a training, so even `force=True` does not "
                 "replace it. Move or delete it, or choose another `out`."
             )
-        outdated = state["version"] < checkpoint.FORMAT_VERSION
+        outdated = state["identity"][0].get("vecsim") != vecsim.__version__
         if outdated or state["identity"] != [self._identity, self.settings.model_dump()]:
             if self.job.force:
                 return

@@ -57,7 +57,7 @@ class Flight(Control):
 
     def __init__(self, obs: vecsim.Observation, units: Units) -> None:
         super().__init__(obs, units)
-        weight = obs.scenario.cost.per_joule_of_flight
+        weight = obs.scenario.cost.flight_weight
         self._watts = np.array(
             [
                 [vecsim.flight_power(uav.power, uav.speed * abs(each)) for each in _VELOCITIES]

@@ -11,7 +11,7 @@ import pytest
 
 import vecsim
 from tests.helpers import ROOT, SIMPLE, cli, start, wait_for
-from vecsim.study.scratch import Scratch
+from vecsim.scratch import Scratch
 
 STUDY = {"name": "s", "scenario": SIMPLE, "policies": "p.py:f", "seeds": 2, "metrics": "cost"}
 SWEEP = "sweep", "s.yaml", "--out", "out", "--jobs", 1

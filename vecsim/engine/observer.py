@@ -9,7 +9,7 @@ import numpy as np
 from vecsim.columns import Array, Columns, Table
 from vecsim.engine.system import System
 from vecsim.engine.tasks.request import DecisionRequest
-from vecsim.engine.topology.load import LOAD, backlogs_of, energies_of, inbound_of, load_of
+from vecsim.engine.topology.load import LOAD, backlogs_of, inbound_of, load_of, vehicle_states
 from vecsim.model.codes import CELLULAR
 from vecsim.model.tolerance import INSTANT
 from vecsim.policy import tables
@@ -138,8 +138,8 @@ class _Source:
     def vehicles(self) -> Callable[[], Any]:
         """What depends on the engine's state is taken now, and the rest whenever it is read."""
         system, request = self._system, self._request
-        spent = energies_of(system.network, system.model.transmit_power)
-        later = partial(_vehicles, system.world, request, spent)
+        states = vehicle_states(system.network, system.model.transmit_power, request.time)
+        later = partial(_vehicles, system.world, request, states)
         if not system.hooks.amend:
             return later
         vehicles = self._observer.amended("vehicles", later(), request.time)
@@ -161,14 +161,16 @@ def _typical(world: World) -> Typical:
     return Typical(rate, cycles, mean_cpu(world.scenario.vehicles))
 
 
-def _vehicles(world: World, request: DecisionRequest, energies: Array) -> tables.Vehicles:
-    spent = dict(energies.tolist())
+def _vehicles(world: World, request: DecisionRequest, states: Array) -> tables.Vehicles:
     vehicles, tasks = world.vehicles_at(request.block, request.time), request.tasks
     owner, count = vehicles.vehicle.searchsorted(tasks.vehicle), len(vehicles)
+    rows = dict(zip(states[:, 0].tolist(), range(len(states)), strict=True))
+    known = [rows.get(each, -1) for each in vehicles.vehicle.tolist()]
+    _, energy, unsent_bits, unsent_cycles = np.vstack([states, np.zeros(4)])[known].T
     return tables.Vehicles(
         **vehicles,
-        queued_bits=np.bincount(owner, tasks.size, count).astype(float),
-        queued_cycles=np.bincount(owner, tasks.cycles, count).astype(float),
-        energy=np.array([spent.get(each, 0.0) for each in vehicles.vehicle.tolist()]),
+        queued_bits=np.bincount(owner, tasks.size, count) + unsent_bits,
+        queued_cycles=np.bincount(owner, tasks.cycles, count) + unsent_cycles,
+        energy=energy.copy(),
         battery=np.full(count, np.inf),
     )

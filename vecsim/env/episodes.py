@@ -34,6 +34,10 @@ class Bill(NamedTuple):
     tasks: Finished
     charges: float
 
+    @property
+    def total(self) -> float:
+        return float(self.tasks.cost.sum()) + self.charges
+
 
 class Episodes:
     """`simulation` is the present run, `observation` all that a policy could see of it now, and

@@ -139,6 +139,7 @@ class TaskEnv(SingleAgentEpisodes):
         """
         self._reset(seed, options)
         self._account, self._own_reward, self._has_ended = Account(), 0.0, False
+        self._settled_in_drain = 0.0
         self._begin_slot(usual_weight=1.0)
         self._state = self._translator.state(self._turns)
         return self._state, {}
@@ -161,7 +162,8 @@ class TaskEnv(SingleAgentEpisodes):
         if not self.simulation.done:
             return self._state, reward, False, False, {}
         self._has_ended, summary = True, self.result.summary
-        info = {"summary": summary, "drain_cost": summary["cost"]["total"] - self._account.paid}
+        owed = 0.0 if self._reward else self._account.owed()
+        info = {"summary": summary, "drain_cost": owed + self._settled_in_drain}
         return self._state, reward, *self._ending(), info
 
     def action_masks(self) -> Array:
@@ -189,9 +191,11 @@ class TaskEnv(SingleAgentEpisodes):
         return Decision(LOCAL)
 
     def _run_on(self, decision: Decision) -> None:
-        paid, _ = self._advance(decision)
+        paid, settled = self._advance(decision)
         ended = self.observation.finished.task.tolist()
-        self._account.settle(ended, float(paid.tasks.cost.sum()) + paid.charges)
+        self._account.settle(ended, paid.total)
+        if settled is not paid:
+            self._settled_in_drain = settled.total - paid.total
         if self._reward:
             self._own_reward += float(self._reward(self.observation))
 

@@ -178,6 +178,8 @@ def _per_task(given: Any, name: str, tasks: Array) -> tuple[Array, Collection[An
     if values.dtype.kind not in "iufb":
         hint = "vecsim.EDGE, CLOUD, LOCAL or a server's index" if name == "target" else "numbers"
         raise DecisionError(f"its {name} is {given!r:.60}; use {hint}")
+    # Narrow types would overflow, or round to 0, beside the limits.
+    values = values.astype(np.int64 if np.can_cast(values.dtype, np.int64) else float, copy=False)
     if values.ndim == 0:
         return values.repeat(len(tasks)), [values.item()] if len(tasks) else ()
     if values.shape != tasks.shape:

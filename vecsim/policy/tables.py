@@ -31,8 +31,14 @@ class VehicleState(Table):
 class Vehicles(VehicleState):
     """`obs.vehicles` has a row for every vehicle on the map."""
 
-    queued_bits: Annotated[Array, Column("bit", "The size of all its rows in `obs.tasks`.")]
-    queued_cycles: Annotated[Array, Column("cycles", "The work of all its rows in `obs.tasks`.")]
+    queued_bits: Annotated[
+        Array,
+        Column(
+            "bit",
+            "Of its tasks that wait for a decision, and of its uploads that are unsent.",
+        ),
+    ]
+    queued_cycles: Annotated[Array, Column("cycles", "The work that goes with `queued_bits`.")]
     energy: Annotated[
         Array,
         Column("J", "The energy spent so far, on uploads and on local parts that have ended."),

@@ -57,8 +57,8 @@ def write_report(
         headlines={
             "tasks": f"{summary['tasks']['generated']:,}",
             "on time": percent(summary["on_time_rate"]),
-            "median latency": seconds(summary["latency"]["p50"]),
-            "99th percentile": seconds(summary["latency"]["p99"]),
+            "median latency": display.percentile(summary, "p50"),
+            "99th percentile": display.percentile(summary, "p99"),
             "energy per task": figure(summary["energy"]["mean"], "J"),
             "cost per task": figure(summary["cost"]["mean"]),
         },

@@ -90,7 +90,7 @@ class TaskList:
             lifetime=coarse(tasks.settled - tasks.created),
             overrun=coarse(tasks.latency - tasks.deadline),
             cause=cause.kind,
-            delay=cause.delay,
+            delay=cause.placed,
             causeSeconds=coarse(cause.seconds),
             placement=placements(batch),
             chosen=chosen,

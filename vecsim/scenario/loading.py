@@ -85,7 +85,9 @@ def _find(source: str | os.PathLike[str]) -> Path:
     if name in bundled:
         return bundled[name]
     if path.parts[:-1] == ("scenarios",) and path.stem in bundled and not path.parent.exists():
-        warnings.warn(f"there is no folder scenarios, so the bundled {path.stem} is used", stacklevel=2)
+        warnings.warn(
+            f"there is no folder scenarios, so the bundled {path.stem} is used", stacklevel=2
+        )
         return bundled[path.stem]
     problem = "is a folder, not a scenario file" if path.is_dir() else "does not exist"
     raise ScenarioError(

@@ -355,18 +355,11 @@ class Cost(Section):
     infrastructure_weight: Weight = setting(
         0, description="The cost of each joule that the sites draw; see `rsus.server.power`."
     )
-    flight_weight: Weight | None = setting(
-        None,
-        description="The cost of each joule that UAVs spend on flight. By default it is "
-        "`energy_weight`.",
+    flight_weight: Weight = setting(
+        0, description="The cost of each joule that UAVs spend on flight."
     )
     function: str | None = setting(
         None,
         description="The name of a registered cost function. It takes the place of the first "
         "three keys.",
     )
-
-    @property
-    def per_joule_of_flight(self) -> float:
-        """`flight_weight`, or its default."""
-        return self.energy_weight if self.flight_weight is None else self.flight_weight

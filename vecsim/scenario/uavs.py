@@ -1,16 +1,19 @@
 """The `uavs` section: RSUs that a policy flies."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+import numpy as np
+from pydantic import ValidationInfo, model_validator
 
 from vecsim.scenario import units
 from vecsim.scenario.fields import (
+    MAP_SIZE,
     Height,
     Kinds,
     Length,
     Measure,
     Point,
+    Reader,
     Section,
     Watts,
     Weight,
@@ -23,6 +26,17 @@ from vecsim.scenario.network import A3, Rsus, Server
 MAX_UAVS = 1000
 
 _RotorSpeed = Annotated[float, Measure(units.SPEED, low=1e-3, positive=True)]
+
+
+class _Area(Reader):
+    def read(self, value: Any, info: ValidationInfo) -> Any:
+        if str(value).strip().lower() == "unlimited":
+            return "unlimited"
+        if np.shape(np.array(value, object)) != (2, 2):
+            raise ValueError("give two opposite corners, as [[0, 0], [600, 400]], or unlimited")
+        length = Measure(units.LENGTH, low=-MAP_SIZE, high=MAP_SIZE)
+        xs, ys = (sorted(map(length.number, axis)) for axis in zip(*value, strict=True))
+        return tuple(zip(xs, ys, strict=True))
 
 
 class FlightPower(Section):
@@ -62,6 +76,12 @@ class Uav(Section):
     radius: Length | None = setting(
         None, description="How far it reaches over the ground; by default `rsus.radius`."
     )
+    area: Annotated[tuple[Point, Point] | Literal["unlimited"], _Area()] | None = setting(
+        None,
+        description="The rectangle that it stays in, as two opposite corners `[[x, y], [x, y]]`, "
+        "or `unlimited`. By default it is the least one that holds the road or the trace, the RSUs "
+        "and its start. Without a road or a trace there is no limit.",
+    )
     link: Annotated[LinkSpec, Kinds(LinkSpec)] | None = setting(
         None, description="A link on a band of its own. By default it uses `rsus.link`."
     )
@@ -81,6 +101,14 @@ class Uav(Section):
             usual = units.LENGTH.parse(type(link).model_fields["station_height"].default)
             if link.station_height not in (usual, self.height):
                 raise error_at("link.station_height", "a UAV's antenna is at its height; set that")
+        return self
+
+    @model_validator(mode="after")
+    def _starts_in_its_area(self) -> Self:
+        if isinstance(self.area, tuple):
+            (west, south), (east, north) = self.area
+            if not (west <= self.at[0] <= east and south <= self.at[1] <= north):
+                raise error_at("at", "is outside the UAV's area; move it, or widen the area")
         return self
 
     def link_in_the_air(self, rsus: Rsus) -> LinkSpec:

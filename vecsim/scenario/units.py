@@ -12,6 +12,7 @@ _QUANTITY = re.compile(
     r"(?P<number>[-+]?(?:\d[\d_]*(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d{1,4})?)\s*(?P<unit>[^\d.,].*)?"
 )
 _BITS_OR_BYTES = re.compile(r"[kmgt]?i?b(/s)?", re.IGNORECASE)
+_KEEP_THEIR_CASE = "mW", "mJ", "MJ"  # since both milli and mega are plausible
 FOOT = 0.3048  # m
 _LARGEST = 1e30  # products of a few quantities must stay finite
 
@@ -57,7 +58,8 @@ class Dimension:
         if "bit" in self.units or "bit/s" in self.units:
             self._refuse_bits_or_bytes(written)
         alike = [unit for unit in known if unit.lower() == written.lower()]
-        if alike and written != "MW":  # a megawatt is no misspelt milliwatt
+        alike = [unit for unit in alike if unit not in _KEEP_THEIR_CASE or unit[0] == written[0]]
+        if alike:
             return alike[0]
         raise ValueError(f"'{written}' is not a unit for {self.name}; write it like {self.example}")
 

@@ -16,9 +16,9 @@ from typing import Any, Self
 
 from vecsim.errors import VecsimError
 from vecsim.files import file_name
+from vecsim.scratch import Scratch, remove_abandoned
 from vecsim.study.jobs import Job, Outcome, work
 from vecsim.study.parcels import portable, unpack
-from vecsim.study.scratch import Scratch, remove_abandoned
 from vecsim.study.sources import source_hash, users_modules
 
 _CONNECT_SECONDS = 15

@@ -20,9 +20,9 @@ from vecsim.errors import PolicyError, VecsimError
 from vecsim.plugins import AGENTS, plugins, registered
 from vecsim.policy.loading import find_policy
 from vecsim.scenario.scenario import Scenario
+from vecsim.scratch import Scratch
 from vecsim.study.metrics import measure
 from vecsim.study.parcels import unpack
-from vecsim.study.scratch import Scratch
 from vecsim.study.sources import Hashes, isolated
 from vecsim.training.start import train
 from vecsim.world.sumo import cache

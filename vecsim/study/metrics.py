@@ -1,5 +1,6 @@
 """The figures that a study keeps of each run."""
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from vecsim.model.codes import OUTCOMES
-from vecsim.trace.display import FEATURE_UNITS
+from vecsim.trace.display import FEATURE_UNITS, never_finishes
 
 Summary = Mapping[str, Any]
 
@@ -23,6 +24,12 @@ class Metric:
     read: Callable[[Summary], float | None] | None = None
     least: float | None = 0.0  # no interval is drawn below this
     better: str = ""  # "lower" or "higher"; empty where that depends on the question
+    counts_losses: bool = False  # whether losing a task makes it worse
+
+    @property
+    def is_rate(self) -> bool:
+        """Whether it is a share, from 0 to 1."""
+        return self.unit == "%"
 
     @property
     def scale(self) -> float:
@@ -33,14 +40,23 @@ class Metric:
         return f"{self.label} ({self.unit})" if self.unit else self.label
 
 
+def _percentile(name: str) -> Metric:
+    def read(run: Summary) -> float | None:
+        return math.inf if never_finishes(run, name) else run["latency"][name]
+
+    return Metric(f"{name} latency", "s", read)
+
+
 METRICS = {
-    "cost": Metric("cost per task", "", lambda run: run["cost"]["mean"]),
-    "total_cost": Metric("cost per run", "", lambda run: run["cost"]["total"]),
-    "on_time_rate": Metric("on time", "%", lambda run: run["on_time_rate"]),
+    "cost": Metric("cost per task", "", lambda run: run["cost"]["mean"], None, counts_losses=True),
+    "total_cost": Metric(
+        "cost per run", "", lambda run: run["cost"]["total"], None, counts_losses=True
+    ),
+    "on_time_rate": Metric("on time", "%", lambda run: run["on_time_rate"], counts_losses=True),
     "latency_mean": Metric("mean latency", "s", lambda run: run["latency"]["mean"]),
-    "latency_p50": Metric("p50 latency", "s", lambda run: run["latency"]["p50"]),
-    "latency_p95": Metric("p95 latency", "s", lambda run: run["latency"]["p95"]),
-    "latency_p99": Metric("p99 latency", "s", lambda run: run["latency"]["p99"]),
+    "latency_p50": _percentile("p50"),
+    "latency_p95": _percentile("p95"),
+    "latency_p99": _percentile("p99"),
     "energy": Metric("energy per task", "J", lambda run: run["energy"]["mean"]),
     "offloaded_share": Metric("share offloaded", "%", lambda run: run["offloaded_share"]),
     "total_energy": Metric("energy per run", "J", lambda run: run["energy"]["total"]),

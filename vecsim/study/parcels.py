@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -55,8 +56,7 @@ def pack(value: Any, modules: Mapping[str, ModuleType], script: Path | None = No
 
 def unpack(content: bytes, places: Mapping[str, str]) -> Any:
     """The value, with each path that is among `places` changed to where its file is here."""
-    unpickler = _Unpickler(stream := io.BytesIO(content))
-    unpickler.places = places
+    unpickler = _Unpickler(stream := io.BytesIO(content), places)
     value = unpickler.load()
     while stream.tell() < len(content):
         module = unpickler.load()
@@ -71,8 +71,20 @@ def portable(value: Any) -> bytes:
 
 
 class _PathPickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def persistent_id(self, value: Any) -> str | None:
-        """Text that may be a path is handed to the unpickler, which knows where the files are."""
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self._sets: dict[
+            int, tuple[int, Any]
+        ] = {}  # by id: its number, and the set to keep it alive
+
+    def persistent_id(self, value: Any) -> Any:
+        """Text that may be a path is handed to the unpickler, which knows where the files are.
+
+        So is a set of plain values, in order. Its own order differs from process to process, and
+        would make the same code look new."""
+        if type(value) in (set, frozenset) and all(map(_is_plain, value)):
+            number, _ = self._sets.setdefault(id(value), (len(self._sets), value))
+            return number, type(value), sorted(value, key=repr)
         return value if type(value) is str and ("/" in value or "\\" in value) else None
 
     def reducer_override(self, value: Any) -> Any:
@@ -81,11 +93,23 @@ class _PathPickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(value)
 
 
-class _Unpickler(pickle.Unpickler):
-    places: Mapping[str, str]
+def _is_plain(value: Any) -> bool:
+    if type(value) is tuple:
+        return all(map(_is_plain, value))
+    return isinstance(value, str | bytes | int | float | Enum | None)
 
-    def persistent_load(self, text: str) -> str:
-        return self.places.get(text, text)
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, file: io.BytesIO, places: Mapping[str, str]) -> None:
+        super().__init__(file)
+        self._places = places
+        self._sets: dict[int, Any] = {}
+
+    def persistent_load(self, given: Any) -> Any:
+        if isinstance(given, str):
+            return self._places.get(given, given)
+        number, kind, items = given
+        return self._sets.setdefault(number, kind(items))
 
 
 class _Call:

@@ -1,5 +1,6 @@
 """A stored study, with its statistics."""
 
+import math
 import os
 import re
 import shlex
@@ -15,9 +16,9 @@ from vecsim.errors import VecsimError
 from vecsim.files import sha256
 from vecsim.scenario.overrides import typed
 from vecsim.study import tables
-from vecsim.study.conclusion import conclude
-from vecsim.study.intervals import interval, paired_difference
-from vecsim.study.metrics import COUNTS, METRICS, SHORT_NAMES, metric_named
+from vecsim.study.conclusion import WorkDone, conclude
+from vecsim.study.intervals import interval, paired_difference, rate_interval
+from vecsim.study.metrics import COUNTS, METRICS, SHORT_NAMES, Metric, metric_named
 from vecsim.study.store import MANIFEST, Store, is_outdated
 from vecsim.trace.display import html_table
 from vecsim.wording import listing, plural
@@ -37,6 +38,27 @@ def load_study(folder: str | os.PathLike[str]) -> "StudyResult":
 
 def by_seed(rows: list[dict[str, Any]], metric: str) -> dict[int, float]:
     return {row["seed"]: row[metric] for row in rows if row[metric] is not None}
+
+
+def _interval(rows: list[dict[str, Any]], name: str, metric: Metric) -> dict[str, Any]:
+    values = by_seed(rows, name)
+    if not metric.is_rate:
+        return interval(values)
+    return rate_interval(values, [row["generated"] for row in rows if row["seed"] in values])
+
+
+def _work_done(rows: list[dict[str, Any]]) -> WorkDone | None:
+    count = {name: sum(row[name] for row in rows) for name in COUNTS}
+    if not (admitted := count["generated"] - count["declined"]):
+        return None
+    return WorkDone((count["on_time"] + count["late"]) / admitted, count["on_time"] / admitted)
+
+
+def _finite(value: Any) -> Any:
+    """With None for infinity, which JSON lacks."""
+    if isinstance(value, dict):
+        return {key: _finite(each) for key, each in value.items()}
+    return None if value == math.inf else value
 
 
 class StudyResult:
@@ -81,19 +103,22 @@ class StudyResult:
     @cached_property
     def policies(self) -> list[dict[str, Any]]:
         """For each point and policy: every metric's mean and 95% interval over seeds, and under
-        `difference` the same for its paired difference from the first policy."""
+        `difference` the same for its paired difference from the first policy. A percentile that
+        falls among tasks that never finish, on any seed, has an infinite mean."""
         groups, entries = self._groups, []
         for (point, policy), rows in groups.items():
             differences = {
-                metric: paired_difference(by_seed(rows, metric), by_seed(groups[point, 0], metric))
-                for metric in self.kept
+                name: paired_difference(
+                    by_seed(rows, name), by_seed(groups[point, 0], name), metric.is_rate
+                )
+                for name, metric in self.kept.items()
             }
             entries.append(
                 {
                     "name": self.manifest["policies"][policy]["label"],
                     "point": self.manifest["points"][point]["values"],
                     "seeds": len(rows),
-                    **{metric: interval(by_seed(rows, metric)) for metric in self.kept},
+                    **{name: _interval(rows, name, metric) for name, metric in self.kept.items()},
                     "training_seconds": self._training_seconds(rows),
                     "difference": differences if policy else None,
                     "backlog_growing": any(row["backlog_growing"] for row in rows),
@@ -107,10 +132,13 @@ class StudyResult:
         significant. It is empty if there are no two policies to compare."""
         name, metric = next(iter(self.metrics.items()))
         samples: dict[str, dict[str, dict[int, float]]] = defaultdict(dict)
+        work: dict[str, dict[str, WorkDone]] = defaultdict(dict)
         for entry, rows in zip(self.policies, self._groups.values(), strict=True):
             point = ", ".join(f"{axis} = {value}" for axis, value in entry["point"].items())
             samples[point][entry["name"]] = by_seed(rows, name)
-        return conclude(samples, metric)
+            if done := _work_done(rows):
+                work[point][entry["name"]] = done
+        return conclude(samples, metric, work)
 
     @cached_property
     def curves(self) -> list[dict[str, Any]]:
@@ -137,12 +165,20 @@ class StudyResult:
                 f"* The backlog was still growing (under {', '.join(growing)}), "
                 "so those figures depend on the run's length."
             )
+        if any(row[name] == math.inf for row in self.rows for name in self.metrics):
+            notes.append(
+                "A percentile is never reached if, on any seed, it falls among the tasks that were "
+                "dropped or unfinished."
+            )
         if missing := sum(row["status"] == "missing" for row in self.rows):
             notes.append(f"This study is incomplete: {plural(missing, 'cell')} did not run yet.")
         if self.store.unfinished and not self.store.latest:
             notes.append("A later sweep in this folder has not finished; these figures are older.")
         if is_outdated(self.manifest):
-            notes.append("An earlier vecsim made these figures; today's model may give others.")
+            notes.append(
+                "An earlier vecsim made these figures; today's model may give others. Its "
+                "percentiles leave out the tasks that never finished."
+            )
         if self.failures:
             notes.append(f"The figures leave out {plural(len(self.failures), 'failed cell')}.")
         return notes
@@ -155,7 +191,7 @@ class StudyResult:
             "name": self.name,
             "seeds": self.manifest["seeds"],
             "conclusion": self.conclusion,
-            "policies": self.policies,
+            "policies": list(map(_finite, self.policies)),
             "notes": self.notes,
             "failures": [{name: row[name] for name in shown} for row in self.failures],
         }

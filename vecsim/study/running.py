@@ -14,12 +14,12 @@ from vecsim.errors import VecsimError
 from vecsim.files import locked, make_folder
 from vecsim.replacing import all_or_nothing
 from vecsim.scenario.loading import ScenarioLike, load_scenario
+from vecsim.scratch import Scratch, remove_abandoned
 from vecsim.study.jobs import Job
 from vecsim.study.outputs import adopt_outputs, check_outputs, write_outputs
 from vecsim.study.plan import Cell, Plan, make_plan
 from vecsim.study.pools import LocalPool, Pool
 from vecsim.study.result import StudyResult
-from vecsim.study.scratch import Scratch, remove_abandoned
 from vecsim.study.spec import StudyLike, load_study_spec
 from vecsim.study.store import Store
 from vecsim.study.traffic import prepare_traffic

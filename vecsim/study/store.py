@@ -19,7 +19,7 @@ from vecsim.trace.storage import schema
 from vecsim.trace.storage.migrations import upgraded_scenario
 
 FORMAT = "vecsim-study"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "study.json"
 UNFINISHED = ".vecsim-unfinished"
 

@@ -89,6 +89,7 @@ def _grouped(rows: Iterable[Entry], key: Callable[[Entry], Any]) -> dict[Any, li
 def _estimates(found: Iterable[Entry], metric: Metric) -> Array:
     """Rows of mean, low and high."""
     table = np.array([[each[k] for k in ("mean", "low", "high")] for each in found], float).T
+    table[np.isinf(table)] = np.nan
     return (table * metric.scale).clip(metric.least, 100 if metric.unit == "%" else np.inf)
 
 
@@ -96,6 +97,8 @@ def _metric_chart(
     result: Findings, entries: list[Entry], name: str, place: str, note: str
 ) -> Chart:
     metric = result.kept[name]
+    if never := dict.fromkeys(each["name"] for each in entries if each[name]["mean"] == np.inf):
+        note += f" No value is drawn where too many tasks never finish (under {', '.join(never)})."
     common: Any = {"title": metric.title, "subtitle": place, "note": note}
     axis, series = _series(result, entries)
     if not axis:

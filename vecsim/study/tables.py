@@ -72,23 +72,31 @@ def _difference(found: Entry, metric: Metric) -> list[str]:
     if found["significant"]:
         verdict = "lower" if found["mean"] < 0 else "higher"
     elif found["significant"] is None:
-        verdict = "too few seeds to tell"
+        verdict = "no value" if found["mean"] is None else "too few seeds to tell"
     else:
         verdict = "not significant"
     return [plus_minus(found, metric.scale, sign="+"), relative, verdict]
 
 
 def plus_minus(found: Entry, scale: float = 1, sign: str = "") -> str:
-    """The mean to as many places as its interval warrants."""
+    """The mean to as many places as its interval warrants. An interval that is not even is given
+    by its ends."""
     if found["mean"] is None:
         return "-"
+    if found["mean"] == math.inf:
+        return "never"
     mean = found["mean"] * scale
+    alone = sign * (mean > 0) + figure(mean, digits=4)
     if found["low"] is None:
-        return sign * (mean > 0) + figure(mean, digits=4)
-    half = (found["high"] - found["low"]) / 2 * scale
-    resolution = max(half, abs(mean) / 1000)
-    places = max(0, 1 - math.floor(math.log10(resolution))) if resolution else 0
-    return f"{mean:{sign * (mean != 0)},.{places}f} ± {half:,.{places}f}"
+        return alone
+    low, high = found["low"] * scale, found["high"] * scale
+    if (half := (high - low) / 2) <= 1e-12 * abs(mean):
+        return f"{alone} on every seed"
+    places = max(0, 1 - math.floor(math.log10(max(half, abs(mean) / 1000))))
+    shown = f"{mean:{sign * (mean != 0)},.{places}f}"
+    if not math.isclose(mean - low, half, rel_tol=1e-3):
+        return f"{shown} ({low:.{places}f} to {high:.{places}f})"
+    return f"{shown} ± {max(half, 10**-places):,.{places}f}"
 
 
 def markdown_text(cell: str) -> str:

@@ -56,10 +56,21 @@ def _row(name: str, figures: Summary) -> list[str]:
         name,
         f"{figures['tasks']['generated']:,}",
         percent(figures["on_time_rate"]),
-        *map(seconds, figures["latency"].values()),
+        seconds(figures["latency"]["mean"]),
+        *(percentile(figures, name) for name in ("p50", "p95", "p99")),
         figure(figures["energy"]["mean"], "J"),
         figure(figures["cost"]["mean"]),
     ]
+
+
+def never_finishes(figures: Summary, name: str) -> bool:
+    """Whether the percentile of this `name` falls among tasks that never finished."""
+    lost = figures["tasks"]["dropped"] + figures["tasks"]["unfinished"]
+    return figures["latency"][name] is None and lost > 0
+
+
+def percentile(figures: Summary, name: str) -> str:
+    return "never" if never_finishes(figures, name) else seconds(figures["latency"][name])
 
 
 def footnotes(summary: Summary) -> list[str]:
@@ -67,26 +78,41 @@ def footnotes(summary: Summary) -> list[str]:
     if not counts.pop("generated"):
         return [*_features(summary), *_charges(summary)]
     outcomes = [f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count]
-    words = {"cloud": "the cloud", "v2v": "other vehicles", "local": "the vehicle alone"}
-    words |= {"several places": "several places", "not placed": "nowhere (lost before a decision)"}
-    places = dict.fromkeys(["edge servers", *words.values()], 0)
-    for name, figures in summary["servers"].items():
-        place = words.get(name, "edge servers")
-        places[place] += figures["tasks"]["generated"] - figures["tasks"]["declined"]
-    shares = [
-        f"{place} {percent(count / sum(places.values()))}"
-        for place, count in places.items()
-        if count
-    ]
+    shares = _work_by_place(summary)
     return [
         f"Outcomes: {', '.join(outcomes)}.",
-        *[f"Sent to: {', '.join(shares)}."] * bool(shares),
-        "Latency is of the tasks that finished; energy and cost are per task.",
+        *[f"Shares of the work: {', '.join(shares)}."] * bool(shares),
+        _meanings(summary),
         *_busiest_sites(summary),
         *_price(summary),
         *_features(summary),
         *_charges(summary),
     ]
+
+
+def _work_by_place(summary: Summary) -> list[str]:
+    """Each task counts equally, as in `offloaded_share`."""
+    words = {"cloud": "the cloud", "v2v": "other vehicles", "several places": "several places"}
+    own, nowhere = "the task's own vehicle", "nowhere (lost before it was placed)"
+    places = dict.fromkeys(["edge servers", *words.values(), own, nowhere], 0.0)
+    for name, figures in summary["servers"].items():
+        count = figures["tasks"]["generated"] - figures["tasks"]["declined"]
+        offloaded = count * (figures["offloaded_share"] or 0.0)
+        places[words.get(name, "edge servers")] += offloaded
+        places[nowhere if name == "not placed" else own] += count - offloaded
+    total = sum(places.values())
+    return [
+        f"{place} {percent(work / total)}" for place, work in places.items() if work > 1e-9 * total
+    ]
+
+
+def _meanings(summary: Summary) -> str:
+    if "finished_rate" not in summary:  # before format 3
+        return "Latency is of the tasks that finished; energy and cost are per task."
+    said = "The mean is of the tasks that finished; energy and cost are per task."
+    if summary["tasks"]["dropped"] or summary["tasks"]["unfinished"]:
+        said += " In percentiles, dropped and unfinished tasks never finish."
+    return said
 
 
 def site_title(site: Summary) -> str:

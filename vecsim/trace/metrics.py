@@ -25,7 +25,21 @@ def _ages(trace: Trace) -> tuple[float | None, float | None]:
 
 
 def _utilisation(trace: Trace) -> float | None:
-    """The cycles that MEC servers computed for tasks, over those that they could have."""
+    """The mean of the summary's `core_utilisation`, with each site counting for its capacity."""
+    if trace.manifest["version"] == 1:
+        return _utilisation_in_format_1(trace)
+    sites = trace.columns("world/sites")
+    shares = [site["core_utilisation"] or 0.0 for site in trace.summary["sites"]]
+    capacity = sites.cores * sites.cpu
+    return (
+        float(capacity @ shares / capacity.sum())
+        if shares and 0 < capacity.sum() < math.inf
+        else None
+    )
+
+
+def _utilisation_in_format_1(trace: Trace) -> float | None:
+    """Its summary has no sites. It has no background load either, so the tasks tell all."""
     sites, start, end = trace.columns("world/sites"), trace.scenario.warmup, _end_of_arrivals(trace)
     capacity, cycles = float(sites.cores @ sites.cpu) * (end - start), 0.0
     if not 0 < capacity < math.inf:
@@ -33,10 +47,8 @@ def _utilisation(trace: Trace) -> float | None:
     for batch in trace.batches():
         spans = steps.spans(batch)
         spans = spans.take((spans.step == steps.COMPUTE) & (spans.node >= 0))
-        speed = batch.parts.cpu[spans.part]
-        speed = np.where(np.isnan(speed), sites.cpu[spans.node], speed)  # format 1 has none
         seconds = spans.end.clip(start, end) - spans.start.clip(start, end)
-        cycles += float(seconds @ (speed * core_shares(batch.parts, spans)))
+        cycles += float(seconds @ (sites.cpu[spans.node] * core_shares(batch.parts, spans)))
     return cycles / capacity
 
 

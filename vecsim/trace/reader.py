@@ -18,6 +18,7 @@ from vecsim.errors import VecsimError
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Replay, Sumo
+from vecsim.trace.analysis import crowding
 from vecsim.trace.analysis.batches import Batch, by_task, complete, joined, of_tasks
 from vecsim.trace.analysis.events import derive_events, event_table
 from vecsim.trace.analysis.handoffs import count_handoffs
@@ -298,7 +299,16 @@ class Trace:
             redirects = np.array(piece["event"].to_pylist()) == "redirect"
             turned_away.append(to_numpy(piece["task"])[redirects])
         sites, outages = self.columns("world/sites"), self.columns("world/outages")
-        return Circumstances(sites, outages, self.scenario.slot, np.concatenate(turned_away))
+        pieces = (
+            read_files(self.folder, "parts", crowding.NEEDED)
+            if self.scenario.rsus.interference
+            else ()
+        )
+        parts = (coded(piece, self.scenario) for piece in pieces)
+        uplinks = crowding.UplinkLoads(len(sites), self._facts.duration, parts)
+        return Circumstances(
+            sites, outages, self.scenario.slot, np.concatenate(turned_away), uplinks
+        )
 
     def search(self, query: Query) -> Matches:
         """The tasks that match, without reading their rows yet.

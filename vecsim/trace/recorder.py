@@ -87,7 +87,8 @@ class Recorder:
         self._sites = sites
 
     def add_incidents(self, incidents: Sequence[tuple[float, ...]]) -> None:
-        """Rows of time (s), task, the part's number or NaN, an index into INCIDENTS, and node."""
+        """Rows of time (s), task, the part's number or NaN, an index into INCIDENTS, the node,
+        and the subchannel or NaN."""
 
     def add_outages(self, outages: Table) -> None:
         """All of the run's `Outages`, once, before it is closed."""

@@ -127,4 +127,5 @@ class Incidents(Table):
     task: Annotated[Array, INCIDENTS["task"]]
     number: Annotated[Array, INCIDENTS["number"]]
     node: Annotated[Array, INCIDENTS["node"]]
+    channel: Annotated[Array, INCIDENTS["channel"]]
     event: Annotated[Array, whole("An index into the codes' INCIDENTS.")]

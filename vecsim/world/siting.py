@@ -11,7 +11,7 @@ from vecsim.formats.data import edition
 from vecsim.scenario.custom import Custom
 from vecsim.scenario.placement import Cover, Placement, Points, SiteFile, Spacing
 from vecsim.scenario.roads import Grid, Highway, RoadFile, RoadSpec
-from vecsim.scenario.scenario import DEFAULT_DURATION, Scenario
+from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.vehicles import Drive, Flow, Sumo, Vehicles
 from vecsim.world.buildings.footprints import Buildings
 from vecsim.world.coverage import placement
@@ -26,6 +26,10 @@ from vecsim.world.traffic import Traffic, traffic_of
 
 if TYPE_CHECKING:
     from vecsim.formats.position_tables import SiteList
+
+_SAMPLED = 600.0  # s of driving that show where the traffic is
+_USUAL_COUNT = 1000
+_USUAL_RATE = 5.0  # vehicles a second
 
 _remembered = lru_cache(maxsize=32)
 
@@ -58,8 +62,10 @@ def sites_of(scenario: Scenario, road: Road | None, traffic: Traffic, frame: Fra
         if road and where.by == "road":
             places = _road_places(road, rsus.radius)
         else:
-            script = traffic_of(scenario, road, 0).typical if by_sumo else script
-            places = _driven_places(None if script else scenario.vehicles, road, script)
+            script = _opening_of_project(scenario, road) if by_sumo else script
+            places = _driven_places(
+                None if script else _usual_fleet(scenario.vehicles), road, script
+            )
         sites = (
             _by_demand(where.count, rsus.radius, places)
             if where.by == "demand"
@@ -120,12 +126,31 @@ def _road_places(road: Road, radius: float) -> _Places:
     return _Places(np.column_stack([along.x, along.y]).repeat(lanes, axis=0))
 
 
+def _opening_of_project(scenario: Scenario, road: Road | None) -> Script | None:
+    """The first minutes of a SUMO project, whatever the run's duration; None if there is none."""
+    if not getattr(scenario.vehicles.mobility, "path", None):
+        return None
+    return traffic_of(scenario.model_copy(update={"duration": _SAMPLED}), road, 0).typical
+
+
+def _usual_fleet(vehicles: Vehicles) -> Vehicles:
+    """Generated traffic in one usual amount, so that a sweep over the amount keeps its sites."""
+    match mobility := vehicles.mobility:
+        case Drive():
+            mobility = mobility.model_copy(update={"count": _USUAL_COUNT})
+        case Flow():
+            mobility = mobility.model_copy(update={"rate": _USUAL_RATE})
+        case Sumo():  # whose queues grow with its rate
+            mobility = Flow(rate=_USUAL_RATE)
+    return vehicles.model_copy(update={"mobility": mobility})
+
+
 @_remembered
 def _driven_places(vehicles: Vehicles | None, road: Road | None, script: Script | None) -> _Places:
     """Those of the `script`, or else of the `vehicles` under seed 0."""
     if not vehicles:
         return _Places(script.places() if script else np.empty((0, 2)))
-    driving = sample_driving(*make_mobility(vehicles, road, None, 1.0, 0), 10 * DEFAULT_DURATION)
+    driving = sample_driving(*make_mobility(vehicles, road, None, 1.0, 0), _SAMPLED)
     return _Places(np.column_stack([driving.x, driving.y]))
 
 

@@ -195,6 +195,10 @@ class World:
         rate[covered], snr[covered] = self.channels.measure(senders.where(covered), rsu[covered])
         if cellular := self.cellular_channel:
             cellular_rate, cellular_snr = cellular.measure(senders, np.zeros_like(rsu))
+        gone = state.rsu == AWAY
+        if gone.any():  # such a task has no boundary, so the trace gets the RSU of its making
+            made = self._state(motion, coverage, tasks.visit[gone], tasks.created[gone])
+            rsu[gone] = np.maximum(made.rsu, NO_RSU)
         return BlockTasks(
             **tasks,
             x=state.x,
@@ -211,7 +215,7 @@ class World:
             snr=snr,
             cellular_rate=cellular_rate,
             cellular_snr=cellular_snr,
-            vehicle_gone=np.where(state.rsu == AWAY, visits.end[tasks.visit], np.inf),
+            vehicle_gone=np.where(gone, visits.end[tasks.visit], np.inf),
         ).read_only()
 
     def _state(self, motion: Motion, coverage: Coverage, visit: Array, time: Array) -> Columns:

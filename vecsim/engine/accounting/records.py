@@ -104,7 +104,7 @@ class Records:
 
     def __init__(self) -> None:
         self.tasks = self.parts = 0
-        self.incidents: list[tuple[float, int, float, int, int]] = []
+        self.incidents: list[tuple[float, int, float, int, int, float]] = []
         self._decisions = _Decisions(Decisions)
         self._stamps, self._notes = _Stamps(PartStamps), _Notes(PartNotes)
 

@@ -44,7 +44,8 @@ def settle(tasks: TaskFacts, parts: EndedParts, first: Array, model: CostModel) 
     cost, price = model.cost(charged_time, charged_energy, outcome != ON_TIME, tasks), 0 * energy
     if model.tariffs is not None:
         price = total(model.price(parts.target, computing * parts.cpu, _bits(tasks, parts, first)))
-        cost = cost + model.price_weight * price
+        undone_price = model.price(LOCAL, rest * tasks.cpu, 0.0) if some_lost else 0.0
+        cost = cost + model.price_weight * (price + undone_price)
     return Outcomes(
         settled=settled,
         latency=latency,

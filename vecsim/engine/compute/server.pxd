@@ -9,6 +9,7 @@ cdef class Server(Place):
     cdef public double core_count, capacity
     cdef public list cores
     cdef public bint down, asleep
+    cdef public object sleeper
     cdef bint _reserves
     cdef list _idle
     cpdef double room(self) except? -1

@@ -32,6 +32,7 @@ class Server(Place):
         self.cores: list[Core] = []  # each made when first used
         self.capacity = inf
         self.down = self.asleep = False
+        self.sleeper: Any = None  # while it is `asleep`, its `hold(part, now)` wakes it
         self._reserves = scheduler is ReservedCore
         self._idle: Any = [] if core_count == inf else None
 

@@ -35,10 +35,19 @@ class Meter(Process):
         self._sleep()
 
     @property
+    def end(self) -> float:
+        """The end of the last slot (s)."""
+        return first_tick(self._system.world.duration, self._slot) * self._slot
+
+    @property
     def is_over(self) -> bool:
         """Whether the last slot has been read."""
-        last = first_tick(self._system.world.duration, self._slot)
-        return self._read_at >= last * self._slot - INSTANT
+        return self._read_at >= self.end - INSTANT
+
+    def add(self, joules: float, now: float) -> None:
+        """Charge for energy that the `totals` leave out."""
+        self._system.charges.add(now, self._name, self._weight * joules)
+        self.counted[0] += joules
 
     def read(self, now: float) -> None:
         """Charge for the time since the last reading."""

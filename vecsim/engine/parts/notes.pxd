@@ -11,3 +11,4 @@ cdef class Notes:
     cdef double _earlier_power
     cdef change_power(self, double power, double airtime)
     cdef end_upload(self, double airtime)
+    cpdef double time_at_full_power(self, double airtime) except? -1

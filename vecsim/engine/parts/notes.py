@@ -31,6 +31,10 @@ class Notes:
         self._earlier_power += (self.power - power) * airtime
         self.power = power
 
+    def time_at_full_power(self, airtime: float) -> float:
+        """The seconds at full power that radiate as much as its `airtime` so far."""
+        return self.power * airtime + self._earlier_power
+
     def end_upload(self, airtime: float) -> None:
         """From here on, `power` is the mean over its seconds on the air."""
         if self._earlier_power:

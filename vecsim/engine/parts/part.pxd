@@ -38,3 +38,4 @@ cdef class Steps:
     cpdef log(self, Part part, long incident, long node, double now)
     cdef vehicle_changed(self, Sender sender, bint handoff, double now)
     cdef vehicle_left(self, Sender sender, double now)
+    cdef signal_lost(self, long vehicle, double now)

@@ -107,6 +107,10 @@ class Steps:
         """One of `codes.INCIDENTS` has befallen a part."""
         raise NotImplementedError
 
+    def signal_lost(self, vehicle: int, now: float) -> None:
+        """A link has read no signal at all for a transfer of this vehicle."""
+        raise NotImplementedError
+
     def vehicle_changed(self, sender: Any, handoff: bool, now: float) -> None:
         """A vehicle has another access point or none, or its handoff's interruption is over."""
         raise NotImplementedError

@@ -24,3 +24,5 @@ cdef class AirtimeLink(Link):
     cdef _regroup(self)
     cdef _list(self, FlowGroup group, Part follower)
     cdef _count_follower(self, Part part, long sign)
+    @cython.locals(group=FlowGroup)
+    cpdef tuple progress(self, Part part, double now)

@@ -42,6 +42,13 @@ class AirtimeLink(Link):
             airtime += group.airtime_left(self.virtual + (now - self.updated) / self.crowd)
         return airtime
 
+    def progress(self, part: Part, now: float) -> tuple[float, float, float]:
+        group = part.group
+        if group is None or group.leader is part:
+            return Link.progress(self, part, now)
+        virtual = self.virtual + (now - self.updated) / self.crowd
+        return group.progress(part, virtual - group.leader.mark, group.leader.rate)
+
     def served(self, flow: Any, seconds: float) -> None:
         part = flow
         part.airtime += seconds

@@ -20,3 +20,5 @@ cdef class FlowGroup:
     cdef double bits_left(self) except? -1
     cdef double airtime_left(self, double virtual) except? -1
     cdef _book(self, Part part, double end, double weight)
+    @cython.locals(left=double)
+    cdef tuple progress(self, Part part, double service, double rate)

@@ -58,6 +58,12 @@ class FlowGroup:
         """The seconds that the followers still need, at the link's present virtual time."""
         return self.bits_left() / self.leader.rate - self.weight * (virtual - self.leader.mark)
 
+    def progress(self, part: Part, service: float, rate: float) -> tuple[float, float, float]:
+        """`Link.progress` of a follower, after more `service` (s for a weight of 1) at a `rate`."""
+        left = self.followers[part][0] - self.sent - service * rate
+        airtime = part.airtime + part.weight * (self.airtime + service)
+        return airtime, max(left, 0.0) * part.weight, rate
+
     def _book(self, part: Part, end: float, weight: float) -> None:
         # A follower gives up the totals so far as it joins, and gets them back as it leaves.
         part.airtime -= weight * self.airtime

@@ -59,9 +59,9 @@ class InterferedLink(AirtimeLink):
         AirtimeLink.finished(self, flow, now)
 
     def read(self, part: Part, now: float) -> None:
-        source, vehicle, power = self.medium.source, part.vehicle.id, part.notes.power
+        vehicle, power = part.vehicle.id, part.notes.power
         leaks = self.crosstalk.leaks(vehicle, power, now)
-        snr = power * source.signal(self.medium.station, vehicle, now)
+        snr = power * self.medium.signal(vehicle, now)
         self._has_news = True
         part.signal = Reading(snr, self.curve.rate(snr, 1.0), leaks)
 

@@ -6,7 +6,7 @@ from vecsim.engine.parts.part cimport Part, Place, Steps
 from vecsim.model.radio cimport RateCurve
 from vecsim.world.propagation.signal_source cimport SignalSource
 
-cdef double inf, nan, INSTANT
+cdef double inf, nan, INSTANT, _FAINT
 
 @cython.final
 cdef class Medium:
@@ -15,6 +15,7 @@ cdef class Medium:
     cdef public SignalSource source
     cdef public long station
     cdef public double refresh
+    cdef double signal(self, long vehicle, double now) except? -1
 
 cdef class Link(FairShare):
     cdef public Medium medium
@@ -31,6 +32,7 @@ cdef class Link(FairShare):
     @cython.locals(part=Part)
     cdef double airtime_left(self, double now) except? -1
     cpdef double airtime_for(self, Part part, double now) except? -1
+    cpdef tuple progress(self, Part part, double now)
     cpdef double noise(self) except? -1
     cdef listen(self)
     cdef double leak_to(self, Py_ssize_t neighbour) except? -1

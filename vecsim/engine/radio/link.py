@@ -9,6 +9,8 @@ from vecsim.engine.parts.part import Part, Place, Steps
 from vecsim.model.tolerance import INSTANT
 from vecsim.world.propagation.signal_source import SignalSource
 
+_FAINT = 1e-40  # stands for no signal, in the instant until its transfer is paused
+
 
 class Medium:
     """What the two links of an access point have in common: the `source` of their signals, their
@@ -19,6 +21,14 @@ class Medium:
     ) -> None:
         self.clock, self.steps, self.source, self.station = clock, steps, source, station
         self.refresh = refresh if source.varies else inf
+
+    def signal(self, vehicle: int, now: float) -> float:
+        """For a transfer of this vehicle. If there is none, the transfer pauses."""
+        signal = self.source.signal(self.station, vehicle, now)
+        if signal:
+            return signal
+        self.steps.signal_lost(vehicle, now)
+        return _FAINT
 
 
 class Link(FairShare):
@@ -52,7 +62,7 @@ class Link(FairShare):
         """`send` a download, as the last thing that an event does. If it is alone and over before
         any other event, as most are, it needs no event of its own."""
         medium = self.medium
-        rate = self.curve.rate(medium.source.signal(medium.station, part.vehicle.id, now), 1.0)
+        rate = self.curve.rate(medium.signal(part.vehicle.id, now), 1.0)
         end = now + part.remaining / rate
         if not self.flows and self.clock.is_quiet_until(end):
             self.start_readings(now)
@@ -93,9 +103,18 @@ class Link(FairShare):
     def airtime_for(self, part: Part, now: float) -> float:
         """The seconds that a part which is not on the link yet would need alone on it."""
         signal = self.medium.source.signal(self.medium.station, part.vehicle.id, now)
+        if not signal:  # it would pause, and take no airtime
+            return 0.0
         return part.remaining / self.curve.rate(
             signal * self.power_share(part.assignment.power), 1.0
         )
+
+    def progress(self, part: Part, now: float) -> tuple[float, float, float]:
+        """Of an active transfer: its seconds on the air so far, the bits that it has left, and its
+        rate (bit/s) while it is on the air."""
+        virtual = self.virtual + (now - self.updated) / self.crowd
+        airtime = part.airtime + (virtual - part.mark) * part.weight
+        return airtime, max(part.tag - virtual, 0.0) * part.rate * part.weight, part.rate
 
     def noise(self) -> float:
         """Its noise and interference, over its noise alone."""
@@ -128,7 +147,7 @@ class Link(FairShare):
 
     def read(self, part: Part, now: float) -> None:
         """Measure a transfer's signal."""
-        signal = self.medium.source.signal(self.medium.station, part.vehicle.id, now)
+        signal = self.medium.signal(part.vehicle.id, now)
         if self.upward and part.notes is not None:
             signal *= part.notes.power
         part.signal = signal

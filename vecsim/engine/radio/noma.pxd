@@ -47,3 +47,5 @@ cdef class NomaLink(Link):
     cdef _measure(self, Transmitter sender, double now)
     cdef _take_off(self, Transmitter sender, Part part, double now)
     cdef _go_on(self, Transmitter sender, double now)
+    @cython.locals(sender=Transmitter)
+    cpdef tuple progress(self, Part part, double now)

@@ -102,6 +102,11 @@ class NomaLink(Link):
             airtime += bits / sender.clean_rate
         return max(airtime, 0.0)
 
+    def progress(self, part: Part, now: float) -> tuple[float, float, float]:
+        sender = self._senders[part.vehicle.id]
+        seconds = self.virtual + now - self.updated - sender.mark
+        return sender.uploads.progress(part, seconds / sender.uploads.weight, sender.rate)
+
     def noise(self) -> float:
         return self.crosstalk.noise()
 
@@ -144,7 +149,7 @@ class NomaLink(Link):
         return total
 
     def _measure(self, sender: Transmitter, now: float) -> None:
-        sender.full_snr = self.medium.source.signal(self.medium.station, sender.vehicle, now)
+        sender.full_snr = self.medium.signal(sender.vehicle, now)
         sender.snr = sender.full_snr * sender.power
         if self.crosstalk.neighbours:
             sender.leaks = self.crosstalk.leaks(sender.vehicle, 1.0, now)

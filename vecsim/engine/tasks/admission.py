@@ -12,7 +12,7 @@ class Admission:
     """Admits up to `admit` tasks a slot, and spends the data budget on them.
 
     A task that a feature splits into rows, such as a graph, is admitted once and as a whole. Its
-    `owner` has `admitted`, `totals()`, `trim(kept)` and `decline(now)`.
+    `owner` has `admitted`, `totals()`, `trim(kept)` and `decline(fate, now)`.
     """
 
     def __init__(self, scenario: Scenario, open_tasks: OpenTasks) -> None:

@@ -29,6 +29,7 @@ cdef class Dispatcher:
     cdef object _admission
     cdef list _priorities
     cdef bint _has_order
+    cdef double _slot
     cdef _Rows _rows
     cdef Assignment _reused
     @cython.locals(targets="const long long[:]", shares="const double[:]", start=Py_ssize_t, row=Py_ssize_t)

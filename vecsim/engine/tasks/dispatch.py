@@ -12,11 +12,13 @@ from vecsim.engine.tasks.admission import Admission
 from vecsim.engine.tasks.lifecycle import PartLifecycle
 from vecsim.engine.tasks.request import DecisionRequest
 from vecsim.engine.tasks.waiting import OF_THE_TASK, WaitingTask, WaitingTasks
-from vecsim.model.codes import DECLINED, HOLD, LOCAL, NUMBERS_OF_A_PIECE
+from vecsim.model.codes import DECLINED, DROPPED, HOLD, LOCAL, NUMBERS_OF_A_PIECE
 from vecsim.model.queues import UNORDERED
-from vecsim.model.tolerance import SHARE_TOLERANCE
+from vecsim.model.tolerance import SHARE_TOLERANCE, first_tick
 from vecsim.policy.decision import CheckedDecision
 from vecsim.scenario.scenario import Scenario
+
+_CREATED = OF_THE_TASK.index("created")
 
 
 class _Rows:
@@ -51,6 +53,7 @@ class Dispatcher:
     ) -> None:
         self.lifecycle, self.network, self.hooks = lifecycle, lifecycle.network, lifecycle.hooks
         self._waiting, self._admission = waiting, admission
+        self._slot = scenario.slot
         self._priorities = [each.priority for each in scenario.tasks]
         self._has_order = any(each.queue not in UNORDERED for each in scenario.machines)
         self._rows: Any = None
@@ -175,10 +178,13 @@ class Dispatcher:
                     if assignment in in_full:  # the budget may have trimmed it
                         waiting.size, waiting.cycles, waiting.result = in_full[assignment]
                 continue
+            if assignment in declined and self._was_held(assignment, request.slot):
+                self._decline(assignment, DROPPED, now)
+                continue
             if isnan(task.decided):
                 task.decided, (task.chosen_target, task.chosen_share) = now, chosen[assignment.row]
             if assignment in declined:
-                self._decline(assignment, now)
+                self._decline(assignment, DECLINED, now)
                 continue
             if waiting is not None:
                 self._waiting.release(waiting)
@@ -193,14 +199,19 @@ class Dispatcher:
         for assignment in whole:
             self.dispatch(assignment, now)
 
-    def _decline(self, assignment: Assignment, now: float) -> None:
+    def _was_held(self, assignment: Assignment, boundary: int) -> bool:
+        """Such a task is lost if it is declined, or a policy could shed its backlog for free."""
+        waiting = assignment.waiting
+        return waiting is not None and first_tick(waiting.facts[_CREATED], self._slot) < boundary
+
+    def _decline(self, assignment: Assignment, fate: int, now: float) -> None:
         if assignment.is_subtask():
             if assignment.task.owner is not None:  # or else an earlier row of it was declined
-                assignment.task.owner.decline(now)
+                assignment.task.owner.decline(fate, now)
             return
         if assignment.waiting is not None:
             self._waiting.release(assignment.waiting)
-        self.lifecycle.lose(assignment.task, DECLINED, now)
+        self.lifecycle.lose(assignment.task, fate, now)
 
     def _hold(
         self, request: DecisionRequest, assignment: Assignment, amounts: Any, left: float

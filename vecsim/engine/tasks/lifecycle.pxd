@@ -13,8 +13,8 @@ from vecsim.engine.topology.network cimport Network
 from vecsim.engine.topology.vehicle cimport Vehicle
 from vecsim.engine.topology.wires cimport Wires
 
-cdef double INSTANT
-cdef long BASE_STATION, DELIVERY, IN_PLACE, HANDOFF, LOCAL, NO_RSU, PAUSED, RESUMED
+cdef double inf, nan, INSTANT
+cdef long BACKGROUND, STALLED, BASE_STATION, DELIVERY, IN_PLACE, HANDOFF, LOCAL, NO_RSU, PAUSED, RESUMED
 
 cdef class _Paused:
     cdef dict since
@@ -30,7 +30,8 @@ cdef class PartLifecycle(Steps):
     cdef public Network network
     cdef public BackhaulLink outward, homeward
     cdef public Wires wires
-    cdef public list on_server_done
+    cdef public list on_server_done, on_air
+    cdef dict _signal_checks
     cdef _Paused _paused
     cpdef begin(self, Part part, object station)
     cpdef run_in_place(self, Part part, double now)
@@ -47,6 +48,14 @@ cdef class PartLifecycle(Steps):
     cpdef fetch(self, Part part, double bits, double now)
     @cython.locals(vehicle=Vehicle, part=Part)
     cdef vehicle_changed(self, Sender sender, bint handoff, double now)
+    cdef signal_lost(self, long vehicle, double now)
+    @cython.locals(vehicle=Vehicle, part=Part, point=AccessPoint, link=Link)
+    cpdef _check_signals(self, long id, double now)
+    @cython.locals(link=Link)
+    cpdef stall(self, Part part, object station, double now)
+    cpdef resume(self, Part part, double now)
+    cdef _log(self, Part part, long incident, long node, double channel, double now)
+    cdef _pause(self, Part part, long node, double now)
     cdef vehicle_left(self, Sender sender, double now)
     cpdef drop_at(self, Task task, double deadline)
     cpdef cancel(self, Part part, long fate, double now)
@@ -63,3 +72,4 @@ cdef class PartLifecycle(Steps):
 cdef _give_up_place(Part part)
 cdef _note_what_was_carried(Part cancelled)
 cdef _end_upload(Part part)
+cdef double _channel_of(Part part) except? -1

@@ -1,20 +1,20 @@
 """The steps of a part, in the order that it takes them."""
 
 from collections.abc import Callable, Iterable
-from math import isnan, nan
+from math import inf, isnan, nan
 from typing import Any
 
 from vecsim.engine.accounting.records import Records
 from vecsim.engine.hooks import Hooks
-from vecsim.engine.kernel.clock import DROP, Agenda, Timer
+from vecsim.engine.kernel.clock import COMPLETION, DROP, Agenda, Timer
 from vecsim.engine.parts.assignment import Assignment
-from vecsim.engine.parts.part import DELIVERY, IN_PLACE, Part, Place, Steps
+from vecsim.engine.parts.part import BACKGROUND, DELIVERY, IN_PLACE, Part, Place, Steps
 from vecsim.engine.parts.task import Task
 from vecsim.engine.radio.link import Link
 from vecsim.engine.topology.backhaul_link import BackhaulLink
 from vecsim.engine.topology.network import Network
 from vecsim.engine.topology.wires import Wires
-from vecsim.model.codes import DROPPED, HANDOFF, LEFT, LOCAL, NO_RSU, PAUSED, RESUMED
+from vecsim.model.codes import DROPPED, HANDOFF, LEFT, LOCAL, NO_RSU, PAUSED, RESUMED, STALLED
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
 from vecsim.world.coverage.wire_routes import BASE_STATION
@@ -37,7 +37,10 @@ class PartLifecycle(Steps):
         self.homeward: Any = BackhaulLink(clock, self, self.wires, False)
         # Called with a part and the time, once it is computed or cancelled; for some parts twice.
         self.on_server_done: list[Callable[..., None]] = []
+        # Called with a part and the time, whenever its upload has joined a link.
+        self.on_air: list[Callable[..., None]] = []
         self._paused = _Paused()
+        self._signal_checks: dict[int, float] = {}  # by vehicle, the time of the next
 
     def begin(self, part: Part, station: Any) -> None:
         """Count a part as in flight, so that whatever ends its task ends it too."""
@@ -90,7 +93,7 @@ class PartLifecycle(Steps):
             part.queued = part.started = part.computed = part.returned = now
             self.finish(part, now)
             return
-        if self.hooks.part_arrived:
+        if self.hooks.part_arrived and part.errand != BACKGROUND:
             for held_back in self.hooks.part_arrived:
                 if held_back(part, now):
                     return
@@ -170,13 +173,58 @@ class PartLifecycle(Steps):
                 if handoff:
                     self.log(part, HANDOFF, vehicle.rsu, now)
                 station.cancel(part, now)
-                self._transmit(
-                    part, self.network.access_point(part), isnan(part.uploaded), 0.0, now
-                )
-                if part.station is not self._paused:
-                    self.log(part, RESUMED, part.station.access_point.node, now)
+                self.resume(part, now)
         for hook in self.hooks.vehicle_changed:
             hook(vehicle, now)
+
+    def signal_lost(self, vehicle: int, now: float) -> None:
+        self._check_signals_at(vehicle, now)  # not at once, since the link is amid its own work
+
+    def check_lost_signals(self, now: float) -> None:
+        """Signals may have come back between two refreshes."""
+        for vehicle in list(self._signal_checks):
+            self._check_signals_at(vehicle, now)
+
+    def _check_signals_at(self, vehicle: int, time: float) -> None:
+        if time < self._signal_checks.get(vehicle, inf):
+            self._signal_checks[vehicle] = time
+            Timer(self.clock, time, COMPLETION, self._check_signals, vehicle)
+
+    def _check_signals(self, id: int, now: float) -> None:
+        """Pause a vehicle's transfers that have no signal, and resume those that have one again."""
+        if self._signal_checks.get(id) != now:
+            return
+        del self._signal_checks[id]
+        vehicle = self.network.vehicles.get(id)
+        for part in vehicle.parts if vehicle else ():
+            station = part.station
+            point = self.network.access_point(part)
+            if not (isinstance(station, Link) or (station is self._paused and point is not None)):
+                continue
+            link = station if isinstance(station, Link) else point.uplink
+            if not link.medium.source.signal(link.medium.station, id, now):
+                if station is link:
+                    link.cancel(part, now)
+                    self._pause(part, NO_RSU, now)
+                if link.medium.refresh < inf:
+                    self._check_signals_at(id, link.reading_after(now))
+            elif station is self._paused:
+                station.cancel(part, now)
+                self.resume(part, now)
+
+    def stall(self, part: Part, station: Any, now: float) -> None:
+        """Take an upload off its link, to wait at this station until it is told to `resume`."""
+        link = part.station
+        link.cancel(part, now)
+        part.station = station
+        self.log(part, STALLED, link.access_point.node, now)
+
+    def resume(self, part: Part, now: float) -> None:
+        """Go on with a transfer that is on no link, where its vehicle is now served."""
+        channel = _channel_of(part)
+        self._transmit(part, self.network.access_point(part), isnan(part.uploaded), 0.0, now)
+        if part.station is not self._paused:
+            self._log(part, RESUMED, part.station.access_point.node, channel, now)
 
     def vehicle_left(self, sender: Any, now: float) -> None:
         self.cancel_all(sender.parts, LEFT, now)
@@ -226,8 +274,16 @@ class PartLifecycle(Steps):
         del task.parts[:]
 
     def log(self, part: Part, incident: int, node: int, now: float) -> None:
+        self._log(part, incident, node, _channel_of(part), now)
+
+    def _log(self, part: Part, incident: int, node: int, channel: float, now: float) -> None:
         number = nan if part.notes is None else part.notes.number
-        self.records.incidents.append((now, part.task.id, number, incident, node))
+        self.records.incidents.append((now, part.task.id, number, incident, node, channel))
+
+    def _pause(self, part: Part, node: int, now: float) -> None:
+        self._paused.since[part] = now
+        part.station = self._paused
+        self.log(part, PAUSED, node, now)
 
     def waiting_uploads(self) -> list[Part]:
         """The uploads that wait for their turn."""
@@ -240,14 +296,16 @@ class PartLifecycle(Steps):
     def _transmit(self, part: Part, point: Any, upward: bool, rate: float, now: float) -> None:
         vehicle: Any = part.vehicle
         if point is None or (point.hands_off and now < vehicle.silent_until - INSTANT):
-            self._paused.since[part], part.station = now, self._paused
-            self.log(part, PAUSED, vehicle.rsu, now)
+            self._pause(part, vehicle.rsu, now)
             if point is not None:
                 vehicle.await_reconnection()
         elif upward:
             if part.uplink == NO_RSU:
                 part.uplink = point.node
             point.uplink.send(part, 0.0 if point is self.network.cellular else rate, now)
+            if self.on_air:
+                for hook in self.on_air:
+                    hook(part, now)
         elif part.downlink != NO_RSU:
             point.downlink.send(part, 0.0, now)
         else:
@@ -281,6 +339,10 @@ class _Paused:
 
     def cancel(self, part: Part, now: float) -> None:
         part.pause += now - self.since.pop(part)
+
+
+def _channel_of(part: Part) -> float:
+    return nan if part.notes is None else part.notes.channel
 
 
 def _end_upload(part: Part) -> None:

@@ -1,6 +1,8 @@
 cimport cython
 
 from vecsim.engine.compute.server cimport Server
+from vecsim.engine.parts.part cimport Part
+from vecsim.engine.radio.link cimport Link
 from vecsim.engine.topology.access_point cimport AccessPoint
 from vecsim.engine.topology.network cimport Network
 from vecsim.engine.topology.vehicle cimport Vehicle
@@ -14,5 +16,5 @@ cpdef dict inbound_of(Network network)
 @cython.locals(vehicle=Vehicle)
 cpdef backlogs_of(Network network, object vehicles, double now)
 
-@cython.locals(cells="double[:, ::1]", vehicle=Vehicle, row=Py_ssize_t)
-cpdef energies_of(Network network, double transmit_power)
+@cython.locals(cells="double[:, ::1]", vehicle=Vehicle, row=Py_ssize_t, part=Part, link=Link, bits=double)
+cpdef vehicle_states(Network network, double transmit_power, double now)

@@ -1,10 +1,12 @@
 """How busy servers and links are, as columns."""
 
+from math import isnan
 from typing import Any
 
 import numpy as np
 
 from vecsim.columns import Array
+from vecsim.engine.radio.link import Link
 from vecsim.engine.topology.network import Network
 
 LOAD = (
@@ -52,11 +54,20 @@ def backlogs_of(network: Network, vehicles: Array, now: float) -> Array:
     return np.array(backlogs, float)
 
 
-def energies_of(network: Network, transmit_power: float) -> Array:
-    """A row for each vehicle: its number, and the joules of its ended uploads and local parts."""
-    table = np.empty((len(network.vehicles), 2))
+def vehicle_states(network: Network, transmit_power: float, now: float) -> Array:
+    """A row for each vehicle: its number, the joules of its ended uploads and local parts, and the
+    bits and the cycles that its uploads have yet to carry."""
+    table = np.zeros((len(network.vehicles), 4))
     cells: Any = table.data
     for row, vehicle in enumerate(network.vehicles.values()):
         cells[row, 0] = vehicle.id
         cells[row, 1] = transmit_power * vehicle.on_air + vehicle.computing_energy
+        for part in vehicle.parts:
+            if part.size and isnan(part.uploaded):
+                bits = part.remaining
+                if isinstance(part.station, Link):
+                    link = part.station
+                    bits = link.progress(part, now)[1]
+                cells[row, 2] += bits
+                cells[row, 3] += part.cycles * bits / part.size
     return table

@@ -170,6 +170,7 @@ class Lodco:
         # A lost task is charged as if its vehicle ran it after the deadline.
         given_up = np.where(drops, tasks.time_left, 0.0) + own.compute
         loss = weight * model.cost(given_up, own.power * own.compute, np.ones(count, bool), tasks)
+        loss += weight * model.price_weight * own.price
         best = score.argmin(axis=1)
         runs = score.min(axis=1) < np.where(drops, loss, inf)
         return Decision(
@@ -228,7 +229,8 @@ def _radiated(obs: Observation, rsu: Array, shares: Array) -> Array:
 def _bits_at_server(obs: Observation, vehicles: Any, density: Array) -> Array:
     """Each vehicle's equal share of the work at its server, as bits of its own."""
     servers = obs.servers
-    cycles = np.append((servers.backlog * servers.cores * servers.cpu)[servers.edge], 0.0)
+    cores = np.where(servers.wait > 0, servers.cores, 0)  # with a free core, nothing is in the way
+    cycles = np.append((servers.backlog * cores * servers.cpu)[servers.edge], 0.0)
     sharing = np.bincount(vehicles.rsu + 1)[vehicles.rsu + 1]
     return cycles[vehicles.rsu] / sharing / density
 

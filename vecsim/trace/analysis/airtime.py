@@ -8,7 +8,7 @@ from vecsim.columns import Array, Column, concat, flag, whole
 from vecsim.model.codes import SIDELINK
 from vecsim.trace.analysis.batches import Batch
 from vecsim.trace.analysis.site_specs import SiteSpecs
-from vecsim.trace.analysis.spans import UPLOAD, Periods, Spans
+from vecsim.trace.analysis.spans import UPLOAD, Periods, Spans, channels_of
 
 
 class Transmissions(Periods):
@@ -30,19 +30,20 @@ class Uploads(Transmissions):
 def upload_spans(batch: Batch, spans: Spans, specs: SiteSpecs) -> Uploads:
     """The uploads among the `spans` of this batch."""
     spans = spans.take(spans.step == UPLOAD)
-    part = batch.parts.select("weight", "power", "helper", "channel").take(spans.part)
+    part = batch.parts.select("weight", "power", "helper").take(spans.part)
     nodes, node = np.unique(spans.node, return_inverse=True)
     links = [specs.link(each) for each in nodes.tolist()]
     takes_turns = np.array([each.shared and each.split != "per_slot" for each in links], bool)[node]
     # Under NOMA all vehicles are on the air at once, and only each one's own uploads take turns.
     noma = np.array([each.split == "noma" for each in links], bool)[node]
+    divided = np.array([each.channels > 1 for each in links], bool)[node]
     return Uploads(
         start=spans.start,
         end=spans.end,
         weight=part.weight,
         power=part.power,
         link=np.where(spans.node == SIDELINK, SIDELINK - part.helper, spans.node),
-        channel=part.channel,
+        channel=np.where(divided, channels_of(batch, spans), -1),
         sender=np.where(noma, batch.vehicles()[spans.part], -1),
         takes_turns=takes_turns,
     )

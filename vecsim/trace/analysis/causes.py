@@ -5,12 +5,21 @@ from typing import Annotated
 import numpy as np
 
 from vecsim.columns import Array, Column, Table, whole
-from vecsim.model.codes import DECLINED, DROPPED, LATE, LEFT, ON_TIME, UNFINISHED
+from vecsim.model.codes import (
+    CELLULAR,
+    DECLINED,
+    DROPPED,
+    LATE,
+    LEFT,
+    LOCAL,
+    ON_TIME,
+    SIDELINK,
+    UNFINISHED,
+)
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.analysis.batches import Batch
 from vecsim.trace.analysis.obstacles import NONE, OBSTACLES, Circumstances
-from vecsim.trace.analysis.spans import NO_COVERAGE, STEPS, Spans, spans
-from vecsim.trace.records import Tasks
+from vecsim.trace.analysis.spans import DOWNLOAD, NO_COVERAGE, QUEUE, STEPS, UPLOAD, Spans, spans
 
 # Time lost to waiting, and time that the work needs even on an idle system. Ties go to the first.
 WAITS = {
@@ -28,6 +37,7 @@ WAITS = {
     "move": "waiting for a service to move",
     "wake": "waiting for a server to wake",
     "battery": "waiting for the battery",
+    "harvest": "its upload ran out of energy",
 }
 WORK = {
     "compute": "long to compute",
@@ -40,15 +50,32 @@ FATES = {
     "unfinished": "the run ended",
     "declined": "not admitted",
 }
+# Waits that have another remedy where they happen in these places: the wait, its step, the place.
+_ELSEWHERE = {
+    "own_cpu": [("queue", QUEUE, LOCAL)],
+    "shared_cellular": [
+        ("shared_uplink", UPLOAD, CELLULAR),
+        ("shared_downlink", DOWNLOAD, CELLULAR),
+    ],
+    "shared_sidelink": [
+        ("shared_uplink", UPLOAD, SIDELINK),
+        ("shared_downlink", DOWNLOAD, SIDELINK),
+    ],
+}
+PLACED = {
+    "own_cpu": "waiting for its vehicle's CPU",
+    "shared_cellular": "a crowded cellular link",
+    "shared_sidelink": "a crowded sidelink",
+}
 DELAYS = (*WAITS, *WORK)
-CAUSE_LABELS = WAITS | WORK | FATES | OBSTACLES | {"no_sight": "no line of sight"}
+CAUSE_LABELS = WAITS | WORK | FATES | OBSTACLES | {"no_sight": "no line of sight"} | PLACED
 CAUSES = tuple(CAUSE_LABELS)
 """The names of the causes that an `Explanation` can give."""
 
 # The steps of a critical path, with the delays that each is made of.
 PATH_STEPS = {
     "decision": ("slot", "battery"),
-    "upload": ("upload", "shared_uplink", "turn", "interference"),
+    "upload": ("upload", "shared_uplink", "turn", "interference", "harvest"),
     "backhaul": ("backhaul",),
     "fetch": ("image", "move", "wake"),
     "queue": ("queue", "shared_core"),
@@ -68,6 +95,7 @@ class Causes(Table):
 
     kind: Annotated[Array, whole("An index into CAUSES.")]
     delay: Annotated[Array, whole("The same, for the delay or the fate through which it acted.")]
+    placed: Annotated[Array, whole("The same, with one of PLACED where that applies.")]
     site: Annotated[Array, whole("For an obstacle, the RSU or the server in question.")]
     seconds: Annotated[Array, Column("s", "That delay, or for a fate the task's whole life.")]
 
@@ -112,7 +140,7 @@ def critical_paths(delays: Array) -> Array:
 def main_causes(batch: Batch, spans: Spans, delays: Array, around: Circumstances) -> Causes:
     """A task that missed after an obstacle kept it from the edge has that obstacle as its cause,
     since faster CPUs or links elsewhere would not remove it. Any other has its main delay."""
-    tasks, delay = batch.tasks, _main_delays(batch.tasks, delays)
+    tasks, delay = batch.tasks, _main_delays(batch, delays)
     obstacle, site = around.obstacles(batch)
     missed = tasks.outcome != ON_TIME
     longest = delays.argmax(axis=1)
@@ -127,33 +155,61 @@ def main_causes(batch: Batch, spans: Spans, delays: Array, around: Circumstances
     cut_off &= missed & (delay == CAUSES.index("no_coverage"))
     hidden = missed & tasks.blocked & np.isin(delay, [*map(CAUSES.index, ("upload", "download"))])
     hidden &= np.bincount(batch.row_of(batch.parts.task), batch.parts.uplink >= 0, len(tasks)) > 0
-    kinds = len(DELAYS) + len(FATES) + obstacle, CAUSES.index("rsu_down"), CAUSES.index("no_sight")
+    own = spans.take((batch.parts.critical & ~batch.parts.failed)[spans.part])
+    uplink = _longest_node(batch, own, UPLOAD)
+    airtime, crowd = (
+        delays[:, [*map(DELAYS.index, names)]].sum(axis=1)
+        for names in (("upload", "interference"), ["shared_uplink"])
+    )
+    jammed = (delay == CAUSES.index("shared_uplink")) & around.uplinks.is_jammed(
+        uplink.clip(min=-1), airtime, crowd
+    )
+    kinds = (
+        len(DELAYS) + len(FATES) + obstacle,
+        *map(CAUSES.index, ("rsu_down", "no_sight", "interference")),
+    )
+    placed = delay.copy()
+    for name, cases in _ELSEWHERE.items():
+        for wait, step, place in cases:
+            if (waited := delay == CAUSES.index(wait)).any():
+                placed[waited & (_longest_node(batch, own, step) == place)] = CAUSES.index(name)
     lengths = np.column_stack([delays, tasks.settled - tasks.created])
     return Causes(
-        kind=np.select([hindered, cut_off, hidden], kinds, delay),
+        kind=np.select([hindered, cut_off, hidden, jammed], kinds, placed),
         delay=delay,
-        site=np.where(hindered, site, tasks.rsu),
+        placed=placed,
+        site=np.select([hindered, jammed], [site, uplink], tasks.rsu),
         seconds=lengths[np.arange(len(tasks)), delay.clip(max=len(DELAYS))],
     )
 
 
-def _main_delays(tasks: Tasks, delays: Array) -> Array:
+def _longest_node(batch: Batch, spans: Spans, step: int) -> Array:
+    """For each task, where its longest span of a step was; -1 if it has none."""
+    spans = spans.take(spans.step == step)
+    spans = spans.take((spans.end - spans.start).argsort(kind="stable"))
+    node = np.full(len(batch.tasks), -1)
+    node[batch.row_of(batch.parts.task[spans.part])] = spans.node  # of several, the last is kept
+    return node
+
+
+def _main_delays(batch: Batch, delays: Array) -> Array:
     """An index into CAUSES for each task.
 
     A late task's cause is its longest wait, unless the work alone overran the deadline by more
     than all its waits together; then it is the longest step of the work. For any other task it
     is the longest of either, or its fate.
     """
+    tasks = batch.tasks
     rounded = np.round(delays / INSTANT / 10)
     waits, work = rounded[:, : len(WAITS)], rounded[:, len(WAITS) :]
     overrun = delays[:, len(WAITS) :].sum(axis=1) - tasks.deadline
     waited = delays[:, : len(WAITS)].sum(axis=1) >= overrun
     if_late = np.where(waited, waits.argmax(axis=1), len(WAITS) + work.argmax(axis=1))
     outcomes = [tasks.outcome == each for each in (LATE, LEFT, UNFINISHED, DECLINED)]
-    # Work that an outage caught and that was not retried.
-    failure = CAUSES.index("failure")
+    # Before its deadline, a task is dropped by an outage, or by being declined after a hold.
     early = tasks.settled < tasks.created + tasks.deadline - INSTANT
-    causes = [if_late, *map(CAUSES.index, FATES), failure]
+    if_early = np.where(np.isnan(tasks.decided), *map(CAUSES.index, ("declined", "failure")))
+    causes = [if_late, *map(CAUSES.index, FATES), if_early]
     return np.select(
         [*outcomes, (tasks.outcome == DROPPED) & early], causes, rounded.argmax(axis=1)
     )

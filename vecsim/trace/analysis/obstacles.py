@@ -7,6 +7,7 @@ from vecsim.model.codes import CLOUD, V2V
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.outages import FAILING
 from vecsim.trace.analysis.batches import Batch
+from vecsim.trace.analysis.crowding import UplinkLoads
 from vecsim.trace.analysis.events import redirected
 from vecsim.trace.records import Parts
 
@@ -25,10 +26,18 @@ _RSU, _SERVER, _CLOUD = map(FAILING.index, ("rsu", "server", "cloud"))
 
 
 class Circumstances:
-    """A run's tables `world/sites` and `world/outages`, the length of its `slot` (s), and the tasks
-    that were `turned_away` since a server lacked their service."""
+    """A run's tables `world/sites` and `world/outages`, the length of its `slot` (s), the tasks
+    that were `turned_away` since a server lacked their service, and the loads of its `uplinks`."""
 
-    def __init__(self, sites: Columns, outages: Columns, slot: float, turned_away: Array) -> None:
+    def __init__(
+        self,
+        sites: Columns,
+        outages: Columns,
+        slot: float,
+        turned_away: Array,
+        uplinks: UplinkLoads,
+    ) -> None:
+        self.uplinks = uplinks
         self.sites, self.outages, self._slot, self._turned_away = sites, outages, slot, turned_away
         self.edge = np.where(sites.edge < 0, sites.rsu, sites.edge)  # format 1 lacks the column
         keys = pair_key(self._unit_codes(outages.what, outages.unit), outages.start)

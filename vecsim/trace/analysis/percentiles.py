@@ -30,7 +30,7 @@ class Percentiles:
         self, again: Iterable[tuple[Array, Array]], groups: int, levels: Sequence[float]
     ) -> Array:
         """Given `again` all that was added: a row of percentiles for each group, as
-        `numpy.percentile` would give; NaN if it is empty."""
+        `numpy.percentile` would give; NaN if it is empty. Values may be infinite."""
         by_cell, table = self._by_cell, np.full((groups, len(levels)), np.nan)
         if not len(by_cell.keys):
             return table
@@ -47,7 +47,8 @@ class Percentiles:
             low, high = np.sort(keys).imag[ranks]
         else:
             low, high = self._search_bins(again, group, counts, ranks)
-        table[filled] = low + (high - low) * (within % 1)
+        with np.errstate(invalid="ignore"):
+            table[filled] = np.where(high < np.inf, low + (high - low) * (within % 1), np.inf)
         return table
 
     def _search_bins(

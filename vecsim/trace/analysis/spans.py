@@ -4,18 +4,18 @@ from typing import Annotated
 
 import numpy as np
 
-from vecsim.columns import Array, Column, Table, concat, run_starts, whole
-from vecsim.model.codes import HANDOFF, LOCAL, NO_RSU, PAUSED, PREEMPTED
+from vecsim.columns import Array, Column, Table, concat, pair_key, run_starts, whole
+from vecsim.model.codes import HANDOFF, LOCAL, NO_RSU, PAUSED, PREEMPTED, STALLED
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.analysis.batches import Batch
 from vecsim.trace.records import Parts
 
 STEPS = (
     *("upload", "backhaul", "queue", "compute", "download", "handoff", "no_coverage", "turn"),
-    *("wake", "move", "image", "battery"),
+    *("wake", "move", "image", "battery", "harvest"),
 )
 UPLOAD, BACKHAUL, QUEUE, COMPUTE, DOWNLOAD, IN_HANDOFF, NO_COVERAGE, TURN = range(8)
-WAKE, MOVE, IMAGE, BATTERY = range(8, len(STEPS))
+WAKE, MOVE, IMAGE, BATTERY, HARVEST = range(8, len(STEPS))
 
 
 class Periods(Table):
@@ -85,6 +85,19 @@ def battery_waits(batch: Batch) -> Periods:
     return Periods(start=np.maximum(end - tasks.wait_battery, tasks.created), end=end)
 
 
+def channels_of(batch: Batch, uploads: Spans) -> Array:
+    """The subchannel of each of these spans of uploading. A part stores only its last, and the
+    incident that ended any earlier span stores that span's."""
+    channel, incidents = batch.parts.channel[uploads.part], batch.incidents
+    if not (incidents.channel >= 0).any():
+        return channel
+    keys = pair_key(batch.incident_parts(), incidents.time)
+    order = keys.argsort(kind="stable")
+    ends = pair_key(uploads.part, uploads.end)
+    row = order.take(keys[order].searchsorted(ends), mode="clip")
+    return np.where(keys[row] == ends, incidents.channel[row], channel)
+
+
 def _interrupted(batch: Batch) -> Spans:
     """Each upload, computation and download, cut wherever it paused or went on elsewhere."""
     parts, incidents = batch.parts, batch.incidents
@@ -106,7 +119,9 @@ def _interrupted(batch: Batch) -> Spans:
         event >= PREEMPTED, COMPUTE, np.where(batch.in_download(part), DOWNLOAD, UPLOAD)
     )
     paused = np.where(incidents.node == NO_RSU, NO_COVERAGE, IN_HANDOFF)
-    doing = np.select([event == PAUSED, event == PREEMPTED], [paused, QUEUE], stage)
+    doing = np.select(
+        [event == PAUSED, event == STALLED, event == PREEMPTED], [paused, HARVEST, QUEUE], stage
+    )
     cuts = _Openings(part=part, step=doing, start=incidents.time, node=incidents.node, stage=stage)
     pieces = concat([*found, cuts.take(event != HANDOFF)])
     stage_key = pieces.part * len(STEPS) + pieces.stage

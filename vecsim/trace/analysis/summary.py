@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.columns import Array
-from vecsim.model.codes import CLOUD, DECLINED, HOLD, LOCAL, ON_TIME, OUTCOMES, SEVERAL, V2V
+from vecsim.model.codes import CLOUD, DECLINED, HOLD, LEFT, LOCAL, ON_TIME, OUTCOMES, SEVERAL, V2V
 from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.scenario import Scenario
 from vecsim.trace.analysis.percentiles import Percentiles
@@ -49,7 +49,7 @@ class Summariser:
     def add(self, tasks: Outcomes) -> None:
         """Count settled tasks."""
         self._backlog.add(tasks)
-        self._latencies.add(*self._finished(tasks))
+        self._latencies.add(*self._ranked(tasks))
         if self._warmup:
             tasks = tasks.select(*_SUMMED).where(tasks.created >= self._warmup)
         self._totals.add(self._cells(tasks), tasks, self._classes)
@@ -70,9 +70,9 @@ class Summariser:
             backlog = _Backlog(arrivals_until)
             for tasks in again(("created", "settled")):
                 backlog.add(tasks)
-        needed = "latency", "task_class", "sent_to", *["created"] * bool(self._warmup)
-        finished = map(self._finished, again(needed))
-        percentiles = self._latencies.find(finished, len(totals.sums), _LEVELS)
+        needed = "latency", "outcome", "task_class", "sent_to", *["created"] * bool(self._warmup)
+        ranked = map(self._ranked, again(needed))
+        percentiles = self._latencies.find(ranked, len(totals.sums), _LEVELS)
 
         def figures(group: int, charged: float = 0.0) -> dict[str, Any]:
             return totals.figures(group, percentiles[group], charged)
@@ -105,12 +105,16 @@ class Summariser:
     def _place_group(self, target: int) -> int:
         return 1 + self._classes + target - SEVERAL
 
-    def _finished(self, tasks: Outcomes) -> tuple[Array, Array]:
-        """The cells and the latencies of the tasks that count and that finished."""
-        cells, counted = self._cells(tasks), ~np.isnan(tasks.latency)
+    def _ranked(self, tasks: Outcomes) -> tuple[Array, Array]:
+        """The cells and the latencies that count in percentiles. A task that was dropped or is
+        unfinished never finishes, so that losing slow tasks cannot improve a percentile."""
+        cells, latency = self._cells(tasks), tasks.latency
+        if not (self._warmup or np.isnan(latency).any()):
+            return cells, latency
+        counted = (tasks.outcome != LEFT) & (tasks.outcome != DECLINED)
         if self._warmup:
             counted &= tasks.created >= self._warmup
-        return (cells, tasks.latency) if counted.all() else (cells[counted], tasks.latency[counted])
+        return cells[counted], np.where(np.isnan(latency), np.inf, latency)[counted]
 
 
 def _groups_of(classes: int, cell: Array) -> Array:
@@ -145,10 +149,11 @@ class _Totals:
         return {
             "tasks": {"generated": sum(counts.values()), **counts},
             "on_time_rate": _mean(sums[ON_TIME], counted),
+            "finished_rate": _mean(finished, counted),
             "latency": {
                 "mean": _mean(latency, finished),
                 **{
-                    f"p{level}": value if finished else None
+                    f"p{level}": value if math.isfinite(value) else None
                     for level, value in zip(_LEVELS, percentiles.tolist(), strict=True)
                 },
             },

@@ -29,7 +29,7 @@ def activity(batch: Batch) -> Activity:
         task=parts.task[found.part],
         core=parts.core[found.part],
         owner=owner[found.part],
-        channel=np.where(found.step == steps.UPLOAD, parts.channel[found.part], -1),
+        channel=np.where(found.step == steps.UPLOAD, steps.channels_of(batch, found), -1),
     )
 
 

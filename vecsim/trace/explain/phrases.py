@@ -21,6 +21,7 @@ DOING = {
     "move": "waiting for its service to move",
     "image": "waiting for its service's image",
     "battery": "waiting for its battery",
+    "harvest": "waiting for energy to go on with its upload",
 }
 
 
@@ -63,7 +64,7 @@ def where_in_words(step: int, node: int, core: int, owner: int) -> str:
         return f"{'the sidelink to ' * (step in (steps.UPLOAD, steps.DOWNLOAD))}vehicle {owner}"
     if step in (steps.QUEUE, steps.COMPUTE):
         return place_in_words(node) + ("" if node == LOCAL else f", core {core}")
-    if step == steps.BATTERY:
+    if step in (steps.BATTERY, steps.HARVEST):
         return ""
     if step in (steps.BACKHAUL, steps.WAKE, steps.MOVE, steps.IMAGE):
         return place_in_words(node)

@@ -90,7 +90,8 @@ class _Story:
         times = dict(zip(DELAYS, self.delays[0].tolist(), strict=True))
         kind = CAUSES[self.cause.delay[0]]
         cause = self._fate(kind) if kind in FATES else self._cause(kind, times[kind])
-        if (root := CAUSES[self.cause.kind[0]]) != kind:
+        cause = replace(cause, kind=CAUSES[self.cause.placed[0]])
+        if (root := CAUSES[self.cause.kind[0]]) != cause.kind:
             why = self._obstacle_in_words(root, int(self.cause.site[0]))
             cause = replace(cause, kind=root, text=f"{why}, so it {cause.text}")
         notable = _WORTH_A_MENTION * sum(times.values())
@@ -128,7 +129,8 @@ class _Story:
     def _fate(self, kind: str) -> Cause:
         lived = self.row["settled"] - self.row["created"]
         if kind == "declined":
-            return Cause(kind, lived, "other tasks were admitted before it", [])
+            held = "it was held, and then " * (self.row["outcome"] == "dropped")
+            return Cause(kind, lived, f"{held}other tasks were admitted before it", [])
         doing = "waiting for its slot"
         if spans := self._spans(self.critical):
             doing = DOING[spans[-1].step] + (f" ({spans[-1].where})" if spans[-1].where else "")
@@ -185,6 +187,8 @@ class _Story:
                 text = f"waited {took} until its vehicle's battery could cover it"
                 if not len(path):
                     text = f"waited {took} for its vehicle's battery, which never covered it"
+            case "harvest":
+                text = f"waited {took} for the harvest, when its upload had emptied its battery"
             case "slot" if (self.pieces >= 0).any():
                 before = self.pieces[self.batch.parts.critical]
                 earlier = plural(before[0] if len(before) else self.pieces.max() + 1, "piece")
@@ -233,6 +237,7 @@ class _Story:
             "no_rsu": "the vehicle had no coverage",
             "server_down": f"server {site} was down",
             "server_full": f"server {site} was full",
+            "interference": f"other cells' interference slowed the uploads at RSU {site}",
             "no_sight": f"it had no line of sight to RSU {site}",
         }[kind]
 

@@ -11,6 +11,7 @@ from typing import Any
 from vecsim.model.cost import CostModel
 from vecsim.scenario.links import RadioLink
 from vecsim.scenario.network import A3
+from vecsim.scenario.placement import Cover
 from vecsim.scenario.scenario import Scenario
 
 Data = Mapping[str, Any]
@@ -93,5 +94,39 @@ def _differences_from_format_1(policy: Data, scenario: Scenario) -> Iterator[str
         yield "prices have no effect where neither delay nor a miss has a cost"
 
 
+def _with_flight_as_it_was(scenario: Data) -> Data:
+    """In format 2 flight cost `energy_weight` by default, and a UAV could fly anywhere."""
+    if not scenario.get("uavs"):
+        return scenario
+    cost = scenario["cost"]
+    if cost["flight_weight"] is None:
+        cost = cost | {"flight_weight": cost["energy_weight"]}
+    uavs = [uav | {"area": "unlimited"} for uav in scenario["uavs"]]
+    return {**scenario, "cost": cost, "uavs": uavs}
+
+
+def _differences_from_format_2(policy: Data, scenario: Scenario) -> Iterator[str]:
+    yield "percentiles now count the tasks that never finish"
+    powered = [server for server in scenario.site_servers if server.power]
+    placement = scenario.rsus.placement
+    changes = {
+        "a lost task now pays the local price of its undone cycles": scenario.prices,
+        "a task that is declined after a hold is now lost": scenario.admit or scenario.budget,
+        "a battery now stalls an upload that empties it": scenario.vehicles.battery,
+        "a background job now wakes its server": any(each.background for each in powered),
+        "a core's work in the drain now draws power": powered,
+        "a UAV's battery now drains during the drain too": any(
+            each.battery for each in scenario.uavs
+        ),
+        "an image that takes no time to fetch is now a hit": scenario.services,
+        "cover may place its sites elsewhere": isinstance(placement, Cover)
+        and placement.by == "demand",
+    }
+    yield from (change for change, applies in changes.items() if applies)
+
+
 # By the format that each starts from.
-_STEPS = {1: Step(_with_shannon_links, _with_prices_in_units, _differences_from_format_1)}
+_STEPS = {
+    1: Step(_with_shannon_links, _with_prices_in_units, _differences_from_format_1),
+    2: Step(_with_flight_as_it_was, lambda policy, _: policy, _differences_from_format_2),
+}

@@ -66,7 +66,7 @@ def task_rows(tasks: Tasks, scenario: Scenario, names: Sequence[str] | None) -> 
         share=numbers(tasks.share, executed),
         target=_target_names(tasks.target, executed),
         server=numbers(tasks.target, tasks.target >= 0),
-        rsu=numbers(tasks.rsu, decided & (tasks.rsu >= 0)),
+        rsu=numbers(tasks.rsu, tasks.rsu >= 0),
         energy=tasks.energy,
         cost=tasks.cost,
         t_decision=tasks.t_decision,
@@ -143,6 +143,7 @@ def incident_rows(incidents: Incidents) -> pa.Table:
         number=incidents.number,
         event=labels(incidents.event, INCIDENTS),
         node=numbers(incidents.node, incidents.node != NO_RSU),
+        channel=numbers(incidents.channel, incidents.channel >= 0),
     )
     return to_arrow(stored)
 

@@ -8,7 +8,7 @@ from vecsim import columns
 from vecsim.columns import Array, Table, declared
 
 FORMAT = "vecsim-run"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 MANIFEST, SUMMARY = "manifest.json", "summary.json"
 REPORT, FIGURES, EXPORT = "report.html", "figures", "export"  # where these go by default
@@ -89,7 +89,13 @@ class StoredTasks(Table):
         ),
     ]
     server: Annotated[Array, _index("The MEC server that got the remote part.", null=True)]
-    rsu: Annotated[Array, _index("The serving RSU at its first boundary.", null=True)]
+    rsu: Annotated[
+        Array,
+        _index(
+            "The serving RSU at its first boundary; or at `created`, if its vehicle left first.",
+            null=True,
+        ),
+    ]
     energy: Annotated[
         Array, _real("J", "The energy that was spent on it, including failed attempts.")
     ]
@@ -101,7 +107,8 @@ class StoredTasks(Table):
     t_upload: Annotated[
         Array,
         _time(
-            "The time spent uploading, or waiting behind the vehicle's other uploads.", null=True
+            "The time spent uploading, behind the vehicle's other uploads, or out of energy.",
+            null=True,
         ),
     ]
     t_backhaul: Annotated[
@@ -275,13 +282,20 @@ class StoredIncidents(Table):
     task: Annotated[Array, _index("The task whose part was interrupted.")]
     number: Annotated[Array, _index("The number of that part.")]
     event: Annotated[
-        Array, _text("`handoff`, `paused` or `resumed` for a transfer; `preempted` or `continued`.")
+        Array,
+        _text(
+            "For a transfer: `handoff`, `paused`, `stalled` (by its battery) or `resumed`. "
+            "On a core: `preempted` or `continued`."
+        ),
     ]
     node: Annotated[
         Array,
         _index(
             "The RSU or server, -2 for cellular or the cloud, or null out of coverage.", null=True
         ),
+    ]
+    channel: Annotated[
+        Array, _index("The subchannel that its upload last used, if any.", null=True, since=3)
     ]
 
 

@@ -164,9 +164,18 @@ class RunWriter(_Batches):
     def add_incidents(self, incidents: Sequence[tuple[float, ...]]) -> None:
         if not incidents:
             return
-        time, task, number, event, node = np.array(incidents).T
+        time, task, number, event, node, channel = np.array(incidents).T
         number = np.where(np.isnan(number), 1, number)  # with none, it is the one remote part
-        self._incidents.add(Incidents(time=time, task=task, number=number, event=event, node=node))
+        self._incidents.add(
+            Incidents(
+                time=time,
+                task=task,
+                number=number,
+                event=event,
+                node=node,
+                channel=np.nan_to_num(channel, nan=-1),
+            )
+        )
 
     def add_outages(self, outages: Table) -> None:
         self._files["world/outages"].append(rows.outage_rows(outages))

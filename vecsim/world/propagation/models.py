@@ -33,14 +33,14 @@ class Channel:
     controls: Mapping[str, Any] = MappingProxyType({})
 
     def snrs(self, senders: Columns, station: Array) -> Array:
-        """The SNR of each of the `senders` at its `station`, as a ratio above 0. It holds at the
-        link's power and over its whole bandwidth.
+        """The SNR of each of the `senders` at its `station`, as a ratio. It holds at the link's
+        power and over its whole bandwidth. At 0 a transfer pauses.
         """
         raise NotImplementedError
 
     def rates(self, senders: Columns, station: Array) -> Array:
-        """The rate of each of the `senders` to its `station` with the whole link (bit/s), above
-        0."""
+        """The rate of each of the `senders` to its `station` with the whole link (bit/s). At 0 a
+        transfer pauses."""
         raise NotImplementedError
 
     def blocked(self, senders: Columns) -> Array:
@@ -62,6 +62,7 @@ class _OwnChannel(StationChannel):
         if problem := _problem_with(model, link):
             raise ScenarioError(f"the channel model '{link.name}' {problem}.")
         super().__init__(rate_curve(link), model.varies or link.live)
+        self._name = link.name
         self.live_model = model if link.live else None
 
     def measure(self, senders: Columns, station: Array) -> tuple[Array, Array]:
@@ -70,7 +71,12 @@ class _OwnChannel(StationChannel):
         return np.zeros(len(senders)), np.zeros(len(senders))
 
     def signals(self, senders: Columns, station: Array) -> Array:
-        return (self.model.snrs if self.curve.power else self.model.rates)(senders, station)
+        signals = (self.model.snrs if self.curve.power else self.model.rates)(senders, station)
+        if not (least := np.asarray(signals).min(initial=np.inf)) >= 0:
+            raise ScenarioError(
+                f"the channel model '{self._name}' gave {least}; give numbers from 0 up."
+            )
+        return signals
 
     def blocked(self, senders: Columns) -> Array:
         return self.model.blocked(senders)

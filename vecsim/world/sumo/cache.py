@@ -2,19 +2,19 @@
 
 import hashlib
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 
 import platformdirs
 
-from vecsim.errors import WriteError
+from vecsim.errors import ScenarioError, WriteError
 from vecsim.files import sha256
 from vecsim.formats.data import edition
 from vecsim.formats.sumo_project import moved_files
+from vecsim.scratch import Scratch, remove_abandoned
 
 _RECIPE = 1  # rises when the same inputs are to give another result
 _lent: ContextVar[Path | None] = ContextVar("lent", default=None)
@@ -50,8 +50,14 @@ def workplace() -> Iterator[Path]:
     """A folder in the cache that is removed afterwards. A whole result is renamed out of it."""
     try:
         folder().mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="work-", dir=folder()) as scratch:
-            yield Path(scratch)
+        remove_abandoned(folder())
+        with closing(Scratch(folder())) as scratch:
+            try:
+                yield scratch.path
+            except (ScenarioError, SyntaxError):
+                # On a full disk SUMO fails, or cuts its XML short, as it does for a bad input.
+                (scratch.path / "room").write_bytes(os.urandom(2**20))
+                raise
     except OSError as error:
         raise WriteError(
             f"cannot write to the cache {folder()}: {error.strerror}. Free some space, or name "

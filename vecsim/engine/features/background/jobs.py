@@ -41,10 +41,11 @@ class Jobs(Process):
     def wake(self) -> None:
         now, cycles = self._coming.pop()
         server = self.server
-        if not (server.down or server.asleep):
+        if not server.down:
             job = Part(self._task, self._assignment, server, 1.0, cycles)
             job.errand = BACKGROUND
-            server.accept(job, now)
+            if not (server.asleep and server.sleeper.hold(job, now)):
+                server.accept(job, now)
             if now >= self._warmup:
                 self.count += 1
                 self.cycles += cycles

@@ -6,8 +6,10 @@ import numpy as np
 
 from vecsim.columns import Array, Table
 from vecsim.engine.feature import Feature
+from vecsim.engine.features.battery.drawing import Drawing
 from vecsim.engine.features.battery.forecast import add_waits
 from vecsim.engine.features.battery.levels import Levels
+from vecsim.engine.features.battery.lines import Lines
 from vecsim.engine.features.battery.retries import WaitingRetries
 from vecsim.engine.features.battery.spending import Spending
 from vecsim.engine.kernel.clock import DROP, Process
@@ -28,10 +30,13 @@ class Batteries(Feature):
         self._system: System = sim.system
         system, self._slot = self._system, sim.scenario.slot
         self._levels = Levels(sim.scenario.vehicles.battery, sim.seed)
-        self._spending = Spending(self._levels, system.dispatcher, self._slot)
+        self._drawing = Drawing(self._levels, system.lifecycle)
+        self._spending = Spending(self._levels, self._drawing, system.dispatcher, self._slot)
+        self._lines = Lines(self._spending, system.waiting)
         self._retries = WaitingRetries(self._spending, system.lifecycle, sim.features["failures"])
         system.hooks.part_created.append(self._spending.part_created)
         system.hooks.part_ended.append(self._spending.part_ended)
+        system.lifecycle.on_air.append(self._drawing.on_air)
         self._on_map: set[int] = set()  # the vehicles that have been there since a boundary
         self._rows = np.zeros(0, np.int64)  # of their batteries
         self._boundary, self._last_decision = 0, -1
@@ -48,10 +53,14 @@ class Batteries(Feature):
         if boundary > last and not system.lifecycle.in_flight:
             return False
         self._boundary = boundary
+        self._drawing.end_slot(now, (boundary + 1) * self._slot)
         levels.harvest(self._rows, boundary - 1, self._slot)
         self._take_in_newcomers()
         if boundary == self._counts_from:
             levels.restart_totals()
+        self._drawing.resume(now)
+        if self._spending.refused or self._lines.by_vehicle:
+            self._lines.move_up(now)
         if self._retries.since:
             self._retries.start_covered(now)
         if len(level := levels.level[self._rows]):
@@ -59,7 +68,7 @@ class Batteries(Feature):
                 "time": now,
                 "mean_level": float(level.sum()) / len(level),
                 "least_level": float(level.min()),
-                "waiting": len(self._retries.since),
+                "waiting": len(self._retries.since) + len(self._lines),
             }
         return True
 
@@ -67,7 +76,7 @@ class Batteries(Feature):
         self._last_decision = self._boundary
         self._spending.hold_uncovered(assignments, now)
         if self._unrecorded:
-            self._unrecorded["waiting"] += self._spending.refused
+            self._unrecorded["waiting"] += len(self._spending.refused)
 
     def vehicle_left(self, vehicle: Vehicle, now: float) -> None:
         if vehicle.id in self._on_map:
@@ -81,7 +90,15 @@ class Batteries(Feature):
         if not self._on_map.issuperset(vehicles):  # they came after the work was over
             levels.open(vehicles)
         rows = np.array([levels.rows[each] for each in vehicles], np.int64)
-        return {"battery": levels.level[rows], "battery_capacity": levels.capacity[rows]}
+        columns = {"battery": levels.level[rows], "battery_capacity": levels.capacity[rows]}
+        if name == "vehicles" and self._lines.by_vehicle:
+            lines = map(self._lines.by_vehicle.get, vehicles)
+            bits, cycles = np.reshape(
+                [(each.bits, each.cycles) if each else (0, 0) for each in lines], (-1, 2)
+            ).T
+            columns["queued_bits"] = table["queued_bits"] + bits
+            columns["queued_cycles"] = table["queued_cycles"] + cycles
+        return columns
 
     def close(self, now: float) -> None:
         self._record_boundary()

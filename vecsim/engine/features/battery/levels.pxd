@@ -1,6 +1,6 @@
 cimport cython
 
-cdef double _ENOUGH
+cdef double _ENOUGH, _NEGLIGIBLE
 
 @cython.final
 cdef class Levels:
@@ -14,3 +14,5 @@ cdef class Levels:
     cpdef reserve(self, long row, double energy)
     @cython.locals(level=double)
     cpdef settle(self, long row, double reserved, double spent)
+    cpdef double level_of(self, long row) except? -1
+    cdef _set_level(self, long row, double level)

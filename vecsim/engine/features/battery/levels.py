@@ -12,13 +12,14 @@ from vecsim.world.randomness import Stream, identity
 NO_BATTERY = -1  # in place of a row
 ROUNDING = 1e-9  # a battery that lacks only this share of some energy covers it
 _ENOUGH = 1.0 - ROUNDING
+_NEGLIGIBLE = 1e-6  # of the capacity; a level so little below 0 comes from rounding
 
 
 class Levels:
     """Each battery is a row of `level` and `capacity` (J), and `rows` has those by vehicle.
 
-    A level leaves out what is set aside for work in flight. It is below 0 after work that took more
-    than was forecast. A vehicle that leaves the map keeps its row, since it may come back.
+    A level leaves out what is set aside for work in flight. A vehicle that leaves the map keeps its
+    row, since it may come back.
     """
 
     def __init__(self, spec: Battery, seed: int) -> None:
@@ -76,6 +77,9 @@ class Levels:
     def row_of(self, vehicle: int) -> int:
         return self.rows.get(vehicle, NO_BATTERY)
 
+    def level_of(self, row: int) -> float:
+        return self._level[row]
+
     def covers(self, row: int, energy: float) -> bool:
         """Whether a battery has these joules."""
         return row < 0 or energy <= 0.0 or energy * _ENOUGH <= self._level[row]
@@ -83,7 +87,7 @@ class Levels:
     def reserve(self, row: int, energy: float) -> None:
         """Set these joules aside."""
         if row >= 0:
-            self._level[row] -= energy
+            self._set_level(row, self._level[row] - energy)
             self.set_aside += energy
 
     def settle(self, row: int, reserved: float, spent: float) -> None:
@@ -94,7 +98,7 @@ class Levels:
         if level > self._capacity[row]:
             self.spilt += level - self._capacity[row]
             level = self._capacity[row]
-        self._level[row] = level
+        self._set_level(row, level)
         self.set_aside -= reserved
         self.spent += spent
 
@@ -106,3 +110,6 @@ class Levels:
         """Count the balance from now on."""
         self.initial = self.stored()
         self.harvested = self.spent = self.spilt = 0.0
+
+    def _set_level(self, row: int, level: float) -> None:
+        self._level[row] = 0.0 if -_NEGLIGIBLE * self._capacity[row] < level < 0.0 else level

@@ -1,6 +1,7 @@
 cimport cython
 
 from vecsim.engine.compute.server cimport Server
+from vecsim.engine.features.battery.drawing cimport Drawing
 from vecsim.engine.features.battery.levels cimport Levels
 from vecsim.engine.parts.assignment cimport Assignment
 from vecsim.engine.parts.part cimport Part
@@ -21,8 +22,9 @@ cdef class Spending:
     cdef Network _network
     cdef CostModel _model
     cdef double _slot
-    cdef public long refused
-    cdef dict _for_computing, _for_upload, _waits
+    cdef public list refused
+    cdef Drawing _drawing
+    cdef dict _for_computing, _waits
     @cython.locals(
         each=Assignment, vehicle=Vehicle, server=Server, promised=dict, share=double, cpu=double,
         own=double, helped=double, own_total=double, helped_total=double, own_row=long, helper_row=long
@@ -33,9 +35,10 @@ cdef class Spending:
     cpdef bint covers(self, Part part, double now) except -1
     @cython.locals(energy=double)
     cpdef reserve(self, Part part, double rate, double now)
-    @cython.locals(airtime=double, power=double, seconds=double)
+    @cython.locals(airtime=double, seconds=double)
     cpdef settle(self, Part part, double now)
     cpdef part_ended(self, Part part, double now)
+    cdef _set_aside(self, long row, double energy, double now)
     cdef bint _stands_in(self, Part part) except -1
     cdef _hold(self, Assignment assignment, double now)
     @cython.locals(

@@ -3,6 +3,7 @@
 from math import inf, isnan
 from typing import Any
 
+from vecsim.engine.features.battery.drawing import Drawing
 from vecsim.engine.features.battery.levels import NO_BATTERY, Levels
 from vecsim.engine.parts.assignment import Assignment
 from vecsim.engine.parts.part import Part
@@ -14,16 +15,17 @@ from vecsim.model.tolerance import SHARE_TOLERANCE
 class Spending:
     """A vehicle pays for its computing and its uploads, and a helper for what it computes.
 
-    `refused` counts the rows that it held at the latest decision.
+    `refused` lists the rows that it held at the latest decision.
     """
 
-    def __init__(self, levels: Levels, dispatcher: Dispatcher, slot: float) -> None:
+    def __init__(
+        self, levels: Levels, drawing: Drawing, dispatcher: Dispatcher, slot: float
+    ) -> None:
+        self._drawing = drawing
         self._levels, self._dispatcher, self._slot = levels, dispatcher, slot
         self._network, self._model = dispatcher.network, dispatcher.lifecycle.model
-        self.refused = 0
+        self.refused: list[Assignment] = []
         self._for_computing: dict[Part, float] = {}  # joules that are set aside
-        # By assignment, because a subtask's input travels as a part of its own.
-        self._for_upload: dict[Assignment, float] = {}
         # By task and subtask: the seconds that it was held, and the boundary that those reach to.
         self._waits: dict[int, dict[int, tuple[float, float]]] = {}
 
@@ -31,7 +33,7 @@ class Spending:
         """Hold each row that its batteries do not cover after the rows before it."""
         levels, filled = self._levels, []
         promised: dict[int, float] = {}  # joules, by battery
-        self.refused = 0
+        self.refused = []
         for each in _in_order_of_dispatch(assignments):
             if each.target == HOLD:
                 continue
@@ -78,28 +80,29 @@ class Spending:
             energy = self._power(part) * part.cycles / part.cpu
         else:
             energy = self._upload_energy(part.assignment, part.target, 0.0, now)
-        return self._levels.covers(self._levels.row_of(part.vehicle.id), energy)
+        row = self._levels.row_of(part.vehicle.id)
+        self._drawing.update(row, now)
+        return self._levels.covers(row, energy)
 
     def reserve(self, part: Part, rate: float, now: float) -> None:
         """Set a part's energy aside. `rate` is as in `Assignment`."""
         if part.target != LOCAL:
             energy = self._upload_energy(part.assignment, part.target, rate, now)
-            self._for_upload[part.assignment] = energy
-            self._levels.reserve(self._levels.row_of(part.vehicle.id), energy)
+            self._drawing.set_aside[part.assignment] = energy
+            self._set_aside(self._levels.row_of(part.vehicle.id), energy, now)
         if part.target == LOCAL or part.target == V2V:
             energy = self._power(part) * part.cycles / part.cpu
             self._for_computing[part] = energy
-            self._levels.reserve(self._computing_row(part), energy)
+            self._set_aside(self._computing_row(part), energy, now)
 
     def settle(self, part: Part, now: float) -> None:
         """Replace what was set aside for a part with what it has taken."""
         if part.target != LOCAL:
             airtime = part.airtime if isnan(part.uploaded) else part.upload_airtime
-            power = 1.0 if part.notes is None else part.notes.power
             self._levels.settle(
                 self._levels.row_of(part.vehicle.id),
-                self._for_upload.pop(part.assignment, 0.0),
-                self._model.transmit_power * power * airtime,
+                self._drawing.set_aside.pop(part.assignment, 0.0),
+                self._drawing.spent_on(part, airtime),
             )
         if (part.target == LOCAL or part.target == V2V) and part in self._for_computing:
             seconds = part.cycles / part.cpu
@@ -122,13 +125,23 @@ class Spending:
                 del self._waits[task.id]
         self.settle(part, now)
 
+    def count_wait(self, task: int, now: float) -> None:
+        """A task that was refused has waited until now, without being asked about again."""
+        waits = self._waits[task]
+        seconds, until = waits[-1]
+        waits[-1] = seconds + (now - until), now
+
+    def _set_aside(self, row: int, energy: float, now: float) -> None:
+        self._levels.reserve(row, energy)
+        self._drawing.plan(row, now)
+
     def _stands_in(self, part: Part) -> bool:
         is_retry = part.notes is not None and not isnan(part.notes.after)
         return part.target == LOCAL and part not in self._for_computing and not is_retry
 
     def _hold(self, assignment: Assignment, now: float) -> None:
         assignment.target = HOLD
-        self.refused += 1
+        self.refused.append(assignment)
         waits, subtask = self._waits.setdefault(assignment.task.id, {}), _subtask(assignment)
         seconds = waits[subtask][0] if subtask in waits else 0.0
         waits[subtask] = seconds + self._slot, now + self._slot

@@ -67,6 +67,7 @@ class LiveChannels(Feature):
             if _live_model(point.uplink.medium.source) is not None:
                 point.uplink.read_again(now)
                 point.downlink.read_again(now)
+        self.sim.system.lifecycle.check_lost_signals(now)
 
 
 def _live_model(source: Any) -> Any:

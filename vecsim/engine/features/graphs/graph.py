@@ -8,7 +8,7 @@ from vecsim.engine.parts.part import DELIVERY, Part
 from vecsim.engine.parts.task import Task
 from vecsim.engine.tasks.dispatch import Dispatcher
 from vecsim.engine.tasks.waiting import WaitingTask, WaitingTasks
-from vecsim.model.codes import DECLINED, DROPPED, LOCAL, ON_TIME, RETRIED
+from vecsim.model.codes import DROPPED, LOCAL, ON_TIME, RETRIED
 from vecsim.world.workload.graphs import Amounts, GraphShape
 
 _UNDECIDED = Assignment()
@@ -73,9 +73,9 @@ class Graph:
                 row.size, row.cycles = kept * row.size, kept * row.cycles
                 row.result, row.path_cycles = kept * row.result, kept * row.path_cycles
 
-    def decline(self, now: float) -> None:
+    def decline(self, fate: int, now: float) -> None:
         """End the task, which was not admitted."""
-        self._lifecycle.cancel(self._keeper, DECLINED, now)
+        self._lifecycle.cancel(self._keeper, fate, now)
 
     def inputs(self, in_scenario: int) -> dict[int, float]:
         """The bits that a subtask needs, by where they are."""

@@ -18,7 +18,7 @@ cdef class Carrier:
     cdef object _system
     cdef PartLifecycle _lifecycle
     cdef Agenda _clock
-    cdef list _names, _startups
+    cdef list _names, _startups, _instant
     cdef public double warmup
     cdef public dict counts
     cdef bint _keeps_trace

@@ -8,7 +8,7 @@ from vecsim.engine.tasks.holding import HeldParts
 from vecsim.model.tolerance import INSTANT
 
 ABSENT, WAITS_FOR_ROOM, ON_ITS_WAY, READY = range(4)
-_EVENTS = "wait", "fetch", "ready", "evict", "move", "moved", "redirect"
+_EVENTS = "wait", "fetch", "ready", "evict", "move", "moved", "abandon", "redirect"
 
 
 class Copy:
@@ -36,15 +36,35 @@ class Carrier:
         self._names, self._startups = catalogue.names, catalogue.table.startup.tolist()
         self.warmup = system.world.scenario.warmup - INSTANT
         self.counts = dict.fromkeys(_EVENTS, 0)
+        self._instant: list[Any] = []  # deliveries that take no time
         self._keeps_trace = system.recorder.keeps_trace
 
     def send(self, copy: Copy, source: int, path: Any, when_ready: Any, now: float) -> None:
         """Send a copy along the path from a node. Later, call `when_ready(copy, time)`."""
         copy.state = ON_ITS_WAY
-        copy.transfer = self._lifecycle.wires.send(
-            source, copy.server, path, copy.size, self._arrived, (copy, when_ready), now
-        )
+        if path.delay(copy.size) or self._startups[copy.service]:
+            copy.transfer = self._lifecycle.wires.send(
+                source, copy.server, path, copy.size, self._arrived, (copy, when_ready), now
+            )
+        else:
+            copy.ready_at = now
+            self._instant.append((copy, when_ready))
+            Timer(self._clock, now, COMPLETION, self.deliver_instantly, None)
         self.log("fetch" if copy.vehicle < 0 else "move", copy, copy.vehicle, -1, now)
+
+    def deliver_instantly(self, _: object, now: float) -> None:
+        """End the deliveries that take no time. `send` cannot, since its callers are amid work."""
+        while self._instant:
+            deliveries, self._instant = self._instant, []
+            for delivery in deliveries:
+                self._started(delivery, now)
+
+    def abandon(self, copy: Copy, now: float) -> None:
+        """Give up a copy that is on its way."""
+        copy.state = ABSENT
+        if copy.transfer is not None:
+            copy.transfer.cancel(None, now)
+        self.log("abandon", copy, copy.vehicle, -1, now)
 
     def hold(self, copy: Copy, part: Any, now: float) -> bool:
         """Keep a part at its server until the copy is ready."""
@@ -87,6 +107,8 @@ class Carrier:
 
     def _started(self, delivery: Any, now: float) -> None:
         copy, when_ready = delivery
+        if copy.state != ON_ITS_WAY:
+            return
         held, copy.held, copy.state = copy.held, None, READY
         self.log("ready" if copy.vehicle < 0 else "moved", copy, copy.vehicle, -1, now)
         when_ready(copy, now)

@@ -83,6 +83,7 @@ class Services(Feature):
 
     def control(self, action: Action) -> None:
         self._control.apply(action, self.sim.now)
+        self._carrier.deliver_instantly(None, self.sim.now)
 
     def observe(self, tasks: Table, now: float) -> tables.Placements:
         return self._requests.placements(now)
@@ -97,7 +98,7 @@ class Services(Feature):
             "hit_rate": hits / requests if requests else None,
             "fetches": counts["fetch"],
             "evictions": counts["evict"],
-            "migrations": counts["move"],
+            "migrations": counts["moved"],
         }
 
     def _observe_services(self, tasks: Table, now: float) -> tables.Services:

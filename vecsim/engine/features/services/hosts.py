@@ -58,9 +58,8 @@ class Hosts:
     def vehicle_left(self, vehicle: Vehicle, now: float) -> None:
         """Its copies end with it, and so do their moves."""
         for copy in self._copies.pop(vehicle.id, {}).values():
-            copy.next_server = -1
-            if copy.transfer is not None:
-                copy.transfer.cancel(None, now)
+            if copy.state != READY:
+                self._carrier.abandon(copy, now)
 
     def _moved(self, copy: Copy, now: float) -> None:
         if copy.next_server >= 0:

@@ -1,5 +1,6 @@
 """The control that puts servers to sleep, what a policy sees of it, and the sites' energy."""
 
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from vecsim.engine.feature import Feature
 from vecsim.engine.features.meter import Meter
 from vecsim.engine.features.sleep.site import ASLEEP, AWAKE, WAKING, Site
 from vecsim.engine.parts.part import Part
+from vecsim.model.codes import ON_TIME
 from vecsim.policy.observation import Observation
 from vecsim.policy.site_tables import SleepTable
 from vecsim.scenario.site_power import SitePower
@@ -31,6 +33,8 @@ class Sleep(Feature):
         ]
         weight = sim.scenario.cost.infrastructure_weight
         self._meter = Meter(system, "infrastructure", weight, self._totals, self._end_slot)
+        if any(site.power.busy for site in self._sites):
+            system.lifecycle.on_server_done.append(self._count_late_work)
 
     def control_space(self) -> Any:
         from gymnasium import spaces
@@ -97,6 +101,15 @@ class Sleep(Feature):
         energy, slept, wakes = self._meter.counted.tolist()
         time = self._meter.seconds * len(self._sites)
         return {"energy": energy, "asleep": slept / time if time else None, "wakes": int(wakes)}
+
+    def _count_late_work(self, part: Part, now: float) -> None:
+        """The meter stops at the drain, so work that was put off until then would draw nothing."""
+        if part.target < 0 or now <= self._meter.end or isnan(part.started):
+            return
+        if part.fate == ON_TIME or isnan(part.computed):  # or else it was counted when computed
+            suspended = 0.0 if part.notes is None else part.notes.suspended
+            seconds = min(now - part.started - suspended, now - self._meter.end)
+            self._meter.add(self._sites[part.target].power.busy * seconds, now)
 
     def _totals(self, now: float) -> tuple[float, float, float]:
         energy = slept = wakes = 0.0

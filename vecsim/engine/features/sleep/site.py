@@ -21,6 +21,7 @@ class Site(Process):
     ) -> None:
         super().__init__(lifecycle.clock)
         self.server, self.power, self._record = server, power, record
+        server.sleeper = self
         self.held = HeldParts(lifecycle, "wait_wake")
         self.told_to_sleep, self.wakes = False, 0
         self.idle_since = 0.0  # the end of the latest slot with work, or of its waking

@@ -1,5 +1,6 @@
 """The control of UAVs, what a policy sees of them, and the charge for their flight."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from vecsim.columns import Array, Columns, Table, declared
 from vecsim.engine.feature import Feature
 from vecsim.engine.features.meter import Meter
-from vecsim.engine.features.uavs.flight import Flight
+from vecsim.engine.features.uavs.flight import Flight, limits_of
 from vecsim.engine.features.uavs.handoff import Handoffs
 from vecsim.engine.features.uavs.overlay import Overlay
 from vecsim.engine.kernel.clock import WORLD, Timer
@@ -30,16 +31,21 @@ class Uavs(Feature):
         system, world = self._system, self._system.world
         self._first = world.layout.ground.count
         self._flights = [
-            Flight(self._first + index, spec, world.equipment.uav_channels[index].course)
+            Flight(
+                self._first + index,
+                spec,
+                world.equipment.uav_channels[index].course,
+                limits_of(spec, world.layout),
+            )
             for index, spec in enumerate(sim.scenario.uavs)
         ]
         self._handoffs = Handoffs(world, self._flights)
         self._overlay = system.fleet = Overlay(system, self._handoffs)
-        weight = sim.scenario.cost.per_joule_of_flight
+        weight = sim.scenario.cost.flight_weight
         self._meter = Meter(system, "flight", weight, self._totals, self._at_boundary)
         for flight in self._flights:
             self._record(flight, 0.0)
-            self._watch_battery(flight, 0.0)
+            self._watch(flight, 0.0)
 
     def control_space(self) -> Any:
         from gymnasium import spaces
@@ -84,9 +90,7 @@ class Uavs(Feature):
             return
         now = self.sim.now
         for flight, (vx, vy) in zip(self._flights, action, strict=True):
-            if flight.flying and flight.steer(vx, vy, now):
-                self._record(flight, now)
-                self._watch_battery(flight, now)
+            self._steer(flight, vx, vy, now)
 
     def observe(self, tasks: Table, now: float) -> UavTable:
         rows = [
@@ -128,18 +132,27 @@ class Uavs(Feature):
         return sum(each.spent(now) for each in flights), sum(each.flown(now) for each in flights)
 
     def _at_boundary(self, now: float) -> None:
-        is_last = self._meter.is_over
         for flight in self._flights:
-            if not is_last:
-                self._watch_battery(flight, now)
-            elif flight.flying and flight.empty_at() > now + INSTANT:
-                flight.halt(now)  # no policy steers in the drain, and it must not fly off
-                self._record(flight, now)
+            if self._meter.is_over:  # no policy steers in the drain, so it hovers
+                self._steer(flight, 0.0, 0.0, now)
+            self._watch(flight, now)
 
-    def _watch_battery(self, flight: Flight, now: float) -> None:
-        """Look one slot ahead only, since most courses change long before the battery is empty."""
-        if (empty := flight.empty_at()) <= now + self.sim.scenario.slot + INSTANT:
-            Timer(self._system.clock, empty, WORLD, self._land, flight)
+    def _steer(self, flight: Flight, vx: float, vy: float, now: float) -> None:
+        if flight.flying and flight.steer(vx, vy, now):
+            self._record(flight, now)
+            self._watch(flight, now)
+
+    def _watch(self, flight: Flight, now: float) -> None:
+        """Look only as far as the next boundary, since most courses change long before the battery
+        is empty or the edge is reached."""
+        horizon = math.inf if self._meter.is_over else now + self.sim.scenario.slot + INSTANT
+        for time, action in (flight.empty_at(), self._land), (flight.at_edge(), self._follow_edge):
+            if time < horizon:
+                Timer(self._system.clock, time, WORLD, action, flight)
+
+    def _follow_edge(self, flight: Flight, now: float) -> None:
+        if flight.at_edge() == now:  # or else its course has changed since
+            self._steer(flight, flight.course.vx, flight.course.vy, now)
 
     def _land(self, flight: Flight, now: float) -> None:
         if flight.empty_at() != now:

@@ -2,16 +2,22 @@
 
 import math
 
+import numpy as np
+
 from vecsim.model.flight import flight_power
+from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.uavs import Uav
 from vecsim.world.coverage.moving import Course
+from vecsim.world.layout import Layout
 
 
 class Flight:
-    """The UAV that is RSU number `rsu`. It needs `power` (W) at present, and 0 once it is down."""
+    """The UAV that is RSU number `rsu`. It needs `power` (W) at present, and 0 once it is down.
+    `limits` are the least and the greatest x, and the same for y (m)."""
 
-    def __init__(self, rsu: int, spec: Uav, course: Course) -> None:
+    def __init__(self, rsu: int, spec: Uav, course: Course, limits: list[list[float]]) -> None:
         self.rsu, self.spec, self.course = rsu, spec, course
+        self._limits = limits
         self.flying = True
         self.power, self._speed = flight_power(spec.power, 0.0), 0.0
         self._capacity = spec.battery or math.inf
@@ -35,27 +41,48 @@ class Flight:
             return math.inf
         return self.course.since + (self._capacity - self._spent) / self.power
 
+    def at_edge(self) -> float:
+        """When it will reach the edge of its area, on the present course."""
+        course = self.course
+        axes = zip((course.x, course.y), (course.vx, course.vy), self._limits, strict=True)
+        times = [(limits[speed > 0] - place) / speed for place, speed, limits in axes if speed]
+        return course.since + min(times, default=math.inf)
+
     def steer(self, vx: float, vy: float, now: float) -> bool:
-        """Take this velocity (m/s), cut to the top speed. Return whether it is a new one."""
+        """Take this velocity (m/s), cut to the top speed, and without any part that would leave the
+        area. Return whether it is a new one."""
         if (speed := math.hypot(vx, vy)) > self.spec.speed:
             vx, vy = vx * (self.spec.speed / speed), vy * (self.spec.speed / speed)
+        vx, vy = (
+            0.0 if speed and (limits[speed > 0] - place) / speed <= INSTANT else speed
+            for place, speed, limits in zip(
+                self.course.at(now), (vx, vy), self._limits, strict=True
+            )
+        )
         if (vx, vy) == (self.course.vx, self.course.vy):
             return False
         self._turn(vx, vy, now)
         self.power = flight_power(self.spec.power, self._speed)
         return True
 
-    def halt(self, now: float) -> None:
-        """Stay here, and count no more energy."""
-        self._turn(0.0, 0.0, now)
-        self.power = 0.0
-
     def land(self, now: float) -> None:
         """The battery is empty."""
-        self.halt(now)
+        self._turn(0.0, 0.0, now)
+        self.power = 0.0
         self._spent, self.flying = self._capacity, False
 
     def _turn(self, vx: float, vy: float, now: float) -> None:
         self._spent, self._flown = self.spent(now), self.flown(now)
         self._speed = math.hypot(vx, vy)
         self.course.turn(vx, vy, now)
+        (west, east), (south, north) = self._limits
+        self.course.x = min(max(self.course.x, west), east)  # against rounding
+        self.course.y = min(max(self.course.y, south), north)
+
+
+def limits_of(spec: Uav, layout: Layout) -> list[list[float]]:
+    """Those of a UAV's area, for `Flight`."""
+    if spec.area == "unlimited" or not (spec.area or layout.road or layout.trace):
+        return [[-math.inf, math.inf]] * 2
+    points = np.array(spec.area or [*layout.corners, *layout.ground.points, spec.at])
+    return np.column_stack([points.min(axis=0), points.max(axis=0)]).tolist()

@@ -133,8 +133,16 @@ class Overlay(Process):
         if (previous := int(self.serving[vehicle])) != rsu:
             self.serving[vehicle] = rsu
             self._done.append((now, vehicle, rsu, previous))
+            if rsu == AWAY and previous >= self._first:
+                self._note_last_server(vehicle, previous)
             cpu = self._world.types.cpu(np.array([vehicle]))[0] if previous == AWAY else 0.0
             self._fleet.change(now, vehicle, rsu, previous, float(cpu))
+
+    def _note_last_server(self, vehicle: int, rsu: int) -> None:
+        """For the tasks that a vehicle leaves behind before their boundary."""
+        tasks, boundary = self._system.block.tasks, self._next_boundary
+        slot = tasks.take(slice(*tasks.boundary.searchsorted((boundary, boundary + 1))))
+        self._system.open_tasks.amend(slot.task[slot.vehicle == vehicle], rsu=rsu)
 
     def _begin_slot(self, now: float) -> None:
         tasks, boundary = self._system.block.tasks, self._next_boundary

@@ -1,4 +1,4 @@
-"""Temporary folders that even a killed study does not leave behind for good."""
+"""Temporary folders that even a killed process does not leave behind for good."""
 
 import shutil
 import tempfile
@@ -9,14 +9,15 @@ from pathlib import Path
 from vecsim.errors import VecsimError, WriteError
 from vecsim.files import locked
 
-_PREFIX, _MARK = "vecsim-study-", ".vecsim-temporary"
+_PREFIX, _MARK = "vecsim-scratch-", ".vecsim-temporary"
 
 
 class Scratch:
-    """A folder that is locked while in use, and deleted by `close` or along with this object."""
+    """A folder that is locked while in use, and deleted by `close` or along with this object. It
+    is in `parent`, or else in the system's temporary folder."""
 
-    def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+    def __init__(self, parent: Path | None = None) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent)).resolve()
         stack = ExitStack()
         stack.callback(shutil.rmtree, self.path, ignore_errors=True)
         self._finalize = weakref.finalize(self, stack.close)
@@ -28,9 +29,9 @@ class Scratch:
         self._finalize()
 
 
-def remove_abandoned() -> None:
+def remove_abandoned(parent: Path | None = None) -> None:
     """Remove the folders of processes that were killed."""
-    for held in list(Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{_MARK}/held")):
+    for held in list(Path(parent or tempfile.gettempdir()).glob(f"{_PREFIX}*/{_MARK}/held")):
         with suppress(VecsimError, WriteError):
             with locked(held.parent):
                 pass
