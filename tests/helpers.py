@@ -128,3 +128,10 @@ def agrees_with_its_row(story):
     path = dict(story.critical_path)
     path["outage"] += path.pop("handoff") + path.pop("no_coverage")
     return path == pytest.approx({step: story.task[f"t_{step}"] for step in path}, abs=1e-7)
+
+
+def percentiles_of(tasks):
+    """What a summary should give for a DataFrame: None where it falls among the lost tasks."""
+    latency = tasks.latency[~tasks.outcome.isin(["left", "declined"])].fillna(1e300)
+    values = latency.quantile([0.5, 0.95, 0.99])
+    return [pytest.approx(each) if each < 1e100 else None for each in values]

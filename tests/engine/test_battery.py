@@ -8,7 +8,18 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import vecsim
-from tests.helpers import BACKHAUL, CELLULAR, fixed, only_task, parked, simple, tasks_of, write_fcd
+from tests.engine.test_interference import RADIO
+from tests.helpers import (
+    BACKHAUL,
+    CELLULAR,
+    agrees_with_its_row,
+    fixed,
+    only_task,
+    parked,
+    simple,
+    tasks_of,
+    write_fcd,
+)
 from vecsim import EDGE, HOLD, LOCAL, V2V
 from vecsim.engine.lookahead import LookaheadSimulation
 
@@ -116,10 +127,89 @@ def test_a_subtask_fills_a_server_before_a_whole_task_does():
 def test_what_was_set_aside_is_corrected():
     dropped = powered(3, duration=3, job__deadline=1.5, job__on_deadline="drop")
     assert np.ravel(levels(dropped, fixed(LOCAL))) == approx([3, 0.6, 3 - 0.9])
-    # Each of two uploads has half the band for 2 s, and so takes twice its forecast. That is
-    # counted when the task ends, at 4 s.
-    halved = powered(0.3, 0.05, duration=5, parked=parked(2), rsus__link__split="per_slot")
-    assert np.array(levels(halved, fixed(EDGE)))[:, 0] == approx([0.3, 0.05, 0.1, 0.15, -0.1])
+
+
+def test_a_refund_does_not_overfill_the_battery():
+    # The harvest has filled it again when the drop at 3.5 s gives back 0.3 J.
+    scenario = powered(3, 1, capacity=3, duration=3, job__deadline=3.5, job__on_deadline="drop")
+    expected = {"initial": 3, "harvested": 3, "spent": 2.1, "spilt": 0.6 + 0.3, "final": 3}
+    assert balance(vecsim.run(scenario, "local")) == approx(expected)
+
+
+HALVED = {"duration": 5, "parked": parked(2), "rsus__link__split": "per_slot"}
+
+
+def test_an_upload_that_outlasts_its_forecast_draws_on_the_rest():
+    # Each of two uploads has half the band for 2 s, and so takes twice its forecast.
+    scenario = powered(0.7, **HALVED)
+    assert np.array(levels(scenario, fixed(EDGE)))[:, 0] == approx([0.7, 0.4, 0.1, 0.1, 0.1])
+    assert tasks_of(scenario).t_upload.tolist() == approx([2, 2])
+
+
+def test_an_upload_that_empties_its_battery_waits_for_the_harvest():
+    # It lacks 0.3 J after 1 s. Each of six harvests keeps it on the air for a sixth of a second.
+    trace = vecsim.run(powered(0.3, 0.05, job__deadline=5, **HALVED), "edge").trace
+    assert trace.tasks["t_upload"].to_pylist() == approx([6 + 1 / 6] * 2)
+    assert trace.tasks["energy"].to_pylist() == approx([0.6 + 1] * 2)
+    assert min(trace.table("features/battery")["least_level"].to_pylist()) == 0
+    story = trace.explain(0)
+    assert (story.cause.kind, story.cause.seconds) == ("harvest", approx(5 * 5 / 6))
+    assert agrees_with_its_row(story) and "stalled" in trace.events["event"].to_pylist()
+
+
+@pytest.mark.parametrize(("for_upload", "is_held"), [(0.20, True), (0.21, False)])
+def test_what_is_set_aside_allows_for_interference(for_upload, is_held):
+    # 1 Mbit at an SNR of 3 takes 0.15 J. Beside the other cell's 0.75 it takes 0.208 J.
+    scenario = powered(
+        0.9 * 2.4 + for_upload,
+        sites=[[0, 0], [300, 0]],
+        parked=[[100, 0], [200, 0]],
+        rsus__link=RADIO,
+        rsus__interference={"reuse": 1},
+    )
+
+    def policy(obs):
+        is_first = obs.tasks.vehicle == 0
+        target = np.where(is_first & (obs.slot == 0), HOLD, EDGE)
+        return vecsim.Decision(target, np.where(is_first, 0.1, 1))
+
+    assert (tasks_of(scenario, policy).decided[0] > 1) == is_held
+
+
+@pytest.mark.parametrize("sharing", [{}, {"split": "per_slot"}, {"split": "noma"}, {"channels": 2}])
+@pytest.mark.parametrize(("seed", "rate"), [(0, 0.3), (1, 6), (2, 40)])
+def test_a_fading_link_never_takes_more_than_the_battery_has(sharing, seed, rate):
+    scenario = simple(
+        duration=3,
+        slot=0.25,
+        drain=3,
+        parked=[[60 + 10 * each, 0] for each in range(4)],
+        vehicles__battery={"capacity": 0.1, "harvest": {"exponential": 0.05}},
+        rsus__link={"kind": "urban_nlos", "fading": "rayleigh", "bandwidth": 2e6, **sharing},
+        power={"remote": 0},
+        tasks=[{"arrivals": {"poisson": rate}, "size": {"exponential": 1e5}, "cycles": 1e6}],
+    )
+    result = vecsim.run(scenario, "edge", seed)
+    joules = balance(result)
+    assert min(result.trace.table("features/battery")["least_level"].to_pylist()) >= 0
+    assert joules["spent"] == approx(result.summary["energy"]["total"])
+    assert joules["spent"] + joules["spilt"] <= joules["initial"] + joules["harvested"] + 1e-6
+
+
+def test_a_long_line_at_a_battery_is_served_oldest_first_and_counts_as_queued():
+    # A task of 2.4 J comes each second, and the harvest covers one in 4 s.
+    scenario = powered(0, 0.6, duration=30, drain=200, job__arrivals={"per_slot": 1})
+    seen = []
+
+    def policy(obs):
+        seen.append((len(obs.tasks), obs.vehicles.queued_bits.sum()))
+        return vecsim.Decision(LOCAL)
+
+    tasks = tasks_of(scenario, policy)
+    assert tasks.decided.tolist() == approx(4 + 4 * np.arange(30))
+    assert tasks.wait_battery.tolist() == approx((tasks.decided - tasks.created).tolist())
+    assert max(rows for rows, _ in seen) == 8 + 1
+    assert seen[29][1] == approx((30 - 7) * 1e7)
 
 
 @pytest.mark.parametrize(
@@ -274,7 +364,7 @@ def test_the_balance_holds_and_agrees_with_the_tasks(
     assert gained - joules["spent"] - joules["spilt"] == approx(joules["final"], abs=1e-9)
     if "warmup" not in extra:
         assert joules["spent"] == approx(tasks.energy.sum(), abs=1e-9)
-    assert min(result.trace.table("features/battery")["least_level"].to_pylist()) > -1e-6
+    assert min(result.trace.table("features/battery")["least_level"].to_pylist()) >= 0
     done = tasks[tasks.latency.notna()]
     assert done.filter(regex="^t_").sum(axis=1).to_numpy() == approx(done.latency.to_numpy())
     assert (done.wait_battery.fillna(0) <= done.t_decision + 1e-6).all()

@@ -223,3 +223,11 @@ def test_a_policy_whose_target_does_not_exist_is_refused(policy, changes, messag
 def test_the_command_says_that_there_is_no_cloud():
     result = cli("run", "v2v", "--policy", "random", "--policy-set", "target=cloud")
     assert result.exit_code != 0 and "has no cloud" in result.stderr
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.uint64, np.float16])
+def test_narrow_arrays_mean_the_same(dtype):
+    zero, one = np.zeros(1, dtype), np.ones(1, dtype)
+    decision = Decision(zero, one, weight=one, server_weight=one, frequency=one, rank=one)
+    scenario = simple(rsus__server__queue="ps")
+    assert only_task(scenario, lambda obs: decision)["latency"] == approx(3)

@@ -1,9 +1,14 @@
-"""When the drain ends, and from when a task that is lost is charged."""
+"""When the drain ends, and what a task that is lost is charged."""
+
+import re
 
 import pytest
 from pytest import approx
 
-from tests.helpers import only_task, simple, write_fcd
+import vecsim
+from tests.helpers import cli, fixed, only_task, parked, simple, write_fcd
+
+STEP = {"name": "only", "size": 1e7, "cycles": 4e9}
 
 
 @pytest.mark.parametrize(
@@ -34,3 +39,37 @@ def test_a_lost_task_is_charged_from_the_later_of_its_deadline_and_its_loss(dead
     task = only_task(simple(vehicles__mobility=leaving, job__deadline=deadline), "local")
     assert (task["outcome"], task["settled"], task["energy"]) == ("left", 3, approx(0.6 * 3))
     assert task["cost"] == approx(0.5 * (charged_from + 1) + 0.5 * 0.6 * 4 + 1)
+
+
+def test_a_lost_task_pays_the_local_price_of_what_is_undone():
+    prices = {"local": {"per_cycle": 1e-9}}
+    scenario = simple(prices=prices, job__deadline=1, job__on_deadline="drop")
+    held, begun = (only_task(scenario, fixed(target)) for target in (vecsim.HOLD, vecsim.LOCAL))
+    assert (held["price"], begun["price"]) == approx((0, 1))  # what was really paid
+    assert held["cost"] == approx(0.5 * (1 + 4) + 0.5 * 2.4 + 1 + 4)
+    assert begun["cost"] == approx(0.5 * (1 + 3) + 0.5 * 2.4 + 1 + 4)
+
+
+@pytest.mark.parametrize("job", [{}, {"tasks": [{"arrivals": {"at": [0]}, "subtasks": [STEP]}]}])
+@pytest.mark.parametrize(("held", "outcome"), [(0, "declined"), (1, "dropped")])
+def test_only_a_new_task_is_declined_for_free(job, held, outcome):
+    def policy(obs):
+        return vecsim.Decision(vecsim.HOLD if obs.slot < held else vecsim.EDGE)
+
+    trace = vecsim.run(simple(parked=parked(2), admit=1, duration=2, **job), policy).trace
+    story = trace.explain(1)
+    assert (story.task["outcome"], story.cause.kind) == (outcome, "declined")
+    assert story.task["cost"] == approx(held * (0.5 * (1 + 4) + 0.5 * 2.4 + 1))
+
+
+def test_a_lost_task_never_finishes_in_percentiles():
+    job = {"job__deadline": 5, "job__on_deadline": "drop", "rsus__link__shared": False}
+    scenario = simple(parked=parked(10), rsus__server__cores=10, **job)
+
+    def policy(obs):
+        return vecsim.Decision([vecsim.EDGE if task else vecsim.HOLD for task in obs.tasks.task])
+
+    result = vecsim.run(scenario, policy, out="run")
+    assert result.summary["latency"] == {"mean": 3, "p50": 3, "p95": None, "p99": None}
+    assert result.summary["finished_rate"] == 0.9
+    assert re.search(r"3 s +3 s +never +never", cli("trace", "summary", "run").stdout)

@@ -127,7 +127,7 @@ def test_pieces_add_up_to_their_task(seed, rate, on_deadline):
 
     def policy(obs):
         count = len(obs.tasks)
-        assert obs.vehicles.queued_bits.sum() == approx(obs.tasks.size.sum())
+        assert obs.vehicles.queued_bits.sum() >= obs.tasks.size.sum() - 1e-3
         target, bits = random.choice([EDGE, LOCAL, HOLD], count), random.uniform(-1e6, 2e6, count)
         return vecsim.Decision(target, random.random(count), bits=np.maximum(bits, 0))
 
@@ -138,3 +138,15 @@ def test_pieces_add_up_to_their_task(seed, rate, on_deadline):
     for task in done[done.created > 0.9].itertuples():  # none of these met the outage
         assert task.energy == approx(task.share * (0.06 + 0.1) + (1 - task.share) * 0.24)
         assert sum(each.share for each in trace.explain(task.task).parts) == approx(1)
+
+
+@pytest.mark.parametrize("changes", [{}, {"vehicles__uploads": "serial"}])
+def test_a_vehicles_queue_counts_the_bits_that_are_still_to_be_sent(changes):
+    scenario = simple(slot=0.5, duration=3, job__arrivals={"at": [0, 0]}, **changes)
+    sim, bits, cycles = vecsim.Simulation(scenario), [], []
+    while not sim.done:
+        bits += sim.observe().vehicles.queued_bits.tolist()
+        cycles += sim.observe().vehicles.queued_cycles.tolist()
+        sim.step(vecsim.Decision(EDGE))
+    assert bits == approx([2e7, 1.5e7, 1e7, 0.5e7, 0, 0], abs=1e-3)
+    assert cycles == approx([400 * each for each in bits], abs=1)

@@ -80,3 +80,28 @@ def test_a_process_of_ones_own_watches_and_intervenes():
     result = vecsim.run(simple(), "edge", processes=[saboteur])
     assert seen == [approx(1.5 / 2)] and result.trace.tasks["latency"].to_pylist() == [approx(5.5)]
     assert result.trace.table("world/outages")["start"].to_pylist() == [1.5]
+
+
+def with_rates(at_time):
+    class Scripted(vecsim.Channel):
+        def __init__(self, stations, rng):
+            pass
+
+        def rates(self, senders, station):
+            return at_time(senders.time)
+
+    vecsim.register("channel", "scripted", Scripted)
+    return simple(rsus__link={"name": "scripted"}, refresh=0.25, job__result=1e7)
+
+
+@pytest.mark.parametrize(("start", "end"), [(0, 0.5), (0.5, 1.25), (3, 3.5), (3.25, 5)])
+def test_a_rate_of_zero_pauses_a_transfer_and_takes_no_energy(start, end):
+    task = only_task(with_rates(lambda time: 1e7 * ((time < start - 0.1) | (time > end - 0.1))))
+    assert (task["latency"], task["t_outage"]) == approx((4 + end - start, end - start))
+    assert task["energy"] == approx(0.3 + 1)
+
+
+@pytest.mark.parametrize("rate", [-1, np.nan])
+def test_a_rate_that_means_nothing_is_refused(rate):
+    with pytest.raises(vecsim.ScenarioError, match=r"'scripted' gave .* from 0 up"):
+        only_task(with_rates(lambda time: 0 * time + rate))

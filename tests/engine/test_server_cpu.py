@@ -225,11 +225,11 @@ def test_the_clouds_link_has_a_rate(changes, seconds):
     assert forecast[offer.target == CLOUD] == approx([task["latency"]])
 
 
-def test_a_server_that_sleeps_takes_no_background_jobs():
+def test_sleep_does_not_make_background_jobs_vanish():
     scenario = loaded(duration=4, rsus__server__power={"idle": 10, "busy": 5}, warmup=2)
 
     def jobs(asleep):
         decision = Decision(vecsim.LOCAL, controls={"sleep": [asleep]})
         return vecsim.run(scenario, lambda obs: decision).summary["features"]["background"]["jobs"]
 
-    assert jobs(True) == 0 and jobs(False) > 50
+    assert jobs(True) == jobs(False) > 50

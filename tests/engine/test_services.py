@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import vecsim
-from tests.helpers import driving, fixed, parked, simple, tasks_of
+from tests.helpers import driving, fixed, parked, simple, tasks_of, write_fcd
 from vecsim import CLOUD, EDGE, LOCAL, Decision
 
 IMAGE = {"size": "100 Mbit", "startup": "0.5 s"}  # a miss costs 1.5 s
@@ -314,3 +314,27 @@ def test_foresight_pays_in_the_bundled_scenario():
     )
     costs = [vecsim.run(scenario, each).summary["cost"]["mean"] for each in ("greedy", far_sighted)]
     assert costs[1] < 0.9 * costs[0]
+
+
+def test_small_images_do_not_starve_a_large_one():
+    # The large one has no room until a is idle at 5.5 s. Meanwhile b would fit, but waits its turn.
+    images = [{"name": "a", **IMAGE}, {"name": "b", **IMAGE}, IMAGE | {"name": "c", "size": 2e8}]
+    jobs = job("a", 0, cycles=4e9), job("c", 1), job("b", 2)
+    result = vecsim.run(cached(*jobs, room=2, cores=3, services=images), "edge")
+    assert events(result, "fetch") == [(0, "a", 0), (5.5, "c", 0), (9, "b", 0)]
+
+
+def test_an_image_that_takes_no_time_is_there_for_the_tasks_of_its_slot():
+    changes = {"backhaul": None, "rsus__server__eviction": "manual"}
+    scenario = cached(job("a", 0), job("b", 2), image={"startup": 0, "on_miss": "local"}, **changes)
+    policy = controlling({0: {"matrix": [[1, 0, 0]]}, 2: {"matrix": [[0, 1, 0]]}})
+    assert vecsim.run(scenario, policy).summary["features"]["services"]["hit_rate"] == 1
+
+
+def test_a_move_is_given_up_when_its_vehicle_leaves():
+    tracks = {"early": [(0, 0, 0), (5.5, 55, 0)], "late": [(0, 0, 0), (5.5, 55, 0), (9, 90, 0)]}
+    scenario = twin(0, duration=9)
+    write_fcd(tracks)
+    result = vecsim.run(scenario, "edge")
+    assert events(result, "abandon", "moved") == [(5.5, "twin", 1), (6.1, "twin", 1)]
+    assert result.summary["features"]["services"]["migrations"] == 1

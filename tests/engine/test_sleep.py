@@ -96,10 +96,10 @@ def test_a_held_part_can_be_dropped_or_fail():
     assert rows(vecsim.run(failing, commanding({0: [True]})), "tasks", "latency") == [(approx(6),)]
 
 
-def test_only_the_time_from_the_warmup_to_the_duration_counts():
+def test_idle_power_counts_from_the_warmup_to_the_duration_and_work_in_the_drain_too():
     scenario = powered(warmup=2.5, job__arrivals__at=[0, 8], cost__infrastructure_weight=1)
-    summary = vecsim.run(scenario, "edge").summary  # a core works from 1 s to 3 s, and from 9 s
-    assert summary["charges"] == approx({"infrastructure": 7.5 * 100 + 1.5 * 20})
+    summary = vecsim.run(scenario, "edge").summary  # a core works from 1 s to 3 s, and 9 to 11 s
+    assert summary["charges"] == approx({"infrastructure": 7.5 * 100 + 2.5 * 20})
 
 
 def test_a_uav_may_be_the_only_site_with_a_power():
@@ -134,9 +134,15 @@ def test_the_energy_follows_from_the_trace_and_no_part_runs_while_its_server_sle
     )
     result = vecsim.run(scenario, commanding(dict.fromkeys(range(0, 60, 2), True)), seed)
     parts, log = result.trace.parts.to_pandas(), rows(result, "features/sleep", "time", "state")
-    energy = 20 * (parts.computed.clip(upper=60) - parts.started.clip(upper=60)).sum()
+    energy = 20 * (parts.computed - parts.started).sum()
     for (start, state), (end, _) in zip(log, [*log[1:], (1e9, "")], strict=True):
         energy += (min(end, 60) - min(start, 60)) * (10 if state == "asleep" else 100)
         if state != "awake":
             assert not ((parts.started < end - 1e-6) & (parts.computed > start + 1e-6)).any()
     assert result.summary["features"]["sleep"]["energy"] == approx(energy)
+
+
+def test_a_background_job_wakes_its_server():
+    scenario = powered(rsus__server__background={"load": 0.5}, job__arrivals={"at": []})
+    figures = vecsim.run(scenario, commanding({0: True})).summary["features"]["sleep"]
+    assert figures["wakes"] == 1 and figures["asleep"] < 0.5

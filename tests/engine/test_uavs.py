@@ -69,7 +69,7 @@ def test_a_velocity_is_cut_to_the_top_speed_and_holds_until_it_is_changed():
         velocity = {0: (30, 40), 4: (0, 0)}.get(obs.slot)
         return steering(*velocity)(obs) if velocity else Decision(EDGE)
 
-    result = vecsim.run(flying(), policy)
+    result = vecsim.run(flying(cost={"flight_weight": 0.5}), policy)
     log = rows(result, "features/uavs", "time", "x", "y", "vx", "vy")
     assert log[:3] == [(0, 0, 0, 0, 0), approx((0, 0, 0, 6, 8)), approx((4, 24, 32, 0, 0))]
     energy = 4 * AT_10 + 6 * HOVERING
@@ -326,3 +326,33 @@ def test_following_the_demand_pays_in_the_bundled_scenario():
         for name in ("priced", "follow_demand")
     )
     assert following < 0.8 * myopic
+
+
+def test_flight_has_no_cost_by_default_but_the_summary_has_its_joules():
+    summary = vecsim.run(flying(), "hover").summary
+    assert summary["charges"] == {}
+    assert summary["features"]["uavs"]["energy"] == approx(10 * HOVERING, 1e-5)
+
+
+@pytest.mark.parametrize(("seconds", "outcome"), [(2.5, "dropped"), (3.5, "on_time")])
+def test_the_battery_drains_for_as_long_as_the_uav_serves(seconds, outcome):
+    scenario = flying({"battery": seconds * HOVERING}, duration=1, on_failure="lose")
+    assert vecsim.run(scenario, "edge").summary["tasks"][outcome] == 1  # it takes 3 s
+
+
+@pytest.mark.parametrize(
+    ("area", "corner"),
+    [(None, (50, 50)), ([[12, "0.04 km"], [-5, -5]], (12, 40)), ("Unlimited", (120, 160))],
+)
+def test_a_uav_stays_in_its_area_which_is_the_map_by_default(area, corner):
+    grid = {"kind": "grid", "blocks": [1, 1], "block_length": 50}
+    result = vecsim.run(flying({"area": area}, road=grid, duration=20), steering(6, 8))
+    assert rows(result, "features/uavs", "x", "y")[-1] == approx(corner)
+
+
+@pytest.mark.parametrize(
+    ("area", "message"), [([[5, 5], [9, 9]], "outside the UAV's area"), ([0, 9], "two opposite")]
+)
+def test_a_bad_area_is_refused(area, message):
+    with pytest.raises(vecsim.ScenarioError, match=message):
+        flying({"area": area})

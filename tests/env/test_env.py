@@ -188,5 +188,5 @@ def test_the_spaces_hold_the_tasks_that_wait_for_a_battery():
     env = vecsim.OffloadEnv(vecsim.load_scenario(simple(), empty))
     env.reset(seed=0)
     for waiting in range(1, 21):
-        assert len(env.observation.tasks) == waiting
+        assert len(env.observation.tasks) == min(waiting, 8 + 1)
         env.step(vecsim.Decision(vecsim.LOCAL))

@@ -168,3 +168,24 @@ def test_other_stock_learners_take_the_spaces_as_they_are(learner):
     )
     small = {"n_steps": 16} if learner is MaskablePPO else {"learning_starts": 8, "buffer_size": 99}
     assert learner("MlpPolicy", env, batch_size=8, seed=0, **small).learn(16)._n_updates > 0
+
+
+def test_charges_reach_the_rewards():
+    changes = {"rsus__server__power": {"idle": 1}, "cost": {"infrastructure_weight": 1}}
+    env = vecsim.TaskEnv(simple(duration=4400, slot=4, job__arrivals={"per_slot": 1}, **changes))
+    rewards, _ = play(env, lambda state: vecsim.Decision(vecsim.EDGE), env.reset(seed=0)[0])
+    assert rewards[-2] == approx(-(0.5 * 3 + 0.5 * 1.3 + 4), rel=0.01)
+
+
+def test_holding_is_paid_for_at_its_own_step():
+    env = vecsim.TaskEnv(simple(slot=3, duration=9), fields=["hold"], priced=vecsim.Priced(0, 0, 0))
+    env.reset(seed=0)
+    assert env.step(vecsim.Decision(vecsim.HOLD))[1] == approx(-0.5 * 3)
+
+
+def test_the_drain_cost_completes_a_reward_of_your_own():
+    # The task of 0 s ends at 3 s, in the last slot. That of 2 s ends in the drain.
+    scenario = simple(duration=3, job__arrivals={"at": [0, 2]})
+    env = vecsim.TaskEnv(scenario, reward=lambda obs: -obs.finished.cost.sum())
+    rewards, info = play(env, lambda state: vecsim.Decision(vecsim.EDGE), env.reset(seed=0)[0])
+    assert (-sum(rewards), info["drain_cost"]) == approx((2.15, 2.15))

@@ -114,7 +114,7 @@ def test_a_task_that_is_lost_before_its_decision_is_not_local():
     assert list(chart_of("placement", scenario).stacks) == ["never placed"]
     vecsim.run(scenario, out="run")
     said = cli("trace", "summary", "run").stdout
-    assert "not placed" in said and "nowhere (lost before a decision) 100.0%" in said
+    assert "not placed" in said and "nowhere (lost before it was placed) 100.0%" in said
     assert "local" not in said
 
 

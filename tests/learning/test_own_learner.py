@@ -114,3 +114,20 @@ def test_weights_that_no_longer_fit_the_class_are_refused():
     Path("mine.py").write_text(MINE.replace("int(action_space.n)", "3"))
     result = cli("run", "s.yaml", "--policy", "mine.py:Mine", "--policy-set", "checkpoint=a.pt")
     assert result.exit_code == 2 and "do not fit Mine as it is now" in result.stderr
+
+
+def test_each_module_learns_in_the_mode_that_it_was_left_in():
+    exec(MINE, names := {"__name__": __name__})
+    modes = []
+
+    class Frozen(names["Mine"]):
+        def __init__(self, observation_space, action_space):
+            super().__init__(observation_space, action_space)
+            self.online, self.target = torch.nn.Dropout(), torch.nn.Dropout().eval()
+
+        def learn(self, env):
+            modes.append((self.online.training, self.target.training))
+            super().learn(env)
+
+    vecsim.train("s.yaml", Frozen, "a.pt", settings=BRIEF | {"episodes": 2}, curve_files=False)
+    assert modes == [(True, False)] * 2

@@ -11,7 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import vecsim
 from tests.helpers import cli, parked, simple, start, wait_for
 from vecsim_agents import checkpoint
-from vecsim_agents.episodes import Episodes
+from vecsim_agents.episodes import Episodes, typical_cost
 from vecsim_agents.settings import Settings
 
 SHORT = {"episodes": 4, "rounds": 2, "episode_tasks": 100, "evaluation_episodes": 1, "batch": 32}
@@ -180,3 +180,19 @@ def test_bad_options_are_refused_before_anything_is_written(option, message):
     result = cli("train", "highway", option)
     assert result.exit_code == 2 and message in result.stderr
     assert not list(Path().iterdir())
+
+
+def test_the_score_counts_episodes_that_cost_nothing_or_less():
+    small = 0.06
+    assert typical_cost([0, 0.082], small) < typical_cost([0.021, 0.098], small)
+    assert typical_cost([-3, 1], small) < typical_cost([-2, 1], small) < 0
+    assert typical_cost([10, 1000], small) == pytest.approx(100, rel=1e-3)
+
+
+def test_an_evaluation_is_the_mean_of_its_episodes_even_below_zero():
+    vecsim.register("cost", "utility", lambda latency, energy, missed: latency - 9.0)
+    scenario = simple(cost={"function": "utility"})
+    vecsim.train(scenario, "priced", "a.pt", settings={"rounds": 1}, curve_files=False)
+    evaluations = checkpoint.read(Path("a.pt"))["training"]["evaluations"]
+    # At best 4/7 of the task is offloaded, and both parts end after 12/7 s.
+    assert min(each["cost"] for each in evaluations) == pytest.approx(12 / 7 - 9, abs=0.1)

@@ -136,3 +136,13 @@ def test_looking_ahead_pays_in_the_bundled_scenario():
 def test_v_must_be_positive(name):
     with pytest.raises(vecsim.VecsimError, match="V must be above 0"):
         vecsim.load_policy(name, V=0)
+
+
+def test_unlimited_cores_are_as_good_as_very_many():
+    many, unlimited = (
+        vecsim.run(
+            vecsim.load_scenario("battery", {"duration": 3, "rsus.server.cores": cores}), "lyapunov"
+        ).summary["offloaded_share"]
+        for cores in (1000, "unlimited")
+    )
+    assert unlimited == approx(many) and many > 0.1

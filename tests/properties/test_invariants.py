@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import vecsim
+from tests.helpers import percentiles_of
 from tests.strategies import GRAPH, Erratic, planners, policies, scenarios, seeds
 from vecsim.world import world
 
@@ -39,9 +40,7 @@ def check_the_sums(scenario, policy, seed):
     path = done.filter(regex="^t_")
     assert path.sum(axis=1).tolist() == approx(done.latency.tolist(), abs=1e-8)
     assert (done.outcome == "late").tolist() == (done.latency > done.deadline + 1e-9).tolist()
-    if len(done):
-        expected = np.percentile(done.latency, [50, 95, 99])
-        assert list(result.summary["latency"].values())[1:] == approx(expected)
+    assert list(result.summary["latency"].values())[1:] == percentiles_of(tasks)
 
     parts = parts.merge(tasks, on="task").fillna({"suspended": 0, "speed": 1})
     whole = parts[parts.outcome.isin(["on_time", "late"]) & ~parts.cancelled]

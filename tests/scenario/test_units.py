@@ -27,6 +27,8 @@ from vecsim.scenario import units
         (units.POWER, "\N{MINUS SIGN}100 dBm", 1e-13),
         (units.GAIN, "-50 dB", 1e-5),
         (units.NUMBER, "010", 10),
+        (units.ENERGY, "1 Mj", 1e6),
+        (units.ENERGY, "1 mj", 1e-3),
     ],
 )
 def test_quantities_are_read_into_si(dimension, text, value):

@@ -1,13 +1,19 @@
 """What a study concludes."""
 
+import json
+import re
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from scipy.stats import ttest_rel
 
+import vecsim
+from tests.helpers import parked, simple
 from vecsim.study.conclusion import conclude
-from vecsim.study.intervals import holm, paired_p_value
+from vecsim.study.intervals import holm, paired_p_value, rate_interval
 from vecsim.study.metrics import metric_named
 
 # b less a is 1, 2 and 1.5: t = 5.196 with two degrees of freedom, so p = 1 - t / sqrt(t² + 2).
@@ -59,3 +65,38 @@ def test_the_p_value_is_scipys(differences):
     values = [base + each for base, each in zip(others, differences, strict=True)]
     found = paired_p_value(dict(enumerate(values)), dict(enumerate(others)))
     assert found == approx(ttest_rel(values, others).pvalue)
+
+
+def test_seeds_that_agree_on_a_rate_leave_room_for_doubt():
+    # Four runs of 100 tasks count as 40 trials, and 0.912 ** 40 = 2.5%.
+    perfect = dict.fromkeys(range(4), 1.0)
+    assert rate_interval(perfect, [100] * 4) == approx({"mean": 1, "low": 0.025**0.025, "high": 1})
+    assert paired_p_value(perfect, dict.fromkeys(range(4), 0.9), of_rates=True) == 2 / 2**4
+
+
+@given(st.lists(st.floats(0, 1) | st.sampled_from([0, 1]), min_size=2), st.integers(0, 10**6))
+def test_the_interval_of_a_rate_has_a_width_and_lies_within_0_and_1(rates, tasks):
+    found = rate_interval(dict(enumerate(rates)), [tasks] * len(rates))
+    assert 0 <= found["low"] <= found["mean"] <= found["high"] <= 1
+    assert found["low"] < found["high"]
+
+
+def picky(obs):
+    return vecsim.Decision(np.where(obs.tasks.task % 2, vecsim.EDGE, vecsim.HOLD))
+
+
+@pytest.mark.parametrize(
+    ("metric", "said"),
+    [
+        ("latency_mean", r"picky is lowest.*\(edge 100.0%, picky 50.0%\), so this does not show"),
+        ("energy", r"picky is lowest.*so this does not show which is better"),
+        ("latency_p99", "Only edge has a finite p99 latency"),
+        ("cost", "edge is best"),
+    ],
+)
+def test_a_policy_that_loses_tasks_is_not_called_the_best(metric, said):
+    job = {"job__deadline": 9, "job__on_deadline": "drop"}
+    study = {"scenario": simple(parked=parked(2), **job), "policies": ["edge", picky]}
+    result = vecsim.sweep(study | {"seeds": 2, "metrics": [metric]})
+    assert re.search(said, result.conclusion[0]) and "picky is best" not in str(result)
+    assert "± 0" not in str(result) and "Infinity" not in json.dumps(result.summary)

@@ -76,6 +76,12 @@ def test_utilisation_is_the_share_of_the_servers_cycles_that_tasks_used(queue):
     assert trace.metric("utilisation") == approx(3 * 4e9 / (2 * 2e9 * 20))
 
 
+def test_utilisation_counts_background_load_as_the_summary_does():
+    result = vecsim.run(simple(duration=100, rsus__server__background={"load": 0.6}), "local")
+    assert result.trace.metric("utilisation") == result.summary["sites"][0]["core_utilisation"]
+    assert result.trace.metric("utilisation") == approx(0.6, abs=0.05)
+
+
 def test_utilisation_leaves_out_the_warmup_and_the_drain():
     trace = vecsim.run(simple(job__cycles=2e10, duration=4, warmup=2), "edge").trace
     assert trace.metric("utilisation") == approx(0.5)

@@ -4,6 +4,7 @@ import importlib
 import os
 import pickletools
 import py_compile
+import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
@@ -15,7 +16,7 @@ import vecsim
 from tests.helpers import SIMPLE, cli, dask_cluster, simple, write_fcd
 from vecsim.study.cluster import Luggage, run_remotely
 from vecsim.study.jobs import Job
-from vecsim.study.parcels import pack, portable
+from vecsim.study.parcels import pack, portable, unpack
 from vecsim.study.plan import make_plan
 from vecsim.study.spec import load_study_spec
 
@@ -269,3 +270,15 @@ def test_a_job_from_windows_runs_on_a_worker_of_any_system():
     assert outcome.error is None and outcome.trace
     assert outcome.record["figures"]["latency_mean"] == latency(0.25)
     assert not [word for _, word, _ in pickletools.genops(packed) if "WindowsPath" in str(word)]
+
+
+def test_code_with_a_set_in_it_is_the_same_in_every_process():
+    Path("same.py").write_text(
+        "from vecsim.study.parcels import portable\n"
+        "print(portable(lambda name: name in {'car', 'bus', 'van', 'tram'}).hex())"
+    )
+    first, second = (
+        subprocess.check_output([sys.executable, "same.py"], env=os.environ | {"PYTHONHASHSEED": n})
+        for n in "12"
+    )
+    assert first == second and unpack(bytes.fromhex(first.decode()), {})("van")

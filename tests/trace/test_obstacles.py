@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 
 import vecsim
-from tests.helpers import BACKHAUL, driving, fixed, parked, simple, write_fcd
+from tests.engine.test_interference import RADIO
+from tests.helpers import BACKHAUL, CELLULAR, driving, fixed, only_task, parked, simple, write_fcd
 from tests.strategies import policies, scenarios, seeds
 from vecsim.world import world
 
@@ -134,3 +135,41 @@ def test_only_what_a_scenario_has_is_blamed(scenario, policy, seed):
     possible = {f"{what}_down": what in outages for what in ("rsu", "server", "cloud")}
     possible["server_full"] = any(each.capacity for each in scenario.site_servers)
     assert all(possible.get(story.cause.kind, True) for story in stories)
+
+
+def causes(scenario, policy):
+    trace = vecsim.run(scenario, policy).trace
+    return [story.cause.kind for story in trace.explain_all(range(len(trace.tasks)))]
+
+
+def test_a_wait_is_named_by_its_place_since_that_decides_the_remedy():
+    twice = simple(job__arrivals={"at": [0, 0]}, job__deadline=5)
+    assert causes(twice, "local")[1] == "own_cpu"
+    small = {"parked": parked(3), "job__cycles": 1e6, "job__deadline": 2.5}
+    assert causes(simple(**small), "edge") == ["shared_uplink"] * 3
+    assert causes(simple(cellular=CELLULAR, cloud={}, **small), "cloud") == ["shared_cellular"] * 3
+
+
+@pytest.mark.parametrize(("distance", "kind"), [(110, "interference"), (5000, "shared_uplink")])
+def test_a_crowd_that_interference_made_is_blamed_on_it(distance, kind):
+    # Alone, each cell has a load of 0.4 at an SNR of 1,200. The other cell's vehicles, if near, are
+    # almost as loud as its own. If they are far, the load is raised until it makes a crowd too.
+    scenario = simple(
+        duration=20,
+        slot=0.05,
+        sites=[[0, 0], [distance, 0]],
+        parked=[[50, 0]] * 4 + [[distance - 50, 0]] * 4,
+        rsus__link=RADIO | {"gain": 3e6},
+        rsus__interference={"reuse": 1},
+        tasks=[{"arrivals": {"poisson": 2 if distance < 1000 else 5.5}, "size": 5e5, "cycles": 0}],
+        job__deadline=1,
+    )
+    trace = vecsim.run(scenario, "edge").trace
+    late = trace.select(outcome="late")["task"].to_pylist()[-40:]
+    assert {story.cause.kind for story in trace.explain_all(late)} == {kind}
+
+
+def test_a_task_that_is_lost_before_its_decision_keeps_the_rsu_that_served_it():
+    mobility = write_fcd({"car": [(0, 0, 0), (0.5, 0, 0)], "bus": [(1, 0, 0), (9, 0, 0)]})
+    task = only_task(simple(vehicles__mobility=mobility, job__arrivals={"at": [0.25]}, duration=2))
+    assert (task["outcome"], task["decided"], task["rsu"]) == ("left", None, 0)

@@ -112,7 +112,7 @@ def test_only_radio_links_become_shannon():
 
 def test_a_new_run_keeps_its_own_efficiency_and_repeats_with_no_warning():
     first = vecsim.run("lot.yaml", "priced", out="new")
-    assert stored("new/manifest.json")["version"] == 2
+    assert stored("new/manifest.json")["version"] == 3
     assert first.trace.scenario.rsus.link.efficiency.max == 4.4
     with warnings.catch_warnings(action="error"):
         assert vecsim.rerun("new").summary == first.summary
@@ -152,7 +152,7 @@ def test_a_bundled_checkpoint_that_was_trained_again_is_used_with_a_warning():
 
 
 def test_later_columns_are_null_and_later_tables_empty(monkeypatch):
-    later = {"note": schema.Column("", "", "string", null=True, since=3)}
+    later = {"note": schema.Column("", "", "string", null=True, since=4)}
     monkeypatch.setitem(schema.TABLES, "tasks", schema.TASKS | later)
     monkeypatch.setitem(schema.TABLES, "notes", later)
     trace = vecsim.load_trace("lot")
@@ -168,11 +168,11 @@ def test_a_column_that_every_format_has_cannot_be_missing():
 
 
 def test_newer_formats_are_refused():
-    edit("lot/manifest.json", version=3)
-    edit("study/study.json", version=3)
+    edit("lot/manifest.json", version=4)
+    edit("study/study.json", version=4)
     torch.save(torch.load("ddpg.pt") | {"version": 4}, "ddpg.pt")
     for command in "run lot", "report study", "sweep study.yaml --out study --fresh":
-        assert "format 3, and this vecsim reads formats up to 2" in cli(*command.split()).stderr
+        assert "format 4, and this vecsim reads formats up to 3" in cli(*command.split()).stderr
     with pytest.raises(vecsim.VecsimError, match="upgrade vecsim"):
         vecsim.load_policy("ddpg.pt")
 

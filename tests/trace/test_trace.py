@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import vecsim
-from tests.helpers import parked, simple
+from tests.helpers import parked, percentiles_of, simple
 from vecsim.trace.analysis.percentiles import Percentiles
 
 COLUMNS = """task vehicle class created decided finished deadline latency outcome size cycles
@@ -49,7 +49,7 @@ def test_the_summary_by_class_and_server_leaves_out_the_warmup():
     for figures, rows in groups.values():
         assert figures["tasks"]["generated"] == len(rows)
         assert figures["on_time_rate"] == approx((rows.outcome == "on_time").mean())
-        assert figures["latency"]["p95"] == approx(rows.latency.quantile(0.95))
+        assert figures["latency"]["p95"] == percentiles_of(rows)[1]
         assert figures["energy"]["mean"] == approx(rows.energy.mean())
 
 

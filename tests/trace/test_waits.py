@@ -203,3 +203,19 @@ def test_explanations_and_events_agree_with_the_tasks_under_all_models(scenario,
     assert (events.first() == "created").all()
     assert events.last().tolist() == trace.tasks["outcome"].to_pylist()
     assert json.loads(vecsim.export(trace, formats="perfetto")[0].read_text())
+
+
+def test_the_power_adds_up_when_an_upload_moves_to_a_link_with_other_subchannels():
+    link = {"kind": "urban_los", "bandwidth": "1 MHz", "channels": 3}
+    job = {"arrivals": {"periodic": 0.7}, "size": 4e6, "cycles": 1e6}
+    radios = [{"at": 1, "link": link | {"channels": 1}}]
+    scenario = driving(duration=18, rsus__link=link, rsus__radios=radios, tasks=[job])
+    trace = vecsim.run(scenario, "edge").trace
+    airtime = trace.parts.to_pandas().upload_airtime.sum()
+    assert trace.slots.to_pandas().transmit_power.sum() == approx(0.3 * airtime)
+
+
+def test_the_summary_gives_each_place_its_share_of_the_work():
+    vecsim.run(simple(), lambda obs: vecsim.Decision(vecsim.EDGE, 0.39), out="run")
+    said = " ".join(cli("trace", "summary", "run").stdout.split())
+    assert "edge servers 39.0%, the task's own vehicle 61.0%" in said

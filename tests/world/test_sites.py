@@ -203,6 +203,17 @@ def test_cover_by_demand_gives_a_busy_place_more_sites():
     assert served.max() < len(crowd) / 2
 
 
+@pytest.mark.parametrize("amount", ["count", "rate"])
+def test_cover_by_demand_keeps_its_sites_whatever_the_amount_of_traffic(amount):
+    grid = {"kind": "grid", "blocks": [3, 3], "block_length": 200}
+    cover = {"road": grid, "rsus__placement": {"count": 4, "by": "demand"}}
+    few, many = (
+        sites_of(simple(vehicles__mobility={amount: each}, duration=each, **cover))
+        for each in (2, 40)
+    )
+    assert few[["x", "y"]].equals(many[["x", "y"]])
+
+
 @pytest.mark.parametrize("mobility", [{"count": 200}, {"rate": 3}])
 def test_each_type_drives_at_its_own_speed(mobility):
     types = [{"name": "car"}, {"name": "truck", "speed": 20}]

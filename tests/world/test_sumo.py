@@ -1,6 +1,8 @@
 """Traffic from SUMO: a user's project, and trips on any road."""
 
+import errno
 import os
+import shutil
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,8 +13,9 @@ from pytest import approx
 
 import vecsim
 from tests.helpers import cli, dask_cluster, files_in, simple
+from vecsim.errors import WriteError
 from vecsim.world.layout import lay_out
-from vecsim.world.sumo import programs, traffic
+from vecsim.world.sumo import cache, programs, traffic
 
 pytestmark = pytest.mark.skipif(not programs.find("sumo"), reason="SUMO is not installed")
 
@@ -219,3 +222,20 @@ def test_from_a_map_alone_to_a_report(reference):
     assert 10 < traffic["mean speed in km/h"] < 25 and traffic["teleported"] < 10
     result = vecsim.run(vecsim.load_scenario("town/town.yaml", {"duration": 10}))
     assert len(vecsim.plot(result, "map").images) == 1
+
+
+def test_a_full_disk_is_not_blamed_on_the_project(monkeypatch):
+    def full(path, content):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with pytest.raises(WriteError, match="Free some space"), cache.workplace() as folder:
+        (folder / "cut.xml").write_text("<fcd-export><timest")
+        monkeypatch.setattr(Path, "write_bytes", full)
+        ElementTree.parse(folder / "cut.xml")
+
+
+def test_the_folder_of_a_killed_sumo_is_removed_by_the_next():
+    with cache.workplace() as in_use:
+        abandoned = shutil.copytree(in_use, in_use.with_name(f"{in_use.name}x"))
+        with cache.workplace():
+            assert in_use.is_dir() and not abandoned.exists()

@@ -125,16 +125,19 @@ class Trace:
             warnings.warn(f"{problem}, so it is worked out again from the tables", stacklevel=2)
             until = min(self.manifest["stopped_at"], self._facts.duration)
         changes = self.columns("world/serving")
-        summariser = Summariser(self._facts)
+        version = self.manifest["version"]
+        summariser = Summariser(self._facts, of_finished=version < 3)
         chunks = partial(task_chunks, self.folder, self.scenario)
         summariser.add_charges(stored_charges(self.folder))
         for tasks in chunks(list(declared(Outcomes))):
             summariser.add(tasks)
         figures = summariser.summary(chunks, until, self._facts.duration)
-        if self.manifest["version"] == 1:  # as in the summary that it stored
+        for group in figures, *figures["classes"].values(), *figures["servers"].values():
+            for key, since in ("price", 2), ("finished_rate", 3):
+                if version < since:  # as in the summary that it stored
+                    del group[key]
+        if version == 1:
             del figures["charges"]
-            for group in figures, *figures["classes"].values(), *figures["servers"].values():
-                del group["price"]
         else:
             figures["sites"] = self.manifest.get("sites", [])
             figures["features"] = self.manifest.get("features", {})

@@ -43,7 +43,11 @@ class Utilisation:
 
     def _read(self, _: object, now: float) -> None:
         busy = [
-            [each.busy_time(now) for each in (point.server, point.uplink, point.downlink)]
+            [
+                point.server.used_time(now),
+                point.uplink.busy_time(now),
+                point.downlink.busy_time(now),
+            ]
             for point in self._points
         ]
         self._readings.append((now, np.reshape(busy, (-1, 3))))

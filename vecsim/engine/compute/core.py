@@ -29,6 +29,14 @@ class Core(Process):
         """Give up a part, and take its work off `free_at`."""
         raise NotImplementedError
 
+    def busy_time(self, now: float) -> float:
+        """The seconds so far in which it had work."""
+        return self.busy_before + (now - self.busy_since if self.parts else 0.0)
+
+    def used_time(self, now: float) -> float:
+        """The seconds that its work so far would have taken at its full speed."""
+        return self.busy_time(now)
+
     def count_out(self, now: float) -> None:
         """A part has left."""
         self.parts -= 1

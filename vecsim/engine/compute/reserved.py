@@ -21,6 +21,7 @@ class ReservedCore(Core):
         self._running = _Running(clock, self)
         self._waiting: OrderedDict[Part, None] = OrderedDict()
         self._reserved = 0.0  # the share of the core that running parts have
+        self._changed = self._used = 0.0  # when that last changed, and its integral until then
         # The plan behind `free_at`: the last part's start, and the (end, share) of all that
         # will run then, with the sum of those shares.
         self._last_start = self._planned_share = self._last_end = 0.0
@@ -32,7 +33,7 @@ class ReservedCore(Core):
 
     def accept(self, part: Part, now: float) -> None:
         if self.parts == 1:
-            self._reserved = 0.0
+            self._claim(-self._reserved, now)  # what rounding has left
             self._replan(now)
         self._plan(part, now)
         if self.can_start(part):
@@ -45,21 +46,28 @@ class ReservedCore(Core):
             del self._waiting[part]
         else:
             self._running.leave(part, now)
-            self._reserved -= _share(part)
+            self._claim(-_share(part), now)
         self._go_on(now)
         self._cancelled += 1
         if self.parts and self._cancelled >= _REPLANNED_AFTER * len(self._waiting):
             self._replan(now)
 
     def complete(self, part: Part, now: float) -> None:
-        self._reserved -= _share(part)
+        self._claim(-_share(part), now)
         self._go_on(now)
         self.hand_on(part, now)
+
+    def used_time(self, now: float) -> float:
+        return self._used + self._reserved * (now - self._changed)
+
+    def _claim(self, share: float, now: float) -> None:
+        self._used, self._changed = self.used_time(now), now
+        self._reserved += share
 
     def _start(self, part: Part, now: float) -> None:
         part.started = now
         part.remaining, part.rate, part.weight = part.cycles, part.cpu, 1.0
-        self._reserved += _share(part)
+        self._claim(_share(part), now)
         self._running.join(part, now)
 
     def _go_on(self, now: float) -> None:

@@ -22,6 +22,8 @@ cdef class Server(Place):
     @cython.locals(core=Core)
     cpdef double busy_time(self, double now) except? -1
     @cython.locals(core=Core)
+    cpdef double used_time(self, double now) except? -1
+    @cython.locals(core=Core)
     cdef Core _reserve(self, Part part)
     @cython.locals(core=Core, best=Core)
     cdef Core _least_busy(self)

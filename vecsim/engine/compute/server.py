@@ -79,8 +79,15 @@ class Server(Place):
         """The seconds so far in which its cores had work, summed over the cores."""
         busy = 0.0
         for core in self.cores:
-            busy += core.busy_before + (now - core.busy_since if core.parts else 0.0)
+            busy += core.busy_time(now)
         return busy
+
+    def used_time(self, now: float) -> float:
+        """As `busy_time`, but a core that is partly reserved counts with that share."""
+        used = 0.0
+        for core in self.cores:
+            used += core.used_time(now)
+        return used
 
     def _reserve(self, part: Part) -> Core:
         """Give a part the speed that it asks for, and if possible a core where that is free."""

@@ -1,6 +1,6 @@
 """Why a task took as long as it did, for many tasks at once."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -164,10 +164,10 @@ def main_causes(batch: Batch, spans: Spans, delays: Array, around: Circumstances
     jammed = (delay == CAUSES.index("shared_uplink")) & around.uplinks.is_jammed(
         uplink.clip(min=-1), airtime, crowd
     )
-    kinds = (
+    kinds: list[Any] = [
         len(DELAYS) + len(FATES) + obstacle,
         *map(CAUSES.index, ("rsu_down", "no_sight", "interference")),
-    )
+    ]
     placed = delay.copy()
     for name, cases in _ELSEWHERE.items():
         for wait, step, place in cases:

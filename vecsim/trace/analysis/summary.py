@@ -36,9 +36,11 @@ class Summariser:
     """Adds up tasks and charges as they come, in memory that does not grow.
 
     A cell is a class at a place. It counts in three groups: all (0), its class, and its place.
+    With `of_finished`, percentiles leave out lost tasks, as those of run formats 1 and 2 do.
     """
 
-    def __init__(self, facts: RunFacts) -> None:
+    def __init__(self, facts: RunFacts, of_finished: bool = False) -> None:
+        self._of_finished = of_finished
         self._facts, self._warmup = facts, facts.scenario.warmup
         self._classes = len(facts.scenario.tasks)
         self._totals = _Totals(self._place_group(0))
@@ -112,6 +114,8 @@ class Summariser:
         if not (self._warmup or np.isnan(latency).any()):
             return cells, latency
         counted = (tasks.outcome != LEFT) & (tasks.outcome != DECLINED)
+        if self._of_finished:
+            counted &= ~np.isnan(latency)
         if self._warmup:
             counted &= tasks.created >= self._warmup
         return cells[counted], np.where(np.isnan(latency), np.inf, latency)[counted]
