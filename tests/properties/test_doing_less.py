@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 
 import vecsim
 from tests.properties.test_all_models import mixtures
@@ -50,7 +50,20 @@ def idle_policies(scenario):
         yield Neglecting({"uavs": {"vx": away, "vy": 0 * away}})
 
 
+TEN_CARS = {
+    "duration": 12,
+    "road": {"kind": "grid", "blocks": [2, 2], "block_length": 150},
+    "vehicles": {"mobility": {"kind": "drive", "count": 10}},
+    "tasks": [{"arrivals": {"poisson": 1}, "size": 1e6, "cycles": 6e8, "deadline": 0.5}],
+}
+PRICE = {"per_cycle": 1e-8}
+
+
 @given(mixtures(), seeds)
+@example(
+    TEN_CARS | {"rsus": {"placement": {"at": []}}, "uavs": [{"at": [100, 150], "radius": 200}]}, 0
+)
+@example(TEN_CARS | {"prices": {"local": PRICE, "edge": PRICE}, "admit": 5}, 0)
 @settings(max_examples=2 * settings().max_examples // 3)
 def test_no_idle_policy_costs_less_than_priced_with_fewer_tasks_on_time(scenario, seed):
     scenario = vecsim.load_scenario(scenario, {"cost": None, "drain": None, "budget": None})
