@@ -48,10 +48,13 @@ def _interval(rows: list[dict[str, Any]], name: str, metric: Metric) -> dict[str
 
 
 def _work_done(rows: list[dict[str, Any]]) -> WorkDone | None:
-    count = {name: sum(row[name] for row in rows) for name in COUNTS}
-    if not (admitted := count["generated"] - count["declined"]):
-        return None
-    return WorkDone((count["on_time"] + count["late"]) / admitted, count["on_time"] / admitted)
+    """The means over seeds, as for `on_time_rate`."""
+    shares = [
+        ((row["on_time"] + row["late"]) / admitted, row["on_time"] / admitted)
+        for row in rows
+        if (admitted := row["generated"] - row["declined"])
+    ]
+    return WorkDone(*map(fmean, zip(*shares, strict=True))) if shares else None
 
 
 def _finite(value: Any) -> Any:
