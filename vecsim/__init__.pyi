@@ -48,6 +48,7 @@ from .report.map_figure import plot_scenario as plot_scenario
 from .report.plots import plot as plot
 from .report.plots import save_plots as save_plots
 from .report.run_report import write_report as write_report
+from .scenario.background import BackgroundLoad as BackgroundLoad
 from .scenario.battery import Battery as Battery
 from .scenario.buildings import BuildingFile as BuildingFile
 from .scenario.buildings import MapBuildings as MapBuildings
@@ -70,7 +71,6 @@ from .scenario.links import UrbanLos as UrbanLos
 from .scenario.links import UrbanNlos as UrbanNlos
 from .scenario.loading import load_scenario as load_scenario
 from .scenario.network import A3 as A3
-from .scenario.network import BackgroundLoad as BackgroundLoad
 from .scenario.network import Backhaul as Backhaul
 from .scenario.network import Cellular as Cellular
 from .scenario.network import Cloud as Cloud
@@ -91,6 +91,7 @@ from .scenario.roads import Highway as Highway
 from .scenario.roads import RoadFile as RoadFile
 from .scenario.roads import RoadGraph as RoadGraph
 from .scenario.scenario import Scenario as Scenario
+from .scenario.series import Series as Series
 from .scenario.services import Service as Service
 from .scenario.site_power import SitePower as SitePower
 from .scenario.sites import OwnRadio as OwnRadio

@@ -158,6 +158,18 @@ def test_a_cpu_that_has_no_effect_is_named():
         assert graph_in("digraph { a [size=5] }") == {"a": (5, 0, 0, {})}
 
 
+def test_dot_has_comments_joined_strings_and_exponents():
+    content = '/* a */ DiGraph "g" { // b\n# c\n"x" + "y" [size=1e3; label=<<b>z</b>>] rankdir=LR }'
+    assert graph_in(content, None) == {"xy": (1000, 0, 0, {})}
+
+
+def test_a_graph_may_have_thousands_of_subtasks():
+    edges = "".join(f"{n // 2} -> {n};" for n in range(1, 3000))
+    path = written(f"digraph {{ node [size=1e6] edge [size=0] {edges} }}")
+    [task] = vecsim.run(from_file(path, None), "local").trace.tasks.to_pylist()
+    assert (task["cycles"], task["outcome"]) == (3e9, "on_time")
+
+
 def test_a_run_by_hand():
     # a computes for 2 s on the vehicle; 8,000 bits go up; b computes for 1.5 s on the server.
     scenario = from_file(written(TWO_JOBS), "1 GHz")
@@ -261,10 +273,7 @@ MISTAKES = [
     (TWO_JOBS.replace(' ref="a"', ""), "a <parent> has no ref"),
     ('<adag><dax id="a"/></adag>', "stands for another workflow"),
     ("<adag/>", "has 0 subtasks"),
-    (
-        f"<adag>{''.join(f'<job id={str(n)!r} runtime={str(n)!r}/>' for n in range(1001))}</adag>",
-        "1,001",
-    ),
+    ("digraph { node [size=1] " + " ".join(map(str, range(100_001))) + " }", "100,001"),
     ("<net/>", "it is a SUMO map"),
     (wfformat_1_4().replace('"1.4"', '"1.3"'), "wfcommons-migrate-instance"),
     (wfformat_1_4().replace('"1.4"', '"1.5"'), "workflow.specification is missing"),
@@ -273,14 +282,18 @@ MISTAKES = [
     (wfformat_1_5().replace('"id": "x"', '"id": "X"'), "'x' has no size"),
     (wfformat_1_5().replace('{"id": "e"', '{"id": "E"'), "'e' has no run time"),
     (wfformat_1_5()[:-1], "not valid JSON .*line 1"),
-    ("digraph " + "{" * 6 + "a [size=1]" + "}" * 6, "nests subgraphs over 4 deep"),
-    ("digraph { a [size=1e9] }", "'e9' stands among attributes"),
-    ("digraph { a [size=1,500] }", "'500' stands among attributes"),
+    ("digraph " + "{" * 2000 + "}" * 2000, "nests its subgraphs too deep"),
+    ("digraph { a [size=1GB] }", "'1GB'|'GB'"),
+    ("digraph { a [size=1,500] }", "line 1: not valid DOT at .*500"),
+    ("digraph { a [size=1]", "line 1: not valid DOT"),
+    (
+        "digraph { {ALL} -> {ALL} }".replace("ALL", " ".join(map(str, range(1001)))),
+        "1,000,000 edges",
+    ),
     ("graph { a -- b }", "must hold one digraph"),
     ("digraph { a [size=1] }\nb -> a", "line 2: not valid DOT"),
     ("digraph { a [size=1]; a -> b [size=1] }", r"\(operations\) of node 'b' is missing"),
     ("digraph { node [size=1]; a -> b [weight=1] }", r"\(bytes\) of edge a -> b is missing"),
-    ("digraph {" + " " * 10**6 + "}", "holds over 1 MB"),
 ]
 
 

@@ -95,6 +95,7 @@ ALTERNATIVES = (
     "date_order",
     "layer",
     "sight",
+    "arrivals.start",
 )  # each has a test of its own
 ALTERNATIVES += "kind", "queue", "preemptive", "priority", "on_failure", "repeat", "subtasks"
 ALTERNATIVES += "custom", "neighbours", "function", "0.vehicles", "features"

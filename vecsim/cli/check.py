@@ -105,6 +105,8 @@ def print_inputs(inputs: dict[str, Any]) -> None:
         say(f"From {Path(each['path']).name}:")
         say(f"  {'read':<9} {_counts(each['read'])}")
         say(f"  {'left out':<9} {_counts(each['left_out'] | columns) or 'nothing'}")
+        if each["assumed"]:
+            say(f"  {'assumed':<9} {_counts(each['assumed'])}")
 
 
 def _print_links(links: dict[str, Any]) -> None:

@@ -25,7 +25,7 @@ _BUILT_IN: dict[str, tuple[str, Callable[[Scenario], Any]]] = {
     ),
     "background": (
         "background.feature:Background",
-        lambda scenario: any(getattr(each, "background", None) for each in scenario.machines),
+        lambda scenario: scenario.background_loads,
     ),
     "sleep": ("sleep.feature:Sleep", lambda scenario: any(s.power for s in scenario.site_servers)),
     "services": ("services.feature:Services", lambda scenario: scenario.services),

@@ -19,6 +19,7 @@ from vecsim.policy.loading import FoundPolicy, PolicyLike, find_policy
 from vecsim.scenario.loading import ScenarioLike, load_scenario
 from vecsim.trace.result import Result
 from vecsim.world.randomness import Stream
+from vecsim.world.survey.input_facts import note_what_is_left_out
 
 
 @checked
@@ -66,6 +67,7 @@ def run(
             policy=found.describe(),
         )
         try:
+            note_what_is_left_out(sim.scenario, sim.world.layout)
             _drive(sim, found, guard)
         except BaseException as error:
             expected = isinstance(error, KeyboardInterrupt | PolicyError | VecsimError)

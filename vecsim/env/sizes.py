@@ -11,7 +11,7 @@ from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.tasks import Arrivals
 from vecsim.scenario.vehicles import Flow, Sumo
 from vecsim.world.workload.demand import steady_rate
-from vecsim.world.workload.profile import Profile
+from vecsim.world.workload.profile import arrival_profile
 from vecsim.world.world import World
 
 
@@ -41,8 +41,8 @@ def most_tasks(scenario: Scenario, vehicles: int) -> int:
             count = np.array(_fullest_slot(listed.rows.time, slot))
         else:
             count = vehicles * np.array(_in_one_slot(spec.arrivals, slot))
-        if spec.arrivals.profile:
-            count = count * max(Profile(spec.arrivals).peak, 1) + [0, 0, math.inf]
+        if profile := arrival_profile(spec.arrivals, world.scenario):
+            count = count * max(profile.peak, 1) + [0, 0, math.inf]
         # The subtasks of earlier graphs can become ready together.
         if size := max(map(len, spec.graphs), default=0):
             count = np.array([count[0] * size, (count[0] + 1) * size**2, math.inf])
@@ -65,8 +65,8 @@ def _in_one_slot(arrivals: Arrivals, slot: float) -> tuple[float, float, float]:
     if arrivals.custom:
         mean = steady_rate(arrivals, slot, slot) * slot
         return mean, mean, math.inf
-    if arrivals.poisson is not None:
-        mean, high = expected(arrivals.poisson) * slot, largest(arrivals.poisson) * slot
+    if (rate := arrivals.steady_poisson) is not None:
+        mean, high = expected(rate) * slot, largest(rate) * slot
         return mean, mean + (high - mean) ** 2 / 4, math.inf
     if arrivals.periodic is not None:
         shortest = smallest(arrivals.periodic)

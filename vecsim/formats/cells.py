@@ -98,6 +98,10 @@ class Cells:
                 stacklevel=2,
             )
 
+    def blanks(self, blank: Array, meaning: str) -> dict[str, int]:
+        """For a table's `assumed`."""
+        return {f"blank cells of '{self.header}', where {meaning}": int(blank.sum())}
+
     def error(self, row: int, problem: str, remedy: str) -> ScenarioError:
         cell = str(self.values[row].as_py() or "").strip()[:40]
         return ScenarioError(f"{self.place(row)}: '{cell}' {problem}; {remedy}.")

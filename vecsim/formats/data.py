@@ -12,6 +12,7 @@ from vecsim.scenario.tasks import Arrivals
 # How a file's x and y are meant. Any other text is a coordinate system that pyproj knows.
 DEGREES, METRES, UNSTATED = "degrees", "metres", "unstated"
 
+SHAPEFILE = ".shp", ".shx", ".dbf", ".prj", ".cpg"  # it needs the first three
 DAY = 86_400  # s
 NOT_VEHICLES = "samples of persons and containers"
 
@@ -41,6 +42,7 @@ class RoadMap:
     left_out: dict[str, int]  # and of what was not used, by reason
     offset: tuple[float, float] = (0.0, 0.0)  # that was added to projected coordinates
     unused_columns: tuple[str, ...] = ()
+    assumed: dict[str, int] = field(default_factory=dict)  # counts of what was given a default
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,8 @@ class Footprints:
 
     shapes: Array  # of shapely's polygons
     height: Array  # in metres; NaN where the file does not say
+    base: Array  # in metres above the ground, as of a bridge between two buildings
+    is_part: Array  # whether it is OpenStreetMap's `building:part`, within an outline
     coordinates: str
     left_out: dict[str, int]
     offset: tuple[float, float] = (0.0, 0.0)  # that was added to projected coordinates
@@ -67,6 +71,7 @@ class Recording:
     unused_columns: tuple[str, ...] = ()
     speed_has_unit: bool = False  # a table stated one, so the speeds are in m/s
     may_hold_persons: bool = False  # a table of SUMO's that lacks the columns which tell them
+    types: dict[str, str] = field(default_factory=dict)  # by a vehicle's name, if the file has them
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,7 @@ class TaskRequest:
     name: str
     given: tuple[str, ...]  # the quantities that the class has itself
     readers: tuple[str, ...]  # the names of all classes that read this file
+    services: tuple[str, ...] = ()  # those that a row may name; none if the class names its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,12 +97,21 @@ class Movements:
     left_out: dict[str, int]
 
 
-def edition(path: Path | None) -> tuple[int, int] | None:
+def companions(path: Path) -> list[Path]:
+    """The files beside this one that belong to it: the parts of a Shapefile, or the edits that a
+    GIS has saved for a GeoPackage that it still has open."""
+    if path.suffix.lower() != ".shp":
+        return [wal] if (wal := Path(f"{path}-wal")).is_file() else []
+    alike = (each for each in path.parent.iterdir() if each.stem.lower() == path.stem.lower())
+    return sorted(each for each in alike if each.suffix.lower() in SHAPEFILE[1:])
+
+
+def edition(path: Path | None) -> tuple[tuple[int, int], ...] | None:
     """What tells an edited file from the one that is remembered."""
     if path is None:
         return None
     try:
-        status = path.stat()
+        found = [path.stat(), *(each.stat() for each in companions(path))]
     except OSError as error:
         raise ScenarioError(f"cannot read {path}: {error.strerror}. Check the path.") from None
-    return status.st_mtime_ns, status.st_size
+    return tuple((each.st_mtime_ns, each.st_size) for each in found)

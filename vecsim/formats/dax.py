@@ -2,10 +2,9 @@
 
 from pathlib import Path
 from xml.etree import ElementTree
-from xml.parsers import expat
 
 from vecsim.errors import ScenarioError
-from vecsim.formats.opening import damaged_xml
+from vecsim.formats.opening import parsing_xml
 from vecsim.formats.workflow import Job, Workflow, amount, workflow_of
 
 _READ, _WRITTEN = ("input", "inout"), ("output", "inout")
@@ -14,10 +13,8 @@ _NOT_PASSED = "none", "checkpoint"
 
 def read_dax(path: Path, content: bytes) -> Workflow:
     """`content` is the file's, which `format_of` has found to declare no entities."""
-    try:
+    with parsing_xml(path):
         root = ElementTree.fromstring(content)
-    except ElementTree.ParseError as error:
-        raise damaged_xml(path, error.position[0], expat.ErrorString(error.code)) from None
     if root.findall("{*}dax") or root.findall("{*}dag"):
         raise ScenarioError(
             f"{path} has a <dax> or <dag>, which stands for another workflow; write out its jobs."

@@ -1,46 +1,36 @@
-"""Graphviz's DOT with DAGGEN's attributes: `size` is a node's operations, and an edge's bytes."""
+"""Graphviz's DOT with DAGGEN's attributes: `size` is a node's operations, and an edge's bytes.
+
+pydot takes 11 s for 1,000 nodes, and pygraphviz passes over damage, so this reads the grammar at
+graphviz.org/doc/info/lang.html itself.
+"""
 
 import re
-import warnings
 from collections import Counter
-from collections.abc import Mapping
-from itertools import accumulate
-from operator import itemgetter
+from itertools import pairwise, product
 from pathlib import Path
-from typing import Any
-
-from pyparsing import ParseBaseException
 
 from vecsim.errors import ScenarioError
 from vecsim.formats.workflow import Step, Workflow, amount, checked_order
 
-with warnings.catch_warnings():  # pydot builds its grammar with names that pyparsing has retired
-    warnings.simplefilter("ignore", DeprecationWarning)
-    from pydot.dot_parser import GraphParser
-
-MAX_NESTING = 4  # pydot takes twice as long for each level of subgraphs
-_BRACE = re.compile(r'"(?:[^"\\]|\\.)*"|/\*.*?(?:\*/|\Z)|(?://|#)[^\n]*|([{}])', re.DOTALL)
+MAX_EDGES = 10**6
+_QUOTED = r'"((?:[^"\\]|\\.)*+)"'
+_TOKEN = re.compile(
+    rf"""(?:\s|/\*.*?(?:\*/|\Z)|(?://|\#)[^\n]*)*+
+    (?: (?P<text>{_QUOTED}(?:\s*\+\s*{_QUOTED})*)
+      | (?P<keyword>(?i:strict|digraph|graph|subgraph|node|edge)\b)
+      | (?P<name><(?:[^<>]|<[^<>]*>)*+>|-?\.?\d[\d.]*(?:[eE][-+]?\d+)?(?!\w)|[\w\x80-\U0010ffff]+)
+      | (?P<sign>->|.|\Z) )""",
+    re.DOTALL | re.VERBOSE,
+)
 _Attributes = dict[str, str]
-_ID = re.compile(r'"((?:[^"\\]|\\.)*)"|([^:]*)', re.DOTALL)
 
 
 def read_dot(path: Path, content: bytes) -> Workflow:
     """`content` is the file's."""
-    text = content.decode("utf-8-sig", "backslashreplace")
-    depths = accumulate(1 if brace == "{" else -1 for brace in _BRACE.findall(text) if brace)
-    if max(depths, default=0) > 1 + MAX_NESTING:
-        raise ScenarioError(f"{path} nests subgraphs over {MAX_NESTING} deep; flatten them.")
     try:
-        # pydot's own entry point prints its errors, and passes over what follows a graph.
-        graphs = GraphParser.parser.parse_string(text, parse_all=True)
-    except ParseBaseException as error:
-        raise ScenarioError(
-            f"{path}, line {error.lineno}: not valid DOT at '{error.line.strip()[:60]}'. "
-            "Correct it, or give a graph in DAX or WfFormat."
-        ) from None
-    if len(graphs) != 1 or graphs[0].get_type() != "digraph":
-        raise ScenarioError(f"{path} must hold one digraph; write it as digraph {{ a -> b }}.")
-    graph = _Graph(path, graphs[0].obj_dict)
+        graph = _Graph(path, content.decode("utf-8-sig", "backslashreplace"))
+    except RecursionError:
+        raise ScenarioError(f"{path} nests its subgraphs too deep; flatten them.") from None
     steps = {
         name: Step(amount(path, f"the size (operations) of node '{name}'", node.get("size")))
         for name, node in graph.nodes.items()
@@ -55,60 +45,91 @@ def read_dot(path: Path, content: bytes) -> Workflow:
 
 
 class _Graph:
-    """Nodes and edges with their attributes. pydot keeps statements, and applies no defaults."""
+    """The nodes and the edges of this text, with their attributes."""
 
-    def __init__(self, path: Path, parsed: Mapping[str, Any]) -> None:
+    def __init__(self, path: Path, text: str) -> None:
         self.nodes: dict[str, _Attributes] = {}
         self.edges: list[tuple[str, str, _Attributes]] = []
-        self._path, self._strict = path, parsed["strict"]
         self._by_ends: dict[tuple[str, str], _Attributes] = {}
-        self._walk(parsed, {"graph": {}, "node": {}, "edge": {}})
+        self._path, self._tokens = path, _TOKEN.finditer(text)
+        self._next = next(self._tokens)
+        self._strict = self._take("strict")
+        if not self._take("digraph"):
+            raise ScenarioError(f"{path} must hold one digraph; write it as digraph {{ a -> b }}.")
+        self._block({"graph": {}, "node": {}, "edge": {}})
+        if self._next["sign"] != "":
+            raise self._error()
 
-    def _walk(self, graph: Mapping[str, Any], outer: dict[str, _Attributes]) -> list[str]:
+    def _block(self, outer: dict[str, _Attributes]) -> list[str]:
         """Take in a graph's statements under these defaults, and return the nodes that it names."""
-        defaults, named = {kind: dict(each) for kind, each in outer.items()}, []
-        groups = (each for key in ("nodes", "edges", "subgraphs") for each in graph[key].values())
-        for statement in sorted((s for each in groups for s in each), key=itemgetter("sequence")):
-            given = self._attributes(statement["attributes"])
-            if statement["type"] == "edge":
-                sources, sinks = (self._named(end, defaults) for end in statement["points"])
-                for source in sources:
-                    for sink in sinks:
-                        self._edge(source, sink, defaults["edge"]).update(given)
-                named += sources + sinks
-            elif statement["type"] != "node":
-                named += self._walk(statement, defaults)
-            elif statement["name"].lower() in defaults:
-                defaults[statement["name"].lower()] |= given
-            else:
-                named += self._named(statement["name"], defaults)
-                self.nodes[named[-1]] |= given
+        defaults, named = {kind: dict(each) for kind, each in outer.items()}, list[str]()
+        if not self._take("{"):
+            self._name()
+            if not self._take("{"):
+                raise self._error()
+        while not self._take("}"):
+            if kind := next(filter(self._take, defaults), None):
+                defaults[kind] |= self._attributes()
+            elif not self._take(";"):
+                named += self._statement(defaults)
         return list(dict.fromkeys(named))
 
-    def _attributes(self, written: Mapping[str, str | None]) -> _Attributes:
-        """pydot would read `size=1e9` as a size of 1, and an attribute `e9` that has no value."""
-        if bare := [key for key, value in written.items() if value is None]:
-            raise ScenarioError(
-                f"{self._path}: '{bare[0]}' stands among attributes with no value; put a number "
-                'that has an exponent in quotes, as in size="1e9", and use no comma in it.'
-            )
-        return {_id(key): _id(str(value)) for key, value in written.items()}
+    def _statement(self, defaults: dict[str, _Attributes]) -> list[str]:
+        ends = [self._end(defaults)]
+        while self._take("->"):
+            ends.append(self._end(defaults))
+        given = self._attributes()
+        for name in ends[0] if len(ends) == 1 else ():
+            self.nodes[name] |= given
+        for sources, sinks in pairwise(ends):
+            if len(self.edges) + len(sources) * len(sinks) > MAX_EDGES:
+                raise ScenarioError(f"{self._path} has over {MAX_EDGES:,} edges; use fewer.")
+            for pair in product(sources, sinks):
+                if not (self._strict and pair in self._by_ends):  # which has one edge for a pair
+                    self._by_ends[pair] = dict(defaults["edge"])
+                    self.edges.append((*pair, self._by_ends[pair]))
+                self._by_ends[pair] |= given
+        return [name for each in ends for name in each]
 
-    def _named(self, end: Any, defaults: dict[str, _Attributes]) -> list[str]:
-        if not isinstance(end, str):
-            return self._walk(end, defaults)
-        self.nodes.setdefault(_id(end), dict(defaults["node"]))
-        return [_id(end)]
+    def _end(self, defaults: dict[str, _Attributes]) -> list[str]:
+        if self._take("subgraph") or self._next["sign"] == "{":
+            return self._block(defaults)
+        name = self._name()
+        if self._take("="):  # an attribute of the graph
+            self._name()
+            return []
+        while self._take(":"):  # a port, which is only for drawing
+            self._name()
+        self.nodes.setdefault(name, dict(defaults["node"]))
+        return [name]
 
-    def _edge(self, source: str, sink: str, defaults: _Attributes) -> _Attributes:
-        """A new edge; but a strict graph has only one between two nodes."""
-        if not (self._strict and (source, sink) in self._by_ends):
-            self._by_ends[source, sink] = dict(defaults)
-            self.edges.append((source, sink, self._by_ends[source, sink]))
-        return self._by_ends[source, sink]
+    def _attributes(self) -> _Attributes:
+        given = {}
+        while self._take("["):
+            while not self._take("]"):
+                if not (self._take(",") or self._take(";")):
+                    key = self._name()
+                    if not self._take("="):
+                        raise self._error()
+                    given[key] = self._name()
+        return given
 
+    def _take(self, word: str) -> bool:
+        """Pass the next token if it is this sign or keyword."""
+        if found := (self._next["sign"] or self._next["keyword"] or "").lower() == word:
+            self._next = next(self._tokens)
+        return found
 
-def _id(written: str) -> str:
-    """Without its quotes, or the port that may follow a node's name."""
-    match: Any = _ID.match(written)
-    return match[2] if match[1] is None else match[1].replace('\\"', '"')
+    def _name(self) -> str:
+        name, text = self._next["name"], self._next["text"]
+        if not (name or text):
+            raise self._error()
+        self._next = next(self._tokens)
+        return name or "".join(re.findall(_QUOTED, text, re.DOTALL)).replace('\\"', '"')
+
+    def _error(self) -> ScenarioError:
+        before = self._next.string[: self._next.end()].split("\n")
+        return ScenarioError(
+            f"{self._path}, line {len(before)}: not valid DOT at '{before[-1].strip()[-60:]}'. "
+            "Correct it, or give a graph in DAX or WfFormat."
+        )

@@ -6,10 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
@@ -17,7 +15,7 @@ from vecsim.columns import Array
 from vecsim.errors import ScenarioError
 from vecsim.formats import streets
 from vecsim.formats.data import DEGREES, UNSTATED, Edge, RoadMap
-from vecsim.formats.opening import MAX_MAP_BYTES, damaged_xml, open_bytes
+from vecsim.formats.opening import MAX_MAP_BYTES, open_bytes, parsing_xml
 from vecsim.scenario.roads import plain_graph
 
 _NOT_TAGS = {"geometry", "length", "speed_limit", "from", "to", "osmid", "reversed"}
@@ -27,11 +25,9 @@ _NUMBER = r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?"
 def read_graphml(path: Path) -> RoadMap:
     import networkx as nx
 
-    with open_bytes(path, MAX_MAP_BYTES) as file:
+    with open_bytes(path, MAX_MAP_BYTES) as file, parsing_xml(path):
         try:
             graph = plain_graph(nx.read_graphml(file, force_multigraph=True))
-        except ParseError as error:
-            raise damaged_xml(path, error.position[0], error) from None
         except (nx.NetworkXError, LookupError, ValueError, TypeError, AttributeError) as error:
             raise ScenarioError(
                 f"{path} is not a road graph ({error}). Save it with osmnx.save_graphml."
@@ -45,7 +41,7 @@ def read_graph(graph: Mapping[str, Any], source: str) -> RoadMap:
     for start, end, data in graph["edges"]:
         tags = {key: value for key, value in data.items() if key not in _NOT_TAGS}
         # OSMnx also keeps walls and rivers, but an edge that a user drew is meant as a road.
-        street = _street(*({} if "osmid" in data else {"highway": "road"}).items(), *tags.items())
+        street = streets.merged_street(({} if "osmid" in data else {"highway": "road"}) | tags)
         try:
             found = list(_edges(graph, start, end, data, street))
         except (ValueError, LookupError) as error:
@@ -59,30 +55,6 @@ def read_graph(graph: Mapping[str, Any], source: str) -> RoadMap:
     read = {"format": "graph", "nodes": len(graph["nodes"]), "ways": len(graph["edges"])}
     coordinates = _coordinates(graph["crs"], source)
     return RoadMap(edges, streets.free_turns(edges), coordinates, read, dict(left_out))
-
-
-@lru_cache(maxsize=4096)
-def _street(*tags: tuple[str, str]) -> streets.Street:
-    """An edge that OSMnx merged from several ways has lists of values; the strictest holds."""
-    values = {key: _listed(value) for key, value in tags}
-    first = {key: each[0] for key, each in values.items()}
-    others = (first | {key: value} for key, each in values.items() for value in each[1:])
-    is_open, limits, left_out, lanes, kinds = zip(
-        *map(streets.street, (first, *others)), strict=True
-    )
-    return streets.Street(
-        tuple(map(all, zip(*is_open, strict=True))),
-        tuple(map(min, zip(*limits, strict=True))),
-        frozenset().union(*left_out),
-        tuple(map(min, zip(*lanes, strict=True))),
-        kinds[0],
-    )
-
-
-def _listed(value: str) -> list[str]:
-    if not value.startswith("["):
-        return [value]
-    return [re.sub(r"^u?['\"]|['\"]$", "", each.strip()) for each in value[1:-1].split(",")]
 
 
 def _edges(
@@ -109,16 +81,8 @@ def _edges(
         (is_open[1], 1 - along, end, start, shape[::-1]),
     ):
         if drivable:
-            yield Edge(
-                f"{a}-{b}",
-                a,
-                b,
-                points,
-                length,
-                limits[side],
-                lanes=street.lanes[side],
-                kind=street.kind,
-            )
+            edge = street.edge(side, f"{a}-{b}", a, b, points)
+            yield replace(edge, length=length, speed_limit=limits[side])
 
 
 def _shape(ends: Array, linestring: str) -> Array:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ _NUMBER_OR_TIME = r"\s*[-+]?\.?\d[\d\s:./TZ+-]*([,eE][-+\d]+)?\s*"
 _GEOMETRY = r"(?s).*[\d\[].*"
 NO_COLUMN = "none"
 GEOMETRIES = "point", "lat_lon", "polyline"  # the roles that have both coordinates in one cell
+_FORMS_OF_PLACE = [{"x", "y"}, {"lon", "lat"}, *({each} for each in GEOMETRIES)]
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Table(dict[str, Cells]):
 
     def __init__(self, headers: list[str], left_out: dict[str, int]) -> None:
         self.headers, self.left_out = headers, left_out
+        self.assumed: dict[str, int] = {}  # counts of the cells that are given a default
         self.coordinates: str | None = None  # of x and y, if they are a GIS file's geometry
 
     def discard(self, *roles: str) -> None:
@@ -67,7 +70,10 @@ class ColumnFinder:
         self.path, self.spec, self.request = path, spec, request
         given = {role: name for role, name in spec.columns if name is not None}
         self.mapped = {role: name for role, name in given.items() if name.lower() != NO_COLUMN}
-        self.usual = {role: each for role, each in request.names.items() if role not in given}
+        # A place that the scenario names is not sought in other forms too.
+        others = [form for form in _FORMS_OF_PLACE if not self.mapped.keys() & form]
+        settled = {*given, *chain(*others)} if len(others) < len(_FORMS_OF_PLACE) else given
+        self.usual = {role: each for role, each in request.names.items() if role not in settled}
         self.by_position = bool(self.mapped) and all(map(str.isdecimal, self.mapped.values()))
 
     def naming(self, columns: Mapping[str, str]) -> "ColumnFinder":

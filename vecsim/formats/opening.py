@@ -13,7 +13,9 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 from xml.parsers import expat
+from xml.sax import SAXParseException
 
 from vecsim.errors import ScenarioError
 
@@ -26,7 +28,7 @@ _ANY_RATIO_BELOW = 50 * 10**6
 GIS = "json", "shp", "zipped shp", "gpkg", "<kml>", "kmz", "<gpx>"
 TABLES = "text", "parquet", "xlsx"
 SUMO_PROJECT = "<configuration>", "<sumoConfiguration>"
-SUMO_SHAPES = "<additional>", "<shapes>"
+SUMO_SHAPES = "<additional>", "<additionals>", "<shapes>"
 TO_GIS = "QGIS can save most GIS files as a GeoPackage, and so can: ogr2ogr out.gpkg FILE"
 
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open}
@@ -164,7 +166,10 @@ def detected_format(path: Path) -> str:
             names = "\n".join(archive.namelist())
         kinds = (kind for kind, name in _MEMBERS.items() if re.search(f"(?im)^{name}$", names))
         return next(kinds, found)
-    return f"<{_root_element(path)}>" if found == "xml" else found
+    if found != "xml":
+        return found
+    root = f"<{_root_element(path)}>"  # SUMO takes its shapes under a root of any name
+    return "<shapes>" if root not in _MEANINGS and b"<poly " in head else root
 
 
 def _too_large(path: Path, limit: int) -> ScenarioError:
@@ -174,16 +179,26 @@ def _too_large(path: Path, limit: int) -> ScenarioError:
     )
 
 
-def refuse_layer(layer: str | None, path: Path, key: str) -> None:
-    """For a file that has neither layers nor sheets."""
+def refuse_layer(layer: str | None, path: Path, key: str, columns: Any = ()) -> None:
+    """For a file that has neither layers nor sheets, nor the `columns` of a layer."""
+    if any(name for _, name in columns):
+        raise ScenarioError(f"{key}.columns: {path} is not a GIS layer; remove this key.")
     if layer is not None:
         raise ScenarioError(f"{key}.layer: {path} has no layers or sheets; remove this key.")
 
 
-def damaged_xml(path: Path, line: object, reason: object) -> ScenarioError:
-    return ScenarioError(
-        f"{path}, line {line}: cut short, or not XML ({reason}). Give the whole file."
-    )
+@contextmanager
+def parsing_xml(path: Path) -> Iterator[None]:
+    """Whichever parser finds the file damaged, say so with the line."""
+    try:
+        yield
+    except (expat.ExpatError, ParseError, SAXParseException) as error:
+        found = re.search(r"(?:line |:)(\d+)(?:, column |:)\d", str(error))
+        reason = re.sub(r"^.*:\d+: |: line .*", "", str(error))
+        raise ScenarioError(
+            f"{path}, line {found and found[1]}: cut short, or not XML ({reason}). "
+            "Give the whole file."
+        ) from None
 
 
 def too_many_rows(path: Path) -> ScenarioError:
@@ -207,13 +222,11 @@ def _root_element(path: Path) -> str:
     parser = expat.ParserCreate()
     parser.StartElementHandler = lambda name, _: names.append(name)
     parser.EntityDeclHandler = refuse_entities
-    with open_bytes(path) as file:
+    with open_bytes(path) as file, parsing_xml(path):
         while not names:
             chunk = file.read(2**16)
             try:
                 parser.Parse(chunk, not chunk)
-            except expat.ExpatError as error:
-                raise damaged_xml(path, error.lineno, expat.ErrorString(error.code)) from None
             except (LookupError, ValueError) as error:
                 raise ScenarioError(f"{path}, line 1: {error}. Save it in UTF-8.") from None
     return names[0]

@@ -66,6 +66,7 @@ class SiteList:
     coordinates: str
     left_out: dict[str, int]
     unused_columns: tuple[str, ...]
+    assumed: dict[str, int]
 
 
 def request(key: str, names: Mapping[str, str], *needs: str) -> Request:
@@ -76,13 +77,8 @@ def request(key: str, names: Mapping[str, str], *needs: str) -> Request:
 
 def read_trace_table(spec: Replay) -> Recording:
     """The samples of a GPS log or of SUMO's FCD, in the file's own coordinates."""
-    asked = request(
-        "vehicles.mobility",
-        _TRACE,
-        "time x y",
-        "time lon lat",
-        *(f"time {each}" for each in GEOMETRIES),
-    )
+    needs = "time x y", "time lon lat", *(f"time {each}" for each in GEOMETRIES)
+    asked = request("vehicles.mobility", _TRACE, *needs)
     cells = read_table(spec.path, spec, asked)
     elapsed = spread_geometries(cells)
     x, y, coordinates = _places(cells, spec)
@@ -97,11 +93,14 @@ def read_trace_table(spec: Replay) -> Recording:
     from_sumo = cells["time"].header.lower() == "timestep_time" or cells.keys() >= {"angle", "lane"}
     cells["time"].warn(~whole & (not from_sumo), "with no vehicle, time or place")
     cells.discard("angle", *(() if from_sumo else ("lane", "edge")))
+    types = cells.get("type") if from_sumo or spec.columns.type else None
     others, are_told = _not_vehicles(cells, whole)
+    cells.discard(*["type"] * (not (types or others.any())))
     samples = Columns(vehicle=vehicle, time=time, x=x, y=y, speed=speed).take(whole & ~others)
     if not len(samples):
         raise ScenarioError(f"{spec.path} holds no vehicles; give a trace that has some.")
-    used, samples.vehicle = np.unique(samples.vehicle, return_inverse=True)
+    used, first, samples.vehicle = np.unique(samples.vehicle, True, True)
+    of_vehicles = types and types.text.take(np.flatnonzero(whole & ~others)[first]).to_pylist()
     if len(used) == len(samples) > 2:
         raise ScenarioError(
             f"{spec.path}: each row has another '{cells['vehicle'].header}', so no vehicle moves; "
@@ -126,6 +125,7 @@ def read_trace_table(spec: Replay) -> Recording:
         cells.unused,
         speed_has_unit,
         may_hold_persons=from_sumo and not (are_told or all_are_vehicles),
+        types=dict(zip(map(names.__getitem__, used), of_vehicles or (), strict=False)),
     )
 
 
@@ -156,21 +156,20 @@ def read_sites(spec: SiteFile) -> SiteList:
         )
     placed = ~np.isnan(x + y)
     next(iter(cells.values())).warn(~placed, "with no place")
+    found = Columns(**sites).take(placed)
     left_out = cells.left_out | {"rows with no place": int((~placed).sum())}
-    return SiteList(
-        Columns(**sites).take(placed),
-        {role: each.header for role, each in cells.items()},
-        coordinates,
-        left_out,
-        cells.unused,
-    )
+    for role in ("radius", "height", "cores", "cpu"):
+        if role in cells:
+            cells.assumed |= cells[role].blanks(np.isnan(found[role]), "the scenario's value holds")
+    headers = {role: each.header for role, each in cells.items()}
+    return SiteList(found, headers, coordinates, left_out, cells.unused, cells.assumed)
 
 
 def _places(cells: Table, spec: Replay | SiteFile) -> tuple[Array, Array, str]:
     """Longitude and latitude win over x and y, unless the scenario asks for those."""
     if cells.coordinates:
         return cells["x"].bare_numbers(), cells["y"].bare_numbers(), cells.coordinates
-    asks_for_xy = spec.columns.x or spec.coordinates not in (None, DEGREES)
+    asks_for_xy = spec.coordinates not in (None, DEGREES)
     if cells.keys() >= {"lon", "lat"} and not (asks_for_xy and cells.keys() >= {"x", "y"}):
         cells.discard("x", "y")
         return cells["lon"].numbers(_ANGLE), cells["lat"].numbers(_ANGLE), DEGREES
@@ -183,10 +182,7 @@ def _places(cells: Table, spec: Replay | SiteFile) -> tuple[Array, Array, str]:
             f"under {x.key}.units, as x and y."
         )
     if scales == {units.FOOT} and str(spec.coordinates).startswith("epsg"):
-        x, y = (
-            replace(x, unit=""),
-            replace(y, unit=""),
-        )  # a state plane system counts in feet itself
+        x, y = replace(x, unit=""), replace(y, unit="")  # a state plane system counts in feet
     return x.numbers(units.LENGTH), y.numbers(units.LENGTH), METRES if x.unit else UNSTATED
 
 
@@ -205,8 +201,6 @@ def _not_vehicles(cells: Table, whole: Array) -> tuple[Array, bool]:
     others = np.zeros(len(whole), bool)
     if "type" in cells:
         others = whole & cells["type"].matches("^DEFAULT_(PED|CONTAINER)TYPE$")
-        if not others.any():
-            cells.discard("type")
     if "lane" in cells and (on_lane := cells["lane"].matches(".")).any():
         return others | (whole & ~on_lane), True
     if "edge" in cells and (whole & ~(on_edge := cells["edge"].matches("."))).any():

@@ -7,20 +7,21 @@ from vecsim.formats.data import Movements, Recording, RoadMap
 from vecsim.formats.opening import GIS, TABLES, TO_GIS, format_of, open_bytes, refuse_layer
 from vecsim.formats.sumo_samples import smoothed, without_unknown_positions
 from vecsim.formats.workflow import Workflow
+from vecsim.scenario.roads import RoadFile
 from vecsim.scenario.vehicles import Replay
 
-MAX_WORKFLOW_BYTES = 50 * 10**6
-MAX_DOT_BYTES = 10**6  # pydot takes most of a minute for this much
+MAX_WORKFLOW_BYTES = 200 * 10**6
 
 
-def read_map(path: Path, layer: str | None = None) -> RoadMap:
+def read_map(spec: RoadFile) -> RoadMap:
     """The roads that a map's file holds."""
+    path = spec.path
     kind = format_of(path, ("<net>", "<graphml>", "<osm>", "pbf", *GIS), "a map of roads", TO_GIS)
     if kind in GIS:
         from vecsim.formats.gis.roads import read_gis_roads
 
-        return read_gis_roads(path, kind, layer)
-    refuse_layer(layer, path, "road")
+        return read_gis_roads(spec, kind)
+    refuse_layer(spec.layer, path, "road", spec.columns)
     match kind:
         case "<net>":
             from vecsim.formats.sumo_net import read_sumo_net
@@ -41,14 +42,8 @@ def read_workflow(path: Path) -> Workflow:
     kind = format_of(path, ("<adag>", "json", "text"), "a task graph in DAX, WfFormat or DOT")
     if kind == "text" and ".json" in path.suffixes:
         kind = "json"  # damaged, and its reader says how
-    limit = MAX_DOT_BYTES if kind == "text" else MAX_WORKFLOW_BYTES
-    with open_bytes(path) as file:
-        content = file.read(limit + 1)
-    if len(content) > limit:
-        raise ScenarioError(
-            f"{path} holds over {limit / 1e6:g} MB, which is the limit for a task graph in its "
-            "format; use a smaller graph."
-        )
+    with open_bytes(path, MAX_WORKFLOW_BYTES) as file:
+        content = file.read()
     match kind:
         case "<adag>":
             from vecsim.formats.dax import read_dax
@@ -84,8 +79,10 @@ def _read_trace(spec: Replay) -> Recording | Movements:
             f"vehicles.mobility.activity goes with ns-2 movements, which {spec.path} does not "
             "hold; remove it."
         )
+    if kind == "text" and ".movements" in spec.path.suffixes:  # bare numbers could be any table
+        kind = "BonnMotion"
     stated = any(value for _, value in (*spec.columns, *spec.units)) or spec.date_order
-    if (stated or spec.layer) and kind in accepted[:2]:
+    if (stated or spec.layer) and kind not in (*TABLES, *GIS):
         raise ScenarioError(
             f"vehicles.mobility: columns, units, date_order and layer go with a table, which "
             f"{spec.path} is not; remove them."
@@ -99,6 +96,10 @@ def _read_trace(spec: Replay) -> Recording | Movements:
             from vecsim.formats.ns2 import read_ns2
 
             return read_ns2(spec.path, spec.activity)
+        case "BonnMotion":
+            from vecsim.formats.bonnmotion import read_bonnmotion
+
+            return read_bonnmotion(spec.path)
         case _:
             from vecsim.formats.position_tables import read_trace_table
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from vecsim.columns import Array
@@ -18,6 +19,14 @@ _DRIVABLE = {
     *_MAIN_ROADS,
     *(f"{road}_link" for road in _MAIN_ROADS),
     *("unclassified", "residential", "living_street", "service", "road"),
+}
+CLASSES = _DRIVABLE | {  # the usual values of `highway`
+    *("footway", "path", "steps", "cycleway", "pedestrian", "track", "bridleway", "busway"),
+    *("corridor", "platform", "construction", "proposed", "raceway"),
+}
+TAGS = {  # those that say how a car may use a way, also with subkeys such as `maxspeed:forward`
+    *("highway", "access", "service", "area", "junction", "oneway", "lanes", *CAR_MODES),
+    *("maxspeed", "speed_kph", "zone", "source"),
 }
 _NO_THROUGH_SERVICE = {"driveway", "parking_aisle", "drive-through", "emergency_access"}
 _FORBIDDEN = {
@@ -76,6 +85,33 @@ def street(tags: Tags) -> Street:
     ):
         left_out.add("conditional rules of ways")
     return Street(is_open, limits, frozenset(left_out), _lanes(tags, is_open), tags["highway"])
+
+
+def merged_street(tags: Tags) -> Street:
+    """An edge that OSMnx merged from several ways has lists of values; the strictest holds."""
+    return _strictest(*(each for each in tags.items() if each[0].partition(":")[0] in TAGS))
+
+
+@lru_cache(maxsize=4096)
+def _strictest(*tags: tuple[str, str]) -> Street:
+    values = {key: listed(value) for key, value in tags}
+    first = {key: each[0] for key, each in values.items()}
+    others = (first | {key: value} for key, each in values.items() for value in each[1:])
+    is_open, limits, left_out, lanes, kinds = zip(*map(street, (first, *others)), strict=True)
+    return Street(
+        tuple(map(all, zip(*is_open, strict=True))),
+        tuple(map(min, zip(*limits, strict=True))),
+        frozenset().union(*left_out),
+        tuple(map(min, zip(*lanes, strict=True))),
+        kinds[0],
+    )
+
+
+def listed(value: str) -> list[str]:
+    """The values of a tag, which may be a list as Python or JSON writes it."""
+    if not value.startswith("["):
+        return [value]
+    return [re.sub(r"^u?['\"]|['\"]$", "", each.strip()) for each in value[1:-1].split(",")]
 
 
 def stops_cars(tags: Tags) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from vecsim.columns import Columns
 from vecsim.errors import ScenarioError
 from vecsim.formats.data import NOT_VEHICLES, Recording
-from vecsim.formats.opening import MAX_ROWS, damaged_xml, open_bytes, too_many_rows
+from vecsim.formats.opening import MAX_ROWS, open_bytes, parsing_xml, too_many_rows
 
 _IN_JUNCTIONS = "mesoscopic positions inside junctions"
 
@@ -18,6 +18,7 @@ _IN_JUNCTIONS = "mesoscopic positions inside junctions"
 def read_sumo_fcd(path: Path, may_be_empty: bool = False) -> Recording:
     """The vehicles' samples. Persons and containers are not vehicles, and are passed over."""
     numbers: dict[str, int] = {}
+    types: dict[str, str] = {}
     times: list[float] = []
     values = array("d")  # five per sample; a list of floats would take four times the memory
     last_places: dict[int, tuple[float, float]] = {}
@@ -26,7 +27,10 @@ def read_sumo_fcd(path: Path, may_be_empty: bool = False) -> Recording:
 
     def element(name: str, attributes: dict[str, str]) -> None:
         if name == "vehicle":
-            vehicle = numbers.setdefault(attributes["id"], len(numbers))
+            if (vehicle := numbers.get(attributes["id"])) is None:
+                vehicle = numbers[attributes["id"]] = len(numbers)
+                if "type" in attributes:
+                    types[attributes["id"]] = attributes["type"]
             x, y = float(attributes["x"]), float(attributes["y"])
             if not math.isfinite(x + y):
                 raise ValueError(f"the position is ({x}, {y})")
@@ -45,11 +49,9 @@ def read_sumo_fcd(path: Path, may_be_empty: bool = False) -> Recording:
             left_out[NOT_VEHICLES] += 1
 
     parser.StartElementHandler = element
-    with open_bytes(path) as file:
+    with open_bytes(path) as file, parsing_xml(path):
         try:
             parser.ParseFile(file)
-        except expat.ExpatError as error:
-            raise damaged_xml(path, error.lineno, expat.ErrorString(error.code)) from None
         except (KeyError, IndexError, ValueError) as error:
             problem = f"the attribute {error} is missing" if type(error) is KeyError else error
             if not times and type(error) is IndexError:
@@ -62,7 +64,7 @@ def read_sumo_fcd(path: Path, may_be_empty: bool = False) -> Recording:
         raise ScenarioError(f"{path} holds no vehicles; give a trace that has some.")
     vehicle, time, x, y, speed = np.frombuffer(values).reshape(-1, 5).T
     samples = Columns(vehicle=vehicle.astype(int), time=time, x=x, y=y, speed=speed)
-    return Recording(list(numbers), samples, np.unique(times), left_out=left_out)
+    return Recording(list(numbers), samples, np.unique(times), left_out=left_out, types=types)
 
 
 def sumo_seconds(text: str) -> float:

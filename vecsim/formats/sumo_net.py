@@ -10,7 +10,7 @@ from sumolib.net import NetReader
 
 from vecsim.errors import ScenarioError
 from vecsim.formats.data import METRES, Edge, RoadMap
-from vecsim.formats.opening import MAX_MAP_BYTES, damaged_xml, open_bytes
+from vecsim.formats.opening import MAX_MAP_BYTES, open_bytes, parsing_xml
 
 _CAR = "passenger"
 
@@ -31,15 +31,13 @@ class _Reader(NetReader):  # type: ignore[misc]
 def read_sumo_net(path: Path) -> RoadMap:
     """The edges open to cars, and the turns that cars may take between them."""
     reader = _Reader(withFoes=False)
-    with open_bytes(path, MAX_MAP_BYTES) as file:
+    with open_bytes(path, MAX_MAP_BYTES) as file, parsing_xml(path):
         try:
             sax.parse(file, reader)
             net = reader.getNet()
             roads = [edge for edge in net.getEdges() if edge.allows(_CAR)]
             edges = [_edge(road) for road in roads]
             projection, offset = _location(net)
-        except sax.SAXParseException as error:
-            raise damaged_xml(path, error.getLineNumber(), error.getMessage()) from None
         except (AssertionError, LookupError, ValueError, TypeError, AttributeError) as error:
             raise ScenarioError(
                 f"{path} is a damaged SUMO map ({type(error).__name__}: {error}). "

@@ -1,8 +1,10 @@
 """A SUMO project: its configuration (`.sumocfg`), and the files that it names."""
 
+import os
+import re
 from collections.abc import Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from types import MappingProxyType
@@ -12,7 +14,7 @@ from xml.parsers import expat
 
 from vecsim.errors import ScenarioError
 from vecsim.formats.data import edition
-from vecsim.formats.opening import SUMO_PROJECT, damaged_xml, detected_format, format_of, open_bytes
+from vecsim.formats.opening import SUMO_PROJECT, detected_format, format_of, open_bytes, parsing_xml
 
 # SUMO's options that name files to read, and their other names.
 INPUTS = {
@@ -34,6 +36,7 @@ READS = {
     "edgeData": "edgesFile",
     "laneData": "edgesFile",
 }
+_VARIABLE = re.compile(r"\$\{(.+?)\}")
 _MOST_FILES = 10_000
 
 # On a study's worker: where each file lies that the project names by another machine's path.
@@ -57,7 +60,7 @@ class SumoProject:
         """Those of `files`, and those that they name in turn."""
         found = list(dict.fromkeys(path for each in self.files.values() for path in each))
         for path in found:
-            named = _named_in(path, edition(path))
+            named = _scanned(path, edition(path)).files
             found += [
                 each
                 for each in dict.fromkeys(file_named(n, path) for n in named)
@@ -67,18 +70,32 @@ class SumoProject:
                 raise ScenarioError(f"{self.path} names over {_MOST_FILES:,} files; join some.")
         return found
 
+    def contents(self) -> list["Contents"]:
+        """Of each of `all_files`."""
+        return [_scanned(path, edition(path)) for path in self.all_files()]
+
+
+@dataclass
+class Contents:
+    """Of one of a project's files: the `files` that it names, the vehicle `classes` by type, the
+    time of a saved `state`, and the `departures` of its vehicles and flows, all as written."""
+
+    files: list[str] = field(default_factory=list)
+    classes: dict[str, str] = field(default_factory=dict)
+    state: str | None = None
+    departures: set[str] = field(default_factory=set)
+
 
 def read_sumo_project(path: Path) -> SumoProject:
     """Its options may stand in sections or not, as SUMO allows."""
     format_of(path, SUMO_PROJECT, "a SUMO project", "Give the .sumocfg that you give to sumo -c.")
-    with open_bytes(path) as file:
-        try:
-            elements = list(ElementTree.parse(file).getroot().iter())[1:]
-        except ElementTree.ParseError as error:
-            raise damaged_xml(path, error.position[0], error) from None
+    with open_bytes(path) as file, parsing_xml(path):
+        elements = list(ElementTree.parse(file).getroot().iter())[1:]
     values = {each.tag: each.get("value", each.get("v", each.text or "")) for each in elements}
-    options = {
-        _SYNONYMS.get(tag, tag): value.strip() for tag, value in values.items() if value.strip()
+    options = {  # SUMO fills in the environment's variables
+        _SYNONYMS.get(tag, tag): _VARIABLE.sub(lambda m: os.environ.get(m[1], m[0]), value.strip())
+        for tag, value in values.items()
+        if value.strip()
     }
     files = {
         name: [file_named(each, path) for each in options.pop(name).split(",") if each.strip()]
@@ -96,6 +113,8 @@ def file_named(name: str, within: Path) -> Path:
         path = within.parent / Path(moved_files.get().get(written, written)).expanduser()
         if path.is_file():
             return path.resolve()
+    if unset := _VARIABLE.search(name):
+        raise ScenarioError(f"{within} names {name.strip()}; set the variable {unset[1]} first.")
     raise ScenarioError(
         f"{within} names the file {name.strip()}, and there is no such file; put it there, or "
         "correct the name. A relative name starts from this file's folder."
@@ -108,20 +127,23 @@ def is_xml(path: Path) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _named_in(path: Path, _edition: object) -> list[str]:
+def _scanned(path: Path, _edition: object) -> Contents:
+    found = Contents()
     if not is_xml(path):
-        return []
-    names: list[str] = []
+        return found
 
     def element(tag: str, attributes: dict[str, str]) -> None:
         if tag in READS and (name := attributes.get(READS[tag])):
-            names.append(name)
+            found.files.append(name)
+        elif tag == "vType":
+            found.classes[attributes.get("id", "")] = attributes.get("vClass", "passenger")
+        elif tag == "snapshot":
+            found.state = attributes.get("time")
+        elif tag in ("vehicle", "trip", "flow"):
+            found.departures.add(attributes.get("depart", attributes.get("begin", "")))
 
     parser = expat.ParserCreate()
     parser.StartElementHandler = element
-    with open_bytes(path) as file:
-        try:
-            parser.ParseFile(file)
-        except expat.ExpatError as error:
-            raise damaged_xml(path, error.lineno, expat.ErrorString(error.code)) from None
-    return names
+    with open_bytes(path) as file, parsing_xml(path):
+        parser.ParseFile(file)
+    return found

@@ -53,6 +53,11 @@ def seconds(table: Table, vehicle: Array, date_order: str | None) -> Array:
     return past_midnight(_moments(table, date_order), vehicle, time)
 
 
+def is_dated(column: Cells, times: Array) -> bool:
+    """Whether the `times` read from this column are those of a clock or a calendar."""
+    return bool(np.nanmin(times) >= FIRST_EPOCH_TIME or column.matches(":").any())
+
+
 def _numbers(time: Cells) -> Array:
     remedy = f"set {time.key}.units.time to their rate, like 25 fps"
     if re.match(r"[\d.]", time.unit):

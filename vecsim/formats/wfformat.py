@@ -1,5 +1,5 @@
-"""WfFormat, the JSON of WfCommons. Version 1.4 lists files and run times with each task, and 1.5
-lists them apart."""
+"""WfFormat, the JSON of WfCommons. Version 1.4 lists files and run times with each task, and later
+ones list them apart."""
 
 import json
 from pathlib import Path
@@ -60,7 +60,7 @@ def read_wfformat(path: Path, content: bytes) -> Workflow:
     if version not in _READERS:
         # The schema of 1.3 says that sizes are in KB, but WfCommons' own tool reads them as bytes.
         raise ScenarioError(
-            f"{path} has schemaVersion {version}, and vecsim reads {' and '.join(_READERS)}; "
+            f"{path} has schemaVersion {version}, and vecsim reads {', '.join(_READERS)}; "
             "convert an older file with WfFormat's wfcommons-migrate-instance.py."
         )
     tasks, jobs = _READERS[version](top.section("workflow"))
@@ -75,6 +75,7 @@ def _version_1_4(workflow: _Object) -> tuple[list[_Object], list[Job]]:
     tasks, jobs = workflow.objects("tasks"), []
     for task in tasks:
         job = Job(task.text("name"), task.number("runtimeInSeconds"), {}, {})
+        job = job._replace(is_parallel=task.data.get("cores", 1) != 1)
         for file in task.objects("files"):
             files = {"input": job.inputs, "output": job.outputs}.get(file.text("link").lower())
             if files is None:
@@ -99,8 +100,9 @@ def _version_1_5(workflow: _Object) -> tuple[list[_Object], list[Job]]:
         if (name := task.text("id")) not in runs:
             raise task.error(f"'{name}' has no run time; add it to workflow.execution.tasks")
         runtime = runs[name].number("runtimeInSeconds")
-        jobs.append(Job(name, runtime, files(task, "inputFiles"), files(task, "outputFiles")))
+        inputs, outputs = files(task, "inputFiles"), files(task, "outputFiles")
+        jobs.append(Job(name, runtime, inputs, outputs, runs[name].data.get("coreCount", 1) != 1))
     return tasks, jobs
 
 
-_READERS = {"1.4": _version_1_4, "1.5": _version_1_5}
+_READERS = {"1.4": _version_1_4, "1.5": _version_1_5, "1.6": _version_1_5}

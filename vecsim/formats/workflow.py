@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import reduce
 from graphlib import CycleError, TopologicalSorter
+from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +44,7 @@ class Job(NamedTuple):
     runtime: float
     inputs: dict[str, float]
     outputs: dict[str, float]
+    is_parallel: bool = False
 
 
 def amount(path: Path, what: str, value: object) -> float:
@@ -85,20 +88,32 @@ def workflow_of(
                     "job; correct it."
                 )
         steps[child].after[parent] = 0.0
-    writers = defaultdict(list)
+    writers = defaultdict[str, set[str]](set)
     for job in jobs:
         for file in job.outputs:
-            writers[file].append(job.name)
-
-    ancestors: dict[str, set[str]] = {}
-    passed_on, left_out = set(), Counter[str]()
+            writers[file].add(job.name)
+    # Only a job whose file goes past its children needs to be known as an ancestor, by one bit.
+    passing = {
+        file
+        for job in jobs
+        for parents in [set(steps[job.name].after)]
+        for file in job.inputs
+        if not writers[file] & parents
+    }
+    bit = {name: n for n, name in enumerate({each for file in passing for each in writers[file]})}
+    ancestors: dict[str, int] = {}
+    passed_on = set()
+    left_out = Counter(
+        {"counts of cores, since a subtask runs on one": sum(j.is_parallel for j in jobs)}
+    )
     for name in checked_order(path, {name: step.after for name, step in steps.items()}):
         step, parents = steps[name], set(steps[name].after)
-        ancestors[name] = parents.union(*(ancestors[each] for each in parents))
+        known = (ancestors[each] | (1 << bit[each] if each in bit else 0) for each in parents)
+        ancestors[name] = above = reduce(or_, known, 0)
         for file, size in by_name[name].inputs.items():
             # Many jobs may write files of one name, as Montage's do; the parents' are meant.
-            earlier = [each for each in writers[file] if each in ancestors[name]]
-            for source in [each for each in earlier if each in parents] or earlier:
+            earlier = writers[file] & parents or {w for w in writers[file] if above >> bit[w] & 1}
+            for source in sorted(earlier):
                 step.after[source] = step.after.get(source, 0.0) + by_name[source].outputs[file]
                 passed_on.add((source, file))
             if not earlier:

@@ -11,7 +11,7 @@ from vecsim.formats.data import TaskRequest
 from vecsim.formats.headers import Table
 from vecsim.formats.position_tables import TIME, VEHICLE, request
 from vecsim.formats.table import read_table
-from vecsim.formats.times import FIRST_EPOCH_TIME, seconds
+from vecsim.formats.times import is_dated, seconds
 from vecsim.scenario import units
 from vecsim.scenario.tasks import QUANTITIES
 
@@ -19,6 +19,7 @@ _NAMES = TIME | {
     "time": f"arrival arrivaltime generationtime created submittime {TIME['time']} frame frameid",
     "vehicle": VEHICLE,
     "task_class": "class taskclass",
+    "service": "service",
     "size": "size tasksize datasize inputsize",
     "cycles": "cycles cpucycles taskcycles cyclesperbit",
     "result": "resultsize outputsize result",
@@ -30,13 +31,14 @@ _NAMES = TIME | {
 class TaskTable:
     """The rows of one class."""
 
-    rows: Columns  # time; and any of vehicle (an index into names, or -1) and a task's quantities
+    rows: Columns  # time; and any of vehicle (an index into names, or -1), service and quantities
     names: list[str]
     span: tuple[float, float]  # of the whole table's times, so that all classes have one clock
     is_dated: bool  # its times are those of a clock or a calendar, not of a run
     cycles_per_bit: bool
     left_out: dict[str, int]
     unused_columns: tuple[str, ...]
+    assumed: dict[str, int]
 
 
 def read_workload(asked: TaskRequest) -> TaskTable:
@@ -54,9 +56,16 @@ def read_workload(asked: TaskRequest) -> TaskTable:
     _leave_to_class(cells, own, asked)
     per_bit = "cycles" in cells and _is_per_bit(cells["cycles"])
     columns = {"time": time} | ({"vehicle": vehicle} if "vehicle" in cells else {})
+    left_out = cells.left_out | {"rows with no time": int((~timed).sum())}
+    if "vehicle" in cells and names:
+        cells.assumed |= cells["vehicle"].blanks(own & (vehicle < 0), "a vehicle is drawn")
+    if "service" in cells and (asked.services or spec.columns.service):
+        columns["service"] = _services(cells["service"], own, asked)
+    else:
+        cells.discard("service")
     for role in QUANTITIES:
         if role in cells:
-            columns[role] = _quantity(cells[role], own, per_bit)
+            columns[role] = _quantity(cells[role], own, per_bit, cells.assumed)
         elif role in ("size", "cycles") and role not in asked.given:
             raise ScenarioError(
                 f"{spec.file} has no column for {role}; give the class a {role}, or name the "
@@ -64,10 +73,19 @@ def read_workload(asked: TaskRequest) -> TaskTable:
             )
     rows = Columns(**columns).take(own)
     rows = rows.take(rows.time.argsort(kind="stable"))
-    left_out = cells.left_out | {"rows with no time": int((~timed).sum())}
     span = float(np.nanmin(time)), float(np.nanmax(time))
-    is_dated = span[0] >= FIRST_EPOCH_TIME or bool(cells["time"].matches(":").any())
-    return TaskTable(rows, names, span, is_dated, per_bit, left_out, cells.unused)
+    dated = is_dated(cells["time"], time)
+    return TaskTable(rows, names, span, dated, per_bit, left_out, cells.unused, cells.assumed)
+
+
+def _services(column: Cells, own: Array, asked: TaskRequest) -> Array:
+    """An index into the scenario's services for each row, or -1 for a blank cell."""
+    code, names = column.names()
+    known = {name.casefold(): index for index, name in enumerate(asked.services)}
+    service = np.array([*(known.get(name.casefold(), -2) for name in names), -1])[code]
+    remedy = f"list it under services, or set {asked.key}.columns.service to none"
+    column.refuse(own & (service == -2), "is none of the services", remedy)
+    return service
 
 
 def _rows_of_class(column: Cells | None, timed: Array, asked: TaskRequest) -> Array:
@@ -109,7 +127,7 @@ def _leave_to_class(cells: Table, own: Array, asked: TaskRequest) -> None:
         )
 
 
-def _quantity(column: Cells, own: Array, per_bit: bool) -> Array:
+def _quantity(column: Cells, own: Array, per_bit: bool, assumed: dict[str, int]) -> Array:
     role = column.role
     dimension = {
         "cycles": units.CYCLES_PER_BIT if per_bit else units.CYCLES,
@@ -120,6 +138,7 @@ def _quantity(column: Cells, own: Array, per_bit: bool) -> Array:
     if role == "deadline":
         column.refuse(own & (values <= 0), "is no time to finish in", "leave it blank for none")
     if role in ("deadline", "result"):
+        assumed |= column.blanks(own & np.isnan(values), f"a task has no {role}")
         values[np.isnan(values)] = np.inf if role == "deadline" else 0
     column.refuse(own & ~(values >= 0), "is blank or negative", "give a number from 0 up")
     return values

@@ -1,6 +1,7 @@
 """A baseline for task graphs, after HEFT (heterogeneous earliest finish time)."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from itertools import permutations
 from typing import NamedTuple
 
@@ -43,7 +44,8 @@ class Heft:
             return [0]
         if not self._graphs or self._graphs.scenario is not obs.scenario:
             self._graphs = _Graphs(obs.scenario)
-        ranks, known = [], {}  # the ready subtasks of one task mostly share a pass over its graph
+        # The ready subtasks of one task mostly share a pass over its graph, even across slots.
+        ranks, earlier, known = [], self._graphs.passes, {}
         for row, (subtask, cycles, result) in enumerate(
             obs.tasks.rows("subtask", "cycles", "result")
         ):
@@ -51,9 +53,11 @@ class Heft:
             if subtask >= 0:
                 graph = self._graphs.graph_of[subtask]
                 if (graph, means) not in known:
-                    known[graph, means] = self._graphs.times_after(graph, means)
+                    same = earlier.get((graph, means))
+                    known[graph, means] = same or self._graphs.times_after(graph, means)
                 after = known[graph, means][subtask]
             ranks.append(means.rank(cycles, result, after))
+        self._graphs.passes = known
         return sorted(range(len(ranks)), key=lambda row: -ranks[row])
 
 
@@ -80,6 +84,7 @@ class _Graphs:
         # By graph, the last subtasks first: (subtask, cycles, result, [(predecessor, bits)]).
         self._backwards: list[list[tuple[int, float, float, list[tuple[int, float]]]]] = []
         self.graph_of: list[int] = []  # by subtask
+        self.passes: dict[tuple[int, _MeanTimes], Mapping[int, float]] = {}  # of `times_after`
         for specs in (graph for each in scenario.tasks for graph in each.graphs):
             first = len(self.graph_of)
             self.graph_of += [len(self._backwards)] * len(specs)

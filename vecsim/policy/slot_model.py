@@ -192,7 +192,7 @@ def _needed_for_exactness(scenario: Scenario) -> list[str]:
             scenario.vehicles.battery or scenario.services or scenario.uavs or server.power
         ),
         "no subchannels, NOMA, live channel, background load or cloud.rate": not (
-            server.background
+            scenario.background_loads
             or (cloud and cloud.rate)
             or any(each.channels > 1 or each.split == "noma" or each.is_live for each in links)
         ),

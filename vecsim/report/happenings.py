@@ -54,7 +54,11 @@ def _own_copies(trace: Trace) -> list[Columns]:
     """A vehicle's own copy begins at its first RSU and ends with it, and neither is logged."""
     scenario = trace.scenario
     users = {
-        name: [n for n, each in enumerate(scenario.tasks) if each.service == service.name]
+        name: [
+            n
+            for n, each in enumerate(scenario.tasks)
+            if each.service == service.name or (each.arrivals.file and not each.service)
+        ]
         for service in scenario.services
         if service.per_vehicle
         for name in service.names

@@ -7,6 +7,9 @@ from pydantic import model_validator
 from vecsim.scenario import units
 from vecsim.scenario.distributions import Quantity, largest, smallest
 from vecsim.scenario.fields import Random, Section, error_at, setting
+from vecsim.scenario.series import OrSeries, Series
+
+HARVEST = OrSeries.of(Random(units.POWER))
 
 
 class Battery(Section):
@@ -19,10 +22,10 @@ class Battery(Section):
         None,
         description="The energy at the start, up to the capacity. By default the battery is full.",
     )
-    harvest: Annotated[Quantity, Random(units.POWER)] = setting(
+    harvest: Annotated[Quantity | Series, HARVEST] = setting(
         "0 W",
         description="The power that the battery gains. It is drawn anew for each slot, and is "
-        "added at the slot's end.",
+        "added at the slot's end. `{file: ...}` gives a series over time.",
     )
 
     @model_validator(mode="after")

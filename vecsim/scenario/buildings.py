@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from vecsim.scenario.fields import InputFile, Length, Section, setting
-from vecsim.scenario.tables import Coordinates, Layer
+from vecsim.scenario.tables import TAGS_HELP, BuildingColumns, Coordinates, Layer
 
 _Height = Annotated[
     Length, setting(description="The height of a building whose own height is not known.")
@@ -26,6 +26,7 @@ class BuildingFile(Section):
         description="The file: OpenStreetMap, a SUMO `.poly.xml`, or a GIS file of polygons."
     )
     layer: Layer = None
+    columns: BuildingColumns = setting({}, description=TAGS_HELP)
     coordinates: Coordinates = None
     height: _Height = setting("15 m")
 

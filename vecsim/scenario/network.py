@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import model_validator
 
 from vecsim.scenario import units
-from vecsim.scenario.distributions import Quantity, expected
+from vecsim.scenario.background import BackgroundLoad
 from vecsim.scenario.fields import (
     AnyCase,
     DataRate,
@@ -17,7 +17,6 @@ from vecsim.scenario.fields import (
     Measure,
     OneOrMany,
     Point,
-    Random,
     Section,
     Time,
     Whole,
@@ -26,9 +25,9 @@ from vecsim.scenario.fields import (
     setting,
 )
 from vecsim.scenario.links import LinkSpec, RadioLink
-from vecsim.scenario.placement import MAX_RSUS, Placement
+from vecsim.scenario.placement import MAX_RSUS, Placement, RsuIndex
 from vecsim.scenario.site_power import SitePower
-from vecsim.scenario.sites import OwnRadio, OwnServer, RsuIndex, RsuIndices
+from vecsim.scenario.sites import OwnRadio, OwnServer
 
 _Link = Annotated[LinkSpec, Kinds(LinkSpec)]
 _Cores = Annotated[
@@ -94,33 +93,6 @@ class _Machine(Section):
     @property
     def core_count(self) -> float:
         return math.inf if self.cores == "unlimited" else float(self.cores)
-
-
-class BackgroundLoad(Section):
-    """Jobs that belong to no vehicle. They arrive at random, and share the cores with the tasks."""
-
-    load: Annotated[float, Measure(units.NUMBER, high=1)] = setting(
-        description="The share of the server's cores that the jobs keep busy, on average."
-    )
-    cycles: Annotated[Quantity, Random(units.CYCLES)] = setting(
-        {"exponential": "0.5 Gcycles"}, description="The work of one job."
-    )
-    priority: Annotated[float, Measure(units.NUMBER, low=-math.inf)] = setting(
-        0, description="The priority under `queue: priority`, where the highest goes first."
-    )
-    at: RsuIndices | None = setting(
-        None, description="The indices of the servers that have this load; by default all."
-    )
-
-    @model_validator(mode="after")
-    def _a_job_is_not_tiny(self) -> Self:
-        if expected(self.cycles) < 1e5:  # or else a simulated second would take too many events
-            raise error_at("cycles", "the mean must be at least 0.1 Mcycles; give larger jobs")
-        return self
-
-    def is_at(self, server: int) -> bool:
-        """Whether the server with this index has the load."""
-        return self.at is None or server in self.at
 
 
 class Server(_Machine):

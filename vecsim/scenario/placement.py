@@ -3,7 +3,16 @@
 from typing import Annotated, Literal
 
 from vecsim.scenario import units
-from vecsim.scenario.fields import AnyCase, InputFile, Measure, Point, Section, Whole, setting
+from vecsim.scenario.fields import (
+    AnyCase,
+    InputFile,
+    Measure,
+    OneOrMany,
+    Point,
+    Section,
+    Whole,
+    setting,
+)
 from vecsim.scenario.tables import (
     COLUMNS_HELP,
     UNITS_HELP,
@@ -14,6 +23,8 @@ from vecsim.scenario.tables import (
 )
 
 MAX_RSUS = 20_000
+RsuIndex = Annotated[int, Whole(0, MAX_RSUS)]
+RsuIndices = Annotated[tuple[RsuIndex, ...], OneOrMany]
 
 
 class Spacing(Section):
@@ -69,6 +80,11 @@ class SiteFile(Section):
     coordinates: Coordinates = None
     columns: SiteColumns = setting({}, description=COLUMNS_HELP)
     units: SiteUnits = setting({}, description=UNITS_HELP)
+    merge: bool = setting(
+        True,
+        description="Whether rows that differ only in their names are one site, as in a table "
+        "with a row for each antenna.",
+    )
 
 
 Placement = Spacing | Cover | Points | SiteFile

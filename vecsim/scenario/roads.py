@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from vecsim.scenario.fields import InputFile, Length, Section, Whole, XYPair, setting
-from vecsim.scenario.tables import Coordinates, Layer
+from vecsim.scenario.tables import TAGS_HELP, Coordinates, Layer, RoadColumns
 
 _EDGE_KEYS = (  # and their subkeys, such as `maxspeed:forward`
     *("geometry", "length", "speed_limit", "maxspeed", "speed_kph"),
@@ -45,6 +45,7 @@ class RoadFile(Section):
         "of lines."
     )
     layer: Layer = None
+    columns: RoadColumns = setting({}, description=TAGS_HELP)
     coordinates: Coordinates = None
 
 

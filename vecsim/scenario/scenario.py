@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, model_validator
 
 from vecsim.errors import suggest
+from vecsim.scenario.background import LOAD, BackgroundLoad
+from vecsim.scenario.battery import HARVEST
 from vecsim.scenario.buildings import BuildingSpec
 from vecsim.scenario.custom import NamedCustom
 from vecsim.scenario.distributions import expected
@@ -14,6 +16,7 @@ from vecsim.scenario.fields import (
     AnyCase,
     Interval,
     Kinds,
+    Measure,
     OneOrMany,
     Section,
     Time,
@@ -26,8 +29,10 @@ from vecsim.scenario.network import Backhaul, Cellular, Cloud, Rsus, Server, V2v
 from vecsim.scenario.outages import Outage
 from vecsim.scenario.prices import Prices
 from vecsim.scenario.roads import RoadSpec, graph_as_section
+from vecsim.scenario.series import Series
 from vecsim.scenario.services import Service, check_services
-from vecsim.scenario.tasks import Budget, Cost, Power, TaskClass, check_arrival_groups
+from vecsim.scenario.sites import OwnServer
+from vecsim.scenario.tasks import ARRIVAL_RATE, Budget, Cost, Power, TaskClass, check_arrival_groups
 from vecsim.scenario.uavs import Uav, check_uavs
 from vecsim.scenario.vehicles import Replay, Sumo, Vehicles
 
@@ -239,7 +244,34 @@ class Scenario(Section):
         files["vehicles.mobility.activity"] = getattr(self.vehicles.mobility, "activity", None)
         for index, each in enumerate(self.tasks):
             files |= {f"tasks.{index}.{key}": path for key, path in each.input_files.items()}
+        files |= {f"{key}.file": each.file for key, each, _ in self.series}
         return {key: path for key, path in files.items() if path}
+
+    @property
+    def background_loads(self) -> dict[str, BackgroundLoad]:
+        """Those that it has, by their keys."""
+        servers: dict[str, Server | OwnServer | None] = {"rsus.server": self.rsus.server}
+        servers |= {f"rsus.servers.{n}": each for n, each in enumerate(self.rsus.servers)}
+        servers |= {f"uavs.{n}.server": uav.server for n, uav in enumerate(self.uavs)}
+        return {
+            f"{key}.background": each.background
+            for key, each in servers.items()
+            if each and each.background
+        }
+
+    @property
+    def series(self) -> list[tuple[str, Series, Measure]]:
+        """The rates that tables give over time: each with its key, and with its unit and bounds."""
+        battery = self.vehicles.battery
+        rates: list[tuple[str, object, Measure]] = [
+            ("vehicles.battery.harvest", battery and battery.harvest, HARVEST),
+            *((f"{key}.load", each.load, LOAD) for key, each in self.background_loads.items()),
+            *(
+                (f"tasks.{n}.arrivals.poisson", each.arrivals.poisson, ARRIVAL_RATE)
+                for n, each in enumerate(self.tasks)
+            ),
+        ]
+        return [(key, each, unit) for key, each, unit in rates if isinstance(each, Series)]
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data in SI units, with every default filled in; `Scenario(**data)` reads it."""

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import ValidationInfo, model_validator
 
+from vecsim.scenario.background import BackgroundLoad
 from vecsim.scenario.fields import (
     Frequency,
     Height,
@@ -26,8 +27,6 @@ class _NameOrIndex(Reader):
         return value.strip() if isinstance(value, str) else Whole(0, MAX_RSUS).read(value, info)
 
 
-RsuIndex = Annotated[int, Whole(0, MAX_RSUS)]
-RsuIndices = Annotated[tuple[RsuIndex, ...], OneOrMany]
 SiteNames = Annotated[tuple[Annotated[int | str, _NameOrIndex()], ...], OneOrMany]
 
 
@@ -59,6 +58,15 @@ class OwnServer(SomeSites):
     cpu: Frequency | None = setting(
         None, description="The speed of each core. By default `rsus.server.cpu`."
     )
+    background: BackgroundLoad | None = setting(
+        None, description="Other jobs on these servers, in place of `rsus.server.background`."
+    )
+
+    @model_validator(mode="after")
+    def _its_load_is_at_its_sites(self) -> Self:
+        if self.background and self.background.at is not None:
+            raise error_at("background.at", "this entry has chosen its sites; remove this key")
+        return self
 
 
 class OwnRadio(SomeSites):

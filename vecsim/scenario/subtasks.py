@@ -23,7 +23,7 @@ from vecsim.scenario.fields import (
     setting,
 )
 
-MAX_SUBTASKS = 1000
+MAX_SUBTASKS = 100_000
 MAX_GRAPH_FILES = 1000
 _GRAPH_SUFFIXES = ".dax", ".xml", ".json", ".dot", ".gv"
 

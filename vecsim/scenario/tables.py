@@ -100,6 +100,7 @@ class TaskColumns(ByRole):
     date: _Column = None
     vehicle: _Column = None
     task_class: _Column = None
+    service: _Column = None
     size: _Column = None
     cycles: _Column = None
     result: _Column = None
@@ -114,6 +115,35 @@ class TaskUnits(ByRole):
     deadline: str | None = None
 
 
+class SeriesColumns(ByRole):
+    time: _Column = None
+    date: _Column = None
+    value: _Column = None
+
+
+class SeriesUnits(ByRole):
+    time: str | None = None
+    value: str | None = None
+
+
+class RoadColumns(ByRole):
+    highway: _Column = None
+    oneway: _Column = None
+    maxspeed: _Column = None
+    lanes: _Column = None
+    access: _Column = None
+    bridge: _Column = None
+    tunnel: _Column = None
+    layer: _Column = None
+
+
+class BuildingColumns(ByRole):
+    building: _Column = None
+    height: _Column = None
+    min_height: _Column = None
+    levels: _Column = None
+
+
 class TableFile(Protocol):
     @property
     def columns(self) -> ByRole: ...
@@ -126,5 +156,6 @@ class TableFile(Protocol):
 COLUMNS_HELP = (
     "For each role in a table: its header, its position from 1, or `none` to leave it out."
 )
+TAGS_HELP = "For a GIS layer: the attribute that has each OpenStreetMap tag, or `none` for none."
 UNITS_HELP = "For a table: the unit of a column's bare numbers."
 TIMED_UNITS_HELP = f"{UNITS_HELP} A time in frames takes their rate, such as `25 fps`."

@@ -31,6 +31,7 @@ from vecsim.scenario.fields import (
     error_at,
     setting,
 )
+from vecsim.scenario.series import OrSeries, Series, TableStart
 from vecsim.scenario.subtasks import GraphFiles, ListOrFiles, Subtask, check_listed
 from vecsim.scenario.tables import (
     COLUMNS_HELP,
@@ -44,10 +45,23 @@ from vecsim.scenario.tables import (
 QUANTITIES = "size", "cycles", "result", "deadline"  # of a task; a table may give them
 _KINDS_OF_ARRIVAL = "poisson", "periodic", "per_slot", "at", "file", "custom"
 _ROUNDING = 1e-9  # of probabilities that add up to 1
-_Rate = Annotated[Quantity, Random(units.EVENT_RATE)]
+ARRIVAL_RATE = OrSeries.of(Random(units.EVENT_RATE))
+_Rate = Annotated[Quantity | Series, ARRIVAL_RATE]
 _Probability = Annotated[float, Measure(units.NUMBER, high=1)]
 _Kappa = Annotated[float, Measure(units.NUMBER, high=1e-9)]
 _RandomTime = Annotated[Quantity, Random(units.TIME, low=1e-6, high=LONGEST_TIME, positive=True)]
+
+
+class _IntervalOrRate(Random):
+    def read(self, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, str) and ("/" in value or "hz" in value.lower()):
+            value = 1 / Measure(units.EVENT_RATE, positive=True).number(value)
+        return super().read(value, info)
+
+
+_Period = Annotated[
+    Quantity, _IntervalOrRate(units.TIME, low=1e-6, high=LONGEST_TIME, positive=True)
+]
 
 
 @dataclass(frozen=True)
@@ -102,12 +116,12 @@ class Arrivals(Section):
     poisson: _Rate | None = setting(
         None,
         description="Tasks arrive as a Poisson process with this rate, which is drawn for each "
-        "vehicle.",
+        "vehicle. `{file: ...}` gives each vehicle's rate as a series over time.",
     )
-    periodic: _RandomTime | None = setting(
+    periodic: _Period | None = setting(
         None,
         description="Tasks arrive at this interval, with a random phase. The interval is drawn "
-        "for each vehicle.",
+        "for each vehicle. A rate, such as `10 Hz`, stands for its interval.",
     )
     per_slot: _Probability | None = setting(
         None, description="A task arrives on each slot boundary with this probability."
@@ -136,6 +150,7 @@ class Arrivals(Section):
     repeat: Interval | None = setting(
         None, description="The time after which the profile starts again."
     )
+    start: TableStart = None
     columns: TaskColumns = setting({}, description=COLUMNS_HELP)
     units: TaskUnits = setting({}, description=TIMED_UNITS_HELP)
     date_order: DateOrder = None
@@ -149,6 +164,10 @@ class Arrivals(Section):
             self.date_order or self.layer or any(v for _, v in (*self.columns, *self.units))
         ):
             raise ValueError("columns, units, date_order and layer go with file; remove them")
+        if not self.file and self.start is not None:
+            raise error_at("start", "this goes with file; remove it")
+        if self.profile and isinstance(self.poisson, Series):
+            raise error_at("profile", "the series of poisson varies already; remove this")
         if self.group and self.per_slot is None:
             raise error_at("group", "this goes with per_slot; remove it")
         times = [*(time for time, _ in self.profile), self.repeat or math.inf]
@@ -158,10 +177,15 @@ class Arrivals(Section):
             raise error_at("profile", "give times that rise, all before any repeat")
         return self
 
+    @property
+    def steady_poisson(self) -> Quantity | None:
+        """`poisson`; or 1 per second for a series, which then acts as a profile."""
+        return 1.0 if isinstance(self.poisson, Series) else self.poisson
+
     def mean_rate(self, slot: float, duration: float) -> float:
         """About how many tasks a vehicle makes in a second, before any profile."""
-        if self.poisson is not None:
-            return expected(self.poisson)
+        if self.steady_poisson is not None:
+            return expected(self.steady_poisson)
         if self.periodic is not None:
             return 1 / expected(self.periodic)
         if self.per_slot is not None:
@@ -249,6 +273,8 @@ class TaskClass(Section):
                 raise error_at(name, "the table of arrivals gives this too; remove one of the two")
             if not (given or table.file or name in ("result", "deadline")):
                 raise error_at(name, "this key is required; add it")
+        if self.service and table.columns.service not in (None, "none"):
+            raise error_at("service", "the table of arrivals gives this too; remove one of the two")
         if self.subtasks:
             if isinstance(self.subtasks, tuple):
                 check_listed(self.subtasks)

@@ -29,6 +29,7 @@ from vecsim.scenario.tables import (
     TIMED_UNITS_HELP,
     Coordinates,
     DateOrder,
+    Label,
     Layer,
     TraceColumns,
     TraceUnits,
@@ -38,6 +39,7 @@ MAX_VEHICLES = 1_000_000
 _Offset = Annotated[float, Measure(units.TIME)]
 # Not written in `Replay`, whose key `units` hides the module from Python 3.14 on.
 _TopSpeed = Annotated[float, Measure(units.SPEED, positive=True)]
+_Classes = Annotated[tuple[Label, ...], OneOrMany]
 _SPEED_HELP = "The speed, drawn for each vehicle. A vehicle obeys a lower speed limit."
 
 
@@ -102,6 +104,9 @@ class Replay(Section):
         description="A faster step between two samples is a stray fix or a jump, and is not "
         "driven. By default 150 m/s.",
     )
+    classes: _Classes = setting(
+        [], description="For SUMO's traces: the types of vehicle to keep. By default all are kept."
+    )
     coordinates: Coordinates = None
     columns: TraceColumns = setting({}, description=COLUMNS_HELP)
     units: TraceUnits = setting({}, description=TIMED_UNITS_HELP)
@@ -132,11 +137,18 @@ class Sumo(Section):
         description="How long SUMO runs before time 0. By default 0 s for a project; with `rate`, "
         "it is the time that the roads need to fill.",
     )
+    classes: _Classes = setting(
+        [],
+        description="For a project: the vehicle classes or types of SUMO's to keep, or `all`. By "
+        "default these are the motor vehicles of the road, and any that `vehicles.types` names.",
+    )
 
     @model_validator(mode="after")
     def _a_project_or_a_rate(self) -> Self:
         if (self.path is None) == (self.rate is None):
             raise ValueError("give either path, for a SUMO project, or rate, such as 3000/h")
+        if self.classes and not self.path:
+            raise error_at("classes", "this goes with path; remove it")
         return self
 
 
@@ -176,7 +188,8 @@ class Vehicles(Section):
     )
     types: Annotated[tuple[VehicleType, ...], OneOrMany] = setting(
         [],
-        description="The types of vehicle. Each vehicle is of one type, which is drawn at random.",
+        description="The types of vehicle. A vehicle from SUMO has the type that is named as its "
+        "vType or its class is. Any other vehicle's type is drawn at random.",
     )
     battery: Battery | None = setting(
         None, description="The battery of each vehicle. Without one, energy never runs out."

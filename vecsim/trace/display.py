@@ -176,6 +176,10 @@ def cautions(summary: Summary) -> list[str]:
     notes = [STATUS_NOTES.get(summary["status"])]
     if summary["backlog_growing"]:
         notes.append("The backlog was still growing, so these figures depend on the run's length.")
+    if summary["tasks"]["unfinished"] and summary["status"] == "complete":
+        notes.append(
+            "Some tasks were unfinished when the run ended; a longer `drain` gives them time."
+        )
     if summary["terminated"]:
         notes.append("The run ended when its data budget was spent.")
     if summary["warmup"]:

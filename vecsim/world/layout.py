@@ -16,6 +16,7 @@ from vecsim.model.tolerance import INSTANT
 from vecsim.scenario.fields import LONGEST_TIME
 from vecsim.scenario.links import Urban
 from vecsim.scenario.scenario import DEFAULT_DURATION, Scenario
+from vecsim.scenario.tasks import TaskClass
 from vecsim.world.buildings.footprints import Buildings
 from vecsim.world.coverage.radios import Radios, radios_of
 from vecsim.world.coverage.sites import Sites
@@ -31,6 +32,8 @@ from vecsim.world.workload.task_list import TaskList, listed_tasks
 if TYPE_CHECKING:
     from vecsim.formats.workload_table import TaskTable
 
+_LONGEST_WAIT = 600.0  # s
+
 
 @dataclass(frozen=True, eq=False)
 class Layout(Shared):
@@ -44,6 +47,7 @@ class Layout(Shared):
     sites: Sites  # those, and then the UAVs at their starts
     radios: Radios
     task_lists: list[TaskList | None]  # by class
+    services: list[set[str]]  # by class: the entries of `services` that its tasks need
     frame: Frame | None
     corners: Array  # of the roads, or else of the driving
     base_station: tuple[float, float]
@@ -82,6 +86,9 @@ def lay_out(scenario: Scenario, seed: int = 0) -> Layout:
         sites=ground.with_more(np.array([uav.at for uav in uavs]), radii) if uavs else ground,
         radios=radios_of(ground, scenario.rsus, uavs),
         task_lists=task_lists,
+        services=[
+            _services(scenario, *each) for each in zip(scenario.tasks, task_lists, strict=True)
+        ],
         frame=frame,
         corners=corners,
         base_station=(float(x), float(y)),
@@ -96,7 +103,10 @@ def _task_list(scenario: Scenario, index: int, traffic: Traffic) -> TaskList | N
     readers = tuple(
         each.name for each in scenario.tasks if each.arrivals.file == spec.arrivals.file
     )
-    asked = TaskRequest(spec.arrivals, key, spec.name, spec.given, readers)
+    services = tuple(name for each in scenario.services for name in each.names)
+    asked = TaskRequest(
+        spec.arrivals, key, spec.name, spec.given, readers, () if spec.service else services
+    )
     table = _task_table(asked, edition(spec.arrivals.file))
     if spec.on_deadline == "drop" and spec.deadline is None and "deadline" not in table.rows:
         raise ScenarioError(
@@ -106,6 +116,13 @@ def _task_list(scenario: Scenario, index: int, traffic: Traffic) -> TaskList | N
     return _listed_tasks(
         table, spec.arrivals, key, scenario.vehicles.mobility, traffic.trace, traffic.start
     )
+
+
+def _services(scenario: Scenario, spec: TaskClass, listed: TaskList | None) -> set[str]:
+    if not (listed and "service" in listed.rows):
+        return {spec.service} if spec.service else set()
+    entries = [each.name for each in scenario.services for _ in each.names]
+    return {entries[each] for each in np.unique(listed.rows.service).tolist() if each >= 0}
 
 
 @lru_cache(maxsize=32)
@@ -128,6 +145,8 @@ def _duration(scenario: Scenario, script: Script | None, lists: list[TaskList | 
             f"duration: {scenario.duration:g} s is longer than the trace {path} ({length:g} s); "
             "shorten it, or leave it out to use the whole trace."
         )
+    if not (scenario.duration or length):
+        _refuse_late_clocks(scenario, lists)
     last_arrivals = [
         each.rows.time[-1] + scenario.slot for each in lists if each and len(each.rows)
     ]
@@ -141,6 +160,22 @@ def _duration(scenario: Scenario, script: Script | None, lists: list[TaskList | 
         if each and not (each.rows.time < duration).any():
             raise ScenarioError(
                 f"{scenario.tasks[index].arrivals.file}: no task falls within the run's "
-                f"{duration:g} s; lengthen duration, or set tasks.{index}.arrivals.units.time."
+                f"{duration:g} s. Lengthen duration, set tasks.{index}.arrivals.start to "
+                f"first_row, or set tasks.{index}.arrivals.units.time."
             )
     return duration
+
+
+def _refuse_late_clocks(scenario: Scenario, lists: list[TaskList | None]) -> None:
+    """A run that would be mostly a wait for its first task has a table with a clock of its own."""
+    times = {n: each.rows.time for n, each in enumerate(lists) if each and len(each.rows)}
+    if not times:
+        return
+    index = min(times, key=lambda each: times[each][0])
+    first, last = times[index][0], max(each[-1] for each in times.values())
+    spec = scenario.tasks[index].arrivals
+    if spec.start is None and first > max(_LONGEST_WAIT, last - first):
+        raise ScenarioError(
+            f"{spec.file}: its first task comes after {first:,.10g} s. Set "
+            f"tasks.{index}.arrivals.start to first_row to begin there, or to 0 to wait so long."
+        )

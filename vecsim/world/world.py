@@ -36,6 +36,7 @@ from vecsim.world.propagation.helpers import Helpers
 from vecsim.world.propagation.models import make_channel
 from vecsim.world.propagation.signal_source import SignalSource
 from vecsim.world.randomness import Stream
+from vecsim.world.series import series_facts
 from vecsim.world.workload.demand import demand_of
 from vecsim.world.workload.graph_files import with_graphs_read
 from vecsim.world.workload.graphs import Amounts, GraphShape
@@ -100,6 +101,7 @@ class World:
         self.scenario = scenario = _with_final_slot(with_graphs_read(scenario))
         self.layout = layout = lay_out(scenario, seed)
         self.duration = layout.duration
+        series_facts(scenario)  # refuses a bad series before the run begins
         self.equipment = Equipment(scenario, layout, Stream(seed, "shadowing"))
         self.channels, buildings = self.equipment.channels, layout.buildings
         self.cellular_channel: StationChannel | None = None
@@ -111,13 +113,15 @@ class World:
         self.mobility, self.mean_vehicles = make_mobility(
             scenario.vehicles, layout.road, layout.script, self.duration, seed
         )
-        self.types = VehicleTypes(scenario.vehicles, seed)
+        kinds = layout.trace.kinds if layout.trace else None
+        self.types = VehicleTypes(scenario.vehicles, seed, kinds)
         self.helpers = (
             Helpers(scenario.v2v, scenario, self.types, seed, buildings) if scenario.v2v else None
         )
         self.backhaul = BackhaulPaths(scenario, layout.sites)
+        makers = [self.mean_vehicles * self.types.share_of(c.vehicles) for c in scenario.tasks]
         self.demands = [
-            demand_of(scenario, index, listed, self.mean_vehicles, self.duration)
+            demand_of(scenario, index, listed, makers[index], self.duration)
             for index, listed in enumerate(layout.task_lists)
         ]
         self.task_rate = sum(each.rate for each in self.demands)
@@ -143,6 +147,10 @@ class World:
         window = Window(self._known_until, (stop - 1) * slot + INSTANT)
         self._next_boundary, self._known_until = stop, window.end
         return self._block(range(first, stop), window)
+
+    def listed_services(self, tasks: Array) -> Array:
+        """For these tasks, by number: the service that a table of tasks names, or else -1."""
+        return self._workload.services[tasks]
 
     def end_arrivals(self, time: float) -> None:
         """Make no tasks in further blocks."""

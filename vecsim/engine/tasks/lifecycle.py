@@ -132,7 +132,7 @@ class PartLifecycle(Steps):
         self.in_flight -= 1
         task = part.task
         if task.parts[task.ended] is not part:
-            task.parts.remove(part)
+            del task.parts[task.parts.index(part, task.ended)]
             task.parts.insert(task.ended, part)
         task.ended += 1
         if self.hooks.part_ended:
@@ -262,7 +262,7 @@ class PartLifecycle(Steps):
         """Undo `begin`, leaving no trace."""
         self.in_flight -= 1
         del part.vehicle.parts[part]
-        part.task.parts.remove(part)
+        del part.task.parts[part.task.parts.index(part, part.task.ended)]
         part.station = None
 
     def lose(self, task: Task, fate: int, now: float) -> None:

@@ -4,7 +4,7 @@ import json
 import shutil
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -15,13 +15,15 @@ import pyarrow as pa
 
 from vecsim.columns import Array
 from vecsim.errors import ScenarioError, suggest
-from vecsim.formats.data import DEGREES, UNSTATED
+from vecsim.formats.data import DEGREES, SHAPEFILE, UNSTATED, companions
+from vecsim.formats.headers import NO_COLUMN
 from vecsim.formats.opening import library, open_text, open_zip, scratch_copy
+from vecsim.scenario.tables import ByRole
 
 POINTS, LINES, POLYGONS = 0, 1, 2  # by their dimensions
 _WORDS = ("points", "Point"), ("lines", "LineString"), ("polygons", "Polygon")
 _SUFFIXES = {"json": "geojson", "gpkg": "gpkg", "<kml>": "kml", "<gpx>": "gpx"}
-_PARTS = ".shp", ".shx", ".dbf", ".prj", ".cpg"  # of a Shapefile; it needs the first three
+_BLANK = "", "None", "nan"  # also as pandas writes a missing value
 _OF_DRAWING = {"tessellate", "extrude", "visibility", "altitudeMode", "drawOrder", "icon"}  # KML's
 
 
@@ -35,13 +37,36 @@ class Features:
     coordinates: str
     left_out: dict[str, int]
 
-    def tags(self) -> list[dict[str, str]]:
-        """Each row's attributes as text, by their names in lower case; blank ones are left out."""
-        rows = self.attributes.to_pylist() or [{}] * len(self.shapes)
-        return [
-            {key.lower(): str(value) for key, value in row.items() if value not in (None, "")}
-            for row in rows
-        ]
+    def named(self, columns: ByRole, path: Path, key: str) -> dict[str, str]:
+        """For each tag in the scenario's `columns`: its attribute in lower case, or none."""
+        named = {role: name.lower() for role, name in columns if name}
+        known = [each.lower() for each in self.attributes.column_names]
+        for role, name in named.items():
+            if name not in (*known, NO_COLUMN):
+                raise ScenarioError(
+                    f"{key}.columns.{role}: {path} has no values in an attribute '{name}'; "
+                    f"{suggest(name, known) if known else 'remove this key'}"
+                )
+        return named
+
+    def tags(self, named: Mapping[str, str]) -> list[dict[str, str]]:
+        """Each row's attributes as text, by their names in lower case, and the `named` ones by
+        their tags. Blank ones are left out."""
+        found = []
+        for row in self.attributes.to_pylist() or [{}] * len(self.shapes):
+            tags = {key.lower(): str(value) for key, value in row.items()}
+            tags |= {role: tags.get(name, "") for role, name in named.items()}
+            found.append({key: text for key, text in tags.items() if text not in _BLANK})
+        return found
+
+    def unused(self, tags: Collection[str], named: Mapping[str, str]) -> tuple[str, ...]:
+        """The attributes that are neither `named` nor one of these `tags`."""
+        return tuple(
+            each
+            for each in self.attributes.column_names
+            if each.lower() not in named.values()
+            and (each.lower() in named or each.lower().partition(":")[0] not in tags)
+        )
 
 
 def read_features(
@@ -59,11 +84,8 @@ def read_features(
                 raise ScenarioError(
                     f"{key}.layer: {path} has no '{layer}'; {suggest(layer, listed)}"
                 )
-            fitting = [
-                n
-                for n, shape in listed.items()
-                if type_name in shape or shape.startswith(("Unknown", "Geometry"))
-            ]
+            suits = type_name, "Unknown", "Geometry"
+            fitting = [n for n, shape in listed.items() if any(each in shape for each in suits)]
             names = [layer] if layer else [n for n in fitting if kind != "<gpx>" or n in usual]
             layers = {name: _read(pyogrio, shapely, copy, name, dimension) for name in names}
         except damage as error:
@@ -84,17 +106,11 @@ def read_features(
     return _joined(list(layers.values()))
 
 
-def parts_of_shapefile(path: Path) -> list[Path]:
-    """The files beside a `.shp` that belong to it."""
-    return sorted(
-        each
-        for each in path.parent.iterdir()
-        if each.stem.lower() == path.stem.lower() and each.suffix.lower() in _PARTS[1:]
-    )
-
-
 def _read(pyogrio: Any, shapely: Any, copy: Path, name: str, dimension: int) -> Features:
-    about, table = pyogrio.read_arrow(copy, layer=name, datetime_as_string=True)
+    encoding = pyogrio.read_info(copy, layer=name)["encoding"]  # UTF-8 if GDAL converts it itself
+    about, table = pyogrio.read_arrow(
+        copy, name, None if encoding == "UTF-8" else encoding, datetime_as_string=True
+    )
     column = about["geometry_name"] or "wkb_geometry"
     whole = shapely.from_wkb(np.array(table[column].to_pylist(), object), on_invalid="fix")
     parts, feature = shapely.get_parts(whole, return_index=True)
@@ -116,7 +132,7 @@ def _read(pyogrio: Any, shapely: Any, copy: Path, name: str, dimension: int) -> 
 def _joined(layers: list[Features]) -> Features:
     if len(layers) == 1:
         return layers[0]
-    rows = [row for each in layers for row in each.tags()]
+    rows = [row for each in layers for row in each.tags({})]
     names = dict.fromkeys(name for row in rows for name in row)
     return Features(
         np.concatenate([each.shapes for each in layers]),
@@ -134,20 +150,20 @@ def _copy_of(path: Path, kind: str) -> Iterator[Path]:
         if kind == "json":
             _check_json(path)
         with scratch_copy(path, f"layer.{_SUFFIXES[kind]}") as copy:
+            for each in companions(path) if kind == "gpkg" else ():
+                shutil.copyfile(each, f"{copy}-wal")
             yield copy
         return
     with tempfile.TemporaryDirectory(prefix="vecsim-") as scratch:
         folder = Path(scratch)
         if kind == "shp":
-            for suffix, part in [
-                (".shp", path),
-                *((p.suffix, p) for p in parts_of_shapefile(path)),
-            ]:
-                shutil.copyfile(part, folder / f"{path.stem}{suffix.lower()}")
+            shutil.copyfile(path, folder / f"{path.stem}.shp")
+            for part in companions(path):
+                shutil.copyfile(part, folder / f"{path.stem}{part.suffix.lower()}")
         else:
-            _unpack(path, (".kml",) if kind == "kmz" else _PARTS, folder)
+            _unpack(path, (".kml",) if kind == "kmz" else SHAPEFILE, folder)
         for shapes in folder.glob("*.shp"):
-            if missing := [each for each in _PARTS[1:3] if not shapes.with_suffix(each).exists()]:
+            if missing := [s for s in SHAPEFILE[1:3] if not shapes.with_suffix(s).exists()]:
                 raise ScenarioError(
                     f"{path}: a Shapefile is several files, and its {missing[0]} is missing; "
                     "put all of them in one folder."
@@ -188,12 +204,8 @@ def _check_json(path: Path) -> None:
             f"{path} is cut short, or not JSON ({error}). Give the whole file."
         ) from None
     shapes = {f"{many}{name.lower()}" for many in ("", "multi") for _, name in _WORDS}
-    if len(kinds) != 1 or str(kinds[0]) not in {
-        "featurecollection",
-        "feature",
-        "geometrycollection",
-        *shapes,
-    }:
+    shapes |= {"featurecollection", "feature", "geometrycollection"}
+    if len(kinds) != 1 or str(kinds[0]) not in shapes:
         raise ScenarioError(
             f"{path} is JSON, but not GeoJSON. Save it as GeoJSON in a GIS, or a table as CSV."
         )

@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,56 +14,63 @@ from scipy.spatial import KDTree
 from vecsim.columns import Array
 from vecsim.formats import streets
 from vecsim.formats.data import Edge, RoadMap
-from vecsim.formats.gis.layers import LINES, read_features
+from vecsim.formats.gis.layers import LINES, Features, read_features
 from vecsim.formats.opening import library
+from vecsim.scenario.roads import RoadFile
 
 _TOUCH = 1.0  # m; a line that ends this near to another meets it
 _METRES_PER_DEGREE = 111_200.0
 _NO = "no", "f", "false", "0"
-_USED = (
-    "highway fclass oneway maxspeed lanes bridge tunnel layer access service junction other_tags"
-)
+_USED = {*streets.TAGS, "bridge", "tunnel", "layer", "other_tags"} - {"zone", "source", "area"}
 
 
-def read_gis_roads(path: Path, kind: str, layer: str | None) -> RoadMap:
+def read_gis_roads(spec: RoadFile, kind: str) -> RoadMap:
     """Lines meet where they touch, and where they cross on one level. Attributes have the meaning
     of OpenStreetMap's tags; a layer that has no `highway` is all roads."""
-    features = read_features(path, kind, LINES, layer, "road", ("tracks", "routes"))
-    rows = list(map(_as_tags, features.tags()))
+    features = read_features(spec.path, kind, LINES, spec.layer, "road", ("tracks", "routes"))
+    named = features.named(spec.columns, spec.path, "road")
+    if "highway" not in named and (column := _column_of_classes(features)):
+        named["highway"] = column
+    rows = list(map(_as_tags, features.tags(named)))
     usual = {} if any("highway" in row for row in rows) else {"highway": "road"}
-    ways = [streets.street(usual | row) for row in rows]
+    ways = [streets.merged_street(usual | row) for row in rows]
     drivable = np.flatnonzero([any(way.open) for way in ways])
-    edges: list[Edge] = []
+    found: list[Edge] = []
     levels = np.unique([_level(rows[each]) for each in drivable], return_inverse=True)[1]
     for line, start, end, shape in _stretches(features.shapes[drivable], levels):
         way = ways[drivable[line]]
         for side, (a, b, points) in enumerate([(start, end, shape), (end, start, shape[::-1])]):
             if way.open[side]:
-                edges.append(way.edge(side, f"{a}-{b}", a, b, points))
-    left_out = features.left_out | {streets.NOT_FOR_CARS: len(ways) - len(drivable)}
+                found.append(way.edge(side, f"{a}-{b}", a, b, points))
+    # OSMnx exports a two-way street as a line for each direction, and marks both as two-way.
+    edges = list({(each.name, each.shape.tobytes()): each for each in found}.values())
+    left_out = features.left_out | {
+        streets.NOT_FOR_CARS: len(ways) - len(drivable),
+        "edges that are drawn twice, which are merged": len(found) - len(edges),
+    }
     left_out |= Counter(reason for each in drivable for reason in sorted(ways[each].left_out))
-    unused = [
-        each
-        for each in features.attributes.column_names
-        if each.lower().partition(":")[0] not in (*_USED.split(), *streets.CAR_MODES)
-    ]
     read = {"format": "GIS layer", "lines": len(ways)}
-    return RoadMap(
-        edges,
-        streets.free_turns(edges),
-        features.coordinates,
-        read,
-        left_out,
-        unused_columns=tuple(unused),
-    )
+    turns, unused = streets.free_turns(edges), features.unused(_USED, named)
+    assumed = {"lines that count as roads, with no road.columns.highway": len(ways) * len(usual)}
+    return RoadMap(edges, turns, features.coordinates, read, left_out, (0, 0), unused, assumed)
+
+
+def _column_of_classes(features: Features) -> str | None:
+    """In a layer with no `highway`: one that mostly has its values, as Geofabrik's `fclass`."""
+    columns = {name.lower(): features.attributes[name] for name in features.attributes.column_names}
+    for name, column in columns.items() if "highway" not in columns else ():
+        values = [streets.listed(str(each).lower())[0] for each in column.to_pylist() if each]
+        if name == "fclass" or sum(each in streets.CLASSES for each in values) > len(values) / 2:
+            return name
+    return None
 
 
 def _as_tags(row: dict[str, str]) -> dict[str, str]:
-    """GDAL packs OpenStreetMap's rarer tags into one text. Geofabrik says `fclass`, and gives an
-    unknown speed as 0."""
+    """GDAL packs OpenStreetMap's rarer tags into one text. Geofabrik gives an unknown speed
+    as 0."""
     tags = dict(re.findall(r'"([^"]+)"=>"([^"]*)"', row.get("other_tags", ""))) | row
     tags = {key: value.removesuffix(".0") for key, value in tags.items()}
-    if kind := tags.get("highway") or tags.get("fclass"):
+    if kind := tags.get("highway"):
         tags["highway"] = kind.lower()
     return {key: value for key, value in tags.items() if (key, value) != ("maxspeed", "0")}
 
@@ -115,7 +121,14 @@ def _meetings(shapely: Any, lines: Array, levels: Array) -> tuple[Array, Array]:
     one, other = tree.query(lines, "intersects")
     level = (one != other) & (levels[one] == levels[other])
     shared = shapely.intersection(lines[one[level]], lines[other[level]])
-    crossings, pair = shapely.get_coordinates(shared, return_index=True)
+    parts, pair = shapely.get_parts(shared, return_index=True)
+    is_point = shapely.get_dimensions(parts) == 0
+    # Lines that run together meet only where they join and part.
+    ends_of_runs, run = shapely.get_coordinates(
+        shapely.boundary(shapely.line_merge(shared)), return_index=True
+    )
+    crossings = np.vstack([shapely.get_coordinates(parts[is_point]), ends_of_runs])
+    pair = np.append(pair[is_point], run)
     return (
         np.concatenate([own, touched[meets], one[level][pair]]),
         np.concatenate([ends, ends[end[meets]], shapely.points(crossings)]),

@@ -31,6 +31,15 @@ class SiteSpecs:
         """The MEC server of a site."""
         return ((uav := self._uav(site)) and uav.server) or self.scenario.rsus.server
 
+    def may_have_background(self, site: int) -> bool:
+        """Whether other jobs may run on a site's server. A run does not store the sites' types."""
+        own = {site, (self.names[site] or "").casefold(), str(site)}
+        for entry in () if self._uav(site) else self.scenario.rsus.servers:
+            chosen = {each.casefold() if isinstance(each, str) else each for each in entry.at or ()}
+            if entry.background and (entry.type is not None or own & chosen):
+                return True
+        return (load := self.server(site).background) is not None and load.is_at(site)
+
     def _uav(self, site: int) -> Uav | None:
         index = site - (self.count - len(self.scenario.uavs))
         return self.scenario.uavs[index] if index >= 0 else None

@@ -244,8 +244,7 @@ class _Story:
     def _rivals(self, tasks: list[int], path: Parts) -> str:
         """Who else used its cores. Background jobs have no rows, so any of them may have."""
         named = [listing("task", tasks)] if tasks else []
-        loads = {site: self.specs.server(site).background for site in path.target[path.target >= 0]}
-        if any(load and load.is_at(site) for site, load in loads.items()):
+        if any(map(self.specs.may_have_background, path.target[path.target >= 0].tolist())):
             named.append(f"{'any of ' * bool(tasks)}the server's background load")
         return ", and ".join(named)
 
@@ -275,21 +274,23 @@ class _Story:
 
     def _parts(self) -> list[PartStory]:
         row, parts = self.row, self.batch.parts
-        stories, retries = [], self.batch.retries()
+        stories, retries, names = [], self.batch.retries(), self.scenario.subtask_names
+        spans = self.spans.take(self.spans.part.argsort(kind="stable"))
+        first = spans.part.searchsorted(np.arange(len(parts) + 1))
         for index in np.lexsort((parts.number, parts.began)).tolist():
             part = SimpleNamespace(**{name: parts[name][index].item() for name in parts})
             piece, ready = self.pieces[index].item(), part.began - part.wait_battery
             is_first = part.began == row["decided"] or (piece >= 0 and not retries[index])
             waited = is_first and ready > row["created"] + INSTANT * bool(part.wait_battery)
             wait = [Span("decision", row["created"], ready, "")] * waited
-            label = self.scenario.subtask_names[part.subtask] if part.subtask >= 0 else None
+            label = names[part.subtask] if part.subtask >= 0 else None
             stories.append(
                 PartStory(
                     part="remote" if part.remote else "local",
                     share=part.portion,
                     critical=part.critical,
                     cancelled=part.cancelled,
-                    spans=wait + self._spans(self.spans.take(self.spans.part == index)),
+                    spans=wait + self._spans(spans.take(slice(*first[index : index + 2]))),
                     subtask=label,
                     carries=cargo_of(part, parts),
                     notes=remarks_on(part),

@@ -98,7 +98,8 @@ def to_codes(column: pa.ChunkedArray, words: Sequence[str]) -> Array:
     codes, stored = words_of(column)
     if strange := set(stored) - set(words):
         raise VecsimError(f"the run's tables and its manifest disagree about '{min(strange)}'.")
-    return np.array([*map(words.index, stored), -1])[codes]
+    first = {word: code for code, word in reversed(list(enumerate(words)))}
+    return np.array([*map(first.__getitem__, stored), -1])[codes]
 
 
 def _bits(flags: Array | np.bool_) -> pa.Buffer:

@@ -94,8 +94,17 @@ def _differences_from_format_1(policy: Data, scenario: Scenario) -> Iterator[str
         yield "prices have no effect where neither delay nor a miss has a cost"
 
 
-def _with_flight_as_it_was(scenario: Data) -> Data:
-    """In format 2 flight cost `energy_weight` by default, and a UAV could fly anywhere."""
+def _with_defaults_of_format_2(scenario: Data) -> Data:
+    """All of a SUMO project's vehicles took part, and each row of a table was a site. Flight cost
+    `energy_weight` by default, and a UAV could fly anywhere."""
+    vehicles, rsus = scenario.get("vehicles", {}), scenario["rsus"]
+    if (mobility := vehicles.get("mobility")) and mobility["kind"] == "sumo" and mobility["path"]:
+        scenario = {
+            **scenario,
+            "vehicles": vehicles | {"mobility": mobility | {"classes": ["all"]}},
+        }
+    if (placement := rsus.get("placement")) and placement["kind"] == "file":
+        scenario = {**scenario, "rsus": rsus | {"placement": placement | {"merge": False}}}
     if not scenario.get("uavs"):
         return scenario
     cost = scenario["cost"]
@@ -119,6 +128,7 @@ def _differences_from_format_2(policy: Data, scenario: Scenario) -> Iterator[str
             each.battery for each in scenario.uavs
         ),
         "an image that takes no time to fetch is now a hit": scenario.services,
+        "its files may be read by other rules, which the changelog lists": scenario.input_files,
         "cover may place its sites elsewhere": isinstance(placement, Cover)
         and placement.by == "demand",
     }
@@ -128,5 +138,5 @@ def _differences_from_format_2(policy: Data, scenario: Scenario) -> Iterator[str
 # By the format that each starts from.
 _STEPS = {
     1: Step(_with_shannon_links, _with_prices_in_units, _differences_from_format_1),
-    2: Step(_with_flight_as_it_was, lambda policy, _: policy, _differences_from_format_2),
+    2: Step(_with_defaults_of_format_2, lambda policy, _: policy, _differences_from_format_2),
 }

@@ -21,11 +21,13 @@ def geometry() -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Buildings(Shared):
-    """`shapes` are shapely's polygons, each with a `height` (m). `facts` says what was read."""
+    """`shapes` are shapely's polygons, each with a `height` (m). `facts` says what was read. A ray
+    passes below a building's `base` (m), which is on the ground by default."""
 
     shapes: Array
     height: Array
     facts: dict[str, Any]
+    base: Array | None = None
 
     @classmethod
     def from_outlines(cls, outlines: Columns) -> Self:
@@ -51,9 +53,9 @@ class Buildings(Shared):
 
         corners = self.outlines
         first = np.flatnonzero(np.diff(corners.ring) == 0)
-        return Walls(
-            corners.take(first).extended(end_x=corners.x[first + 1], end_y=corners.y[first + 1])
-        )
+        walls = corners.take(first).extended(end_x=corners.x[first + 1], end_y=corners.y[first + 1])
+        base = np.zeros(len(first)) if self.base is None else self.base[walls.building]
+        return Walls(walls.extended(base=base))
 
     def at(self, points: Array) -> Array:
         """For each row of (x, y), the building that it lies in or on; or -1."""

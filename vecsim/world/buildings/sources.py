@@ -1,5 +1,7 @@
 """Where a scenario's buildings come from: a file, its map, or the ground between its streets."""
 
+from collections import Counter
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -23,6 +25,8 @@ from vecsim.world.roads.road import LANE_WIDTH, Road
 _PAVEMENT = 2.0  # m beside the outer lane
 _ROOM = 0.5  # m; so that an RSU at the side of a street stands before the wall
 _AROUND = 40.0  # m of built ground beyond the outermost streets
+_COVERED = 0.9  # of an outline's area
+_STOREY = 3.0  # m
 _FAR = 1000.0  # m; buildings further from the map are of another place
 
 
@@ -32,22 +36,18 @@ def buildings_of(
     """`corners` bound the roads, or else the driving."""
     spec = scenario.buildings or MapBuildings()
     if isinstance(spec, BuildingFile):
-        found = _from_files(((spec.path, edition(spec.path)),), spec, frame)
+        found = _from_files(((spec, edition(spec.path)),), frame)
         if not len(found.shapes):
             raise ScenarioError(
                 f"{spec.path} has no buildings; give a file that has some, or buildings: streets."
             )
-        low, high = geometry().total_bounds(found.shapes).reshape(2, 2)
-        if np.maximum(low - corners[1], corners[0] - high).max() > _FAR:
-            raise ScenarioError(
-                f"{spec.path}: no building is near the roads or the vehicles. Give buildings of "
-                "the same place, or correct buildings.coordinates."
-            )
-        return found
+        return _near_the_map(found, corners, "correct buildings.coordinates")
     if isinstance(spec, MapBuildings):
-        files = tuple((each, edition(each)) for each in _files_of_map(scenario))
-        if files and len((found := _from_files(files, spec, frame)).shapes):
-            return found
+        files = [BuildingFile(path=each, height=spec.height) for each in _files_of_map(scenario)]
+        editions = tuple((each, edition(each.path)) for each in files)
+        if files and len((found := _from_files(editions, frame)).shapes):
+            remedy = "name it as buildings.path with its coordinates, or set buildings to streets"
+            return _near_the_map(found, corners, remedy)
         spec = StreetBlocks(height=spec.height)
     if not road:
         raise ScenarioError(
@@ -55,6 +55,16 @@ def buildings_of(
             "a road, or use urban_los or urban_nlos."
         )
     return _between_streets(road, spec)
+
+
+def _near_the_map(found: Buildings, corners: Array, remedy: str) -> Buildings:
+    low, high = geometry().total_bounds(found.shapes).reshape(2, 2)
+    if np.maximum(low - corners[1], corners[0] - high).max() > _FAR:
+        raise ScenarioError(
+            f"{found.facts['path']}: no building is near the roads or the vehicles. Give buildings "
+            f"of the same place, or {remedy}."
+        )
+    return found
 
 
 def _files_of_map(scenario: Scenario) -> list[Path]:
@@ -67,26 +77,44 @@ def _files_of_map(scenario: Scenario) -> list[Path]:
 
 
 @lru_cache(maxsize=8)
-def _from_files(
-    files: tuple[tuple[Path, object], ...], spec: BuildingFile | MapBuildings, frame: Frame | None
-) -> Buildings:
-    shapely, shapes, heights, left_out = geometry(), [], [], dict[str, int]()
-    layer, given = (getattr(spec, key, None) for key in ("layer", "coordinates"))
-    for path, _ in files:
-        found = read_buildings(path, layer, untyped=isinstance(spec, BuildingFile))
-        parts, whole = shapely.get_parts(_placed(found, path, given, frame), return_index=True)
+def _from_files(files: tuple[tuple[BuildingFile, object], ...], frame: Frame | None) -> Buildings:
+    """Each file comes with its edition."""
+    shapely, shapes, levels, left_out = geometry(), [], [], Counter[str]()
+    path = None
+    for spec, _ in files:
+        found = _with_parts_for_outlines(read_buildings(spec))
+        placed = _placed(found, spec.path, spec.coordinates, frame)
+        parts, whole = shapely.get_parts(placed, return_index=True)
         shapes.append(parts)
-        heights.append(found.height[whole])
-        left_out |= {reason: left_out.get(reason, 0) + n for reason, n in found.left_out.items()}
-    height = np.concatenate(heights)
-    read = {"buildings": len(height), "with a known height": int((height > 0).sum())}
+        levels.append(np.array([found.height[whole], found.base[whole]]))
+        left_out.update(found.left_out)
+        path = path or (spec.path if len(parts) else None)
+    height, base = np.concatenate(levels, axis=1)
+    unknown = np.isnan(height)
     facts = {
-        "path": files[0][0],
-        "read": read,
+        "path": path,
+        "read": {"buildings": len(height), "with a known height": int((~unknown).sum())},
         "left_out": left_out,
+        "assumed": {"buildings as high as buildings.height": int(unknown.sum())},
         "unused_columns": found.unused_columns,
     }
-    return Buildings(np.concatenate(shapes), np.nan_to_num(height, nan=spec.height), facts)
+    height[unknown] = np.maximum(spec.height, base[unknown] + _STOREY * (base[unknown] > 0))
+    return Buildings(np.concatenate(shapes), height, facts, base)
+
+
+def _with_parts_for_outlines(found: Footprints) -> Footprints:
+    """Parts stand for an outline that they cover on the ground, and by default have its height."""
+    shapely, shapes, is_part = geometry(), found.shapes, found.is_part
+    parts, height = np.flatnonzero(is_part), found.height.copy()
+    inner, outer = shapely.STRtree(shapes).query(shapely.point_on_surface(shapes[parts]), "within")
+    part, outline = parts[inner[~is_part[outer]]], outer[~is_part[outer]]
+    height[part] = np.where(np.isnan(height[part]), height[outline], height[part])
+    on_ground = shapely.area(shapes[part]) * (found.base[part] == 0)
+    kept = np.bincount(outline, on_ground, len(shapes)) <= _COVERED * shapely.area(shapes)
+    left_out = found.left_out | {"outlines whose parts stand for them": int((~kept).sum())}
+    return replace(
+        found, shapes=shapes[kept], height=height[kept], base=found.base[kept], left_out=left_out
+    )
 
 
 def _placed(found: Footprints, path: Path, given: str | None, frame: Frame | None) -> Array:

@@ -3,7 +3,10 @@
 import numpy as np
 
 from vecsim.columns import Array, Columns, concat
+from vecsim.errors import ScenarioError
+from vecsim.scenario.network import Server
 from vecsim.scenario.scenario import Scenario
+from vecsim.scenario.sites import OwnServer
 from vecsim.world.coverage.bands import interfering_pairs
 from vecsim.world.coverage.moving import MovingChannel
 from vecsim.world.coverage.sites import Servers
@@ -33,9 +36,14 @@ class Equipment:
             self.servers.cores[: ground.count] > 0,
             rsus.server.model_copy(update=_NO_SERVER),
         )
-        self.server_specs = [
-            rsus.server if each else absent for each in has_server.tolist()
-        ] + flying
+        specs = [rsus.server if each else absent for each in has_server.tolist()]
+        for index, entry in enumerate(rsus.servers):
+            for site in ground.chosen_by(entry, f"rsus.servers.{index}").tolist():
+                if entry.background and has_server[site]:
+                    specs[site] = _with_own_load(
+                        rsus.server, entry, self.servers.cores[site], index
+                    )
+        self.server_specs = specs + flying
         self.edge = np.arange(layout.sites.count)
         self.edge[: ground.count] = _nearest_servers(ground.points, has_server)
         self.edge.setflags(write=False)
@@ -90,3 +98,11 @@ def _nearest_servers(points: Array, has_server: Array) -> Array:
 
         nearest[~has_server] = hosts[KDTree(points[hosts]).query(points[~has_server])[1]]
     return nearest
+
+
+def _with_own_load(usual: Server, entry: OwnServer, cores: float, index: int) -> Server:
+    if cores == np.inf:
+        raise ScenarioError(
+            f"rsus.servers.{index}.background: no load fills unlimited cores; give a number."
+        )
+    return usual.model_copy(update={"background": entry.background})

@@ -49,7 +49,11 @@ def listed_sites(
                 "on Earth it is. Give the sites in the map's metres, or a map with a projection."
             )
         if not frame:
-            frame = frame_around(x, y, coordinates, (corners.min(0) + corners.max(0)) / 2)
+            centre = (corners.min(0) + corners.max(0)) / 2
+            frame = frame_around(x, y, coordinates, centre)
+            if not near_the_map(*(placed := frame.place(x, y, coordinates))).any():
+                middle = np.hypot(*(np.transpose(placed) - centre).T).argsort()[:1]
+                frame = frame_around(x[middle], y[middle], coordinates, centre)
             read["placed"] = "around the map's centre"
         x, y = frame.place(x, y, coordinates)
     elif frame and not frame.is_files_own and not spec.coordinates:
@@ -73,12 +77,16 @@ def listed_sites(
         raise ScenarioError(
             f"{spec.path} has over {MAX_RSUS:,} sites on the map, which is the limit; keep fewer."
         )
+    merged = {
+        "rows that repeat a site, merged by rsus.placement.merge": len(listed.sites) - len(sites)
+    }
     facts = {
         "frame": frame,
         "read": read,
         "unused_columns": listed.unused_columns,
+        "assumed": listed.assumed,
         "headers": listed.headers,
-        "left_out": listed.left_out | {"sites far from the map": int((~near).sum())},
+        "left_out": listed.left_out | merged | {"sites far from the map": int((~near).sum())},
     }
     kept = sites.take(near)
     return Sites(np.column_stack([x, y])[near], kept.radius, kept.select(*_OWN), facts)
@@ -101,6 +109,9 @@ def _completed(listed: "SiteList", spec: SiteFile, radius: float) -> tuple[Colum
     sites = listed.sites.extended(radius=np.nan_to_num(listed.sites.radius, nan=radius))
     if not len(sites):
         raise ScenarioError(f"{spec.path} has no row with a place; add some.")
+    if spec.merge:
+        rows = sites.rows(*(column for column in sites if column != "name"))
+        sites = sites.take(np.sort(np.unique(list(map(repr, rows)), return_index=True)[1]))
     return sites, settled(sites.x, sites.y, listed.coordinates, spec.coordinates, spec.path, _KEY)
 
 

@@ -15,6 +15,7 @@ from vecsim.world.mobility.evidence import FASTEST, check_speeds, refuse_persons
 from vecsim.world.mobility.motion import Legs
 from vecsim.world.mobility.script import Script
 from vecsim.world.mobility.trace_placing import KEY, check_on_road, in_frame
+from vecsim.world.mobility.vehicle_classes import Kinds, kinds_of, of_classes
 from vecsim.world.roads.frame import Frame
 from vecsim.world.roads.road import Road
 
@@ -28,12 +29,16 @@ class Replayed:
     frame: Frame | None
     first_time: float  # on the file's own clock
     facts: dict[str, Any]
+    kinds: Kinds | None = None
 
 
 def replayed(spec: Replay, road: Road | None) -> Replayed:
     """The whole trace, whatever the spec's window."""
     found, frame = read_trace(spec), road.frame if road else None
     unused_columns: tuple[str, ...] = ()
+    kinds = None
+    if spec.classes and not getattr(found, "types", None):
+        raise ScenarioError(f"{KEY}.classes: {spec.path} gives no types of vehicle; remove this.")
     if isinstance(found, Movements):
         if spec.max_speed:
             raise ScenarioError(f"{KEY}.max_speed: {spec.path} has no samples to judge; remove it.")
@@ -42,7 +47,7 @@ def replayed(spec: Replay, road: Road | None) -> Replayed:
         legs = legs.extended(start=legs.start - first, end=legs.end - first)
         read = {"vehicles": len(names), "orders to move": found.orders, "coordinates": METRES}
     else:
-        found = _in_order(found)
+        found = _in_order(of_classes(found, spec, {}, []))
         found, frame = in_frame(found, spec, road)
         found = _without_repeats(found, spec)
         if found.may_hold_persons:
@@ -50,7 +55,7 @@ def replayed(spec: Replay, road: Road | None) -> Replayed:
         if found.steps is None:  # a simulator's positions are exact
             found = without_strays(found, spec, _longest_step(found, spec))
             check_speeds(found, spec, _longest_step(found, spec))
-        unused_columns = found.unused_columns
+        unused_columns, kinds = found.unused_columns, kinds_of(found, {})
         names, left_out, time = found.names, found.left_out, found.samples.time
         first, last = float(time.min()), float(time.max())
         read = {"vehicles": len(names), "samples": len(time), "coordinates": found.coordinates}
@@ -64,7 +69,7 @@ def replayed(spec: Replay, road: Road | None) -> Replayed:
         check_on_road(script, road, spec, read["coordinates"] == METRES)
     read["seconds"] = script.length
     facts = {"read": read, "left_out": left_out, "unused_columns": unused_columns}
-    return Replayed(script, frame, first, facts)
+    return Replayed(script, frame, first, facts, kinds)
 
 
 def script_of(recording: Recording, span: tuple[float, float], step: float) -> Script:

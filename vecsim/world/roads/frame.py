@@ -12,6 +12,7 @@ from vecsim.formats.data import DEGREES, METRES, UNSTATED
 from vecsim.formats.opening import library
 
 METRES_PER_DEGREE = 111_200.0  # of latitude, near enough for telling the two apart
+_STRETCH = 0.005  # national grids stay within this
 _WIDEST = 5.0  # degrees; the middle of a map is never wider, so a wider one is in metres
 
 
@@ -49,12 +50,17 @@ def frame_around(x: Array, y: Array, coordinates: str, centre: Any = (0.0, 0.0))
     return Frame(crs, (float(centre[0]), float(centre[1])))
 
 
-def is_in_metres(crs: str) -> bool:
-    """Whether a map's own coordinates will do as the frame; Web Mercator's are stretched."""
-    system = _system(crs)
-    method = system.coordinate_operation.method_name if system.coordinate_operation else ""
-    stretches = "mercator" in method.lower() and "transverse" not in method.lower()
-    return system.is_projected and system.axis_info[0].unit_name == "metre" and not stretches
+def is_in_metres(crs: str, x: float, y: float) -> bool:
+    """Whether a map's own coordinates will do as the frame: around this point of it, a step of one
+    unit is a metre on the ground. Many projections stretch the map away from some line."""
+    if not _system(crs).is_projected:
+        return False
+    steps = np.array([[x, x + 1, x, x + 0.6], [y, y, y + 1, y + 0.8]])
+    lon, lat = _transformer(crs, DEGREES).transform(*steps)
+    metres = np.array(
+        _system(DEGREES).get_geod().inv(*(lon[[0] * 3], lat[[0] * 3]), lon[1:], lat[1:])[2]
+    )
+    return bool((abs(metres - 1) < _STRETCH).all())
 
 
 def settled(x: Array, y: Array, found: str, given: str | None, source: object, key: str) -> str:

@@ -24,12 +24,15 @@ _EDGES_JUDGED = 1000
 def mapped_road(spec: RoadFile | RoadGraph) -> Road:
     source = spec.path if isinstance(spec, RoadFile) else "road.graph"
     if isinstance(spec, RoadFile):
-        found = read_map(path := _readable(spec.path), spec.layer)
+        found = read_map(spec.model_copy(update={"path": (path := _readable(spec.path))}))
     else:
         found = _read_graph(spec.graph)
     if not found.edges:
+        is_layer = found.read["format"] == "GIS layer"
         raise ScenarioError(
-            f"{source} has no road that is open to passenger cars; use another map."
+            f"{source} has no road that is open to passenger cars; use another map"
+            + ", or set road.columns.highway to none to take all lines" * is_layer
+            + "."
         )
     x, y = np.concatenate([edge.shape for edge in found.edges]).T
     frame: Frame | None = None
@@ -40,7 +43,8 @@ def mapped_road(spec: RoadFile | RoadGraph) -> Road:
             None if found.coordinates == METRES else Frame(found.coordinates, found.offset, True)
         )
     elif (crs := settled(x, y, found.coordinates, spec.coordinates, source, "road")) != METRES:
-        frame = Frame(crs, is_files_own=True) if is_in_metres(crs) else frame_around(x, y, crs)
+        is_own = is_in_metres(crs, float(np.median(x)), float(np.median(y)))
+        frame = Frame(crs, is_files_own=True) if is_own else frame_around(x, y, crs)
         x, y = (x, y) if frame.is_files_own else frame.place(x, y, crs)
     points = np.column_stack([x, y])
     if not (abs(points) <= MAP_SIZE).all():
@@ -49,7 +53,9 @@ def mapped_road(spec: RoadFile | RoadGraph) -> Road:
     if found.read["format"] == "graph":
         _check_lengths(found.edges, shapes, source)
     edges = list(map(_with_shape, found.edges, shapes))
+    unlimited = sum(edge.speed_limit == math.inf for edge in edges)
     facts: dict[str, Any] = {"read": found.read | {"edges": len(edges)}, "left_out": found.left_out}
+    facts["assumed"] = found.assumed | {"edges with no speed limit": unlimited}
     facts |= {"path": source, "unused_columns": found.unused_columns}
     return Road(edges, found.turns, frame=frame, facts=facts, sumo_net=path if is_sumos else None)
 

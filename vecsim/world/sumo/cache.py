@@ -16,7 +16,7 @@ from vecsim.formats.data import edition
 from vecsim.formats.sumo_project import moved_files
 from vecsim.scratch import Scratch, remove_abandoned
 
-_RECIPE = 1  # rises when the same inputs are to give another result
+_RECIPE = 2  # rises when the same inputs are to give another result
 _lent: ContextVar[Path | None] = ContextVar("lent", default=None)
 
 

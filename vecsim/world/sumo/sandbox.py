@@ -18,6 +18,7 @@ _WRITES = "file", "output", "dest"  # attributes
 _NAMES_A_FILE = re.compile(r"(^|[.-])(file|output)$")  # as an option, or as a parameter's key
 # Sections of SUMO's options that say nothing about the traffic, or that vecsim sets itself.
 _NOT_TRAFFIC = "configuration", "output", "report", "traci_server", "fcd_device", "gui_only"
+_OF_LOGGING = re.compile(r"has\.fcd\.device|device\.fcd\.")  # a parameter's key
 _OWN = "seed", "random"
 
 
@@ -82,6 +83,8 @@ def _without_outputs(path: Path, copy: TextIO, names: dict[Path, str]) -> None:
                 name == "value" and _NAMES_A_FILE.search(attributes.get("key", ""))
             ):
                 attributes[name] = value and _NOWHERE
+        if _OF_LOGGING.match(attributes.get("key", "")):  # vecsim needs every vehicle's positions
+            attributes["key"] = "unused"
         written = "".join([f" {name}={quoteattr(value)}" for name, value in attributes.items()])
         copy.write("\n" * (parser.CurrentLineNumber - line) + f"<{tag}{written}>")
         line = parser.CurrentLineNumber

@@ -23,7 +23,7 @@ from vecsim.world.sumo import cache, programs
 _BYTES_PER_SAMPLE = 100  # in the XML that SUMO writes, about
 _OUTPUT = {
     "fcd-output": "fcd.xml",
-    "fcd-output.attributes": "x,y,speed,lane,edge",
+    "fcd-output.attributes": "x,y,speed,lane,edge,type",
     "summary-output": "summary.xml",
     "step-log.period": 10,
     "no-warnings": True,
@@ -84,9 +84,8 @@ def simulated(request: Request) -> Simulated:
     )
     samples, steps = (each.where(each.time < request.end - 1e-6) for each in (samples, steps))
     names = about["names"][: samples.vehicle.max(initial=-1) + 1]
-    return Simulated(
-        Recording(names, samples, steps.time, METRES, about["left_out"]), steps, about["version"]
-    )
+    found = Recording(names, samples, steps.time, METRES, about["left_out"], types=about["types"])
+    return Simulated(found, steps, about["version"])
 
 
 def _watcher(request: Request, fcd: Path, advance: Any) -> Callable[[str], None]:
@@ -113,6 +112,7 @@ def _store(request: Request, folder: Path) -> None:
         "end": request.end,
         "version": programs.version(),
         "names": recording.names,
+        "types": recording.types,
         "left_out": recording.left_out,
     }
     arrays: Any = {**recording.samples, "steps": np.reshape(steps, (-1, 4)).T}

@@ -2,9 +2,11 @@
 
 import math
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +16,9 @@ from vecsim.formats.sumo_net import read_sumo_net
 from vecsim.formats.sumo_project import SumoProject, read_sumo_project
 from vecsim.formats.sumo_samples import smoothed, without_unknown_positions
 from vecsim.scenario.scenario import DEFAULT_DURATION, Scenario
-from vecsim.scenario.vehicles import Sumo
+from vecsim.scenario.vehicles import Sumo, Vehicles
 from vecsim.world.mobility.replay import Replayed, script_of
+from vecsim.world.mobility.vehicle_classes import kinds_of, of_classes
 from vecsim.world.mobility.vehicle_types import VehicleTypes
 from vecsim.world.randomness import traffic_seed
 from vecsim.world.roads.road import Road
@@ -41,11 +44,12 @@ def sumo_traffic(scenario: Scenario, road: Road, seed: int) -> tuple[Replayed, f
     """All that SUMO drove, and the seconds of it before the run's time 0."""
     request, start = _request(scenario, road, seed)
     is_generated = not _spec(scenario).path
-    key = request.entry, request.begin, request.end, start, is_generated, road
+    kept = _spec(scenario).classes, tuple(scenario.vehicles.type_names)
+    key = request.entry, request.begin, request.end, start, is_generated, road, kept
     if key not in _recent:
         if len(_recent) >= 8:
             del _recent[next(iter(_recent))]
-        _recent[key] = _replayed(simulated(request), request, road, start, is_generated)
+        _recent[key] = _replayed(simulated(request), request, road, start, scenario.vehicles)
     if is_generated:
         _warn_of_jams(_recent[key].facts["read"])
     return _recent[key], start
@@ -92,8 +96,11 @@ def _request(scenario: Scenario, road: Road, seed: int) -> tuple[Request, float]
 
 def _of_project(path: Path, wanted: float, seed: int) -> Request:
     project = read_sumo_project(path)
+    # With no begin, SUMO starts at the time of the state that it loads.
+    saved = next((each.state for each in project.contents() if each.state), "-1")
     try:
-        begin, end = (sumo_seconds(project.options.get(name, "-1")) for name in ("begin", "end"))
+        begin = sumo_seconds(project.options.get("begin", saved))
+        end = sumo_seconds(project.options.get("end", "-1"))
     except ValueError as error:
         raise ScenarioError(f"{path}: {error}; mend its begin or end.") from None
     begin = max(begin, 0.0)
@@ -120,14 +127,21 @@ def _roads_of(net: Path) -> Road:
 
 
 def _replayed(
-    result: Simulated, request: Request, road: Road, start: float, is_generated: bool
+    result: Simulated, request: Request, road: Road, start: float, vehicles: Vehicles
 ) -> Replayed:
     recording, steps = smoothed(without_unknown_positions(result.recording)), result.steps
+    spec: Any = vehicles.mobility
+    is_generated, kinds = not spec.path, None
+    project = None if is_generated else read_sumo_project(spec.path)
     if not len(steps) or not (is_generated or recording.names):
         raise ScenarioError(
             f"{request.subject}: SUMO drove no vehicle from {request.begin:g} s to "
-            f"{request.end:g} s of its clock; check the routes, or set {_KEY}.start."
+            f"{request.end:g} s of its clock; {_way_to_traffic(project, request.begin)}."
         )
+    if project:
+        classes = {name: kind for each in project.contents() for name, kind in each.classes.items()}
+        recording = of_classes(recording, spec, classes, vehicles.type_names)
+        kinds = kinds_of(recording, classes)
     if is_generated:  # a vehicle's number is that of its trip, from which its type was drawn
         trip = np.array(recording.names, int)
         samples = recording.samples.extended(vehicle=trip[recording.samples.vehicle])
@@ -139,7 +153,7 @@ def _replayed(
     speed = recording.samples.speed[recording.samples.time >= request.begin + start]
     read = {
         "version of SUMO": result.version,
-        "vehicles": int(steps.inserted[-1]),
+        "vehicles": int(steps.inserted[-1]) if is_generated else len(recording.names),
         "seconds before the run": start,
         "mean speed in km/h": round(3.6 * float(speed.mean()), 1) if len(speed) else 0,
         "percent of the time standing": round(100 * float((speed < 0.1).mean()))
@@ -153,6 +167,22 @@ def _replayed(
         road.frame,
         request.begin,
         {"path": "SUMO", "read": read, "left_out": recording.left_out},
+        kinds,
+    )
+
+
+def _way_to_traffic(project: SumoProject | None, begin: float) -> str:
+    departures = []
+    for written in (
+        (time for each in project.contents() for time in each.departures) if project else ()
+    ):
+        with suppress(ValueError):  # a word such as `triggered`
+            departures.append(sumo_seconds(written))
+    if (first := min((each for each in departures if each > begin), default=None)) is None:
+        return "check the routes"
+    return (
+        f"the first departs at {first:.10g} s, so set {_KEY}.start to {first - begin:.10g} s, or "
+        "give the project such a begin"
     )
 
 

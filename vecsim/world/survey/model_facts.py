@@ -11,6 +11,7 @@ from vecsim.model.cost import CostModel
 from vecsim.model.flight import flight_power
 from vecsim.scenario.distributions import expected, largest, smallest
 from vecsim.wording import figure, percent, prefixed, seconds
+from vecsim.world.series import mean_of
 from vecsim.world.survey.description import mean_cpu
 from vecsim.world.world import World
 
@@ -36,7 +37,10 @@ def background_load(world: World) -> Array:
     """For each site, the share of its server that background jobs keep busy."""
     loads = [spec.background for spec in world.equipment.server_specs]
     return np.array(
-        [each.load if each and each.is_at(site) else 0.0 for site, each in enumerate(loads)]
+        [
+            mean_of(each.load, world.scenario, world.duration) if each and each.is_at(site) else 0.0
+            for site, each in enumerate(loads)
+        ]
     )
 
 
@@ -76,7 +80,7 @@ class _Survey:
             "initial": min(
                 expected(battery.capacity if battery.initial is None else battery.initial), capacity
             ),
-            "harvest": expected(battery.harvest),
+            "harvest": mean_of(battery.harvest, scenario, world.duration),
             "local_power": work * per_cycle / world.mean_vehicles if world.mean_vehicles else 0.0,
         }
 
@@ -95,7 +99,7 @@ class _Survey:
                     "server, so those tasks cannot run at the edge; raise rsus.server.storage."
                 )
         for each in scenario.services:
-            if all(spec.service != each.name for spec in scenario.tasks):
+            if not any(each.name in names for names in self._world.layout.services):
                 self.warnings.append(
                     f"No task needs the service '{each.name}'; name it under a class's service."
                 )

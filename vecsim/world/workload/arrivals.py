@@ -193,8 +193,8 @@ class ArrivalGroup:
 def make_arrivals(spec: Arrivals, slot: float, stream: Stream) -> ArrivalProcess:
     if spec.custom:
         return spec.custom.build("arrivals", stream.generator())
-    if spec.poisson is not None:
-        return Poisson(spec.poisson, stream)
+    if spec.steady_poisson is not None:
+        return Poisson(spec.steady_poisson, stream)
     if spec.periodic is not None:
         return Periodic(spec.periodic, stream)
     if spec.per_slot:

@@ -8,7 +8,7 @@ import numpy as np
 from vecsim.scenario.distributions import Quantity, expected, largest, smallest
 from vecsim.scenario.scenario import Scenario
 from vecsim.scenario.tasks import Arrivals, PerBit, TaskClass
-from vecsim.world.workload.profile import Profile
+from vecsim.world.workload.profile import arrival_profile
 from vecsim.world.workload.task_list import TaskList
 
 
@@ -28,8 +28,9 @@ class Demand:
 
 
 def demand_of(
-    scenario: Scenario, index: int, listed: TaskList | None, vehicles: float, duration: float
+    scenario: Scenario, index: int, listed: TaskList | None, makers: float, duration: float
 ) -> Demand:
+    """`makers` is the mean number of vehicles on the map that make this class."""
     spec = scenario.tasks[index]
     rows = listed.rows.take(slice(listed.rows.time.searchsorted(duration))) if listed else None
 
@@ -52,19 +53,14 @@ def demand_of(
     )
     if is_per_bit(spec, listed):
         cycles = Observed(cycles.low * size.low, cycles.high * size.high, cycles.mean * size.mean)
-    makers = vehicles * scenario.vehicles.share_of(spec.vehicles)
     rate = (
         makers * steady_rate(spec.arrivals, scenario.slot, duration)
         if rows is None
         else len(rows) / duration
     )
     peak = rate
-    if spec.arrivals.profile:
-        profile = Profile(spec.arrivals)
-        rate, peak = (
-            rate * float(profile.reading(np.array(duration))) / duration,
-            rate * profile.peak,
-        )
+    if profile := arrival_profile(spec.arrivals, scenario):
+        rate, peak = rate * profile.mean(0.0, duration), rate * profile.peak
     return Demand(rate, peak, size, cycles, observed("deadline", spec.deadline).high)
 
 

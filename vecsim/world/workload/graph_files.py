@@ -13,7 +13,7 @@ from vecsim.scenario.subtasks import MAX_GRAPH_FILES, GraphFiles, Subtask
 if TYPE_CHECKING:
     from vecsim.formats.workflow import Workflow
 
-MAX_SUBTASKS_IN_ALL = 100_000  # of one class; a run stores all their names
+MAX_SUBTASKS_IN_ALL = 200_000  # of one class; a run stores all their names
 _BITS_PER_BYTE = 8
 
 

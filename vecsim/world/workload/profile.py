@@ -1,42 +1,25 @@
 """Arrival rates that vary in time."""
 
-import math
 from copy import copy
 
 import numpy as np
 
-from vecsim.columns import Array
+from vecsim.scenario.scenario import Scenario
+from vecsim.scenario.series import Series
 from vecsim.scenario.tasks import Arrivals
 from vecsim.world.mobility.motion import Visits
+from vecsim.world.series import Profile, profile_of
 from vecsim.world.workload.arrivals import ArrivalProcess, ArrivalTimes
 
 
-class Profile:
-    """A clock that runs as fast as the profile's factor says, and stands still at a factor of 0."""
-
-    def __init__(self, spec: Arrivals) -> None:
-        self._times, self._factors = np.array([(0.0, 1.0), *spec.profile]).T
-        self._readings = np.append(0, (np.diff(self._times) * self._factors[:-1]).cumsum())
-        self._period = spec.repeat
-        self._per_period = float(self._within(np.array(spec.repeat or 0.0)))
-        lasts = np.diff(self._times, append=math.inf) > 0
-        self.peak = float(self._factors[lasts].max())
-
-    def reading(self, time: Array) -> Array:
-        if not self._period:
-            return self._within(time)
-        periods, rest = np.divmod(time, self._period)
-        return periods * self._per_period + self._within(rest)
-
-    def time_of(self, reading: Array) -> Array:
-        periods, rest = np.divmod(reading, self._per_period or math.inf)
-        step = self._readings.searchsorted(rest, "right") - 1
-        since = (rest - self._readings[step]) / np.maximum(self._factors[step], 1e-30)
-        return periods * (self._period or 0.0) + self._times[step] + since
-
-    def _within(self, time: Array) -> Array:
-        step = self._times.searchsorted(time, "right") - 1
-        return self._readings[step] + (time - self._times[step]) * self._factors[step]
+def arrival_profile(spec: Arrivals, scenario: Scenario) -> Profile | None:
+    """The factor by which their steady rate is multiplied, unless it is always 1."""
+    if isinstance(spec.poisson, Series):
+        return profile_of(spec.poisson, scenario)
+    if not spec.profile:
+        return None
+    times, factors = np.array([(0.0, 1.0), *spec.profile]).T
+    return Profile(times, factors, spec.repeat)
 
 
 class Profiled:

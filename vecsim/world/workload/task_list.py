@@ -10,6 +10,7 @@ from vecsim.columns import Array, Columns, pair_key
 from vecsim.errors import ScenarioError
 from vecsim.formats.data import DAY
 from vecsim.model.tolerance import INSTANT
+from vecsim.scenario.series import table_zero
 from vecsim.scenario.tasks import Arrivals
 from vecsim.scenario.vehicles import Drive, Mobility, Parked, Sumo
 from vecsim.world.mobility.motion import Motion, Visits, Window
@@ -43,8 +44,10 @@ def listed_tasks(
     is_generated = isinstance(mobility, Sumo) and not mobility.path  # then no file has its clock
     time, skipped, trace = table.rows.time, *((0.0, None) if is_generated else (start, trace))
     first, last = table.span
-    zero = first if table.is_dated else 0.0
-    if trace:
+    zero = table_zero(spec.start, first, table.is_dated)
+    if spec.start is not None:
+        skipped = 0.0
+    elif trace:
         # Of two clocks with no dates, only one may have passed midnight.
         for began in trace.first_time + DAY * np.array([1, -1, 0] if table.is_dated else [0]):
             if first <= began + (trace.script.length or 0) and last >= began:
@@ -57,6 +60,7 @@ def listed_tasks(
     left_out = table.left_out | {"rows before the start": len(time) - len(rows)}
     read = {"tasks": len(time), "columns": ", ".join(table.rows)}
     facts = {"read": read, "left_out": left_out, "unused_columns": table.unused_columns}
+    facts["assumed"] = table.assumed
     return TaskList(rows, seats, table.cycles_per_bit, facts)
 
 

@@ -10,6 +10,7 @@ from vecsim.columns import (
     Table,
     concat,
     flag,
+    grown,
     order_by,
     whole,
 )
@@ -24,7 +25,7 @@ from vecsim.world.randomness import Stream, identity
 from vecsim.world.workload.arrivals import ArrivalGroup, ArrivalProcess, ArrivalTimes, make_arrivals
 from vecsim.world.workload.demand import is_per_bit
 from vecsim.world.workload.graphs import Amounts, GraphClass, GraphShape
-from vecsim.world.workload.profile import Profile, Profiled
+from vecsim.world.workload.profile import Profiled, arrival_profile
 from vecsim.world.workload.task_list import FromList, TaskList
 
 
@@ -71,15 +72,16 @@ class _Source:
         self.arrivals: ArrivalProcess = (
             FromList(listed, stream) if listed else make_arrivals(spec.arrivals, self.slot, stream)
         )
-        if spec.arrivals.profile:
-            self.arrivals = Profiled(self.arrivals, Profile(spec.arrivals))
+        if profile := arrival_profile(spec.arrivals, scenario):
+            self.arrivals = Profiled(self.arrivals, profile)
         self.streams = {
             name: Stream(seed, name, spec.name) for name in ("size", "cycles", "result", "deadline")
         }
         earlier = sum(len(each.subtask_names) for each in scenario.tasks[:index])
         self.graph = GraphClass(spec, earlier, seed) if spec.subtasks else None
 
-    def _times(self, visits: Visits, from_group: ArrivalTimes | None) -> ArrivalTimes:
+    def times(self, visits: Visits, from_group: ArrivalTimes | None) -> ArrivalTimes:
+        """`from_group` are its arrivals, if it is in a group."""
         if not self.spec.vehicles:
             return self.arrivals.during(visits) if from_group is None else from_group
         makes = self.types.are_among(visits.vehicle, self.spec.vehicles)
@@ -89,9 +91,14 @@ class _Source:
         made = self.arrivals.during(visits.take(makers))
         return ArrivalTimes(visit=makers[made.visit], time=made.time, number=made.number)
 
-    def tasks(self, visits: Visits, from_group: ArrivalTimes | None) -> DrawnTasks:
-        """`from_group` are its arrivals, if it is in a group."""
-        spec, made = self.spec, self._times(visits, from_group)
+    def services(self, made: ArrivalTimes) -> Array:
+        """Those that its table names for these tasks, or -1."""
+        if self.listed and "service" in self.listed.rows:
+            return self.listed.rows.service[made.number]
+        return np.full(len(made), -1)
+
+    def tasks(self, visits: Visits, made: ArrivalTimes) -> DrawnTasks:
+        spec = self.spec
         vehicle = visits.vehicle[made.visit]
         items = identity(vehicle, made.number)
         slots = np.maximum(np.ceil((made.time - INSTANT) / self.slot), 0)
@@ -138,6 +145,8 @@ class Workload:
             for name, members in arrival_groups(scenario.tasks).items()
         ]
         self.made = 0
+        self.services = np.zeros(0, int)  # by task, if any table names services; or else empty
+        self._lists_services = any(each and "service" in each.rows for each in layout.task_lists)
 
     def graphs(self, tasks: NewTasks) -> dict[int, tuple[GraphShape, Amounts]]:
         """By task, for those that are graphs."""
@@ -162,13 +171,19 @@ class Workload:
         grouped: dict[int, ArrivalTimes] = {}
         for group in self.groups:
             grouped |= group.during(visits)
-        tasks = concat([each.tasks(visits, grouped.get(each.index)) for each in self.sources])
+        times = [each.times(visits, grouped.get(each.index)) for each in self.sources]
+        by_class = list(zip(self.sources, times, strict=True))
+        tasks = concat([source.tasks(visits, made) for source, made in by_class])
         boundary = np.ceil((tasks.created - INSTANT) / self.slot).astype(int)
         boundary = boundary.clip(boundaries[0], boundaries[-1])
         on_boundary = abs(boundary * self.slot - tasks.created) <= 2 * INSTANT
         tasks.created = np.where(on_boundary, boundary * self.slot, tasks.created)
         order = order_by(tasks.created, tasks.vehicle)
         tasks, count = tasks.take(order), len(order)
+        if self._lists_services:
+            services = np.concatenate([source.services(made) for source, made in by_class])
+            self.services = grown(self.services, self.made + count, -1)
+            self.services[self.made : self.made + count] = services[order]
         self.made += count
         return NewTasks(
             **tasks,

@@ -24,7 +24,7 @@ class Background(Feature):
                     f"give indices from 0 to {len(servers) - 1}."
                 )
             if load.load and load.is_at(server.target):
-                jobs = Jobs(sim.system.clock, server, load, stream, sim.scenario.warmup)
+                jobs = Jobs(sim.system.clock, server, load, stream, sim.scenario)
                 self._sources.append(jobs)
 
     def figures(self) -> dict[str, float | None]:

@@ -12,7 +12,7 @@ cdef class Jobs(Process):
     cdef public Server server
     cdef public long long count
     cdef public double cycles
-    cdef object _spec, _gaps, _sizes
+    cdef object _spec, _gaps, _sizes, _profile
     cdef double _warmup, _mean_gap
     cdef Task _task
     cdef Assignment _assignment

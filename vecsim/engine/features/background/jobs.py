@@ -1,6 +1,6 @@
 """The process that brings one server its background jobs."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,23 +10,36 @@ from vecsim.engine.kernel.clock import WORLD, Agenda, Process
 from vecsim.engine.parts.assignment import Assignment
 from vecsim.engine.parts.part import BACKGROUND, Part
 from vecsim.engine.parts.task import Task
+from vecsim.scenario.background import BackgroundLoad
 from vecsim.scenario.distributions import expected
-from vecsim.scenario.network import BackgroundLoad
+from vecsim.scenario.scenario import Scenario
+from vecsim.scenario.series import Series
 from vecsim.world.randomness import Stream, identity
+from vecsim.world.series import profile_of
 
 _BATCH = 512  # jobs that are drawn at once
 
 
 class Jobs(Process):
-    """Poisson arrivals. `count` and `cycles` sum those that were taken in from `warmup` (s) on."""
+    """Poisson arrivals. `count` and `cycles` sum those that were taken in after the warm-up."""
 
     def __init__(
-        self, clock: Agenda, server: Server, spec: BackgroundLoad, stream: Stream, warmup: float
+        self,
+        clock: Agenda,
+        server: Server,
+        spec: BackgroundLoad,
+        stream: Stream,
+        scenario: Scenario,
     ) -> None:
         Process.__init__(self, clock)
-        self.server, self._spec, self._warmup = server, spec, warmup
+        self.server, self._spec, self._warmup = server, spec, scenario.warmup
         self._gaps, self._sizes = Stream(stream.key, "gaps"), Stream(stream.key, "cycles")
-        self._mean_gap = expected(spec.cycles) / (spec.load * server.core_count * server.cpu)
+        # A load that varies is a full load, on a clock that runs as fast as the load says.
+        load: Any = spec.load
+        self._profile: Any = None
+        if isinstance(load, Series):
+            load, self._profile = 1.0, profile_of(load, scenario)
+        self._mean_gap = expected(spec.cycles) / (load * server.core_count * server.cpu)
         self._task, self._assignment = Task(-1, None), Assignment()
         self._assignment.task_class, self._assignment.priority = -1, spec.priority
         self.count, self.cycles = 0, 0.0
@@ -60,6 +73,9 @@ class Jobs(Process):
         numbers = self._drawn + np.arange(_BATCH)
         self._drawn += _BATCH
         jobs = identity(np.full(_BATCH, self.server.target), numbers)
-        times = now - self._mean_gap * np.log(self._gaps.uniform(jobs)).cumsum()
+        elapsed = -self._mean_gap * np.log(self._gaps.uniform(jobs)).cumsum()
+        times = now + elapsed
+        if self._profile is not None:
+            times = self._profile.time_of(self._profile.reading(np.array(now)) + elapsed).clip(now)
         cycles = self._sizes.sample(self._spec.cycles, jobs, numbers)
         self._coming = list(zip(times[::-1].tolist(), cycles[::-1].tolist(), strict=True))

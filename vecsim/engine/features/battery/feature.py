@@ -18,6 +18,8 @@ from vecsim.engine.system import System
 from vecsim.engine.topology.vehicle import Vehicle
 from vecsim.model.codes import FIRST_PARKED
 from vecsim.model.tolerance import first_tick
+from vecsim.scenario.series import Series
+from vecsim.world.series import profile_of
 
 
 class Batteries(Feature):
@@ -29,7 +31,11 @@ class Batteries(Feature):
         super().__init__(sim)
         self._system: System = sim.system
         system, self._slot = self._system, sim.scenario.slot
-        self._levels = Levels(sim.scenario.vehicles.battery, sim.seed)
+        spec = sim.scenario.vehicles.battery
+        series = (
+            profile_of(spec.harvest, sim.scenario) if isinstance(spec.harvest, Series) else None
+        )
+        self._levels = Levels(spec, series, sim.seed)
         self._drawing = Drawing(self._levels, system.lifecycle)
         self._spending = Spending(self._levels, self._drawing, system.dispatcher, self._slot)
         self._lines = Lines(self._spending, system.waiting)

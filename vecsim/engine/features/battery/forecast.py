@@ -7,13 +7,18 @@ from vecsim.engine.features.battery.levels import ROUNDING
 from vecsim.model.tolerance import NEVER
 from vecsim.policy.forecast import Forecast
 from vecsim.scenario.distributions import expected
+from vecsim.scenario.series import Series
+from vecsim.world.series import profile_of
 
 
 def add_waits(obs: Any, forecast: Forecast) -> None:
     """A candidate waits until the mean harvest has made up what the whole task lacks there. A
     vehicle's older tasks are taken to use their candidates of least energy."""
     slot, transmit_power = obs.scenario.slot, forecast.model.transmit_power
-    gain = expected(obs.scenario.vehicles.battery.harvest) * slot
+    harvest = obs.scenario.vehicles.battery.harvest
+    if isinstance(harvest, Series):  # a policy knows its present value, and not its future
+        harvest = profile_of(harvest, obs.scenario).mean(obs.time, obs.time + slot)
+    gain = expected(harvest) * slot
     levels, capacities = obs.tasks.battery.tolist(), obs.tasks.battery_capacity.tolist()
     helpers = {}
     taken: dict[int, float] = {}  # by vehicle, the joules of its older tasks

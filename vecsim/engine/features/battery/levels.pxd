@@ -4,7 +4,7 @@ cdef double _ENOUGH, _NEGLIGIBLE
 
 @cython.final
 cdef class Levels:
-    cdef object _spec, _capacities, _initials, _harvests, _vehicle
+    cdef object _spec, _series, _capacities, _initials, _harvests, _vehicle
     cdef public dict rows
     cdef public object level, capacity
     cdef double[::1] _level, _capacity

@@ -24,7 +24,12 @@ class Catalogue:
         popularity, listed = np.zeros(len(section)), [spec.name for spec in scenario.services]
         # By class of task: the first service that it may need, the cumulative odds, and a stream.
         self._draws: dict[int, tuple[int, Array, Stream]] = {}
+        self._world, self._is_listed = world, False
         for index, task_class in enumerate(scenario.tasks):
+            if (table := world.layout.task_lists[index]) and "service" in table.rows:
+                self._is_listed = True
+                named = np.bincount(table.rows.service + 1, minlength=len(section) + 1)[1:]
+                popularity += named / len(table.rows) * world.demands[index].rate
             if task_class.service is not None:
                 at = listed.index(task_class.service)
                 first, count = sum(counts[:at]), counts[at]
@@ -47,9 +52,11 @@ class Catalogue:
         ).read_only()
 
     def needed_by(self, tasks: Table) -> Array:
-        """Each task's service, or -1. It is a hash of the task's vehicle and time of creation, so
-        it is the same whenever it is asked for."""
+        """Each task's service, or -1. A draw is a hash of the task's vehicle and time of creation,
+        so it is the same whenever it is asked for."""
         service = np.full(len(tasks), -1)
+        if self._is_listed:
+            service = self._world.listed_services(tasks["task"])
         for index, (first, bounds, stream) in self._draws.items():
             rows = (tasks["task_class"] == index).nonzero()[0]
             service[rows] = first

@@ -19,7 +19,8 @@ class Hosts:
         self._follows = [spec.migration == "follow" for spec in catalogue.specs]
         self._by_type: dict[int, list[int]] = {}  # the services of each type of vehicle
         for index, name in list(enumerate(scenario.vehicles.type_names)) or [(-1, "")]:
-            used = {t.service for t in scenario.tasks if name in t.vehicles or not t.vehicles}
+            classes = zip(scenario.tasks, world.layout.services, strict=True)
+            used = set().union(*[s for t, s in classes if name in t.vehicles or not t.vehicles])
             own = table.per_vehicle.nonzero()[0].tolist()
             self._by_type[index] = [each for each in own if catalogue.specs[each].name in used]
         self._copies: dict[int, dict[int, Copy]] = {}  # by vehicle and service

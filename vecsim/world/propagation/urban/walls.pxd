@@ -11,7 +11,7 @@ cdef class Walls:
     cdef int[::1] _last_wall
     @cython.locals(column=long, last=long, step=long, low=long, high=long, wall=cython.longlong, memory=cython.longlong, entry=double, leaving=double)
     cpdef bint hide(self, double x, double y, double z, double far_x, double far_y, double far_z, long host=*, long long pair=*) except -1
-    @cython.locals(at=cython.longlong, below_top=bint)
+    @cython.locals(at=cython.longlong, in_front=bint)
     cdef bint _meets(self, long long wall, double x, double y, double z, double dx, double dy, double dz, long host) except -1
 
 @cython.locals(index=long)

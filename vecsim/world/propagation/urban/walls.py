@@ -12,7 +12,7 @@ _PAIRS = 2**18
 
 
 class Walls:
-    """`walls` has the columns x, y, end_x, end_y and height (m), and the number of the `building`.
+    """`walls` has the columns x, y, end_x, end_y, base and height (m), and its `building`.
 
     They are listed by the cells of a grid, so a ray meets only the walls near it. The cells of one
     column follow each other, so all that a ray may meet in that column is one run of rows.
@@ -27,7 +27,7 @@ class Walls:
         x, y = (walls.x - self._left) / self._cell, (walls.y - self._bottom) / self._cell
         dx, dy = (walls.end_x - walls.x) / self._cell, (walls.end_y - walls.y) / self._cell
         cell, wall = _cells_of(x, y, dx, dy, self._columns, self._rows)
-        table = np.column_stack([x, y, dx, dy, walls.height, walls.building])[wall]
+        table = np.column_stack([x, y, dx, dy, walls.height, walls.building, walls.base])[wall]
         self._table: Any = table.ravel().data
         self._first: Any = cell.searchsorted(np.arange(self._columns * self._rows + 1)).data
         self._last_wall: Any = np.full(_PAIRS, -1, np.int32).data
@@ -46,7 +46,7 @@ class Walls:
         host: int = -1,
         pair: int = 0,
     ) -> bool:
-        """Whether the straight line between two points (m) meets a wall below its top. The
+        """Whether the straight line between two points (m) meets a wall. The
         building `host` does not count. `pair` is any number for these two antennas: the wall that
         last stood between them mostly still does, so it is tried first."""
         x, y = (x - self._left) / self._cell, (y - self._bottom) / self._cell
@@ -76,15 +76,15 @@ class Walls:
     def _meets(
         self, wall: int, x: float, y: float, z: float, dx: float, dy: float, dz: float, host: int
     ) -> bool:
-        at = 6 * wall
+        at = 7 * wall
         to_x, to_y = self._table[at] - x, self._table[at + 1] - y
         wall_x, wall_y = self._table[at + 2], self._table[at + 3]
         start_side, across = to_x * dy - to_y * dx, dx * wall_y - dy * wall_x
         if start_side * (start_side - across) > 0.0 or across == 0.0:
             return False  # both of its ends lie on one side of the ray
         along = (to_x * wall_y - to_y * wall_x) / across
-        below_top = z + along * dz < self._table[at + 4]
-        return 0.0 <= along <= 1.0 and below_top and self._table[at + 5] != host
+        in_front = self._table[at + 6] <= z + along * dz < self._table[at + 4]
+        return 0.0 <= along <= 1.0 and in_front and self._table[at + 5] != host
 
 
 def _index(place: float, count: int) -> int:
