@@ -83,6 +83,18 @@ def test_the_class_of_a_road_is_found_by_its_values_or_named(column, edges):
     assert road("gis/class_in_type.geojson", columns={"highway": column})["edges"] == edges
 
 
+def test_a_class_may_be_typed_loosely_but_a_coordinate_must_be_a_number():
+    text = Path("gis/class_in_type.geojson").read_text()
+    Path("loose.geojson").write_text(text.replace("primary", " Primary "))
+    assert road("loose.geojson")["edges"] == 2
+    Path("nan.geojson").write_text(text.replace("10.01", "NaN"))
+    with pytest.raises(ScenarioError, match="a coordinate is not a number"):
+        road("nan.geojson")
+    Path("caps.geojson").write_text(text.replace('"Feature"', '"FEATURE"', 1))
+    with pytest.raises(ScenarioError, match="a feature lacks"):
+        road("caps.geojson")
+
+
 def test_named_columns_of_a_road_layer_beat_the_usual_ones():
     line = shapely.LineString([(9, 45), (9.005, 45)])
     save("a.gpkg", [line], highway=["A"], maxspeed=["90"], tempo=["30"], einbahn=["yes"])
@@ -139,10 +151,8 @@ def test_a_run_says_once_what_it_left_out():
     Path("s.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
     said = cli("run", "gis/roads.yaml", "--set", f"{S}=s.geojson").stderr
     assert said.count("s.geojson. Left out: features that are not points (1); columns (owner)") == 1
-    assert (
-        said.count("edges that are drawn twice, which are merged (2). Assumed: edges with no speed")
-        == 1
-    )
+    assert said.count("edges that are drawn twice, which are merged (2)") == 1
+    assert "Assumed: edges with no speed limit (2)" in said
 
 
 def test_tracks_keep_their_names():
@@ -209,14 +219,13 @@ def test_a_vehicle_has_the_type_that_is_named_as_its_vtype():
 
 
 def test_the_types_of_a_trace_are_matched_and_chosen_by_name():
-    rows = [
-        f"{t},{name},{t},0,{name[:-1]}" for t in (0, 1, 2) for name in ("bus1", "van1", "ship1")
-    ]
+    names = "bus1", *(f"van{n}" for n in range(9)), "ship1"
+    rows = [f"{time},{name},{time},0,{name[:-1]}" for time in (0, 1, 2) for name in names]
     Path("t.csv").write_text("\n".join(["time,vehicle,x,y,kind", *rows]))
     mobility = {"path": "t.csv", "columns": {"type": "kind"}, "classes": ["bus", "van"]}
     types = [{"name": "other"}, {"name": "Bus"}]
     made = tasks(simple(vehicles__mobility=mobility, vehicles__types=types))
-    assert made.vehicle_type.tolist() == ["Bus", "other"]
+    assert made.vehicle_type.tolist() == ["Bus", *["other"] * 9]
 
 
 @needs_sumo

@@ -79,7 +79,7 @@ def _read_trace(spec: Replay) -> Recording | Movements:
             f"vehicles.mobility.activity goes with ns-2 movements, which {spec.path} does not "
             "hold; remove it."
         )
-    if kind == "text" and ".movements" in spec.path.suffixes:  # bare numbers could be any table
+    if kind == "text" and ".movements" in spec.path.name.lower():  # or else it could be a table
         kind = "BonnMotion"
     stated = any(value for _, value in (*spec.columns, *spec.units)) or spec.date_order
     if (stated or spec.layer) and kind not in (*TABLES, *GIS):

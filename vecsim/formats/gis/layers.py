@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -54,7 +55,9 @@ class Features:
         their tags. Blank ones are left out."""
         found = []
         for row in self.attributes.to_pylist() or [{}] * len(self.shapes):
-            tags = {key.lower(): str(value) for key, value in row.items()}
+            tags = {
+                key.lower(): normalize("NFKC", str(value)).strip() for key, value in row.items()
+            }
             tags |= {role: tags.get(name, "") for role, name in named.items()}
             found.append({key: text for key, text in tags.items() if text not in _BLANK})
         return found
@@ -113,6 +116,8 @@ def _read(pyogrio: Any, shapely: Any, copy: Path, name: str, dimension: int) -> 
     )
     column = about["geometry_name"] or "wkb_geometry"
     whole = shapely.from_wkb(np.array(table[column].to_pylist(), object), on_invalid="fix")
+    if not np.isfinite(shapely.get_coordinates(whole)).all():
+        raise ValueError("a coordinate is not a number")
     parts, feature = shapely.get_parts(whole, return_index=True)
     parts, part = shapely.get_parts(parts, return_index=True)  # a collection may hold multiples
     kept = (shapely.get_dimensions(parts) == dimension) & ~shapely.is_empty(parts)
@@ -183,7 +188,8 @@ def _unpack(path: Path, suffixes: tuple[str, ...], folder: Path) -> None:
 
 
 def _check_json(path: Path) -> None:
-    """GDAL would download a linked coordinate system, and some kinds of JSON are its commands."""
+    """GDAL would download a linked coordinate system, and some kinds of JSON are its commands.
+    It would also pass over a feature whose type is misspelt."""
 
     def kind_of(pairs: list[tuple[str, Any]]) -> list[str]:
         if any(
@@ -194,6 +200,8 @@ def _check_json(path: Path) -> None:
             raise ScenarioError(
                 f"{path} links to its coordinate system; remove its key crs, and set coordinates."
             )
+        if (keys := dict(pairs)).get("type") != "Feature" and {"geometry", "properties"} <= {*keys}:
+            raise ScenarioError(f'{path}: a feature lacks "type": "Feature"; correct it.')
         return [str(value).lower() for key, value in pairs if key.lower() == "type"]
 
     try:
