@@ -30,6 +30,7 @@ from .model.cost import CostModel as CostModel
 from .model.flight import flight_power as flight_power
 from .plugins import register as register
 from .policy.decision import Decision as Decision
+from .policy.decision import DecisionField as DecisionField
 from .policy.loading import load_policy as load_policy
 from .policy.observation import Observation as Observation
 from .policy.offers import REMOTE_TARGETS as REMOTE_TARGETS

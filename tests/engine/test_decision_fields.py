@@ -79,7 +79,9 @@ def outcome(scenario, **decided):
 
 
 def test_every_field_is_tried():
-    assert {*CHANGES, *AT_THE_SERVER, "controls"} == {field.name for field in fields(Decision)}
+    assert {*CHANGES, *AT_THE_SERVER, "controls", "extra"} == {
+        field.name for field in fields(Decision)
+    }
 
 
 @pytest.mark.parametrize("target", [EDGE, CLOUD, V2V])

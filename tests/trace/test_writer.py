@@ -21,7 +21,7 @@ def test_a_buffer_keeps_rows_in_a_stable_order_of_key(rounds):
     buffer, expected, serial = RowBuffer(Incidents, "task"), [], 0
     for keys, limit in rounds:
         task, number = np.array(keys, int), serial + np.arange(len(keys))
-        others = dict.fromkeys(("time", "node", "channel", "event"), task)
+        others = dict.fromkeys(("time", "node", "channel", "feature", "event"), task)
         buffer.add(Incidents(task=task, number=number, **others))
         expected, serial = sorted([*expected, *zip(keys, number, strict=True)]), serial + len(keys)
         assert buffer.first().rows("task", "number") == expected

@@ -1,5 +1,9 @@
 """The protocol of a feature: a model that the core does not know of."""
 
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -8,30 +12,50 @@ from vecsim.columns import Array, Table
 from vecsim.engine.hooks import Hooks
 from vecsim.engine.parts.assignment import Assignment
 from vecsim.engine.parts.part import Part
+from vecsim.engine.parts.task import Task
+from vecsim.engine.system import System
+from vecsim.engine.tasks.own_changes import OwnVeto
+from vecsim.engine.tasks.own_holds import Holder
 from vecsim.engine.topology.vehicle import Vehicle
 from vecsim.errors import VecsimError
+from vecsim.model.codes import ON_TIME
+from vecsim.policy.decision import Decision, DecisionField
 from vecsim.policy.forecast import Forecast
 from vecsim.policy.observation import Observation
+from vecsim.world.randomness import Stream
 
 _EVENTS = (
-    *("take_over", "assign", "part_created", "part_arrived", "part_ended"),
-    *("vehicle_changed", "vehicle_left", "amend", "forecast", "close"),
+    *("take_over", "assign", "veto", "part_created", "part_arrived", "part_computed"),
+    *("part_ended", "vehicle_changed", "vehicle_left", "amend", "forecast", "close"),
 )
+# In an environment's `fields`, these words have a meaning already.
+_TAKEN = *Decision.__dataclass_fields__, "all", "server", "hold"
 
 
 class Feature:
     """The base of a model of your own. Write only the methods that you need; the rest cost nothing.
 
-    `sim` is the `Simulation`, with `env`, `now`, `scenario`, `charge`, `servers`, `fail` and
-    `repair`. Further arguments of the constructor come from the scenario's `settings`. `name` is
-    the feature's key in `Decision.controls`, and names its tables.
+    `sim` is the `Simulation`, with `env`, `now`, `scenario`, `charge`, `vehicles`, `servers`,
+    `fail` and `repair`.
+
+    Further arguments of the constructor come from the scenario's `settings`. `name` is
+    the feature's key in `Decision.controls`, and names its tables. `fields` has a `DecisionField`
+    for each number that a policy may choose for each task, by its name.
     """
 
     name = ""
     table_name = ""  # in `obs.features`, if it is not `name`
+    fields: Mapping[str, DecisionField] = MappingProxyType({})
+    _holders: tuple[Holder, ...] = ()
 
     def __init__(self, sim: Any) -> None:
         self.sim = sim
+        self.name = sim.system.starting
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """A generator of its own, which the run's seed and the feature's name decide."""
+        return Stream(self.sim.seed, "feature", self.name).generator()
 
     def control_space(self) -> Any:
         """The Gymnasium space of its control's actions, or None if it states none."""
@@ -77,15 +101,27 @@ class Feature:
         return []
 
     def assign(self, assignments: list[Assignment], now: float) -> None:
-        """See the slot's `assignments`, and change any, before they are dispatched at `now` (s)."""
+        """See the slot's `assignments`, and change any, before they are dispatched at `now` (s).
+        To run a task twice, append `assignment.copy(target)` to the list.
+        """
+
+    def veto(self, assignments: list[Assignment], now: float) -> None:
+        """Once all features have changed the `assignments`, at the time `now` (s): set the `target`
+        of any to `HOLD`, to keep it until the next boundary.
+        """
 
     def part_created(self, part: Part, now: float) -> None:
         """A `part` is about to start, at the time `now` (s)."""
 
     def part_arrived(self, part: Part, now: float) -> bool:
-        """A `part` has reached its server, at the time `now` (s). To hold it back, become its
-        `station` and return True. Later call `part.server.accept(part, now)`, unless your
-        `cancel(part, now)` comes first.
+        """A `part` has reached its server, at the time `now` (s). To hold it back, return True, and
+        later call `release`. The trace counts the wait under the feature's name.
+        """
+        return False
+
+    def part_computed(self, part: Part, now: float) -> bool:
+        """A `part` has left its core, at the time `now` (s). To hold its result back, return True,
+        and later call `release`.
         """
         return False
 
@@ -106,6 +142,40 @@ class Feature:
         """Its numbers for the summary's `features`, once the run is over. Count from `warmup`."""
         return {}
 
+    def release(self, part: Part, after: float = 0.0) -> None:
+        """Let a `part` that it holds go on, now or `after` so many seconds. Other
+        features may hold it next. A part that has been cancelled meanwhile is left alone.
+        """
+        if not self._holders or not 0 <= after < math.inf:
+            raise VecsimError(
+                f"the feature '{self.name}' cannot release a part after {after} s; hold it in "
+                "part_arrived or part_computed, and give a time from 0 up."
+            )
+        holder = next((each for each in self._holders if each.has(part)), self._holders[0])
+        holder.release(part, self.sim.now, after)
+
+    def charge(self, task: Task, amount: float) -> None:
+        """Add this `amount` to the cost of an open `task`, such as `part.task`."""
+        if not math.isfinite(amount):
+            raise VecsimError(f"the feature '{self.name}' charged {amount}; give a finite number.")
+        self._open(task).charged += amount
+
+    def finish(self, part: Part) -> None:
+        """In `part_ended`: take this finished `part` as its task's result, and cancel the rest."""
+        task = self._open(part.task)
+        is_result = task.ended and task.parts[task.ended - 1] is part and part.fate == ON_TIME
+        if not is_result or task.owner is not None:
+            raise VecsimError(
+                f"the feature '{self.name}' cannot finish task {task.id}; give the part that has "
+                "just finished, of a task that is no graph."
+            )
+        self.sim.system.lifecycle.finish_early(task, self.sim.now)
+
+    def _open(self, task: Task) -> Task:
+        if task.ended and not task.parts:
+            raise VecsimError(f"the feature '{self.name}' came too late: task {task.id} has ended.")
+        return task
+
     def record(self, **values: Any) -> None:
         """Add a row of these `values` to the trace's table `features/NAME`, with the present
         time."""
@@ -113,8 +183,10 @@ class Feature:
         rows.append({"time": self.sim.now, **values})
 
 
-def install(feature: Feature, hooks: Hooks) -> None:
-    """Let the core call the methods that a feature has written."""
+def install(feature: Feature, system: System, own_index: int | None) -> None:
+    """Let the core call the methods that a feature has written. `own_index` is its place in the
+    scenario's `features`, or None for a bundled one, which needs no checks."""
+    hooks = system.hooks
 
     def written(method: str) -> bool:
         return getattr(type(feature), method) is not getattr(Feature, method)
@@ -125,9 +197,35 @@ def install(feature: Feature, hooks: Hooks) -> None:
             "under a name of letters, digits and underscores."
         )
     for event in filter(written, _EVENTS):
-        getattr(hooks, event).append(getattr(feature, event))
+        if own_index is not None and event == "assign":
+            system.dispatcher.own_changes.hooks[feature.name] = feature.assign
+        elif own_index is not None and event == "veto":
+            hooks.veto.insert(_own_vetoes(hooks), OwnVeto(feature.name, feature.veto))
+        elif own_index is not None and event in ("part_arrived", "part_computed"):
+            holder = Holder(feature.name, own_index, getattr(feature, event), system.lifecycle)
+            feature._holders += (holder,)
+            getattr(hooks, event).append(holder.ask)
+        else:
+            getattr(hooks, event).append(getattr(feature, event))
+    for name, field in feature.fields.items():
+        is_free = (
+            name not in (*_TAKEN, *hooks.fields) and name not in system.world.scenario.feature_names
+        )
+        if not (
+            is_free and name.isidentifier() and name.islower() and isinstance(field, DecisionField)
+        ):
+            raise VecsimError(
+                f"the feature '{feature.name}' cannot have the field '{name}'; give a "
+                "DecisionField under a name in lower case that no other field or feature has."
+            )
+        hooks.fields[name] = field
     if written("control"):
         hooks.control[feature.name] = feature.control
         hooks.check_control[feature.name] = feature.check_control
     if written("observe"):
         hooks.observe[feature.table_name or feature.name] = feature.observe
+
+
+def _own_vetoes(hooks: Hooks) -> int:
+    """They come first, so that a battery sets nothing aside for a task that they hold."""
+    return sum(isinstance(each, OwnVeto) for each in hooks.veto)

@@ -2,6 +2,6 @@ cimport cython
 
 @cython.final
 cdef class Hooks:
-    cdef public list take_over, assign, part_created, part_arrived, part_ended
+    cdef public list take_over, assign, veto, part_created, part_arrived, part_computed, part_ended
     cdef public list vehicle_changed, vehicle_left, amend, forecast, close
-    cdef public dict check_control, control, observe
+    cdef public dict check_control, control, observe, fields

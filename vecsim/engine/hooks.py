@@ -10,8 +10,10 @@ class Hooks:
     def __init__(self) -> None:
         self.take_over: list[Callable[..., Any]] = []
         self.assign: list[Callable[..., None]] = []
+        self.veto: list[Callable[..., None]] = []
         self.part_created: list[Callable[..., None]] = []
         self.part_arrived: list[Callable[..., bool]] = []
+        self.part_computed: list[Callable[..., bool]] = []
         self.part_ended: list[Callable[..., None]] = []
         self.vehicle_changed: list[Callable[..., None]] = []
         self.vehicle_left: list[Callable[..., None]] = []
@@ -22,3 +24,4 @@ class Hooks:
         self.check_control: dict[str, Callable[..., Any]] = {}
         self.control: dict[str, Callable[..., None]] = {}
         self.observe: dict[str, Callable[..., Any]] = {}
+        self.fields: dict[str, Any] = {}  # each `DecisionField` that a feature declares

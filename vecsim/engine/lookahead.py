@@ -72,6 +72,9 @@ class LookaheadSimulation(Simulation):
 
 def _copy_of(decision: Decision) -> Decision:
     """The caller may use its arrays again."""
-    given = {name: each for name, each in vars(decision).items() if each is not None}
-    copies = {name: np.array(each) for name, each in given.items() if name != "controls"}
-    return Decision(**copies, controls=deepcopy(decision.controls) if decision.controls else None)
+    copies: dict[str, Any] = {
+        name: deepcopy(each) if name in ("controls", "extra") else np.array(each)
+        for name, each in vars(decision).items()
+        if each is not None
+    }
+    return Decision(**copies)

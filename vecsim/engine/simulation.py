@@ -10,6 +10,7 @@ from typing import Any, Self
 import simpy
 
 from vecsim.arguments import checked
+from vecsim.columns import Columns
 from vecsim.copying import Memo, copy_with
 from vecsim.engine.catalogue import start_features
 from vecsim.engine.controller import Controller
@@ -113,6 +114,11 @@ class Simulation:
         """The SimPy environment, on which processes of your own can run."""
         return self.system.clock
 
+    def vehicles(self) -> Columns:
+        """Each `vehicle` on the map now, with its `x` and `y` (m), `vx` and `vy` (m/s)."""
+        present = self.world.vehicles_at(self.system.block, self.now)
+        return present.select("vehicle", "x", "y", "vx", "vy")
+
     def servers(self) -> Servers:
         """For a process of your own: `Observation.servers`, as they are at this moment."""
         return self._observer.servers(self.now, self._observer.inbound())
@@ -167,6 +173,7 @@ class Simulation:
                 len(system.network.servers),
                 self.scenario,
                 system.hooks.check_control,
+                system.hooks.fields,
             )
         except DecisionError as error:
             raise DecisionError(

@@ -11,6 +11,7 @@ from vecsim.engine.parts.task import Task
 from vecsim.engine.tasks.admission import Admission
 from vecsim.engine.tasks.dispatch import Dispatcher
 from vecsim.engine.tasks.lifecycle import PartLifecycle
+from vecsim.engine.tasks.own_changes import OwnChanges
 from vecsim.engine.tasks.request import DecisionRequest
 from vecsim.engine.tasks.serial import SerialLifecycle
 from vecsim.engine.tasks.waiting import WaitingTasks
@@ -38,7 +39,11 @@ class System:
         self.utilisation = Utilisation(self.clock, world, self.network.access_points)
         self.waiting = WaitingTasks(world, self.lifecycle)
         self.admission = Admission(scenario, self.open_tasks)
-        self.dispatcher = Dispatcher(scenario, self.lifecycle, self.waiting, self.admission)
+        changes = OwnChanges(self.open_tasks, world.layout.sites.count)
+        self.dispatcher = Dispatcher(
+            scenario, self.lifecycle, self.waiting, self.admission, changes
+        )
+        self.starting = ""  # the name of the feature that is being built
         self.feature_rows: dict[str, list[dict[str, object]]] = {}  # not yet recorded, by feature
         # A feature that moves sites puts its own in place of this, before the first block.
         self.fleet: Any = Fleet(self.clock, world, self.network, self.lifecycle)

@@ -35,7 +35,8 @@ class Fields:
         if not names:
             return
         with Simulation(scenario, trace=False) as sim:
-            knobs, controls, servers = knobs_of(scenario), controlled(sim), len(sim.servers())
+            knobs = knobs_of(scenario, sim.system.hooks.fields)
+            controls, servers = controlled(sim), len(sim.servers())
             places = ["server"] * (servers > 1) + ["helper"] * scenario.has_helpers
             possible = [*places, *knobs, "hold", *controls]
             groups = {"all": [n for n in possible if n not in _WAITING], "controls": controls}

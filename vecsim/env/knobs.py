@@ -11,14 +11,13 @@ from vecsim.columns import Array
 from vecsim.errors import DecisionError
 from vecsim.model.codes import LOCAL
 from vecsim.model.radio import rate_curve
-from vecsim.policy.decision import Decision
+from vecsim.policy.decision import Decision, DecisionField
 from vecsim.policy.quote_table import LEAST_POWER, LEAST_SPEED
 from vecsim.scenario.scenario import Scenario
 
 LEVELS = 11  # of a knob in a discrete action: 0, 0.1, ..., 1
 _DECADES = 8.0  # that weights span, around 1
 
-# What a field means where a decision leaves it out.
 UNSET = {
     "target": LOCAL,
     "share": 1.0,
@@ -78,8 +77,19 @@ class _OneOf(NamedTuple):
         return (np.maximum(value, 0) + 0.5) / self.size
 
 
-def knobs_of(scenario: Scenario) -> dict[str, Knob]:
-    """Those that have an effect in this scenario."""
+class _Between(NamedTuple):
+    field: DecisionField
+
+    def value(self, position: Any, _: Any) -> Any:
+        return np.interp(position, (0, 1), (self.field.low, self.field.high))
+
+    def position(self, value: Any, _: Any) -> Any:
+        value = np.nan_to_num(value, nan=self.field.default)
+        return np.interp(value, (self.field.low, self.field.high), (0, 1))
+
+
+def knobs_of(scenario: Scenario, extra: Mapping[str, DecisionField]) -> dict[str, Knob]:
+    """Those that have an effect in this scenario, whose features have these `extra` fields."""
     links, queues = scenario.links.values(), {each.queue for each in scenario.machines}
     weight, speed, portion = Knob(_weight, _weight_position), _Share(LEAST_SPEED), _Share(0.0)
     knobs = {"frequency": Knob(speed.value, speed.position)}
@@ -96,7 +106,22 @@ def knobs_of(scenario: Scenario) -> dict[str, Knob]:
     if (channels := max(each.channels for each in links)) > 1:
         channel = _OneOf(channels)
         knobs["channel"] = Knob(channel.value, channel.position, levels=channels)
-    return knobs | {"bits": Knob(portion.value, portion.position, "size")}
+    knobs["bits"] = Knob(portion.value, portion.position, "size")
+    return knobs | {
+        name: Knob(_Between(each).value, _Between(each).position) for name, each in extra.items()
+    }
+
+
+def unset(name: str) -> float:
+    """What a field means where a decision leaves it out. For a feature's field, that is NaN."""
+    return UNSET.get(name, math.nan)
+
+
+def decision_of(fields: Mapping[str, Any], controls: Mapping[str, Any] | None = None) -> Decision:
+    """The inverse of `given_fields`."""
+    usual = {name: each for name, each in fields.items() if name in UNSET}
+    extra = {name: each for name, each in fields.items() if name not in UNSET}
+    return Decision(**usual, controls=controls or None, extra=extra or None)
 
 
 def gathered(count: int, answers: Sequence[tuple[Any, Decision]]) -> Decision:
@@ -106,7 +131,7 @@ def gathered(count: int, answers: Sequence[tuple[Any, Decision]]) -> Decision:
     for rows, decision in answers:
         for name, given in given_fields(decision).items():
             if name not in columns:
-                columns[name] = np.full(count, float(UNSET[name]))
+                columns[name] = np.full(count, float(unset(name)))
             try:
                 columns[name][rows] = given
             except (ValueError, TypeError):
@@ -114,12 +139,13 @@ def gathered(count: int, answers: Sequence[tuple[Any, Decision]]) -> Decision:
                     f"an answer's {name} is {given!r:.60}; give a number for each of its tasks."
                 ) from None
         controls |= decision.controls or {}
-    return Decision(**columns, controls=controls or None)
+    return decision_of(columns, controls)
 
 
 def given_fields(decision: Any) -> Mapping[str, Any]:
-    """Those of a decision that are about tasks, and are not None."""
+    """Those of a decision that are about tasks, and are not None, with those of its `extra`."""
     if not isinstance(decision, Decision):
         raise DecisionError(f"act returned {type(decision).__name__}; return a vecsim.Decision.")
     given = {each.name: getattr(decision, each.name) for each in fields_of(Decision)}
-    return {name: each for name, each in given.items() if name in UNSET and each is not None}
+    usual = {name: each for name, each in given.items() if name in UNSET and each is not None}
+    return usual | dict(decision.extra or {})

@@ -18,7 +18,7 @@ from vecsim.engine.runner import ask_policy
 from vecsim.engine.simulation import checked_seed
 from vecsim.env.datasets import claim_dataset, move_dataset, new_storage
 from vecsim.env.fields import FieldsLike
-from vecsim.env.knobs import UNSET, given_fields
+from vecsim.env.knobs import decision_of, given_fields, unset
 from vecsim.env.task import TaskEnv
 from vecsim.env.turns import Turns
 from vecsim.errors import VecsimError
@@ -164,10 +164,7 @@ class _Recorder(TaskEnv):
         columns = [np.broadcast_to(each, turns.count).tolist() for each in given.values()]
         rows: Any = [dict(zip(given, row, strict=True)) for row in zip(*columns, strict=True)]
         *earlier, last = rows or [{"target": LOCAL}]
-        return [
-            *(Decision(**each) for each in earlier),
-            Decision(**last, controls=decision.controls),
-        ]
+        return [*map(decision_of, earlier), decision_of(last, decision.controls)]
 
     def _note_controls(self, given: Mapping[str, Any]) -> None:
         """A control that a decision leaves out keeps its last value."""
@@ -202,8 +199,8 @@ class _Recorder(TaskEnv):
         if view.ranks:  # any number can be a rank, and this keeps their order
             own.append(0.5 + np.arctan(answer["rank"]) / np.pi)
         for name, knob in knobs.items():
-            own.append(knob.position(answer.get(name, UNSET[name]), tasks[knob.column][turns.row]))
+            own.append(knob.position(answer.get(name, unset(name)), tasks[knob.column][turns.row]))
         for name in answer.keys() - {"target", "share", "rank", "helper", *knobs}:
-            if answer[name] != UNSET[name]:
+            if answer[name] != unset(name):
                 self.left_out[name] += 1
         return place or 0, own

@@ -8,6 +8,7 @@ import numpy as np
 from vecsim.columns import Array
 from vecsim.env.controls import STATE_LIMIT
 from vecsim.env.fields import Fields
+from vecsim.env.knobs import decision_of
 from vecsim.env.view import SHARES, View, level_positions
 from vecsim.errors import VecsimError
 from vecsim.model.codes import CLOUD, EDGE, HOLD, V2V
@@ -150,7 +151,7 @@ class SlotView(View):
             nearness = (picked - (self.targets == V2V).argmax()).clip(0, self.fields.helpers - 1)
             listed = self._by_helper(obs, obs.helpers.vehicle, -1)
             fields["helper"] = listed[np.arange(len(rows)), nearness]
-        return Decision(targets, rows[:, 1], **fields)
+        return decision_of({"target": targets, "share": rows[:, 1], **fields})
 
     def check_room(self, count: int, obs: Observation) -> None:
         if count > self.heads:

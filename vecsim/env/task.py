@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from vecsim.columns import Array
 from vecsim.env.controls import STATE_LIMIT
 from vecsim.env.episodes import SingleAgentEpisodes
 from vecsim.env.fields import Fields, FieldsLike
-from vecsim.env.knobs import given_fields
+from vecsim.env.knobs import decision_of, given_fields
 from vecsim.env.shaping import Account
 from vecsim.env.spaces import Actions, Own, refuse_unused
 from vecsim.env.turn_view import TurnView
@@ -72,7 +73,8 @@ class _Translator:
 def _checked(given: Mapping[str, Any], turns: Turns) -> Answer:
     obs, task = turns.obs, turns.obs.tasks.task[turns.row : turns.row + 1]
     try:
-        check_decision(Decision(**given), task, len(obs.servers), obs.scenario, {})
+        usual = replace(decision_of(given), extra=None)  # which the slot's own check covers
+        check_decision(usual, task, len(obs.servers), obs.scenario, {}, {})
     except DecisionError as error:
         raise DecisionError(f"the decision for one task, slot {obs.slot}: {error}.") from None
     return {name: np.asarray(each).item() for name, each in given.items()}

@@ -8,7 +8,7 @@ import numpy as np
 
 from vecsim.columns import Array
 from vecsim.env.controls import STATE_LIMIT
-from vecsim.env.knobs import UNSET
+from vecsim.env.knobs import decision_of, unset
 from vecsim.env.turn_view import TurnView
 from vecsim.model.codes import CLOUD, EDGE, HOLD, LOCAL, V2V
 from vecsim.model.tolerance import SHARE_TOLERANCE
@@ -124,8 +124,8 @@ class Turns:
     def decision(self) -> Decision:
         """All the answers, with the `controls`."""
         names = {"target", *(name for each in self._answers for name in each)}
-        fields = {name: [each.get(name, UNSET[name]) for each in self._answers] for name in names}
-        return Decision(**fields, controls=self.controls or None)
+        fields = {name: [each.get(name, unset(name)) for each in self._answers] for name in names}
+        return decision_of(fields, self.controls)
 
     def _begin_turn(self) -> None:
         planner = self._planner

@@ -25,8 +25,17 @@ ON_TIME, LATE, DROPPED, LEFT, UNFINISHED, DECLINED = range(len(OUTCOMES))
 RETRIED = -1  # the fate of a part that failed and was started again, which leaves its task open
 
 # Rare events in the life of a part, which are logged one by one.
-INCIDENTS = ("handoff", "paused", "resumed", "stalled", "preempted", "continued")
-HANDOFF, PAUSED, RESUMED, STALLED, PREEMPTED, CONTINUED = range(len(INCIDENTS))
+INCIDENTS = (
+    "handoff",
+    "paused",
+    "resumed",
+    "stalled",
+    "preempted",
+    "continued",
+    "held",
+    "released",
+)
+HANDOFF, PAUSED, RESUMED, STALLED, PREEMPTED, CONTINUED, HELD, RELEASED = range(len(INCIDENTS))
 
 FIRST_PARKED = 10**9  # the number of the first of `v2v.parked`
 

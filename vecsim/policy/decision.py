@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vecsim.columns import Array
-from vecsim.errors import DecisionError, suggest
+from vecsim.errors import ArgumentError, DecisionError, suggest
 from vecsim.model.codes import HOLD
 from vecsim.model.tolerance import SHARE_TOLERANCE
 from vecsim.scenario.scenario import Scenario
@@ -49,6 +49,7 @@ class Decision:
     :param channel: The upload's subchannel. At -1 the link chooses.
     :param controls: By a feature's name, its action for the slot. Controls are applied before the
         tasks are dispatched.
+    :param extra: By name, the values of the fields that features declare. NaN means the default.
     """
 
     target: ArrayLike
@@ -63,6 +64,25 @@ class Decision:
     bits: ArrayLike | None = None
     channel: ArrayLike | None = None
     controls: Mapping[str, Any] | None = None
+    extra: Mapping[str, ArrayLike] | None = None
+
+
+@dataclass(frozen=True)
+class DecisionField:
+    """A number that a feature lets a policy choose for each task, in `Decision.extra`.
+
+    :param low: The least value.
+    :param high: The greatest value.
+    :param default: The value where a decision gives none.
+    """
+
+    low: float
+    high: float
+    default: float
+
+    def __post_init__(self) -> None:
+        if not (-inf < self.low <= self.default <= self.high < inf and self.low < self.high):
+            raise ArgumentError("DecisionField(): give finite bounds, and a default between them.")
 
 
 class CheckedDecision(NamedTuple):
@@ -73,6 +93,7 @@ class CheckedDecision(NamedTuple):
     holds: bool  # whether any target is HOLD
     allocation: dict[str, list[Any]]  # those of the further fields that were given, and the rank
     controls: dict[str, Any]
+    extra: dict[str, list[float]]  # each of the features' fields
 
 
 def check_decision(
@@ -81,6 +102,7 @@ def check_decision(
     servers: int,
     scenario: Scenario,
     control_checks: Mapping[str, Callable[[Any], Any]],
+    fields: Mapping[str, DecisionField],
 ) -> CheckedDecision:
     """The decision for these task ids and this many MEC servers, or a `DecisionError`."""
     if not isinstance(decision, Decision):
@@ -121,7 +143,25 @@ def check_decision(
         HOLD in distinct,
         allocation,
         {} if decision.controls is None else _controls(decision.controls, control_checks),
+        _extra(decision.extra, fields, tasks) if fields or decision.extra is not None else {},
     )
+
+
+def _extra(given: Any, fields: Mapping[str, DecisionField], tasks: Array) -> dict[str, list[float]]:
+    if not isinstance(given := {} if given is None else given, Mapping):
+        raise DecisionError(f"its extra is {given!r:.60}; give a dict of values by field")
+    for name in given.keys() - fields.keys():
+        remedy = suggest(str(name), fields) if fields else "no feature declares any"
+        raise DecisionError(f"there is no field {name!r}; {remedy}".rstrip("?"))
+    checked = {}
+    for name, field in fields.items():
+        values = _per_task(given.get(name, field.default), name, tasks)[0].astype(float)
+        values[np.isnan(values)] = field.default
+        if len(bad := values[(values < field.low) | (values > field.high)]):
+            allowed = f"a number from {field.low:g} to {field.high:g}"
+            raise _refusal(tasks, values, bad[0], name, allowed)
+        checked[name] = values.tolist()
+    return checked
 
 
 def _controls(given: Any, checks: Mapping[str, Callable[[Any], Any]]) -> dict[str, Any]:

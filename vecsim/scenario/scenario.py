@@ -180,6 +180,11 @@ class Scenario(Section):
         return [task_class.name for task_class in self.tasks]
 
     @property
+    def feature_names(self) -> list[str]:
+        """The names of the user's own features, in order."""
+        return [each.name for each in self.features]
+
+    @property
     def subtask_names(self) -> list[str]:
         """Of all classes, in order; a subtask is known by its index here."""
         return [name for each in self.tasks for name in each.subtask_names]

@@ -88,7 +88,7 @@ class Recorder:
 
     def add_incidents(self, incidents: Sequence[tuple[float, ...]]) -> None:
         """Rows of time (s), task, the part's number or NaN, an index into INCIDENTS, the node,
-        and the subchannel or NaN."""
+        the subchannel or NaN, and an index into the scenario's `features` or -1."""
 
     def add_outages(self, outages: Table) -> None:
         """All of the run's `Outages`, once, before it is closed."""

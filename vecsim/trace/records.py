@@ -90,6 +90,7 @@ class _Stamped(Table):
     wait_image: Annotated[Array, Column("s", "At its server, for its service's image.")]
     wait_move: Annotated[Array, Column("s", "At its server, for its service to move.")]
     wait_wake: Annotated[Array, Column("s", "At its server, for the server to wake.")]
+    wait_feature: Annotated[Array, Column("s", "At its server, held by the user's features.")]
     wait_battery: Annotated[Array, Column("s", "Before it began, for its vehicle's battery.")]
 
 
@@ -128,4 +129,5 @@ class Incidents(Table):
     number: Annotated[Array, INCIDENTS["number"]]
     node: Annotated[Array, INCIDENTS["node"]]
     channel: Annotated[Array, INCIDENTS["channel"]]
+    feature: Annotated[Array, whole("An index into the scenario's `features`, or -1.")]
     event: Annotated[Array, whole("An index into the codes' INCIDENTS.")]

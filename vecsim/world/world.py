@@ -157,7 +157,7 @@ class World:
         self.duration = time
 
     def vehicles_at(self, block: Block, time: float) -> Columns:
-        """Those on the map at a boundary of the block."""
+        """Those on the map at a time within the block."""
         visits = block.motion.visits
         visit = ((visits.start <= time + INSTANT) & (visits.end >= time)).nonzero()[0]
         state = self._state(block.motion, block.coverage, visit, np.full(len(visit), time))

@@ -34,6 +34,12 @@ class OpenTasks:
         for name, values in columns.items():
             self.table[name][rows] = values
 
+    def add_to(self, task: int, **changes: float) -> None:
+        """Add to some amounts of an open task."""
+        row = self.table.task.searchsorted(task)
+        for name, change in changes.items():
+            self.table[name][row] = max(self.table[name][row] + change, 0.0)
+
     def end_arrivals(self, now: float) -> None:
         """The tasks that were to be made after `now` never were."""
         self.table = self.table.take(self.table.created <= now)
@@ -57,7 +63,7 @@ class OpenTasks:
             needs_all = self._model.reads_task or self._model.tariffs is not None
             table = self.table if needs_all else self.table.select(*_TO_SETTLE)
             tasks = table.take(table.task.searchsorted(ended.task))
-            found.append(_told(tasks, settle(tasks, parts, ended.first_part, self._model)))
+            found.append(_told(tasks, settle(tasks, parts, ended, self._model)))
         if not found:
             return _NONE_FINISHED
         finished = concat(found)
@@ -68,7 +74,7 @@ class OpenTasks:
         ended, parts = self.records.since(0)
         rows = self._rows_of(ended.task)
         facts = self.table.take(rows)
-        outcomes = settle(facts, parts, ended.first_part, self._model)
+        outcomes = settle(facts, parts, ended, self._model)
         if self._seen < len(rows):
             self._unseen.append(_told(facts, outcomes).take(np.arange(self._seen, len(rows))))
         chosen = {name: ended[name].copy() for name in ("decided", "chosen_target", "chosen_share")}

@@ -11,7 +11,7 @@ cdef class _Columns:
 @cython.final
 cdef class _Decisions(_Columns):
     cdef public long long[::1] task, first_part, chosen_target, no_room
-    cdef public double[::1] chosen_share, decided
+    cdef public double[::1] chosen_share, charged, decided
 
 @cython.final
 cdef class _Stamps(_Columns):
@@ -24,7 +24,7 @@ cdef class _Stamps(_Columns):
 cdef class _Notes(_Columns):
     cdef public double[::1] number, after, subtask, helper, began, sent, received
     cdef public double[::1] weight, power, speed, turn, interfered, suspended, failed
-    cdef public double[::1] wait_image, wait_move, wait_wake, wait_battery, channel, server_weight
+    cdef public double[::1] wait_image, wait_move, wait_wake, wait_battery, wait_feature, channel, server_weight
     cdef write(self, Py_ssize_t row, Notes notes)
 
 @cython.final

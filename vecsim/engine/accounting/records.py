@@ -89,6 +89,7 @@ class _Notes(_Columns):
         self.wait_move[row] = notes.wait_move
         self.wait_wake[row] = notes.wait_wake
         self.wait_battery[row] = notes.wait_battery
+        self.wait_feature[row] = notes.wait_feature
         self.channel[row] = notes.channel
         self.server_weight[row] = notes.server_weight
 
@@ -104,7 +105,7 @@ class Records:
 
     def __init__(self) -> None:
         self.tasks = self.parts = 0
-        self.incidents: list[tuple[float, int, float, int, int, float]] = []
+        self.incidents: list[tuple[float, int, float, int, int, float, int]] = []
         self._decisions = _Decisions(Decisions)
         self._stamps, self._notes = _Stamps(PartStamps), _Notes(PartNotes)
 
@@ -119,6 +120,7 @@ class Records:
         decisions.chosen_target[row] = task.chosen_target
         decisions.chosen_share[row] = task.chosen_share
         decisions.no_room[row] = task.no_room
+        decisions.charged[row] = task.charged
         decisions.decided[row] = task.decided
         self.tasks += 1
         for part in task.parts:

@@ -9,8 +9,9 @@ from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
 
 
-def settle(tasks: TaskFacts, parts: EndedParts, first: Array, model: CostModel) -> Outcomes:
-    """The outcomes of these tasks, whose `parts` begin at the rows `first`."""
+def settle(tasks: TaskFacts, parts: EndedParts, ended: Decisions, model: CostModel) -> Outcomes:
+    """The outcomes of these tasks, which have `ended`, from their `parts`."""
+    first = ended.first_part
 
     def total(values: Array) -> Array:
         return values.copy() if len(values) == len(first) else np.add.reduceat(values, first)
@@ -51,7 +52,7 @@ def settle(tasks: TaskFacts, parts: EndedParts, first: Array, model: CostModel) 
         latency=latency,
         outcome=outcome,
         energy=energy,
-        cost=cost * (fate != DECLINED) if some_lost else cost,
+        cost=(cost * (fate != DECLINED) if some_lost else cost) + ended.charged,
         price=price,
         share=np.minimum(total(share * (parts.target != LOCAL)), 1.0),
         target=most(np.where(share, parts.target, LOCAL)),  # not where only data went

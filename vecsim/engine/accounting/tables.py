@@ -56,6 +56,7 @@ class PartNotes(Table):
     wait_move: _Seconds
     wait_wake: _Seconds
     wait_battery: _Seconds
+    wait_feature: _Seconds
     channel: _Number
     server_weight: _Number
 
@@ -72,6 +73,7 @@ class Decisions(Table):
     chosen_target: _Code
     chosen_share: _Number
     no_room: _Code
+    charged: _Number
     decided: _Time
 
 

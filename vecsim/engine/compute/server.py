@@ -41,6 +41,9 @@ class Server(Place):
         return 0.0 if self.down else self.capacity - self.places_taken
 
     def accept(self, part: Part, now: float) -> None:
+        if part.notes is not None and part.notes.holder is not None:  # others may hold it next
+            part.notes.holder.release(part, now)
+            return
         core = self._reserve(part) if self._reserves else self._least_busy()
         if not core.parts:
             core.busy_since = now

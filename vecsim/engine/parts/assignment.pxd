@@ -8,10 +8,10 @@ cdef long LOCAL
 @cython.final
 cdef class Assignment:
     cdef public Task task
-    cdef public long row, task_class, target, helper, channel, piece
+    cdef public long row, task_class, target, helper, channel, piece, copies
     cdef public bint admitted
     cdef public double server_weight, server_cpu, bits, portion
     cdef public double share, rank, size, cycles, result, due, priority
     cdef public double weight, power, frequency, rate
-    cdef public object waiting, server, via
+    cdef public object waiting, server, via, original, extra
     cpdef bint is_subtask(self) except -1

@@ -1,9 +1,11 @@
 """What was decided for one row of `obs.tasks`."""
 
+from copy import copy as shallow_copy
 from math import inf
 from typing import Any
 
 from vecsim.engine.parts.task import Task
+from vecsim.errors import VecsimError
 from vecsim.model.codes import LOCAL
 
 
@@ -12,8 +14,17 @@ class Assignment:
 
     It has the fields of a `Decision`, such as `target` and `share`, with one value each.
     `size` (bit), `cycles` and `result` (bit) are what is carried out now, of the
-    `row` of `obs.tasks`. `task.id` and `task.vehicle.id` say whose it is.
+    `row` of `obs.tasks`. `task.id` and `task.vehicle.id` say whose it is. `rate` (bit/s) is that
+    of its vehicle alone on its RSU's link, and `extra` has the fields of features by name. It takes
+    no other attributes; keep your own in `task.data`.
     """
+
+    __slots__ = (
+        *("task", "row", "task_class", "target", "share", "rank", "size", "cycles", "result"),
+        *("due", "priority", "helper", "weight", "power", "frequency", "server_weight"),
+        *("server_cpu", "bits", "channel", "portion", "piece", "admitted", "rate", "waiting"),
+        *("server", "via", "original", "copies", "extra"),
+    )
 
     def __init__(self) -> None:
         self.task: Task = None  # type: ignore[assignment]
@@ -31,6 +42,23 @@ class Assignment:
         # A feature that offers a target of its own names its server, and the access point to it.
         self.server: Any = None
         self.via: Any = None
+        self.original: Any = None  # the assignment that it is a `copy` of
+        self.copies = 0
+        self.extra: Any = None  # if any feature declares fields
+
+    def copy(self, target: int) -> "Assignment":
+        """Return an assignment that runs the same work a second time, all of it at this `target`.
+        Append it to the list in `Feature.assign`. It starts only if this one does."""
+        if self.is_subtask() or self.piece >= 0 or self.original is not None:
+            raise VecsimError(
+                f"task {self.task.id}: only a whole task has copies, and not a subtask, a piece "
+                "or a copy."
+            )
+        self.copies += 1
+        twin = shallow_copy(self)
+        twin.original, twin.waiting, twin.piece = self, None, self.copies  # numbered as pieces are
+        twin.target, twin.share, twin.bits = target, 1.0, inf
+        return twin
 
     def is_subtask(self) -> bool:
         """Whether its row is one of several that a feature has split its task into."""

@@ -6,7 +6,8 @@ cdef double nan
 cdef class Notes:
     cdef public double number, after, subtask, helper, began, sent, received
     cdef public double weight, power, speed, turn, interfered, suspended, failed
-    cdef public double wait_image, wait_move, wait_wake, wait_battery
+    cdef public double wait_image, wait_move, wait_wake, wait_battery, wait_feature
+    cdef public object holder, held_by, data
     cdef public double channel, server_weight
     cdef double _earlier_power
     cdef change_power(self, double power, double airtime)

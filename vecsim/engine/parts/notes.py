@@ -1,10 +1,18 @@
 """What is recorded of a part that is out of the ordinary. Most parts have no notes."""
 
 from math import nan
+from typing import Any
 
 
 class Notes:
     """NaN stands for what the task's own row says."""
+
+    __slots__ = (
+        *("number", "after", "subtask", "helper", "began", "sent", "received", "weight", "power"),
+        *("channel", "speed", "server_weight", "turn", "interfered", "suspended", "failed"),
+        *("wait_image", "wait_move", "wait_wake", "wait_battery", "wait_feature"),
+        *("holder", "held_by", "data", "_earlier_power"),
+    )
 
     def __init__(self) -> None:
         self.number = nan  # within its task
@@ -24,6 +32,10 @@ class Notes:
         # Seconds at its server before it could join a core: for its service's image, for that
         # service to move, and for the server to wake. And before it began, for its battery.
         self.wait_image = self.wait_move = self.wait_wake = self.wait_battery = 0.0
+        self.wait_feature = 0.0  # seconds at its server, held by the user's own features
+        self.holder: Any = None  # the `Holder` that has it now, or had it when it was cancelled
+        self.held_by: tuple[object, ...] = ()
+        self.data: Any = None
         self._earlier_power = 0.0  # seconds on the air x the power then above the present one
 
     def change_power(self, power: float, airtime: float) -> None:

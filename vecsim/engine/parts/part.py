@@ -78,6 +78,14 @@ class Part(Flow):
     def __deepcopy__(self, memo: Memo) -> Self:
         return copy_in_turn(self, memo)
 
+    @property
+    def data(self) -> dict[str, Any]:
+        """A dictionary in which features keep what they like about it."""
+        notes = self.noted()
+        if notes.data is None:
+            notes.data = {}
+        return notes.data
+
     def noted(self) -> Notes:
         """Its notes, to write in."""
         if self.notes is None:

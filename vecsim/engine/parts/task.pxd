@@ -15,7 +15,8 @@ cdef class Sender(Process):
 cdef class Task:
     cdef public long id, chosen_target, ended, holds
     cdef public Sender vehicle
-    cdef public double decided, chosen_share
+    cdef public double decided, chosen_share, charged
     cdef public bint no_room
     cdef public list parts
     cdef public object owner
+    cdef object _data

@@ -23,7 +23,7 @@ class Task:
 
     __slots__ = (
         *("id", "vehicle", "decided", "chosen_target", "chosen_share"),
-        *("parts", "ended", "holds", "owner", "no_room"),
+        *("parts", "ended", "holds", "owner", "no_room", "charged", "_data"),
     )
 
     def __init__(self, id: int, vehicle: Any) -> None:
@@ -35,6 +35,15 @@ class Task:
         self.parts: list[Any] = []  # first those that have `ended`, in that order
         self.ended = self.holds = 0
         self.owner: Any = None  # a feature's object that runs it, with `part_ended` and `fail`
+        self.charged = 0.0  # what features have added to its cost
+        self._data: dict[str, Any] | None = None
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """A dictionary in which features keep what they like about it."""
+        if self._data is None:
+            self._data = {}
+        return self._data
 
     def parts_in_flight(self) -> list[Any]:
         """In the order of their dispatch."""

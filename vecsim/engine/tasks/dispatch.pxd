@@ -26,6 +26,7 @@ cdef class Dispatcher:
     cdef public Hooks hooks
     cdef public list told_of_controls
     cdef WaitingTasks _waiting
+    cdef public object own_changes
     cdef object _admission
     cdef list _priorities
     cdef bint _has_order

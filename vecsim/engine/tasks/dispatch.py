@@ -10,6 +10,7 @@ from vecsim.engine.parts.part import Part
 from vecsim.engine.parts.task import Task
 from vecsim.engine.tasks.admission import Admission
 from vecsim.engine.tasks.lifecycle import PartLifecycle
+from vecsim.engine.tasks.own_changes import OwnChanges
 from vecsim.engine.tasks.request import DecisionRequest
 from vecsim.engine.tasks.waiting import OF_THE_TASK, WaitingTask, WaitingTasks
 from vecsim.model.codes import DECLINED, DROPPED, HOLD, LOCAL, NUMBERS_OF_A_PIECE
@@ -50,7 +51,9 @@ class Dispatcher:
         lifecycle: PartLifecycle,
         waiting: WaitingTasks,
         admission: Admission,
+        own_changes: OwnChanges,
     ) -> None:
+        self.own_changes = own_changes
         self.lifecycle, self.network, self.hooks = lifecycle, lifecycle.network, lifecycle.hooks
         self._waiting, self._admission = waiting, admission
         self._slot = scenario.slot
@@ -74,9 +77,12 @@ class Dispatcher:
             self._has_order
             or self._admission.applies
             or self.hooks.assign
+            or self.hooks.veto
+            or self.own_changes.hooks
             or request.waiting
             or decision.holds
             or decision.allocation
+            or decision.extra
         ):
             self._carry_out_each(request, decision, now)
             return
@@ -106,6 +112,8 @@ class Dispatcher:
         if share > 0.0:
             part = self.new_part(assignment, server, share, share * assignment.cycles, now)
             size, result = share * assignment.size, share * assignment.result
+            if assignment.piece >= 0 and self.own_changes.hooks:  # its share may not tell its bits
+                part.notes.sent, part.notes.received = size, result
             self.lifecycle.offload(part, size, result, assignment.rate, now)
 
     def server_for(self, assignment: Assignment) -> Any:
@@ -160,11 +168,13 @@ class Dispatcher:
             declined = self._admission.declined([a for a in assignments if a.target != HOLD])
         going = [each for each in assignments if each not in declined]
         in_full = {}  # the rows as they were before `bits` and the features changed them
-        if self.hooks.assign or "bits" in decision.allocation:
+        own, hooks = self.own_changes, self.hooks
+        if own.hooks or hooks.assign or hooks.veto or "bits" in decision.allocation:
             for assignment in going:
                 in_full[assignment] = assignment.size, assignment.cycles, assignment.result
                 _cut_to_bits(assignment)
-        for hook in self.hooks.assign:
+        given = self._let_own_features_change(going, now) if own.hooks else {}
+        for hook in (*hooks.assign, *hooks.veto):
             hook(going, now)
 
         whole = []
@@ -191,6 +201,8 @@ class Dispatcher:
                 if waiting.place is not None:
                     waiting.place(assignment, now)
                     continue
+            if given:
+                own.book(assignment, given[assignment])
             whole.append(assignment)
             if assignment.piece >= 0:
                 left = 1.0 - assignment.portion / (1.0 if waiting is None else waiting.portion)
@@ -198,6 +210,26 @@ class Dispatcher:
                     self._hold(request, assignment, in_full[assignment], left)
         for assignment in whole:
             self.dispatch(assignment, now)
+        for assignment in going[len(given) :] if given else ():
+            if HOLD not in (assignment.target, assignment.original.target):
+                self.dispatch(assignment, now)
+
+    def _let_own_features_change(
+        self, assignments: list[Assignment], now: float
+    ) -> dict[Assignment, tuple[float, ...]]:
+        """They come before the bundled features, which then find a helper, a host or energy for
+        what they made. Returns the size, cycles and result that each assignment had."""
+        given: dict[Assignment, tuple[float, ...]] = {
+            each: (each.size, each.cycles, each.result) for each in assignments
+        }
+        bits = [each.bits for each in assignments]
+        self.own_changes.apply(assignments, now)
+        for (each, amounts), earlier in zip(list(given.items()), bits, strict=True):
+            if each.bits != earlier:
+                portion = each.portion
+                _cut_to_bits(each)
+                given[each] = tuple([amount * each.portion / portion for amount in amounts])
+        return given
 
     def _was_held(self, assignment: Assignment, boundary: int) -> bool:
         """Such a task is lost if it is declined, or a policy could shed its backlog for free."""
@@ -244,6 +276,8 @@ class Dispatcher:
         for name, values in decision.allocation.items():
             for row in range(len(assignments)):
                 setattr(assignments[row], name, values[row])
+        for row in range(len(assignments) if decision.extra else 0):
+            assignments[row].extra = _row_of(decision.extra, row)
         return assignments
 
     def _read(self, assignment: Assignment, at: int, task: Any) -> Task:
@@ -280,3 +314,7 @@ def _mark_as_piece(part: Part, assignment: Assignment, now: float) -> None:
     notes = part.noted()
     notes.number, notes.began = NUMBERS_OF_A_PIECE * assignment.piece + (part.target != LOCAL), now
     part.share *= assignment.portion
+
+
+def _row_of(columns: dict[str, list[float]], row: int) -> dict[str, float]:
+    return {name: values[row] for name, values in columns.items()}

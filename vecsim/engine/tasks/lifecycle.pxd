@@ -43,6 +43,8 @@ cdef class PartLifecycle(Steps):
     cpdef arrive(self, Part part, double now)
     cpdef computed(self, Part part, double now)
     cdef _download(self, Part part, AccessPoint point, double now)
+    cpdef leave_server(self, Part part, double now)
+    cdef _settle_if_over(self, Task task)
     cpdef finish(self, Part part, double now)
     cpdef forward(self, Part part, long source, double bits, double now)
     cpdef fetch(self, Part part, double bits, double now)

@@ -14,7 +14,17 @@ from vecsim.engine.radio.link import Link
 from vecsim.engine.topology.backhaul_link import BackhaulLink
 from vecsim.engine.topology.network import Network
 from vecsim.engine.topology.wires import Wires
-from vecsim.model.codes import DROPPED, HANDOFF, LEFT, LOCAL, NO_RSU, PAUSED, RESUMED, STALLED
+from vecsim.model.codes import (
+    DROPPED,
+    HANDOFF,
+    LEFT,
+    LOCAL,
+    NO_RSU,
+    PAUSED,
+    RESUMED,
+    RETRIED,
+    STALLED,
+)
 from vecsim.model.cost import CostModel
 from vecsim.model.tolerance import INSTANT
 from vecsim.world.coverage.wire_routes import BASE_STATION
@@ -105,9 +115,16 @@ class PartLifecycle(Steps):
         if self.on_server_done:
             for hook in self.on_server_done:
                 hook(part, now)
+        if part.target == LOCAL:
+            self._count_computing(part, part.cycles / part.cpu)
+        self.leave_server(part, now)
+
+    def leave_server(self, part: Part, now: float) -> None:
+        if self.hooks.part_computed and part.core >= 0:
+            for held_back in self.hooks.part_computed:
+                if held_back(part, now):
+                    return
         if part.errand == IN_PLACE:
-            if part.target == LOCAL:
-                self._count_computing(part, part.cycles / part.cpu)
             self.finish(part, now)
             return
         point = self.network.access_point(part)
@@ -140,6 +157,19 @@ class PartLifecycle(Steps):
                 hook(part, now)
         if task.owner is not None:
             task.owner.part_ended(part, now)
+        self._settle_if_over(task)
+
+    def finish_early(self, task: Task, now: float) -> None:
+        """Cancel the rest of a task. The part that ended last gave its result."""
+        winner = task.parts[task.ended - 1]
+        task.holds += 1
+        self.cancel_all(task.parts_in_flight(), RETRIED, now)
+        task.holds -= 1
+        task.parts.remove(winner)
+        task.parts.append(winner)  # where the critical path ends
+        self._settle_if_over(task)
+
+    def _settle_if_over(self, task: Task) -> None:
         if task.ended == len(task.parts) and not task.holds:
             self.records.add(task)
             del task.parts[:]  # frees them at once, without the garbage collector
@@ -243,13 +273,15 @@ class PartLifecycle(Steps):
         """End a part wherever it is, and free its link or core at once."""
         part.fate = fate
         part.station.cancel(part, now)
+        if part.notes is not None and part.notes.holder is not None:
+            part.notes.holder.count_wait(part, now)
         if part.holds_place:
             _give_up_place(part)
         for hook in self.on_server_done:
             hook(part, now)
         if part.target != LOCAL:
             _note_what_was_carried(part)
-        elif not isnan(part.started):
+        elif not isnan(part.started) and isnan(part.computed):
             self._count_computing(part, now - part.started)
         self.finish(part, now)
 
@@ -278,7 +310,7 @@ class PartLifecycle(Steps):
 
     def _log(self, part: Part, incident: int, node: int, channel: float, now: float) -> None:
         number = nan if part.notes is None else part.notes.number
-        self.records.incidents.append((now, part.task.id, number, incident, node, channel))
+        self.records.incidents.append((now, part.task.id, number, incident, node, channel, -1))
 
     def _pause(self, part: Part, node: int, now: float) -> None:
         self._paused.since[part] = now

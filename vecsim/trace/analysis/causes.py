@@ -38,6 +38,7 @@ WAITS = {
     "wake": "waiting for a server to wake",
     "battery": "waiting for the battery",
     "harvest": "its upload ran out of energy",
+    "feature": "held by a feature",
 }
 WORK = {
     "compute": "long to compute",
@@ -77,7 +78,7 @@ PATH_STEPS = {
     "decision": ("slot", "battery"),
     "upload": ("upload", "shared_uplink", "turn", "interference", "harvest"),
     "backhaul": ("backhaul",),
-    "fetch": ("image", "move", "wake"),
+    "fetch": ("image", "move", "wake", "feature"),
     "queue": ("queue", "shared_core"),
     "compute": ("compute",),
     "download": ("download", "shared_downlink"),

@@ -10,6 +10,7 @@ from vecsim.model.codes import (
     CELLULAR,
     CLOUD,
     EDGE,
+    HELD,
     INCIDENTS,
     LOCAL,
     NO_RSU,
@@ -86,7 +87,7 @@ def derive_events(batch: Batch) -> CodedEvents:
     place = _place_code(parts.target)
     end_of_download = np.where(parts.cancelled, np.nan, parts.ended)
 
-    waits = waits_of(parts)
+    waits = waits_of(batch)
     held = {"wait_wake": waits[WAKE], "wait_move": waits[MOVE], "wait_image": waits[IMAGE]}
 
     # Times within an instant count as equal, so a stamp may be a hair before the one it follows.
@@ -120,9 +121,12 @@ def derive_events(batch: Batch) -> CodedEvents:
     *stages, uploading = (
         EVENTS.index(f"{each}_start") for each in ("compute", "download", "upload")
     )
-    during = np.select([on_core, in_download], stages, uploading)
+    is_held = incidents.event >= HELD
+    is_computed = incidents.time >= parts.computed[part]
+    held_at = np.where(is_computed, EVENTS.index("compute_end"), EVENTS.index("wait_image"))
+    during = np.select([is_held, on_core, in_download], [held_at, *stages], uploading)
     node = np.where(on_core, place[part], _link_code(incidents.node))
-    core = np.where(on_core, parts.core[part], -1)
+    core = np.where(on_core & ~is_held, parts.core[part], -1)
     event = len(STEPS) + incidents.event
     befell = _rows(incidents.time, incidents.task, incidents.number, label[part], event, node, core)
     befell.stage = during

@@ -5,17 +5,16 @@ from typing import Annotated
 import numpy as np
 
 from vecsim.columns import Array, Column, Table, concat, pair_key, run_starts, whole
-from vecsim.model.codes import HANDOFF, LOCAL, NO_RSU, PAUSED, PREEMPTED, STALLED
+from vecsim.model.codes import HANDOFF, HELD, LOCAL, NO_RSU, PAUSED, PREEMPTED, STALLED
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.analysis.batches import Batch
-from vecsim.trace.records import Parts
 
 STEPS = (
     *("upload", "backhaul", "queue", "compute", "download", "handoff", "no_coverage", "turn"),
-    *("wake", "move", "image", "battery", "harvest"),
+    *("wake", "move", "image", "battery", "harvest", "feature"),
 )
 UPLOAD, BACKHAUL, QUEUE, COMPUTE, DOWNLOAD, IN_HANDOFF, NO_COVERAGE, TURN = range(8)
-WAKE, MOVE, IMAGE, BATTERY, HARVEST = range(8, len(STEPS))
+WAKE, MOVE, IMAGE, BATTERY, HARVEST, FEATURE = range(8, len(STEPS))
 
 
 class Periods(Table):
@@ -46,13 +45,14 @@ class _Openings(Table):
 def spans(batch: Batch) -> Spans:
     """All spans of these tasks' parts, in no particular order."""
     parts = batch.parts
-    found, waits = [_interrupted(batch)], waits_of(parts)
+    found, waits = [_interrupted(batch), held_spans(batch)], waits_of(batch)
+    sent_back = np.where(parts.remote, parts.computed + _held_after_computing(batch), np.nan)
     for step, start, end in (
         (TURN, parts.began, parts.began + parts.turn),
         (BACKHAUL, parts.uploaded, waits[WAKE].start),
         *((step, wait.start, wait.end) for step, wait in waits.items()),
         (QUEUE, parts.queued, parts.started),
-        (BACKHAUL, np.where(parts.remote, parts.computed, np.nan), parts.returned),
+        (BACKHAUL, sent_back, parts.returned),
     ):
         end = np.fmin(end, parts.ended)  # a cancelled part never reached its next stamp
         part = (end - start > INSTANT).nonzero()[0]
@@ -62,17 +62,35 @@ def spans(batch: Batch) -> Spans:
     return concat(found)
 
 
-def waits_of(parts: Parts) -> dict[int, Periods]:
+def waits_of(batch: Batch) -> dict[int, Periods]:
     """By step, each part's wait for its battery, and its waits at its server before it queued.
 
     Only their lengths are stored. A server wakes first, and a service moves before it is fetched.
+    The user's features come last.
     """
+    parts = batch.parts
     waits = {BATTERY: Periods(start=parts.began - parts.wait_battery, end=parts.began)}
-    end = np.fmin(parts.queued, parts.ended)
+    end = np.fmin(parts.queued, parts.ended) - (parts.wait_feature - _held_after_computing(batch))
     for step, length in (IMAGE, parts.wait_image), (MOVE, parts.wait_move), (WAKE, parts.wait_wake):
         waits[step] = Periods(start=end - length, end=end)
         end = waits[step].start
     return dict(sorted(waits.items()))
+
+
+def held_spans(batch: Batch) -> Spans:
+    """Those in which the user's features held a part, in the order of the incidents `held`."""
+    incidents = batch.incidents
+    held = (incidents.event == HELD).nonzero()[0]  # each is logged right before its `released`
+    part = batch.incident_parts()[held] if len(held) else held
+    step, node = np.full(len(held), FEATURE), batch.parts.target[part]
+    start, end = incidents.time[held], incidents.time[held + 1]
+    return Spans(part=part, step=step, start=start, node=node, end=end)
+
+
+def _held_after_computing(batch: Batch) -> Array:
+    held = held_spans(batch)
+    after = held.start >= batch.parts.computed[held.part]
+    return np.bincount(held.part, (held.end - held.start) * after, len(batch.parts))
 
 
 def battery_waits(batch: Batch) -> Periods:
@@ -123,7 +141,7 @@ def _interrupted(batch: Batch) -> Spans:
         [event == PAUSED, event == STALLED, event == PREEMPTED], [paused, HARVEST, QUEUE], stage
     )
     cuts = _Openings(part=part, step=doing, start=incidents.time, node=incidents.node, stage=stage)
-    pieces = concat([*found, cuts.take(event != HANDOFF)])
+    pieces = concat([*found, cuts.take((event != HANDOFF) & (event < HELD))])
     stage_key = pieces.part * len(STEPS) + pieces.stage
     order = np.argsort(stage_key, kind="stable")
     pieces, last = pieces.take(order), np.roll(run_starts(stage_key[order]), -1)

@@ -20,7 +20,7 @@ STEP_COLOURS = {
 }
 SPAN_COLOURS = (
     STEP_COLOURS
-    | dict.fromkeys(("wake", "move", "image"), STEP_COLOURS["fetch"])
+    | dict.fromkeys(("wake", "move", "image", "feature"), STEP_COLOURS["fetch"])
     | {"turn": STEP_COLOURS["queue"], "battery": "#8a6d00", "harvest": "#8a6d00"}
 )
 _BAR_WIDTH = 32

@@ -22,6 +22,7 @@ DOING = {
     "image": "waiting for its service's image",
     "battery": "waiting for its battery",
     "harvest": "waiting for energy to go on with its upload",
+    "feature": "held by a feature",
 }
 
 
@@ -66,7 +67,7 @@ def where_in_words(step: int, node: int, core: int, owner: int) -> str:
         return place_in_words(node) + ("" if node == LOCAL else f", core {core}")
     if step in (steps.BATTERY, steps.HARVEST):
         return ""
-    if step in (steps.BACKHAUL, steps.WAKE, steps.MOVE, steps.IMAGE):
+    if step in (steps.BACKHAUL, steps.WAKE, steps.MOVE, steps.IMAGE, steps.FEATURE):
         return place_in_words(node)
     link = "the cellular link" if node == CELLULAR else f"RSU {node}"
     return {steps.IN_HANDOFF: f"to {link}", steps.NO_COVERAGE: "", steps.TURN: ""}.get(step, link)

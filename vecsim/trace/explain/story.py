@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from vecsim.model.codes import CELLULAR, CLOUD, SIDELINK, V2V
+from vecsim.model.codes import CELLULAR, CLOUD, HELD, SIDELINK, V2V
 from vecsim.model.tolerance import INSTANT
 from vecsim.trace.analysis import spans as steps
 from vecsim.trace.analysis.batches import Batch
@@ -187,6 +187,8 @@ class _Story:
                 text = f"waited {took} until its vehicle's battery could cover it"
                 if not len(path):
                     text = f"waited {took} for its vehicle's battery, which never covered it"
+            case "feature":
+                text = f"was held at {self._places(steps.FEATURE)} {self._holds()}"
             case "harvest":
                 text = f"waited {took} for the harvest, when its upload had emptied its battery"
             case "slot" if (self.pieces >= 0).any():
@@ -247,6 +249,15 @@ class _Story:
         if any(map(self.specs.may_have_background, path.target[path.target >= 0].tolist())):
             named.append(f"{'any of ' * bool(tasks)}the server's background load")
         return ", and ".join(named)
+
+    def _holds(self) -> str:
+        """For how long each of the user's features held its critical path."""
+        parts, incidents = self.batch.parts, self.batch.incidents
+        held, feature = steps.held_spans(self.batch), incidents.feature[incidents.event == HELD]
+        counted = (parts.critical & ~parts.failed)[held.part]
+        times = np.bincount(feature, (held.end - held.start) * counted).tolist()
+        named = zip(self.scenario.feature_names, times, strict=False)
+        return " and ".join(f"for {seconds(time)} by {name}" for name, time in named if time)
 
     def _failure(self) -> str:
         parts = self.batch.parts

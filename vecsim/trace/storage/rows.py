@@ -95,7 +95,7 @@ def task_rows(tasks: Tasks, scenario: Scenario, names: Sequence[str] | None) -> 
 
 def is_stored(parts: Table) -> Array:
     """A task that was lost before its decision has a part only in the engine's books."""
-    return (parts["target"] != LOCAL) | (parts["core"] >= 0)
+    return (parts["target"] != LOCAL) | (parts["core"] >= 0) | (parts["wait_feature"] > 0)
 
 
 def part_rows(parts: EndedParts, scenario: Scenario) -> pa.Table:
@@ -135,7 +135,7 @@ def part_rows(parts: EndedParts, scenario: Scenario) -> pa.Table:
     return to_arrow(stored)
 
 
-def incident_rows(incidents: Incidents) -> pa.Table:
+def incident_rows(scenario: Scenario, incidents: Incidents) -> pa.Table:
     """The rows of `incidents`."""
     stored = schema.StoredIncidents(
         time=incidents.time,
@@ -144,6 +144,7 @@ def incident_rows(incidents: Incidents) -> pa.Table:
         event=labels(incidents.event, INCIDENTS),
         node=numbers(incidents.node, incidents.node != NO_RSU),
         channel=numbers(incidents.channel, incidents.channel >= 0),
+        feature=_labels_or_nulls(incidents.feature, scenario.feature_names),
     )
     return to_arrow(stored)
 
@@ -183,6 +184,7 @@ def coded(table: pa.Table, scenario: Scenario) -> Columns:
         "place": schema.TARGETS,
         "subtask": scenario.subtask_names,
         "vehicle_type": scenario.vehicles.type_names,
+        "feature": scenario.feature_names,
         "what": FAILING,
     }
     columns = {

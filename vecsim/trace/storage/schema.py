@@ -15,7 +15,8 @@ REPORT, FIGURES, EXPORT = "report.html", "figures", "export"  # where these go b
 FEATURES = "features"  # holds a table for each feature that logged rows
 TARGETS = "local", "v2v", "cloud", "edge"  # by target code, from LOCAL up
 PART_NAMES = "local", "remote"
-HELD = "wait_image", "wait_move", "wait_wake"  # of a part; together they are its task's `t_fetch`
+# Of a part; together they are its task's `t_fetch`.
+HELD = "wait_image", "wait_move", "wait_wake", "wait_feature"
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ class StoredTasks(Table):
     t_fetch: Annotated[
         Array,
         _time(
-            "The time held at a server, for its service's image or move, or while the server woke.",
+            "The time held at a server: for its service, while the server woke, or by a feature.",
             null=True,
             since=2,
         ),
@@ -267,6 +268,9 @@ class StoredParts(Table):
     wait_battery: Annotated[
         Array, _wait("Its wait before it began, until the battery could cover it")
     ]
+    wait_feature: Annotated[
+        Array, _time("Its wait at the server, held by your own features.", null=True, since=3)
+    ]
     channel: Annotated[
         Array, _index("Its upload's last subchannel, if the link has several.", null=True, since=2)
     ]
@@ -285,7 +289,8 @@ class StoredIncidents(Table):
         Array,
         _text(
             "For a transfer: `handoff`, `paused`, `stalled` (by its battery) or `resumed`. "
-            "On a core: `preempted` or `continued`."
+            "On a core: `preempted` or `continued`. "
+            "Before or after one: `held` or `released` by a feature."
         ),
     ]
     node: Annotated[
@@ -297,6 +302,7 @@ class StoredIncidents(Table):
     channel: Annotated[
         Array, _index("The subchannel that its upload last used, if any.", null=True, since=3)
     ]
+    feature: Annotated[Array, _text("The feature that held it, if any.", null=True, since=3)]
 
 
 class Charges(Table):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic
 
@@ -113,7 +114,8 @@ class RunWriter(_Batches):
         self._parts = RowBuffer(EndedParts, "task", room, rows.MOSTLY)
         self._legs = _Stream(files["world/legs"], schema.Legs)
         self._serving = _Stream(files["world/serving"], schema.Serving)
-        self._incidents = _Stream(files["incidents"], Incidents, rows.incident_rows)
+        incident_rows = partial(rows.incident_rows, facts.scenario)
+        self._incidents = _Stream(files["incidents"], Incidents, incident_rows)
         self._charge_rows: list[Charge] = []
         self._logs: dict[str, FeatureLog] = {}
         self._file_size = _FIRST_FILE
@@ -164,7 +166,7 @@ class RunWriter(_Batches):
     def add_incidents(self, incidents: Sequence[tuple[float, ...]]) -> None:
         if not incidents:
             return
-        time, task, number, event, node, channel = np.array(incidents).T
+        time, task, number, event, node, channel, feature = np.array(incidents).T
         number = np.where(np.isnan(number), 1, number)  # with none, it is the one remote part
         self._incidents.add(
             Incidents(
@@ -173,6 +175,7 @@ class RunWriter(_Batches):
                 number=number,
                 event=event,
                 node=node,
+                feature=feature,
                 channel=np.nan_to_num(channel, nan=-1),
             )
         )

@@ -32,7 +32,7 @@ cdef class Drawing:
     @cython.locals(watch=_Watch)
     cdef plan(self, long row, double now)
     @cython.locals(watch=_Watch, part=Part, link=Link, airtime=double, bits=double, rate=double, spare=double, nothing=double)
-    cdef update(self, long row, double now)
+    cpdef update(self, long row, double now)
     cpdef end_slot(self, double now, double next_boundary)
     @cython.locals(part=Part, needed=double)
     cpdef resume(self, double now)

@@ -1,5 +1,6 @@
 """Batteries: their harvest in each slot, and what a policy and the trace see of them."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from vecsim.engine.kernel.clock import DROP, Process
 from vecsim.engine.parts.assignment import Assignment
 from vecsim.engine.system import System
 from vecsim.engine.topology.vehicle import Vehicle
+from vecsim.errors import VecsimError
 from vecsim.model.codes import FIRST_PARKED
 from vecsim.model.tolerance import first_tick
 from vecsim.scenario.series import Series
@@ -78,11 +80,23 @@ class Batteries(Feature):
             }
         return True
 
-    def assign(self, assignments: list[Assignment], now: float) -> None:
+    def veto(self, assignments: list[Assignment], now: float) -> None:
         self._last_decision = self._boundary
         self._spending.hold_uncovered(assignments, now)
         if self._unrecorded:
             self._unrecorded["waiting"] += len(self._spending.refused)
+
+    def credit(self, vehicle: int, joules: float) -> None:
+        """Give the battery of the `vehicle` with this number these `joules`, as a harvest does."""
+        if vehicle in self._system.network.vehicles and vehicle < FIRST_PARKED:
+            self._levels.open([vehicle] * (vehicle not in self._levels.rows))
+        if not 0 <= joules < math.inf or vehicle not in self._levels.rows:
+            raise VecsimError(
+                f"cannot credit {joules} J to vehicle {vehicle}; give a vehicle that is on the "
+                "map, and a number from 0 up."
+            )
+        self._drawing.update(self._levels.rows[vehicle], self.sim.now)
+        self._levels.credit(np.array([self._levels.rows[vehicle]]), np.array([float(joules)]))
 
     def vehicle_left(self, vehicle: Vehicle, now: float) -> None:
         if vehicle.id in self._on_map:

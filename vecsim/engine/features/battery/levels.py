@@ -72,7 +72,10 @@ class Levels:
         elif isinstance(power, Distribution):
             items = identity(self._vehicle[rows], np.array([slot]))
             power = self._harvests.sample(power, items, slot)
-        gained = np.full(len(rows), power * seconds)
+        self.credit(rows, np.full(len(rows), power * seconds))
+
+    def credit(self, rows: Array, gained: Array) -> None:
+        """Add these joules to these batteries. What does not fit is spilt."""
         offered = self.level[rows] + gained
         self.level[rows] = kept = np.minimum(offered, self.capacity[rows])
         self.harvested += gained.sum()

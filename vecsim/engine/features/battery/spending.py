@@ -141,6 +141,8 @@ class Spending:
 
     def _hold(self, assignment: Assignment, now: float) -> None:
         assignment.target = HOLD
+        if assignment.original is not None:  # a copy is not tried again
+            return
         self.refused.append(assignment)
         waits, subtask = self._waits.setdefault(assignment.task.id, {}), _subtask(assignment)
         seconds = waits[subtask][0] if subtask in waits else 0.0

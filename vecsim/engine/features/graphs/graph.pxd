@@ -22,7 +22,7 @@ cdef class Graph:
     cdef list _places, _unmet
     cdef public bint admitted
     cdef set _unplaced
-    cdef dict _enabled_by, _in_flight, _inputs_due
+    cdef dict _resized, _enabled_by, _in_flight, _inputs_due
     cpdef dict inputs(self, long in_scenario)
     cpdef place(self, Assignment assignment, double now)
     cpdef part_ended(self, Part part, double now)

@@ -8,6 +8,7 @@ from vecsim.engine.parts.part import DELIVERY, Part
 from vecsim.engine.parts.task import Task
 from vecsim.engine.tasks.dispatch import Dispatcher
 from vecsim.engine.tasks.waiting import WaitingTask, WaitingTasks
+from vecsim.errors import VecsimError
 from vecsim.model.codes import DROPPED, LOCAL, ON_TIME, RETRIED
 from vecsim.world.workload.graphs import Amounts, GraphShape
 
@@ -41,6 +42,8 @@ class Graph:
         self._enabled_by: dict[int, float] = {}  # the part whose end made a subtask ready
         self._in_flight: dict[Part, Any] = {}  # with the subtask's part that its data is for
         self._inputs_due: dict[Part, int] = {}
+        # For a subtask that features resized: the factor of its local input, its cycles and result.
+        self._resized: dict[int, tuple[float, float, float]] = {}
         self._keeper: Any = None
         self.admitted = False
 
@@ -91,6 +94,8 @@ class Graph:
         """Send a subtask's inputs to where it is to run. It runs whole."""
         subtask = assignment.waiting.subtask - self._first
         self._unplaced.remove(subtask)
+        if self._dispatcher.own_changes.hooks:
+            self._resize(subtask, assignment)
         server = self._dispatcher.server_for(assignment)
         work = self._dispatcher.new_part(
             assignment, server, self._share(subtask), assignment.cycles, now
@@ -100,7 +105,7 @@ class Graph:
         self._lifecycle.begin(work, self)
 
         gathering_at = LOCAL if _is_beyond_the_backhaul(work) else work.target
-        moves = self.inputs(self._first + subtask)
+        moves = self._inputs_to_send(subtask)
         moves.pop(gathering_at, None)
         self._inputs_due[work] = len(moves) + 1
         for source, bits in moves.items():
@@ -154,6 +159,32 @@ class Graph:
         part.share = sum([self._share(subtask) for subtask in sorted(self._unplaced)])
         for subtask in self._unplaced:
             self._waiting.rows.pop((self._task.id, self._first + subtask), None)
+
+    def _resize(self, subtask: int, assignment: Assignment) -> None:
+        """The amounts themselves stay, since features are asked again after a failure."""
+        local = self.inputs(self._first + subtask).get(LOCAL, 0.0)
+        if assignment.size and not local:
+            raise VecsimError(
+                f"a feature gave a size to a subtask of task {self._task.id} that has no input on "
+                "its vehicle; leave that size at 0."
+            )
+        own_input = self._amounts.size[subtask]
+        factor, *before = self._as_placed(subtask)
+        after = assignment.size / local if local else 1.0, assignment.cycles, assignment.result
+        self._resized[subtask] = after
+        self._dispatcher.own_changes.resize(
+            self._task.id, (factor * own_input, *before), (after[0] * own_input, *after[1:])
+        )
+
+    def _as_placed(self, subtask: int) -> tuple[float, float, float]:
+        usual = 1.0, self._amounts.cycles[subtask], self._amounts.result[subtask]
+        return self._resized.get(subtask, usual)
+
+    def _inputs_to_send(self, subtask: int) -> dict[int, float]:
+        bits = self.inputs(self._first + subtask)
+        if subtask in self._resized and LOCAL in bits:
+            bits[LOCAL] *= self._resized[subtask][0]
+        return bits
 
     def _share(self, subtask: int) -> float:
         if not self._cycles:
@@ -212,8 +243,8 @@ class Graph:
             return
         subtask, amounts = int(notes.subtask) - self._first, self._amounts
         outputs = [amounts.data[edge] for edge, _ in self._shape.out_of[subtask]]
-        notes.sent = sum(self.inputs(self._first + subtask).values())
-        notes.received = amounts.result[subtask] + sum(outputs)
+        notes.sent = sum(self._inputs_to_send(subtask).values())
+        notes.received = self._as_placed(subtask)[2] + sum(outputs)
         self._lifecycle.offload(work, notes.sent, notes.received, 0.0, now)
 
     def _computed(self, subtask: int, work: Part, now: float) -> None:
@@ -223,7 +254,7 @@ class Graph:
             if not self._unmet[sink]:
                 self._enabled_by[sink] = work.notes.number
                 self._waiting.add(self._row(sink))
-        result = self._amounts.result[subtask]
+        result = self._as_placed(subtask)[2]
         if place != LOCAL and (result or not self._shape.out_of[subtask]):
             self._move(subtask, place, LOCAL, result, work.notes.number, None, now)
         self._to_do -= 1
