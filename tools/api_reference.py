@@ -23,9 +23,10 @@ _GROUPS = {
     "Traces and figures": ("trace", "report"),
     "Studies": ("study",),
     "Environments and training": ("env", "training"),
-    "Models of your own": ("plugins", "engine", "world", "files"),
+    "Models of your own": ("plugins", "engine", "world", "declarations"),
     "Scenarios": ("scenario",),
     "Errors": ("errors",),
+    "Helpers for learners that write files and messages": ("files",),
 }
 _FIELD = re.compile(r"^:(param|ivar|return) ?(\w*): ", re.MULTILINE)
 _TITLES = {"param": "parameter", "ivar": "attribute"}
@@ -33,10 +34,10 @@ _TITLES = {"param": "parameter", "ivar": "attribute"}
 
 def api_reference() -> Iterator[str]:
     """The lines of the page."""
-    modules = public_names()
+    modules, group = public_names(), public_names() | {"suggest": "files"}
     for title, prefixes in _GROUPS.items():
         yield from [f"## {title}", ""]
-        names = [name for name, module in modules.items() if module.startswith(prefixes)]
+        names = [name for name in modules if group[name].startswith(prefixes)]
         for name in sorted(names, key=lambda name: (name[0].isupper(), name.isupper(), name)):
             yield from _entry(name, source_of(name, modules.pop(name)))
     assert not modules, f"put these in a group: {modules}"

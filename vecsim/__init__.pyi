@@ -1,5 +1,9 @@
 from .columns import Columns as Columns
 from .columns import Table as Table
+from .declarations import Counts as Counts
+from .declarations import FeatureChart as FeatureChart
+from .declarations import Levels as Levels
+from .declarations import States as States
 from .engine.feature import Feature as Feature
 from .engine.parts.assignment import Assignment as Assignment
 from .engine.parts.part import Part as Part

@@ -2,6 +2,7 @@
 
 import re
 from copy import deepcopy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +16,9 @@ from tests.helpers import CELLULAR, ROOT, agrees_with_its_row, cli, only_task, p
 from tests.properties.test_all_models import mixtures, policies
 from tests.strategies import seeds
 from vecsim import CLOUD, EDGE, HOLD, LOCAL, Decision, VecsimError
+from vecsim.plugins import registered
+from vecsim.report.digest import digest_of
+from vecsim.report.run_charts import charts_of
 
 GUIDE = (ROOT / "docs/guides/features.md").read_text("utf-8")
 PRICES = {"edge": {"per_cycle": 1e-9, "per_bit": 1e-7}}
@@ -223,6 +227,46 @@ def test_both_engines_keep_a_features_data_in_the_same_places():
         return table["value"].to_pylist()
 
     assert logged("one", 0) == logged("one", 0) != logged("one", 1) != logged("other", 1)
+
+
+def logging_feature(**charts):
+    def part_ended(self, part, now):
+        self.record(server=0, size=part.size, mood="busy" if part.task.id % 2 == 0 else "idle")
+
+    describe = staticmethod(lambda scenario: f"logs for {scenario.duration:g} s")
+    name = feature("log", part_ended=part_ended, charts=charts, describe=describe)
+    return simple(features=name, job__arrivals={"at": [0, 5]}, duration=10)
+
+
+def test_a_run_draws_a_features_charts_without_its_code():
+    words = {"title": "Log", "label": "y"}
+    scenario = logging_feature(
+        sizes=vecsim.Levels(lines={"bits": "size"}, **words),
+        moods=vecsim.Counts(column="mood", lines={"calm": "idle"}, **words),
+        busy=vecsim.States(column="mood", state="busy", **words),
+    )
+    assert vecsim.check(scenario)["models"]["log"] == {"line": "logs for 10 s"}
+    vecsim.run(scenario, "edge", out="run")
+    del registered["feature", "log"]
+    trace = vecsim.load_trace("run")
+    sizes, moods, busy = (
+        charts_of(trace)[f"log.{name}"](digest_of(trace)) for name in ("sizes", "moods", "busy")
+    )
+    assert (sizes.lines[0].x.tolist(), sizes.lines[0].y.tolist()) == ([3, 8], [1e7, 1e7])
+    assert np.interp([7, 9], moods.lines[0].x, moods.lines[0].y).tolist() == [0, 1]
+    assert busy.values.mean() == approx(100 * (8 - 3) / 10)
+    assert Path("run/figures/log.busy.png") in vecsim.save_plots("run", names="log.busy")
+    assert "log.moods" in vecsim.write_report("run").read_text("utf-8")
+
+
+def test_a_chart_that_cannot_be_drawn_is_refused():
+    with pytest.raises(VecsimError, match="cannot have the chart 'sizes'"):
+        vecsim.run(logging_feature(sizes="size"))
+    result = vecsim.run(
+        logging_feature(sizes=vecsim.Levels(title="", label="", lines={"": "sizes"}))
+    )
+    with pytest.raises(VecsimError, match=r"needs the column 'sizes'.*'size'"):
+        vecsim.plot(result, "log.sizes")
 
 
 def test_the_name_of_a_bundled_table_is_refused():

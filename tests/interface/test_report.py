@@ -13,7 +13,7 @@ from tests.strategies import policies, scenarios, seeds
 from vecsim.report.charts import log_ticks
 from vecsim.report.digest import digest_of
 from vecsim.report.figures import STYLE
-from vecsim.report.run_charts import RUN_CHARTS
+from vecsim.report.run_charts import RUN_CHARTS, charts_of
 
 
 def test_the_charts_by_hand():
@@ -65,7 +65,8 @@ def test_figures_as_files_and_as_axes(changes, open_page, monkeypatch):
 
 
 def chart_of(name, scenario, policy="edge"):
-    return RUN_CHARTS[name](digest_of(vecsim.run(scenario, policy).trace))
+    trace = vecsim.run(scenario, policy).trace
+    return charts_of(trace)[name](digest_of(trace))
 
 
 def test_a_graph_on_two_tiers_is_not_all_on_an_rsu():

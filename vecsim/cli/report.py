@@ -40,7 +40,7 @@ def plot(
         typer.Argument(
             metavar="FIGURE",
             help="Of a run: latency, breakdown, causes, placement, servers, queues, uplinks, "
-            "downlinks, backlog, power, outages, battery, cache, sleep or map. Of a study: a "
+            "downlinks, backlog, power, outages, map, or a feature's chart. Of a study: a "
             "metric, or learning. By default all.",
         ),
     ] = None,

@@ -5,18 +5,19 @@ from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
+from vecsim.declarations import bundled, part_of
 from vecsim.engine.feature import Feature, install
 from vecsim.errors import ScenarioError
 from vecsim.scenario.scenario import Scenario
 
-# By name: its class in vecsim.engine.features, and whether a scenario asks for it. Their hooks are
-# called in this order, and then those of the user's own features; but `assign` and `veto` are
-# called for the user's features first.
-_BUILT_IN: dict[str, tuple[str, Callable[[Scenario], Any]]] = {
+# The parts of the engine that are built as features, so that they cost nothing while they are off.
+# By name: the class in vecsim.engine.features, and whether a scenario asks for it. Their hooks are
+# called in this order, then those of the bundled models, and then those of the user's features.
+# But `assign` and `veto` are called for the user's features first.
+_OF_THE_ENGINE: dict[str, tuple[str, Callable[[Scenario], Any]]] = {
     "failures": ("failures.feature:Failures", lambda scenario: True),
     "graphs": ("graphs.feature:Graphs", lambda scenario: scenario.subtask_names),
     "v2v": ("v2v.feature:V2v", lambda scenario: scenario.v2v),
-    "uavs": ("uavs.feature:Uavs", lambda scenario: scenario.uavs),
     "channel": (
         "channel.feature:LiveChannels",
         lambda scenario: any(each.is_live for each in scenario.links.values()),
@@ -29,11 +30,17 @@ _BUILT_IN: dict[str, tuple[str, Callable[[Scenario], Any]]] = {
         "background.feature:Background",
         lambda scenario: scenario.background_loads,
     ),
-    "sleep": ("sleep.feature:Sleep", lambda scenario: any(s.power for s in scenario.site_servers)),
-    "services": ("services.feature:Services", lambda scenario: scenario.services),
-    "battery": ("battery.feature:Batteries", lambda scenario: scenario.vehicles.battery),
 }
 _OF_BUNDLED_TABLES = "helpers", "inputs", "placements", "caches", "wires"  # in `obs.features`
+
+
+def check_feature_names(scenario: Scenario) -> None:
+    """Refuse a feature of the user's under a name that is in use."""
+    taken = {*_OF_THE_ENGINE, *bundled(), *_OF_BUNDLED_TABLES}
+    for own in scenario.features:
+        if own.name in taken:
+            raise ScenarioError(f"features: the name '{own.name}' is taken; use another.")
+        taken.add(own.name)
 
 
 def start_features(sim: Any) -> None:
@@ -45,10 +52,15 @@ def start_features(sim: Any) -> None:
         feature.name, sim.features[name] = name, feature
         install(feature, sim.system, own_index)
 
-    for name, (path, wanted) in _BUILT_IN.items():
+    def start_bundled(before: str) -> None:
+        for name, declared in bundled().items():
+            if declared.starts_before == before and declared.is_on(sim.scenario):
+                start(name, getattr(part_of(name, "feature"), declared.feature), None)
+
+    for name, (path, wanted) in _OF_THE_ENGINE.items():
+        start_bundled(before=name)
         if wanted(sim.scenario):
             start(name, resolve_name(f"vecsim.engine.features.{path}"), None)
+    start_bundled(before="")
     for index, own in enumerate(sim.scenario.features):
-        if own.name in (*_BUILT_IN, *_OF_BUNDLED_TABLES, *sim.features):
-            raise ScenarioError(f"features: the name '{own.name}' is taken; use another.")
         start(own.name, partial(own.build, "feature"), index)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.columns import Array, Table
+from vecsim.declarations import FeatureChart
 from vecsim.engine.hooks import Hooks
 from vecsim.engine.parts.assignment import Assignment
 from vecsim.engine.parts.part import Part
@@ -22,6 +23,7 @@ from vecsim.model.codes import ON_TIME
 from vecsim.policy.decision import Decision, DecisionField
 from vecsim.policy.forecast import Forecast
 from vecsim.policy.observation import Observation
+from vecsim.scenario.scenario import Scenario
 from vecsim.world.randomness import Stream
 
 _EVENTS = (
@@ -38,14 +40,16 @@ class Feature:
     `sim` is the `Simulation`, with `env`, `now`, `scenario`, `charge`, `vehicles`, `servers`,
     `fail` and `repair`.
 
-    Further arguments of the constructor come from the scenario's `settings`. `name` is
-    the feature's key in `Decision.controls`, and names its tables. `fields` has a `DecisionField`
-    for each number that a policy may choose for each task, by its name.
+    Further arguments of the constructor come from the scenario's `settings`. `name` is the
+    feature's key in `Decision.controls`, and names its tables. By their names, `fields` has a
+    `DecisionField` for each number that a policy may choose for each task, and `charts` has the
+    `Levels`, `Counts` or `States` that show what it records.
     """
 
     name = ""
     table_name = ""  # in `obs.features`, if it is not `name`
     fields: Mapping[str, DecisionField] = MappingProxyType({})
+    charts: Mapping[str, FeatureChart] = MappingProxyType({})
     _holders: tuple[Holder, ...] = ()
 
     def __init__(self, sim: Any) -> None:
@@ -56,6 +60,11 @@ class Feature:
     def rng(self) -> np.random.Generator:
         """A generator of its own, which the run's seed and the feature's name decide."""
         return Stream(self.sim.seed, "feature", self.name).generator()
+
+    @staticmethod
+    def describe(scenario: Scenario) -> str:
+        """A line for `vecsim check` about what it does in this `scenario`, or no text."""
+        return ""
 
     def control_space(self) -> Any:
         """The Gymnasium space of its control's actions, or None if it states none."""

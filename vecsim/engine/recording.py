@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 import simpy
 
+from vecsim.declarations import Counts, Levels, States, stored_chart
 from vecsim.errors import VecsimError
 from vecsim.files import sha256
+from vecsim.plugins import model_named
 from vecsim.trace.recorder import Recorder, RunFacts
 from vecsim.version import ENGINE, VERSION
 from vecsim.world.buildings.footprints import outlines_of
@@ -64,6 +66,7 @@ def make_recorder(
         "frame": layout.frame and layout.frame.describe(),
         "trace_start": layout.trace_start if layout.trace else None,
         "versions": versions(),
+        "charts": {name: _charts_of(name) for name in scenario.feature_names},
     }
     names = layout.script.names if layout.script else None
     writer = RunWriter(facts, manifest, out, force, names)
@@ -73,3 +76,15 @@ def make_recorder(
         writer.discard()
         raise
     return writer
+
+
+def _charts_of(feature: str) -> dict[str, Any]:
+    """So that a run draws them without the feature's code."""
+    charts = getattr(model_named("feature", feature), "charts", {})
+    for name, chart in charts.items():
+        if not (name.isidentifier() and isinstance(chart, Levels | Counts | States)):
+            raise VecsimError(
+                f"the feature '{feature}' cannot have the chart '{name}'; give vecsim.Levels, "
+                "Counts or States, under a name of letters, digits and underscores."
+            )
+    return {name: stored_chart(chart) for name, chart in charts.items()}

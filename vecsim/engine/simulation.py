@@ -12,7 +12,7 @@ import simpy
 from vecsim.arguments import checked
 from vecsim.columns import Columns
 from vecsim.copying import Memo, copy_with
-from vecsim.engine.catalogue import start_features
+from vecsim.engine.catalogue import check_feature_names, start_features
 from vecsim.engine.controller import Controller
 from vecsim.engine.kernel.clock import ProcessSteps
 from vecsim.engine.observer import Observer
@@ -79,6 +79,7 @@ class Simulation:
         self._observation: Callable[[], Observation | None] | None = None  # a weak reference
         self._result: Result | None = None
         self._has_decided = False  # until a task is decided, a failure is a refusal of the input
+        check_feature_names(world.scenario)
         self._recorder = make_recorder(world, self.seed, self._policy, out, force, trace)
         try:
             self._start(idle_slots, processes)

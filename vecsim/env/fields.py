@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.columns import Array
+from vecsim.declarations import bundled
 from vecsim.engine.simulation import Simulation
 from vecsim.env.controls import Control, controlled
 from vecsim.env.knobs import UNSET, knobs_of
@@ -16,7 +17,6 @@ from vecsim.scenario.scenario import Scenario
 FieldsLike = str | Sequence[str]
 
 _WAITING = "hold", "bits"  # `all` leaves them out, since they let tasks pile up without bound
-_BUILT_IN_CONTROLS = "uavs", "sleep", "services"
 
 
 class Fields:
@@ -85,7 +85,8 @@ class Fields:
 
 
 def _refusal(name: str, scenario: Scenario, possible: list[str]) -> VecsimError:
-    if name in (*UNSET, "server", "controls", *_BUILT_IN_CONTROLS):
+    controls = [model for model, declared in bundled().items() if declared.has_control]
+    if name in (*UNSET, "server", "controls", *controls):
         return VecsimError(
             f"fields: '{name}' has no effect in {scenario.name}; choose from {', '.join(possible)}."
         )

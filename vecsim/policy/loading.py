@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from vecsim.arguments import checked
+from vecsim.declarations import bundled, part_of
 from vecsim.errors import PolicyError, VecsimError, suggest
 from vecsim.files import sha256
 from vecsim.plugins import CHECKPOINTS, load, plugins
-from vecsim.policy.baselines import compute, lyapunov, services, sites
+from vecsim.policy import cpu_shares
 from vecsim.policy.decision import Decision
 from vecsim.policy.heft import Heft
 from vecsim.policy.observation import Observation
@@ -33,10 +34,12 @@ BUILT_IN: dict[str, Callable[..., Policy]] = {
     "optimal": Optimal,
     "edge_first": EdgeFirst,
     "cheapest_per_bit": CheapestPerBit,
-    **compute.POLICIES,
-    **lyapunov.POLICIES,
-    **services.POLICIES,
-    **sites.POLICIES,
+    **cpu_shares.POLICIES,
+    **{
+        name: policy
+        for model in reversed(bundled())
+        for name, policy in part_of(model, "baselines").POLICIES.items()
+    },
 }
 
 HEURISTICS = "greedy", "priced", "local", "edge", "cloud", "random"

@@ -1,98 +1,94 @@
-"""The charts of batteries, services and sleeping sites, from the tables that they logged."""
+"""The charts that features declare, drawn from the tables that they recorded."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from vecsim.columns import Array
+from vecsim.columns import Columns
+from vecsim.declarations import Counts, FeatureChart, Levels, States, bundled, chart_from
+from vecsim.errors import VecsimError, suggest
 from vecsim.report.charts import Chart, Heatmap, Line, Lines
 from vecsim.report.digest import MOST_NODES, Digest, Load
-from vecsim.report.happenings import ASLEEP, site_states
-from vecsim.scenario.scenario import Scenario
+from vecsim.report.happenings import lasting
 from vecsim.trace.analysis.spans import Periods
+from vecsim.trace.reader import Trace
 
 _MOST_POINTS = 400
-_SERVICE_EVENTS = {
-    "wait": "parts that waited",
-    "redirect": "parts sent elsewhere",
-    "fetch": "fetches",
-    "evict": "evictions",
-    "move": "moves",
-}
 
 
-def battery(digest: Digest) -> Lines:
-    """The mean and the lowest level of the vehicles' batteries."""
-    lines, note = [], "At each boundary, before its tasks start."
-    if rows := digest.logged("battery"):
+def feature_charts(trace: Trace) -> dict[str, Callable[[Digest], Chart]]:
+    """Those that a run has, by their names. It has stored those of the user's own features."""
+    declared = {name: each.charts for name, each in bundled().items() if each.is_on(trace.scenario)}
+    for feature, stored in trace.manifest.get("charts", {}).items():
+        declared[feature] = {f"{feature}.{name}": chart_from(each) for name, each in stored.items()}
+    return {
+        name: partial(_drawn, feature, chart)
+        for feature, charts in declared.items()
+        for name, chart in charts.items()
+    }
+
+
+def _drawn(feature: str, chart: FeatureChart, digest: Digest) -> Chart:
+    rows = digest.logged(feature)
+
+    def column(name: str) -> np.ndarray:
+        if rows is not None and name not in rows:
+            raise VecsimError(
+                f"the chart '{chart.title}' of {feature} needs the column '{name}', which that "
+                f"feature did not record; {suggest(name, list(rows))}"
+            )
+        return np.empty(0) if rows is None else rows[name]
+
+    if isinstance(chart, States):
+        changes = Columns(time=column("time"), server=column("server"), state=column(chart.column))
+        return _states(chart, changes, digest)
+    lines, note = [], chart.note
+    if rows and isinstance(chart, Counts):
+        times = np.linspace(0, digest.end, _MOST_POINTS)
+        lines = [
+            Line(label, times, np.sort(rows.time[chosen]).searchsorted(times, "right"))
+            for label, word in chart.lines.items()
+            if (chosen := column(chart.column) == word).any()
+        ]
+    elif rows and isinstance(chart, Levels):
         size = -(-len(rows) // _MOST_POINTS)
         first = np.arange(0, len(rows), size)
         count = np.diff(first, append=len(rows))
-        time, mean = (np.add.reduceat(each, first) / count for each in (rows.time, rows.mean_level))
-        least = np.minimum.reduceat(rows.least_level, first)
-        lines = [Line("mean", time, mean), Line("lowest", time, least)]
-        note += f" Each point stands for {size:,} boundaries." * (size > 1)
+        time = np.add.reduceat(rows.time, first) / count
+        for label, name in chart.lines.items():
+            lines.append(Line(label, time, np.add.reduceat(column(name), first) / count))
+        for label, name in chart.lowest.items():
+            lines.append(Line(label, time, np.minimum.reduceat(column(name), first)))
+        note += f" Each point stands for {size:,} rows." * (size > 1)
     return Lines(
-        title="Batteries",
+        title=chart.title,
         x_label="time (s)",
-        y_label="energy in a vehicle's battery (J)",
+        y_label=chart.label,
         lines=lines,
-        note=note,
-        if_empty="No vehicle had one.",
+        note=note.strip(),
+        if_empty=chart.if_empty,
     )
 
 
-def cache(digest: Digest) -> Lines:
-    """How often services were missed, fetched, evicted and moved."""
-    lines, times = [], np.linspace(0, digest.end, _MOST_POINTS)
-    if rows := digest.logged("services"):
-        lines = [
-            Line(label, times, np.sort(rows.time[chosen]).searchsorted(times, "right"))
-            for event, label in _SERVICE_EVENTS.items()
-            if (chosen := rows.event == event).any()
-        ]
-    return Lines(
-        title="Caching and migration",
-        x_label="time (s)",
-        y_label="count so far",
-        lines=lines,
-        note="Of all servers together. A flat line means that the servers hold what tasks need.",
-        if_empty="No service was fetched or moved.",
-    )
-
-
-def sleep(digest: Digest) -> Heatmap:
-    """When each server was asleep."""
+def _states(chart: States, changes: Columns, digest: Digest) -> Heatmap:
     sites = len(digest.sites)
     load = Load(sites, digest.end)
-    states = site_states(digest)
-    sleeps = states.take(states.what == ASLEEP)
-    load.add(sleeps.unit, Periods(start=sleeps.start, end=sleeps.end))
+    if len(changes):
+        stays = lasting(changes, changes.server)
+        stays = stays.take(stays.state == chart.state)
+        load.add(stays.server, Periods(start=stays.start, end=stays.end))
     shown = range(min(sites, MOST_NODES))
-    values: Array = 100 * np.array([load.of(server) for server in shown])
+    values = 100 * np.array([load.of(server) for server in shown])
+    cut = f" Only the first {MOST_NODES} of {sites}." * (sites > MOST_NODES)
     return Heatmap(
-        title="Sleeping servers",
+        title=chart.title,
         x_label="time (s)",
         rows=[f"server {server}" for server in shown] if values.any() else [],
         x=load.times,
         values=values,
-        value_label="time asleep (%)",
+        value_label=chart.label,
         top=100,
-        note=f"Means over {load.step:.3g} s."
-        + f" Only the first {MOST_NODES} of {sites}." * (sites > MOST_NODES),
-        if_empty="None slept.",
+        note=f"{chart.note} Means over {load.step:.3g} s.{cut}".strip(),
+        if_empty=chart.if_empty,
     )
-
-
-FEATURE_CHARTS: dict[str, Callable[[Digest], Chart]] = {
-    "battery": battery,
-    "cache": cache,
-    "sleep": sleep,
-}
-
-
-def charts_for(scenario: Scenario) -> list[str]:
-    """Those of FEATURE_CHARTS whose model the scenario has."""
-    sleeps = any(server.power for server in scenario.site_servers)
-    models = scenario.vehicles.battery, scenario.services, sleeps
-    return [name for name, model in zip(FEATURE_CHARTS, models, strict=True) if model]

@@ -14,7 +14,7 @@ def site_states(digest: Digest) -> Columns:
     """The outages and the sleeps: `what`, `unit`, `start` and `end` (s)."""
     found = [digest.outages]
     if rows := digest.logged("sleep"):
-        rows = _lasting(rows.extended(unit=rows.server), rows.server)
+        rows = lasting(rows.extended(unit=rows.server), rows.server)
         sleeps = rows.take(rows.state == "asleep")
         found.append(sleeps.extended(what=np.full(len(sleeps), ASLEEP)))
     return concat([each.select("what", "unit", "start", "end") for each in found])
@@ -46,7 +46,7 @@ def holdings(trace: Trace, digest: Digest) -> tuple[Columns, list[str]]:
     events[:0] = _own_copies(trace)
     table = concat(events)
     names, service = np.unique(table.service.astype(str), return_inverse=True)
-    table = _lasting(table.extended(service=service), pair_key(table.owner, service))
+    table = lasting(table.extended(service=service), pair_key(table.owner, service))
     return table.take(table.arrives > 0).select("server", "service", "start", "end"), names.tolist()
 
 
@@ -87,7 +87,7 @@ def _event_rows(
     )
 
 
-def _lasting(events: Columns, key: Array) -> Columns:
+def lasting(events: Columns, key: Array) -> Columns:
     """Each event with its `start`, and as its `end` the time of the next one with the same key."""
     group = np.unique(key, return_inverse=True)[1]
     order = np.lexsort((events.time, group))

@@ -7,17 +7,16 @@ from pathlib import Path
 from matplotlib.axes import Axes
 
 from vecsim.arguments import checked
+from vecsim.declarations import bundled
 from vecsim.errors import VecsimError, suggest
 from vecsim.report.digest import digest_of
 from vecsim.report.figures import FORMATS, draw, on_axes, save_figures
 from vecsim.report.map_figure import MapPainter
-from vecsim.report.run_charts import RUN_CHARTS, chart_names
+from vecsim.report.run_charts import charts_of
 from vecsim.report.scene import scene_of
 from vecsim.trace.reader import Trace
 from vecsim.trace.run_like import RunLike, as_trace
 from vecsim.trace.storage import schema
-
-PLOTS = (*RUN_CHARTS, "map")
 
 
 @checked
@@ -26,8 +25,8 @@ def plot(run: RunLike, name: str = "latency", ax: Axes | None = None) -> Axes:
 
     :param run: A `Result`, a `Trace`, or the path of a run's folder.
     :param name: `latency`, `breakdown`, `causes`, `placement`, `misses`, `servers`, `queues`,
-        `uplinks`, `downlinks`, `backlog`, `power`, `outages` or `map`. A scenario with those models
-        also has `battery`, `cache` and `sleep`.
+        `uplinks`, `downlinks`, `backlog`, `power`, `outages` or `map`. A run also has the charts of
+        its features, which the guide to inspecting a run lists.
     :param ax: The matplotlib axes to draw on. By default a new figure is made.
     """
     return on_axes(_painter(as_trace(run), name), ax)
@@ -57,16 +56,15 @@ def save_plots(
 
 
 def _figures_of(trace: Trace) -> list[str]:
-    return [*chart_names(trace.scenario), "map"]
+    return [*charts_of(trace), "map"]
 
 
 def _painter(trace: Trace, name: str) -> Callable[[Axes], None]:
-    if name not in PLOTS:
-        raise VecsimError(f"unknown figure '{name}'; {suggest(name, PLOTS)}")
     if name not in (known := _figures_of(trace)):
-        raise VecsimError(
-            f"this run's scenario lacks the model that '{name}' shows; {suggest(name, known)}"
-        )
+        problem = f"unknown figure '{name}'"
+        if any(name in declared.charts for declared in bundled().values()):
+            problem = f"this run's scenario lacks the model that '{name}' shows"
+        raise VecsimError(f"{problem}; {suggest(name, known)}")
     if name == "map":
         return MapPainter(scene_of(trace))
-    return lambda ax: draw(RUN_CHARTS[name](digest_of(trace)), ax)
+    return lambda ax: draw(charts_of(trace)[name](digest_of(trace)), ax)

@@ -9,14 +9,14 @@ from vecsim.columns import Array
 from vecsim.model.codes import CELLULAR, CLOUD, V2V
 from vecsim.report.charts import PALETTE, Bars, Chart, Heatmap, Line, Lines, colour
 from vecsim.report.digest import LATENCY_EDGES, MOST_NODES, Digest
-from vecsim.report.feature_charts import FEATURE_CHARTS, charts_for
+from vecsim.report.feature_charts import feature_charts
 from vecsim.report.miss_charts import misses, outages
 from vecsim.report.placements import PLACEMENTS
 from vecsim.scenario.distributions import expected
-from vecsim.scenario.scenario import Scenario
 from vecsim.trace.analysis import spans as steps
 from vecsim.trace.analysis.causes import CAUSE_LABELS, PATH_STEPS
 from vecsim.trace.explain.explanation import STEP_COLOURS
+from vecsim.trace.reader import Trace
 
 _STEP_LABELS = {step: step.replace("_", " ") for step in PATH_STEPS} | {"outage": "failed attempt"}
 
@@ -185,10 +185,9 @@ RUN_CHARTS: dict[str, Callable[[Digest], Chart]] = {
     "backlog": backlog,
     "power": power,
     "outages": outages,
-    **FEATURE_CHARTS,
 }
 
 
-def chart_names(scenario: Scenario) -> list[str]:
-    """The charts that a run of this scenario has."""
-    return [name for name in RUN_CHARTS if name not in FEATURE_CHARTS] + charts_for(scenario)
+def charts_of(trace: Trace) -> dict[str, Callable[[Digest], Chart]]:
+    """The charts that a run has, by their names."""
+    return RUN_CHARTS | feature_charts(trace)

@@ -13,7 +13,7 @@ from vecsim.report.miss_charts import OUTAGE_HEADER, failures_in_words, outage_r
 from vecsim.report.packing import packed
 from vecsim.report.pages import write_page
 from vecsim.report.replay import replay_data
-from vecsim.report.run_charts import RUN_CHARTS, chart_names
+from vecsim.report.run_charts import RUN_CHARTS, charts_of
 from vecsim.report.scene import scene_of
 from vecsim.report.task_list import TaskList
 from vecsim.trace import display
@@ -37,15 +37,15 @@ def write_report(
     claim_output(path, force, named=bool(out))
     summary, digest = trace.summary, digest_of(trace)
     replay, replay_note = replay_data(trace, scene_of(trace), digest)
-    tasks = TaskList(trace, digest.worst_tasks)
+    tasks, charts = TaskList(trace, digest.worst_tasks), charts_of(trace)
     by_server = display.html_table(("sent to", *display.HEADER[1:]), display.server_rows(summary))
     still_open = plural(digest.open_at_end, "task")
     time_note = f"The time axes end at {seconds(digest.end)}, with {still_open} still open."
     write_page(
         "run.html",
         {
-            name: RUN_CHARTS[name](digest)
-            for name in chart_names(trace.scenario)
+            name: make(digest)
+            for name, make in charts.items()
             if name != "outages" or len(digest.outages)
         },
         path,
@@ -54,6 +54,7 @@ def write_report(
         stem=file_name(summary["scenario"], summary["policy"], f"seed{summary['seed']}"),
         subtitle=display.extent(summary),
         cautions=display.cautions(summary),
+        of_features=[name for name in charts if name not in RUN_CHARTS],
         headlines={
             "tasks": f"{summary['tasks']['generated']:,}",
             "on time": percent(summary["on_time_rate"]),

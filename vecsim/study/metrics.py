@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
+from vecsim.declarations import Figure, bundled_figures
 from vecsim.model.codes import OUTCOMES
-from vecsim.trace.display import FEATURE_UNITS, never_finishes
+from vecsim.trace.display import never_finishes
 
 Summary = Mapping[str, Any]
 
@@ -68,11 +69,13 @@ FROM_THE_TRACE = {
     "age_peak": Metric("peak age of information", "s"),
     "utilisation": Metric("utilisation of MEC servers", "%"),
 }
-SHORT_NAMES = {"hit_rate": "services.hit_rate"}
-_MORE_IS_BETTER = "on_time_rate", "hit_rate", "services.hit_rate"
-_LESS_IS_BETTER = {*METRICS, "age_mean", "age_peak", "sleep.energy", "uavs.energy"} - {
-    "offloaded_share"
+SHORT_NAMES = {
+    each.short_name: name
+    for name, each in bundled_figures().items()
+    if each.short_name and "." in name
 }
+_BETTER = dict.fromkeys([*METRICS, "age_mean", "age_peak"], "lower")
+_BETTER |= {"on_time_rate": "higher", "offloaded_share": ""}
 USUAL_METRICS = ["cost", "on_time_rate", "latency_p50", "latency_p95", "latency_p99", "energy"]
 COUNTS = "generated", *OUTCOMES
 OTHER_COLUMNS = (  # of a study's tables, which no metric may be named after
@@ -85,10 +88,9 @@ def metric_named(name: str) -> Metric:
     """How to show any metric, even one whose function this process does not have."""
     if not NAME.fullmatch(name):
         raise ValueError("a metric's name is used as a file's name")
-    better = "higher" if name in _MORE_IS_BETTER else "lower" * (name in _LESS_IS_BETTER)
     if built_in := METRICS.get(name) or FROM_THE_TRACE.get(name):
-        return replace(built_in, better=better)
-    unit = FEATURE_UNITS.get(SHORT_NAMES.get(name, name), "")
+        return replace(built_in, better=_BETTER.get(name, ""))
+    unit, better, _ = bundled_figures().get(name, Figure(""))
     return Metric(re.sub("[._]", " ", name), unit, least=0.0 if unit else None, better=better)
 
 

@@ -5,6 +5,7 @@ from html import escape
 from operator import itemgetter
 from typing import Any
 
+from vecsim.declarations import Figure, bundled, bundled_figures
 from vecsim.wording import figure, percent, plural, seconds
 
 Summary = Mapping[str, Any]
@@ -16,14 +17,6 @@ UTILISATIONS = {
     "downlink": "downlink_utilisation",
 }
 SITE_HEADER = "utilisation", *UTILISATIONS
-FEATURE_UNITS = {
-    **dict.fromkeys(["services.hit_rate", "sleep.asleep"], "%"),
-    **dict.fromkeys(["sleep.energy", "uavs.energy"], "J"),
-    **{f"battery.{name}": "J" for name in ("initial", "harvested", "spent", "spilt", "final")},
-    "uavs.distance": "m",
-}
-_FEATURE_TITLES = {"battery": "Batteries", "services": "Services", "sleep": "Sites", "uavs": "UAVs"}
-_ENERGY_APART = {"sleep": "sites", "uavs": "flight"}
 STATUS_NOTES = {
     "incomplete": "This run is incomplete: it was killed, or is still going. "
     "Only the tasks that it had stored are here.",
@@ -147,22 +140,23 @@ def _features(summary: Summary) -> list[str]:
     features, lines = summary.get("features", {}), []
     for feature, figures in features.items():
         said = ", ".join(
-            f"{name.replace('_', ' ')} {_with_unit(value, FEATURE_UNITS.get(f'{feature}.{name}'))}"
+            f"{name.replace('_', ' ')} {_with_unit(value, f'{feature}.{name}')}"
             for name, value in figures.items()
         )
-        lines.append(f"{_FEATURE_TITLES.get(feature, feature)}: {said}.")
+        lines.append(f"{bundled()[feature].title if feature in bundled() else feature}: {said}.")
     if apart := [
-        f"{label} {figure(features[feature]['energy'], 'J')}"
-        for feature, label in _ENERGY_APART.items()
-        if "energy" in features.get(feature, ())
+        f"{declared.energy_of} {figure(features[feature]['energy'], 'J')}"
+        for feature, declared in reversed(bundled().items())
+        if declared.energy_of and "energy" in features.get(feature, ())
     ]:
         tasks = figure(summary["energy"]["total"], "J")
         lines.append(f"Energy in total, each counted apart: tasks {tasks}, {', '.join(apart)}.")
     return lines
 
 
-def _with_unit(value: float | None, unit: str | None) -> str:
-    return percent(value) if unit == "%" else figure(value, unit or "")
+def _with_unit(value: float | None, metric: str) -> str:
+    unit = bundled_figures().get(metric, Figure("")).unit
+    return percent(value) if unit == "%" else figure(value, unit)
 
 
 def _charges(summary: Summary) -> list[str]:

@@ -1,1 +1,0 @@
-"""Batteries on vehicles, and the energy that they harvest."""

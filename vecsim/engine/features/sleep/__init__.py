@@ -1,1 +1,0 @@
-"""The power of sites, and servers that sleep."""

@@ -1,1 +1,0 @@
-"""RSUs that a policy flies."""

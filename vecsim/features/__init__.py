@@ -1,0 +1,1 @@
+"""The optional models that come with vecsim. Each folder declares its own in `DECLARATION`."""

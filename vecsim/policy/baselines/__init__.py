@@ -1,1 +1,0 @@
-"""Published baselines for decisions that last. Each module lists its own in `POLICIES`."""
