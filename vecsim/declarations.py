@@ -111,10 +111,14 @@ def part_of(model: str, module: str) -> Any:
 
 @cache
 def bundled_figures() -> dict[str, Figure]:
-    """By their names as metrics, such as `NAME.FIGURE`, and by their short names."""
-    figures = {
+    """By their names as metrics, `NAME.FIGURE`."""
+    return {
         f"{model}.{name}": figure
         for model, declared in bundled().items()
         for name, figure in declared.figures.items()
     }
-    return figures | {each.short_name: each for each in figures.values() if each.short_name}
+
+
+def figure_named(metric: str) -> Figure:
+    """That of `NAME.FIGURE`. One that no bundled model declares has no unit."""
+    return bundled_figures().get(metric, Figure(""))

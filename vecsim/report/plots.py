@@ -60,11 +60,11 @@ def _figures_of(trace: Trace) -> list[str]:
 
 
 def _painter(trace: Trace, name: str) -> Callable[[Axes], None]:
-    if name not in (known := _figures_of(trace)):
+    if name == "map":
+        return MapPainter(scene_of(trace))
+    if name not in (charts := charts_of(trace)):
         problem = f"unknown figure '{name}'"
         if any(name in declared.charts for declared in bundled().values()):
             problem = f"this run's scenario lacks the model that '{name}' shows"
-        raise VecsimError(f"{problem}; {suggest(name, known)}")
-    if name == "map":
-        return MapPainter(scene_of(trace))
-    return lambda ax: draw(charts_of(trace)[name](digest_of(trace)), ax)
+        raise VecsimError(f"{problem}; {suggest(name, _figures_of(trace))}")
+    return lambda ax: draw(charts[name](digest_of(trace)), ax)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
-from vecsim.declarations import Figure, bundled_figures
+from vecsim.declarations import bundled_figures, figure_named
 from vecsim.model.codes import OUTCOMES
 from vecsim.trace.display import never_finishes
 
@@ -69,11 +69,7 @@ FROM_THE_TRACE = {
     "age_peak": Metric("peak age of information", "s"),
     "utilisation": Metric("utilisation of MEC servers", "%"),
 }
-SHORT_NAMES = {
-    each.short_name: name
-    for name, each in bundled_figures().items()
-    if each.short_name and "." in name
-}
+SHORT_NAMES = {each.short_name: name for name, each in bundled_figures().items() if each.short_name}
 _BETTER = dict.fromkeys([*METRICS, "age_mean", "age_peak"], "lower")
 _BETTER |= {"on_time_rate": "higher", "offloaded_share": ""}
 USUAL_METRICS = ["cost", "on_time_rate", "latency_p50", "latency_p95", "latency_p99", "energy"]
@@ -90,7 +86,7 @@ def metric_named(name: str) -> Metric:
         raise ValueError("a metric's name is used as a file's name")
     if built_in := METRICS.get(name) or FROM_THE_TRACE.get(name):
         return replace(built_in, better=_BETTER.get(name, ""))
-    unit, better, _ = bundled_figures().get(name, Figure(""))
+    unit, better, _ = figure_named(SHORT_NAMES.get(name, name))
     return Metric(re.sub("[._]", " ", name), unit, least=0.0 if unit else None, better=better)
 
 

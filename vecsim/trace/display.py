@@ -5,7 +5,7 @@ from html import escape
 from operator import itemgetter
 from typing import Any
 
-from vecsim.declarations import Figure, bundled, bundled_figures
+from vecsim.declarations import bundled, figure_named
 from vecsim.wording import figure, percent, plural, seconds
 
 Summary = Mapping[str, Any]
@@ -155,7 +155,7 @@ def _features(summary: Summary) -> list[str]:
 
 
 def _with_unit(value: float | None, metric: str) -> str:
-    unit = bundled_figures().get(metric, Figure("")).unit
+    unit = figure_named(metric).unit
     return percent(value) if unit == "%" else figure(value, unit)
 
 
